@@ -1,0 +1,51 @@
+"""Find the arrow of time in many series at once."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from timearrow.batch.run import run
+    from timearrow.columns.scores import Result
+    from timearrow.errors import InputError, SettingsError, TimearrowError
+    from timearrow.stats.api import detect, score
+    from timearrow.stats.independence import hsic_test
+    from timearrow.store.results import Results, open_results
+
+__all__ = [
+    "InputError",
+    "Result",
+    "Results",
+    "SettingsError",
+    "TimearrowError",
+    "detect",
+    "hsic_test",
+    "open_results",
+    "run",
+    "score",
+]
+
+# Imported on first use, so that `--help` waits for neither Numba nor Dask.
+_HOMES = {
+    "InputError": "errors",
+    "Result": "columns.scores",
+    "Results": "store.results",
+    "SettingsError": "errors",
+    "TimearrowError": "errors",
+    "detect": "stats.api",
+    "hsic_test": "stats.independence",
+    "open_results": "store.results",
+    "run": "batch.run",
+    "score": "stats.api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

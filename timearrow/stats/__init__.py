@@ -1,0 +1,1 @@
+"""Statistics of windows held in memory. Nothing here knows files or Dask."""
