@@ -1,0 +1,4 @@
+from timearrow.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="timearrow")

@@ -1,0 +1,45 @@
+"""The command line, which only parses and prints.
+
+Commands import the heavy libraries inside their bodies, so that `--help` is quick.
+"""
+
+import logging
+from typing import Any
+
+import click
+
+from timearrow.errors import TimearrowError
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TimearrowError as error:
+            raise _Refusal(str(error)) from None
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looks standard error up each time, since a progress bar stands in for it while shown.
+        click.echo(self.format(record), err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="timearrow", message="%(package)s %(version)s")
+def main() -> None:
+    """Find the arrow of time in many series at once.
+
+    \b
+    Examples:
+      timearrow demo
+      timearrow inspect recording.edf --window 4s
+      timearrow run recording.edf --window 4s --out results
+    """
+    logger = logging.getLogger("timearrow")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [_Messages()]
