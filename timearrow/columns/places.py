@@ -1,0 +1,53 @@
+"""Where a window lies, and how its series was read."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Which series is meant. No two series share both `source` and `series`."""
+
+    source: Annotated[str, "The input's resolved path or URL, or a name for data in memory."]
+    series: Annotated[str, "The channel, column or id."]
+    subject: Annotated[str | None, "The `sub` entity of a BIDS file name."]
+    session: Annotated[str | None, "The `ses` entity of a BIDS file name."]
+    task: Annotated[str | None, "The `task` entity of a BIDS file name."]
+    run: Annotated[str | None, "The `run` entity of a BIDS file name."]
+    labels: Annotated[dict[str, str], "Whatever else the input says about the series."]
+
+
+@dataclass(frozen=True)
+class Place(Identity):
+    """Where one window lies."""
+
+    start: Annotated[int, "Position of the first sample in the series, oldest first, from 0."]
+    time: Annotated[
+        datetime | None, "Date and time of the first sample; in UTC if the input gives a zone."
+    ]
+    onset: Annotated[
+        float | None,
+        "Seconds from the start of the recording to the first sample, or that sample's value in "
+        "a time column of plain numbers.",
+    ]
+    condition: Annotated[str | None, "The condition of the event or epoch that holds the window."]
+    trial: Annotated[int | None, "That event's position among all of the source's events, from 0."]
+
+
+@dataclass(frozen=True)
+class SeriesFacts(Identity):
+    """How one series was read."""
+
+    points: Annotated[int, "Samples in the series, missing ones included."]
+    missing_points: Annotated[int, "Samples that are missing or marked bad."]
+    rate: Annotated[float | None, "Samples a second."]
+    unit: Annotated[str | None, "The unit of the values, as the input gives it."]
+    declared_filter: Annotated[str | None, "The filter that the input says was applied."]
+    time_order: Annotated[
+        str,
+        "The order found: `oldest_first`, `newest_first` or `shuffled` (the last two were "
+        "sorted), or `as_stored` where no time says.",
+    ]
+    breaks: Annotated[int, "Pauses and runs of missing or bad samples inside the series."]
+    windows: Annotated[int, "Rows that the series has in `windows`."]

@@ -1,0 +1,1 @@
+"""From series to windows: which there are, where they lie and what they hold."""

@@ -1,0 +1,1 @@
+"""From files and objects to series in time order, all behind `source.Source`."""

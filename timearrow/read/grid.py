@@ -1,0 +1,68 @@
+"""Plain binary values in a file: the body of an NPY file, or an input that was staged."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from timearrow.read.files import File
+from timearrow.read.spans import Floats, Spans
+
+BLOCK_CELLS = 2**21  # values that a reader holds at a time
+
+
+def block_length(lanes: int) -> int:
+    return max(BLOCK_CELLS // max(lanes, 1), 64)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Lanes of equal length, stored in blocks that hold `block` values of each lane in turn.
+
+    Blocks let a reader write all lanes in one pass, and a task fetch one lane without the rest.
+    """
+
+    file: File
+    lanes: int
+    length: int
+    block: int
+    dtype: str = "<f8"
+    offset: int = 0
+
+    def read(self, start: int, stop: int) -> Floats:
+        lanes = np.arange(start // self.length, (stop - 1) // self.length + 1)
+        wanted = Spans(
+            np.maximum(start - lanes * self.length, 0),
+            np.minimum(stop - lanes * self.length, self.length),
+        )
+        blocks = Spans.between(np.append(np.arange(0, self.length, self.block), self.length))
+        parts, lane, block = wanted.within(blocks)
+        stored = blocks.start[block] * (self.lanes - 1) + lanes[lane] * blocks.lengths[block]
+        first, last = stored + parts.start, stored + parts.stop
+        apart = first[1:] != last[:-1]
+        size = np.dtype(self.dtype).itemsize
+        ranges = Spans(
+            self.offset + size * first[np.append(True, apart)],
+            self.offset + size * last[np.append(apart, True)],
+        )
+        return self.file.read(ranges).view(self.dtype).astype(np.float64, copy=False)
+
+
+def stage(chunks: Iterable[NDArray[Any]], lanes: int, staging: str) -> Grid:
+    """Write chunks of shape (lanes, any length), each following the last in time."""
+    file, length = File.new_in(staging), 0
+    block = np.empty((lanes, block_length(lanes)))
+    width = block.shape[1]
+    with file.open("wb") as stream:
+        for chunk in chunks:
+            while chunk.shape[1]:
+                filled = length % width
+                part, chunk = chunk[:, : width - filled], chunk[:, width - filled :]
+                block[:, filled : filled + part.shape[1]] = part
+                length += part.shape[1]
+                if length % width == 0:
+                    stream.write(block.reshape(-1).data.cast("B"))
+        stream.write(block[:, : length % width].tobytes())
+    return Grid(file, lanes, length, width)

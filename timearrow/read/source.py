@@ -1,0 +1,115 @@
+"""The one interface that every input stands behind.
+
+A source lays its series end to end on one axis, each oldest first. Every position here, be it of
+a sample, a pause or an event, is on that axis, so a million series need no loop.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from timearrow.columns.places import SeriesFacts
+from timearrow.columns.schema import schema_of
+from timearrow.read.spans import Floats, Ints, Spans, no_ints, offsets_of
+
+# Skipping fewer samples than this costs more than reading them.
+_SKIP_POINTS = 16_384
+
+
+class Samples(Protocol):
+    """Small, picklable access to the values."""
+
+    def read(self, start: int, stop: int) -> Floats: ...
+
+
+class Clock(Protocol):
+    """Small, picklable access to the times."""
+
+    def at(self, positions: Ints) -> tuple[Floats | None, Floats | None]:
+        """Microseconds since 1970 and onsets, each None or NaN where unknown."""
+
+
+class Annotation(NamedTuple):
+    onset: float
+    duration: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Events:
+    spans: Spans
+    labels: pa.Array
+    trials: Ints
+
+
+@dataclass(frozen=True)
+class Source:
+    series: pa.Table
+    """A row for each series, from `describe_series`."""
+    samples: Samples
+    clock: Clock | None = None
+    pauses: Ints = field(default_factory=no_ints)
+    """Positions of the samples that follow a pause."""
+    bad: Spans = field(default_factory=Spans)
+    events: Events | None = None
+    epoched: bool = False
+    """Whether the events are separate pieces of data, which no window may ever span."""
+    all_finite: bool = False
+    """Whether it is known, without looking, that no value is NaN or infinite."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def extents(self) -> Spans:
+        """Where each series lies on the axis."""
+        return Spans.between(offsets_of(self.series["points"].to_numpy()))
+
+
+def describe_series(names: Sequence[str] | pa.Array, points: Any, **facts: Any) -> pa.Table:
+    """The columns of `SeriesFacts` that a reader knows. A lone value holds for every series."""
+    schema = schema_of(SeriesFacts)
+    given = {"rate": None, "unit": None, "declared_filter": None, "time_order": "as_stored"}
+    given |= {"series": names, "points": points, "labels": {}, **facts}
+    columns = {}
+    for name, value in given.items():
+        kind = schema.field(name).type
+        if isinstance(value, pa.Array):
+            columns[name] = value.cast(kind)
+        elif isinstance(value, list | np.ndarray):
+            columns[name] = pa.array(value, kind, from_pandas=True)
+        else:
+            columns[name] = pa.repeat(pa.scalar(value, kind), len(names))
+    return pa.table(columns)
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Number the names that repeat, as MNE does: F1-0, F1-1."""
+    counts, used = Counter(names), Counter[str]()
+    distinct = []
+    for name in names:
+        candidate = name
+        while counts[name] > 1 and candidate in counts:
+            candidate = f"{name}-{used[name]}"
+            used[name] += 1
+        distinct.append(candidate)
+    return distinct
+
+
+def take(samples: Samples, spans: Spans) -> Floats:
+    """The values of each span in turn, fetched in few reads."""
+    reads = spans[spans.lengths > 0].merged(_SKIP_POINTS)
+    if not len(reads):
+        return np.empty(0)
+    fetched = np.concatenate([samples.read(*pair) for pair in reads.pairs()])
+    which = np.searchsorted(reads.start, spans.start, side="right") - 1
+    start = spans.start - reads.start[which] + offsets_of(reads.lengths)[which]
+    return fetched[Spans(start, start + spans.lengths).positions()]
+
+
+def listing(names: Sequence[object], most: int = 8) -> str:
+    """The first few names, for a message."""
+    shown = ", ".join(map(repr, map(str, names[:most])))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

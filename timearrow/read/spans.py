@@ -1,0 +1,99 @@
+"""Arithmetic on many half-open ranges of positions at once."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+def no_ints() -> Ints:
+    return np.empty(0, np.int64)
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Where each length begins when all are laid end to end, and then where the last ends."""
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+
+
+def run_starts(values: NDArray[Any]) -> Ints:
+    """The index at which each run of equal values begins."""
+    return np.flatnonzero(np.concatenate([[len(values) > 0], values[1:] != values[:-1]]))
+
+
+@dataclass(frozen=True)
+class Spans:
+    start: Ints = field(default_factory=no_ints)
+    stop: Ints = field(default_factory=no_ints)
+
+    @classmethod
+    def between(cls, edges: Ints) -> Self:
+        return cls(edges[:-1], edges[1:])
+
+    @classmethod
+    def where(cls, flags: Flags, first: int = 0) -> Self:
+        """The runs of true flags, the first flag being at position `first`."""
+        edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)) + first
+        return cls(edges[::2], edges[1::2])
+
+    @classmethod
+    def chain(cls, parts: list[Self]) -> Self:
+        return cls(
+            np.concatenate([no_ints(), *(part.start for part in parts)]),
+            np.concatenate([no_ints(), *(part.stop for part in parts)]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, index: Ints | Flags) -> "Spans":
+        return Spans(self.start[index], self.stop[index])
+
+    @property
+    def lengths(self) -> Ints:
+        return self.stop - self.start
+
+    def pairs(self) -> list[tuple[int, int]]:
+        return list(zip(self.start.tolist(), self.stop.tolist(), strict=True))
+
+    def positions(self) -> Ints:
+        """Every position of each span in turn."""
+        offsets = offsets_of(self.lengths)
+        return np.repeat(self.start - offsets[:-1], self.lengths) + np.arange(offsets[-1])
+
+    def owners(self) -> Ints:
+        """For each of `positions`, the index of its span."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def merged(self, slack: int = 0) -> "Spans":
+        """Sorted and disjoint, with spans no more than `slack` apart made into one."""
+        if not len(self):
+            return self
+        ordered = self[np.argsort(self.start, kind="stable")]
+        reach = np.maximum.accumulate(ordered.stop)
+        apart = ordered.start[1:] > reach[:-1] + slack
+        return Spans(ordered.start[np.append(True, apart)], reach[np.append(apart, True)])
+
+    def within(self, others: "Spans") -> tuple["Spans", Ints, Ints]:
+        """The parts of these spans that lie in `others`, which must be sorted and disjoint.
+
+        Also gives, for each part, the index of its span here and of its span in `others`.
+        """
+        first = np.searchsorted(others.stop, self.start, side="right")
+        touched = Spans(first, np.maximum(first, np.searchsorted(others.start, self.stop)))
+        mine, theirs = touched.owners(), touched.positions()
+        parts = Spans(
+            np.maximum(self.start[mine], others.start[theirs]),
+            np.minimum(self.stop[mine], others.stop[theirs]),
+        )
+        filled = parts.lengths > 0
+        return parts[filled], mine[filled], theirs[filled]
+
+    def complement(self, size: int) -> "Spans":
+        """What is left of 0 to `size`. An empty span leaves a cut."""
+        merged = self.merged()
+        return Spans(np.append(0, merged.stop), np.append(merged.start, size))

@@ -1,0 +1,1 @@
+"""Tables: their cells, their layout and their time order."""
