@@ -8,6 +8,9 @@ from typing import Any
 
 import click
 
+from timearrow.cli.run import run
+from timearrow.cli.status import status
+from timearrow.cli.submit import submit
 from timearrow.errors import TimearrowError
 
 
@@ -29,7 +32,11 @@ class _Messages(logging.Handler):
         click.echo(self.format(record), err=True)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=[run, status, submit],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="timearrow", message="%(package)s %(version)s")
 def main() -> None:
     """Find the arrow of time in many series at once.

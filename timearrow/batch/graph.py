@@ -1,0 +1,128 @@
+"""The Dask graph: one task for each item, with no edges, on threads or on a cluster."""
+
+import pkgutil
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, TypeVar
+from uuid import uuid4
+
+import timearrow
+from timearrow.batch.errors import ClusterError, RunStoppedError
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+_TASKS_PER_THREAD = 2
+_POLL_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Threads:
+    """Dask's schedulers inside this process. With no count, tasks run in the calling thread."""
+
+    count: int | None
+
+    def map(
+        self,
+        task: Callable[[Item], Value],
+        items: Sequence[Item],
+        on_done: Callable[[Item, Value], None],
+    ) -> None:
+        import dask.local
+        import dask.threaded
+
+        def after_task(key: tuple[str, int], value: Value, *_: object) -> None:
+            on_done(items[key[1]], value)
+
+        graph = {("task", number): (partial(task, item),) for number, item in enumerate(items)}
+        get: Any = dask.local.get_sync
+        if self.count:
+            get = partial(dask.threaded.get, num_workers=self.count)
+        get(graph, list(graph), callbacks=[(None, None, None, after_task, None)])
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A distributed scheduler, which is never given many more tasks than it can run."""
+
+    client: "Client"
+    most_threads: int = 1
+    """What the cluster may grow to. It grows only if it sees that much work waiting."""
+    check_alive: Callable[[], None] = lambda: None
+
+    def refuse_other_versions(self) -> None:
+        # A function of the standard library, which a worker without timearrow can run too.
+        found = self.client.run(pkgutil.resolve_name, "timearrow:__version__", on_error="return")
+        for worker, version in found.items():
+            _require_version(timearrow.__version__, version, f"the worker at {worker}")
+
+    def map(
+        self,
+        task: Callable[[Item], Value],
+        items: Sequence[Item],
+        on_done: Callable[[Item, Value], None],
+        *,
+        alone: bool = False,
+    ) -> list[Item]:
+        """Run the task on each item, and return the items whose workers kept dying.
+
+        A death counts against every task that the worker held. Only a task that was run `alone`
+        is known to be the cause.
+        """
+        from distributed import KilledWorker
+
+        checked = partial(_on_version, timearrow.__version__, task)
+        waiting = deque(items)
+        running: dict[Future[Value], Item] = {}
+        finished: SimpleQueue[Future[Value]] = SimpleQueue()
+        killed = []
+        limit = 1 if alone else self._limit()
+        try:
+            while waiting or running:
+                while waiting and len(running) < limit:
+                    item = waiting.popleft()
+                    key = f"timearrow-{uuid4().hex}"
+                    future = self.client.submit(partial(checked, item), key=key)
+                    running[future] = item
+                    future.add_done_callback(finished.put)
+                try:
+                    future = finished.get(timeout=_POLL_SECONDS)
+                except Empty:
+                    self.check_alive()
+                else:
+                    try:
+                        on_done(running[future], future.result())
+                    except KilledWorker:
+                        killed.append(running[future])
+                    del running[future]
+                    future.release()
+                limit = 1 if alone else self._limit()
+        except CancelledError:
+            raise RunStoppedError("the Dask scheduler went away or cancelled its tasks") from None
+        finally:
+            for future in running:
+                future.release()
+        return killed
+
+    def _limit(self) -> int:
+        threads = sum(self.client.nthreads().values())
+        return _TASKS_PER_THREAD * max(threads, self.most_threads)
+
+
+def _on_version(version: object, task: Callable[[Item], Value], item: Item) -> Value:
+    """Catches a worker that joined after the run began."""
+    _require_version(version, timearrow.__version__, "a worker")
+    return task(item)
+
+
+def _require_version(wanted: object, found: object, worker: str) -> None:
+    if found != wanted:
+        has = f"timearrow {found}" if isinstance(found, str) else "no timearrow"
+        raise ClusterError(f"{worker} has {has}, and the driver has {wanted}; they must be equal")

@@ -1,0 +1,97 @@
+"""Dividing the windows among parts. The division depends on the inputs and settings alone."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import NamedTuple
+
+from timearrow.cut.survey import Survey
+from timearrow.store.manifest import Edition
+
+# A task loads and scores this many points at a time, however large its part.
+CHUNK_POINTS = 2**17
+# Work is counted in points. A window's own overhead and its row count for this many more.
+WINDOW_COST = 100
+# A job is cut into about this many parts: enough to keep workers evenly busy and to show
+# progress, few enough that a large job's files are of some megabytes.
+PARTS_WANTED = 64
+LEAST_PART_COST = CHUNK_POINTS
+MOST_PART_COST = 2**24
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An input that has been surveyed, with its window numbers in chunks."""
+
+    source: str
+    fingerprint: str
+    survey: Survey
+    chunks: list[range]
+
+    @property
+    def cost(self) -> int:
+        return self.survey.point_count + WINDOW_COST * self.survey.window_count
+
+    def edition(self, part_cost: int) -> Edition:
+        # Windows from two readings may be mixed only if both cut the input alike.
+        identity = (self.source, self.fingerprint, self.survey.point_count, self.chunks)
+        return Edition(
+            id=sha256(repr(identity).encode()).hexdigest()[:20],
+            fingerprint=self.fingerprint,
+            window_count=self.survey.window_count,
+            part_cost=part_cost,
+            notes=self.survey.notes,
+        )
+
+
+class Outstanding(NamedTuple):
+    reading: Reading
+    edition: Edition
+    done: list[range]
+    """The windows that earlier runs finished."""
+
+
+@dataclass
+class Share:
+    """Consecutive chunks of one input's windows. A part is made of one share or more."""
+
+    source: str
+    edition: str
+    survey: Survey
+    chunks: list[range]
+    cost: float = 0.0
+
+    @property
+    def window_count(self) -> int:
+        return sum(map(len, self.chunks))
+
+
+def part_cost_for(readings: Iterable[Reading]) -> int:
+    even_share = sum(reading.cost for reading in readings) // PARTS_WANTED
+    return min(max(even_share, LEAST_PART_COST), MOST_PART_COST)
+
+
+def plan_parts(inputs: Iterable[Outstanding]) -> list[list[Share]]:
+    """Fill each part with chunks, in order, until it is nearly full or more.
+
+    What a stopped run left undone begins and ends at the edges of parts, so it is cut as before.
+    """
+    parts: list[list[Share]] = []
+    room = 0.0
+    for reading, edition, done in inputs:
+        share = None
+        for chunk in reading.chunks:
+            if any(chunk.start in piece for piece in done):
+                share = None
+                continue
+            if room < CHUNK_POINTS / 4:
+                parts.append([])
+                room, share = edition.part_cost, None
+            if share is None:
+                share = Share(reading.source, edition.id, reading.survey, [])
+                parts[-1].append(share)
+            cost = reading.cost / len(reading.chunks)
+            share.chunks.append(chunk)
+            share.cost += cost
+            room -= cost
+    return parts

@@ -1,0 +1,73 @@
+"""What runs on a worker. A task writes only under new names, so it is safe to run twice."""
+
+from dataclasses import dataclass
+from functools import partial
+from uuid import uuid4
+
+import pyarrow as pa
+
+from timearrow.batch.errors import describe, is_out_of_room, with_retries
+from timearrow.batch.plan import CHUNK_POINTS, Reading, Share
+from timearrow.cut.survey import survey
+from timearrow.read.inputs import Input
+from timearrow.settings.job import ResultSettings
+from timearrow.store.folder import SCRATCH, Folder
+from timearrow.store.parts import WINDOWS_SCHEMA, Draft, Piece, ScoredPiece
+from timearrow.store.totals import summarise
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An input's own trouble, which must not stop the other inputs."""
+
+    source: str
+    error: str
+
+    @classmethod
+    def of(cls, source: str, error: Exception) -> "Failure":
+        if is_out_of_room(error):
+            raise error
+        return cls(source, describe(error))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    draft: Draft | None
+    failures: list[Failure]
+
+
+def read_input(folder: Folder, settings: ResultSettings, item: Input) -> Reading | Failure:
+    def read() -> Reading:
+        found = survey(item, settings, staging=f"{folder.url}/{SCRATCH}/{uuid4().hex}")
+        return Reading(item.source, item.fingerprint, found, found.ranges(CHUNK_POINTS))
+
+    try:
+        return with_retries(read)
+    except Exception as error:
+        return Failure.of(item.source, error)
+
+
+def score_part(folder: Folder, settings: ResultSettings, part: list[Share]) -> Outcome:
+    scored, failures = [], []
+    for share in part:
+        try:
+            scored.append(_score_share(share, settings))
+        except Exception as error:
+            failures.append(Failure.of(share.source, error))
+    return Outcome(with_retries(lambda: Draft.write(folder, scored)) if scored else None, failures)
+
+
+def _score_share(share: Share, settings: ResultSettings) -> ScoredPiece:
+    # Imported here, so that a driver whose workers are elsewhere never loads Numba.
+    from timearrow.stats.table import score_table
+
+    tables = []
+    for chunk in share.chunks:
+        loaded = with_retries(partial(share.survey.load, chunk))
+        scores = score_table(loaded.values, loaded.offsets, settings)
+        tables.append(pa.table([*loaded.places.columns, *scores.columns], schema=WINDOWS_SCHEMA))
+    windows = pa.concat_tables(tables)
+    summary = summarise(windows, with_retries(share.survey.series_table))
+    start, stop = share.chunks[0].start, share.chunks[-1].stop
+    piece = Piece(share.source, share.edition, start, stop, len(summary))
+    return ScoredPiece(piece, windows, summary)

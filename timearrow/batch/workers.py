@@ -1,0 +1,75 @@
+"""Where a run's tasks go. Workers are started only once there is work that needs them."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from dask.system import CPU_COUNT
+
+from timearrow.batch.graph import Cluster, Item, Threads, Value
+from timearrow.errors import SettingsError
+from timearrow.settings.job import NAMED_SCHEDULERS, RunSettings
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+class Workers:
+    """The workers that the settings ask for. Closing `cleanup` stops those that were started."""
+
+    def __init__(self, settings: RunSettings, client: "Client | None", cleanup: ExitStack) -> None:
+        scheduler = settings.scheduler
+        if client and scheduler:
+            raise SettingsError("give a client or a scheduler, not both")
+        if scheduler and scheduler not in NAMED_SCHEDULERS:
+            from timearrow.batch.clusters import connect
+
+            client = cleanup.enter_context(connect(scheduler))
+        self._settings = settings
+        self._cleanup = cleanup
+        self._cluster = Cluster(client) if client else None
+        self.are_local = not client and scheduler != "cluster"
+        if self._cluster:
+            self._cluster.refuse_other_versions()
+
+    def map(
+        self,
+        task: Callable[[Item], Value],
+        items: Sequence[Item],
+        on_done: Callable[[Item, Value], None],
+        *,
+        is_large: bool,
+        split: Callable[[Item], list[Item]] = lambda item: [item],
+    ) -> list[Item]:
+        """Run the task on each item, calling `on_done` in this thread as each one ends.
+
+        An item that was there when workers died is split up and its pieces are run one at a time,
+        so that only the guilty fail. Those are returned.
+        """
+        if not items:
+            return []
+        runner = self._runner(is_large)
+        if isinstance(runner, Threads):
+            runner.map(task, items, on_done)
+            return []
+        suspects = [piece for item in runner.map(task, items, on_done) for piece in split(item)]
+        return runner.map(task, suspects, on_done, alone=True)
+
+    def _runner(self, is_large: bool) -> Threads | Cluster:
+        if self._cluster:
+            return self._cluster
+        count = self._settings.workers or CPU_COUNT
+        match self._settings.scheduler or ("processes" if is_large else "threads"):
+            case "synchronous":
+                return Threads(None)
+            case "threads":
+                return Threads(count)
+            case "processes":
+                from timearrow.batch.clusters import local_cluster
+
+                self._cluster = self._cleanup.enter_context(local_cluster(count))
+            case _:
+                from timearrow.batch.jobqueue import batch_cluster
+
+                self._cluster = self._cleanup.enter_context(batch_cluster(self._settings))
+        return self._cluster

@@ -1,0 +1,70 @@
+"""Showing how far a run is: a bar on a terminal, and a line now and then in a log."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, SpinnerColumn, TextColumn
+from rich.progress import Progress as Bar
+
+from timearrow.store.run_file import Progress
+
+_LOG_SECONDS = 10.0
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[Progress], None]]:
+    console = Console(stderr=True)
+    if not console.is_interactive:
+        yield _Log(console)
+        return
+    columns = (SpinnerColumn(), BarColumn(bar_width=16), TextColumn("{task.description}"))
+    with Bar(*columns, console=console, transient=True, refresh_per_second=5) as bar:
+        task = bar.add_task("Looking for inputs", total=None)
+
+        def update(progress: Progress) -> None:
+            done, total = _counts(progress)
+            bar.update(task, description=describe(progress), completed=done / (total + 1), total=1)
+
+        yield update
+
+
+class _Log:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._stage = ""
+        self._printed = 0.0
+
+    def __call__(self, progress: Progress) -> None:
+        if progress.stage != self._stage or time.monotonic() - self._printed >= _LOG_SECONDS:
+            self._console.out(describe(progress), highlight=False)
+            self._stage, self._printed = progress.stage, time.monotonic()
+
+
+def describe(progress: Progress) -> str:
+    done, total = _counts(progress)
+    if progress.stage == "reading":
+        return f"Reading: {done:,} of {count_of(total, 'input')}"
+    if progress.stage == "finishing":
+        return "Finishing the tables"
+    text = f"Scoring: {done:,} of {count_of(total, 'window')}"
+    if progress.seconds_left is not None:
+        text += f", {progress.windows_per_second:,.0f}/s, {duration(progress.seconds_left)} left"
+    return text
+
+
+def count_of(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
+
+
+def _counts(progress: Progress) -> tuple[int, int]:
+    if progress.stage == "reading":
+        return progress.inputs_read, progress.inputs
+    kept = progress.windows_kept
+    return kept + progress.windows_scored, kept + progress.windows_to_score

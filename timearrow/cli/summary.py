@@ -1,0 +1,59 @@
+"""The few lines that say what a folder holds."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pyarrow.compute as pc
+
+from timearrow.batch.errors import name_and_error
+from timearrow.cli.progress import count_of, duration
+from timearrow.store.folder import SOURCES
+from timearrow.store.results import Results
+
+_MOST_LISTED = 5
+
+
+def summary(results: Results) -> Iterator[str]:
+    progress, counts = results.run_file.progress, results.counts
+    elapsed = duration((progress.updated - progress.started).total_seconds())
+    kept = f", and kept {progress.windows_kept:,} from before" if progress.windows_kept else ""
+    yield f"Wrote {count_of(progress.windows_scored, 'window')} in {elapsed}{kept}."
+    yield (
+        f"{results.folder} holds {count_of(counts['windows'], 'window')} of "
+        f"{counts['series']:,} series from {count_of(counts['sources'], 'input')}:"
+    )
+    calls = {
+        "forward": counts["forward"],
+        "backward": counts["backward"],
+        "undecided": counts["scored"] - counts["forward"] - counts["backward"],
+    }
+    if unscored := counts["windows"] - counts["scored"]:
+        calls["not scored (the `status` column says why)"] = unscored
+    for call, count in calls.items():
+        yield f"  {count:>11,} {call}"
+    yield from _notes(results)
+
+
+def failures(results: Results) -> Iterator[str]:
+    failed = list(results.failures.items())
+    if failed:
+        yield f"{count_of(len(failed), 'input')} failed:"
+        yield from _first_few([name_and_error(*failure) for failure in failed])
+    if earlier := results.complete and results.counts["failed_sources"] - len(failed):
+        yield f"{count_of(earlier, 'input')} of earlier runs failed; the `sources` table says why."
+
+
+def _notes(results: Results) -> Iterator[str]:
+    column = results.read(SOURCES, ["notes"])["notes"]
+    notes = Counter(pc.list_flatten(pc.split_pattern(column, "\n")).to_pylist())
+    if notes:
+        yield "Notes on reading:"
+        yield from _first_few(
+            [note if count == 1 else f"{note} ({count:,} inputs)" for note, count in notes.items()]
+        )
+
+
+def _first_few(lines: list[str]) -> Iterator[str]:
+    yield from (f"  {line}" for line in lines[:_MOST_LISTED])
+    if len(lines) > _MOST_LISTED:
+        yield f"  and {len(lines) - _MOST_LISTED:,} more, in the `sources` table"

@@ -1,0 +1,212 @@
+"""What a run does to its folder, in an order that is safe to stop at any point."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from importlib.metadata import version
+from typing import Any
+
+from timearrow.store.folder import (
+    HELD,
+    MANIFEST,
+    RECEIPTS,
+    SCRATCH,
+    TABLES,
+    WHOLE_TABLE,
+    WINDOWS,
+    Folder,
+    FolderError,
+)
+from timearrow.store.lock import locked
+from timearrow.store.manifest import Edition, Entry, Manifest
+from timearrow.store.parts import Draft, Parts, part_names
+from timearrow.store.run_file import Progress, RunFile
+from timearrow.store.totals import write_totals
+
+_PACKAGES = ("timearrow", "dask", "distributed", "numba", "numpy", "pandas", "pyarrow", "scipy")
+_UNFINISHED = "an earlier run stopped before it had finished this input; name it again to go on"
+_OLD_ROWS_STAY = " (the tables keep its rows from an earlier run)"
+
+
+@contextmanager
+def open_ledger(folder: Folder, settings: dict[str, Any], *, overwrite: bool) -> Iterator["Ledger"]:
+    """Take a folder for a run with these settings, or refuse before changing anything in it."""
+    _own_run_file(folder)
+    with locked(folder) as confirm_lock:
+        previous = _own_run_file(folder)
+        has_rows = bool(part_names(folder, WINDOWS) or part_names(folder, HELD))
+        # Someone whose inputs all failed may well change an option and try again.
+        if previous and has_rows and not overwrite:
+            _refuse_other_settings(folder, previous.settings, settings)
+        folder.clear_scratch()
+        folder.make(SCRATCH, RECEIPTS, HELD, *TABLES)
+        try:
+            if previous and (overwrite or _differences(previous.settings, settings)):
+                _erase(folder, previous)
+                previous = None
+            yield Ledger(folder, settings, previous, confirm_lock)
+        finally:
+            confirm_lock()
+            folder.clear_scratch()
+
+
+class Ledger:
+    """The driver's hold on a folder: what is done, and the only way to add to it."""
+
+    def __init__(
+        self,
+        folder: Folder,
+        settings: dict[str, Any],
+        previous: RunFile | None,
+        confirm_lock: Callable[[], None],
+    ) -> None:
+        self.folder = folder
+        self._confirm_lock = confirm_lock
+        self._manifest = Manifest.read(folder)
+        self._parts = Parts(folder)
+        if self._parts.pieces and not self._manifest.entries:
+            raise FolderError(f"{folder} has lost {MANIFEST}; use --overwrite to start again")
+        self._parts.keep_only(self._manifest.edition_ids())
+        self._done: dict[str, list[range]] = defaultdict(list)
+        for pieces in self._parts.pieces.values():
+            for piece in pieces:
+                self._done[piece.edition].append(range(piece.start, piece.stop))
+        self.run_file = RunFile(
+            settings=settings,
+            versions={name: version(name) for name in _PACKAGES},
+            complete=previous is not None and previous.complete and self._is_intact(previous),
+            counts=previous.counts if previous else {},
+        )
+
+    @property
+    def progress(self) -> Progress:
+        return self.run_file.progress
+
+    def finished_windows(self, source: str, fingerprint: str) -> int | None:
+        """How many windows the input has, if there is nothing left to do for it."""
+        entry = self._manifest.entries.get(source)
+        if not entry or not entry.edition or entry.successor or entry.error:
+            return None
+        edition = entry.edition
+        is_finished = edition.fingerprint == fingerprint and self._is_whole(edition)
+        return edition.window_count if is_finished else None
+
+    def done(self, edition: Edition) -> list[range]:
+        return self._done[edition.id]
+
+    def begin(self, sources: list[str]) -> None:
+        """Mark the run as unfinished, before any table changes."""
+        self.run_file.complete = False
+        self.save_progress()
+        for source in sources:
+            self._manifest.entries.setdefault(source, Entry()).error = None
+        self._positions = self._manifest.positions()
+
+    def expect(self, source: str, edition: Edition) -> Edition:
+        """Make way for an edition's rows. If an earlier run began it, return that run's record."""
+        entry = self._manifest.entries[source]
+        edition = next((known for known in entry.editions if known.id == edition.id), edition)
+        if entry.edition and entry.edition.id != edition.id and self.done(entry.edition):
+            entry.successor = edition
+        else:
+            entry.edition, entry.successor = edition, None
+        return edition
+
+    def fail(self, source: str, error: str) -> None:
+        self.progress.failures[source] = self._manifest.entries[source].error = error
+
+    def accept(self, draft: Draft) -> None:
+        self._confirm_lock()
+        first = draft.pieces[0]
+        digest = sha256(json.dumps(draft.pieces).encode()).hexdigest()[:12]
+        name = f"part-{self._positions[first.source]:06}-{first.start:010}-{digest}.parquet"
+        hold = any(self._manifest.entries[piece.source].successor for piece in draft.pieces)
+        self._parts.accept(draft, name, hold=hold)
+        for piece in draft.pieces:
+            self._done[piece.edition].append(range(piece.start, piece.stop))
+
+    def save_manifest(self) -> None:
+        self._confirm_lock()
+        self._manifest.write(self.folder)
+
+    def save_progress(self) -> None:
+        self._confirm_lock()
+        self.run_file.write(self.folder)
+
+    def finish(self) -> None:
+        """Swap changed inputs' old rows for their new ones, and rebuild the totals."""
+        if not self.run_file.complete:
+            self.save_progress()
+            for entry in self._manifest.entries.values():
+                self._settle(entry)
+            self.save_manifest()
+            # Old rows go first: a reader may briefly miss a row, but never sees it twice.
+            self._parts.keep_only(self._manifest.edition_ids())
+            self._parts.release_held()
+            self.run_file.counts = write_totals(self.folder, self._manifest, self._parts)
+            self.run_file.complete = True
+        self.save_progress()
+
+    def _settle(self, entry: Entry) -> None:
+        wanted = entry.successor or entry.edition
+        if wanted and self._is_whole(wanted):
+            entry.edition = wanted
+        elif not entry.error:
+            entry.error = _UNFINISHED
+        entry.successor = None
+        is_stale = entry.edition is not None and self._is_whole(entry.edition)
+        if entry.error and is_stale and not entry.error.endswith(_OLD_ROWS_STAY):
+            entry.error += _OLD_ROWS_STAY
+
+    def _is_whole(self, edition: Edition) -> bool:
+        return sum(map(len, self.done(edition))) == edition.window_count
+
+    def _is_intact(self, previous: RunFile) -> bool:
+        """Whether nobody has deleted a file of the tables since the last run."""
+        windows = sum(len(piece) for pieces in self._done.values() for piece in pieces)
+        return windows == previous.counts.get(WINDOWS) and all(
+            self.folder.exists(f"{table}/{WHOLE_TABLE}") for table in TABLES if table != WINDOWS
+        )
+
+
+def _own_run_file(folder: Folder) -> RunFile | None:
+    run_file = RunFile.read(folder)
+    if run_file is None:
+        for table in TABLES:
+            if folder.names(table):
+                raise FolderError(
+                    f"{folder}/{table} holds files, and no run.json says that they are "
+                    "timearrow's; move them or use another folder"
+                )
+    return run_file
+
+
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    spellings = {name: (json.dumps(old.get(name)), json.dumps(new[name])) for name in new}
+    return [
+        f"--{name.replace('_', '-')} was {was} and is now {now}"
+        for name, (was, now) in spellings.items()
+        if was != now
+    ]
+
+
+def _refuse_other_settings(folder: Folder, old: dict[str, Any], new: dict[str, Any]) -> None:
+    if differences := _differences(old, new):
+        raise FolderError(
+            f"{folder} holds results made with other settings: {'; '.join(differences)}. "
+            "Use another folder, or --overwrite to discard them"
+        )
+
+
+def _erase(folder: Folder, previous: RunFile) -> None:
+    """Remove what timearrow wrote, by name, and nothing that a user has put beside it."""
+    previous.complete = False
+    previous.write(folder)
+    for home in (WINDOWS, HELD):
+        for name in part_names(folder, home):
+            folder.remove(f"{home}/{name}")
+    for table in TABLES:
+        folder.remove(f"{table}/{WHOLE_TABLE}")
+    folder.remove(MANIFEST)

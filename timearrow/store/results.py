@@ -1,0 +1,121 @@
+"""Reading an output folder."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from timearrow.store.folder import (
+    RUN_FILE,
+    SERIES,
+    SOURCES,
+    WHOLE_TABLE,
+    WINDOWS,
+    Folder,
+    FolderError,
+)
+from timearrow.store.parts import WINDOWS_SCHEMA, part_names
+from timearrow.store.run_file import RunFile
+from timearrow.store.totals import SERIES_SCHEMA, SOURCES_SCHEMA
+
+if TYPE_CHECKING:
+    import dask.dataframe as dd
+    import pandas as pd
+
+_SCHEMAS = {WINDOWS: WINDOWS_SCHEMA, SERIES: SERIES_SCHEMA, SOURCES: SOURCES_SCHEMA}
+
+
+class Results:
+    """The tables of one output folder. Each is read when it is first asked for."""
+
+    def __init__(self, folder: Folder, run_file: RunFile) -> None:
+        self.folder = folder
+        self.run_file = run_file
+
+    @cached_property
+    def windows(self) -> "pd.DataFrame":
+        """A row per window. For more than fit in memory, use `to_dask`."""
+        return self.read(WINDOWS).to_pandas()
+
+    @cached_property
+    def series(self) -> "pd.DataFrame":
+        """A row per series."""
+        return self.read(SERIES).to_pandas()
+
+    @cached_property
+    def sources(self) -> "pd.DataFrame":
+        """A row per input."""
+        return self.read(SOURCES).to_pandas()
+
+    @property
+    def complete(self) -> bool:
+        return self.run_file.complete
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.run_file.settings
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The numbers of sources, series, windows and calls in the whole folder."""
+        return self.run_file.counts
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """The error of each input that failed in the latest run."""
+        return self.run_file.progress.failures
+
+    def read(self, table: str, columns: list[str] | None = None) -> pa.Table:
+        """One table in Arrow, or only some of its columns."""
+        paths, schema = self._paths(table), _SCHEMAS[table]
+        if not paths:
+            return schema.empty_table().select(columns or schema.names)
+        dataset = pq.ParquetDataset(
+            paths, filesystem=self.folder.filesystem, schema=schema, partitioning=None
+        )
+        return dataset.read(columns)
+
+    def to_dask(self, table: str = WINDOWS) -> "dd.DataFrame":
+        """One table as a lazy Dask frame."""
+        import dask.dataframe as dd
+
+        frame: dd.DataFrame = dd.read_parquet(
+            self._paths(table), filesystem=self.folder.filesystem, dataset={"partitioning": None}
+        )
+        return frame
+
+    def __repr__(self) -> str:
+        if not self.complete:
+            return f"<Results in {self.folder}: unfinished>"
+        counts = ", ".join(f"{name}={count:,}" for name, count in self.counts.items())
+        return f"<Results in {self.folder}: {counts}>"
+
+    def _paths(self, table: str) -> list[str]:
+        names = part_names(self.folder, table)
+        if self.folder.exists(f"{table}/{WHOLE_TABLE}"):
+            names.append(WHOLE_TABLE)
+        return [self.folder.path(f"{table}/{name}") for name in names]
+
+
+def open_results(out: str | os.PathLike[str], *, allow_unfinished: bool = False) -> Results:
+    """Open the folder or URL that a run wrote.
+
+    A run that is still going, or that stopped early, is refused unless `allow_unfinished` is set.
+    Its `windows` then hold what is done so far, and `series` and `sources` are those of the last
+    run that finished.
+    """
+    folder = Folder.at(out)
+    try:
+        run_file = RunFile.read(folder)
+    except OSError as error:
+        raise FolderError(f"cannot read {folder}: {error}") from None
+    if run_file is None:
+        raise FolderError(f"{folder} has no {RUN_FILE}, so it holds no results of timearrow")
+    if not (run_file.complete or allow_unfinished):
+        raise FolderError(
+            f"the run in {folder} is unfinished; run the same command again to complete it, "
+            "or pass allow_unfinished=True to read what is there"
+        )
+    return Results(folder, run_file)
