@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
 
 import psutil
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security
 from distributed.system import MEMORY_LIMIT
 
 from timearrow.batch.errors import ClusterError, RunStoppedError
@@ -52,6 +52,7 @@ def local_cluster(workers: int) -> Iterator[Cluster]:
         LocalCluster(
             n_workers=0,
             host=LOOPBACK,
+            security=Security(),  # TLS even here, if the site's Dask configuration demands it.
             dashboard_address=PRIVATE_DASHBOARD,
             scheduler_kwargs=SCHEDULER_OPTIONS,
             silence_logs=logging.CRITICAL,

@@ -1,6 +1,7 @@
 """The Dask graph: one task for each item, with no edges, on threads or on a cluster."""
 
 import pkgutil
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
@@ -21,6 +22,7 @@ Value = TypeVar("Value")
 
 _TASKS_PER_THREAD = 2
 _POLL_SECONDS = 1.0
+_SCHEDULER_LOST = "the Dask scheduler went away or cancelled the tasks"
 
 
 @dataclass(frozen=True)
@@ -77,15 +79,20 @@ class Cluster:
         is known to be the cause.
         """
         from distributed import KilledWorker
+        from distributed.client import ClosedClientError
 
         checked = partial(_on_version, timearrow.__version__, task)
         waiting = deque(items)
         running: dict[Future[Value], Item] = {}
         finished: SimpleQueue[Future[Value]] = SimpleQueue()
         killed = []
-        limit = 1 if alone else self._limit()
+        limit, next_look = 1, 0.0
         try:
             while waiting or running:
+                if time.monotonic() >= next_look:
+                    self.check_alive()
+                    limit = 1 if alone else self._limit()
+                    next_look = time.monotonic() + _POLL_SECONDS
                 while waiting and len(running) < limit:
                     item = waiting.popleft()
                     key = f"timearrow-{uuid4().hex}"
@@ -94,25 +101,25 @@ class Cluster:
                     future.add_done_callback(finished.put)
                 try:
                     future = finished.get(timeout=_POLL_SECONDS)
+                    on_done(running[future], future.result())
                 except Empty:
-                    self.check_alive()
-                else:
-                    try:
-                        on_done(running[future], future.result())
-                    except KilledWorker:
-                        killed.append(running[future])
-                    del running[future]
-                    future.release()
-                limit = 1 if alone else self._limit()
-        except CancelledError:
-            raise RunStoppedError("the Dask scheduler went away or cancelled its tasks") from None
+                    continue
+                except KilledWorker:
+                    killed.append(running[future])
+                del running[future]
+                future.release()
+        except (CancelledError, ClosedClientError):
+            raise RunStoppedError(_SCHEDULER_LOST) from None
         finally:
             for future in running:
                 future.release()
         return killed
 
     def _limit(self) -> int:
-        threads = sum(self.client.nthreads().values())
+        try:
+            threads = sum(self.client.nthreads().values())
+        except (OSError, RuntimeError, AttributeError):  # The last is what a closed client raises.
+            raise RunStoppedError(_SCHEDULER_LOST) from None
         return _TASKS_PER_THREAD * max(threads, self.most_threads)
 
 

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
-from distributed import Client, Security
+from distributed import Client, Security, Status
 
 from timearrow.batch.clusters import SCHEDULER_OPTIONS, WORKER_ARGUMENTS, WORKER_ENVIRONMENT
-from timearrow.batch.errors import ClusterError
+from timearrow.batch.errors import ClusterError, RunStoppedError
 from timearrow.batch.graph import Cluster
 from timearrow.settings.cluster import ClusterSettings
 from timearrow.settings.job import RunSettings
@@ -30,20 +30,35 @@ except ImportError as error:
 
 logger = logging.getLogger(__name__)
 
-# Each system's job class, its word for an account, and how it passes the environment on.
-# Storage credentials reach the jobs that way, and are never written into a script.
-_SYSTEMS: dict[str, tuple[Any, str, list[str]]] = {
-    "slurm": (slurm.SLURMJob, "account", []),
-    "pbs": (pbs.PBSJob, "account", ["-V"]),
-    "sge": (sge.SGEJob, "project", ["-V"]),
-    "lsf": (lsf.LSFJob, "project", []),
+
+class _System(NamedTuple):
+    job: Any
+    account_option: str
+    walltime_mark: str
+    """What only its time limit's directive contains."""
+    pass_environment: tuple[str, ...]
+    """Storage credentials reach a job in its environment, and are never written into a script."""
+
+
+_SYSTEMS = {
+    "slurm": _System(slurm.SLURMJob, "account", " -t ", ()),
+    "pbs": _System(pbs.PBSJob, "account", " walltime=", ("-V",)),
+    "sge": _System(sge.SGEJob, "project", " h_rt=", ("-V",)),
+    "lsf": _System(lsf.LSFJob, "project", " -W ", ()),
 }
+
+
+class _ClosingJob(core.Job):
+    async def close(self) -> None:
+        await super().close()
+        # Dask asserts this of every job that it still holds, and dask-jobqueue never sets it.
+        self.status = Status.closed
 
 
 def driver_script(job_file: Path, cluster: ClusterSettings) -> str:
     """The batch job that runs a job file, from the present working directory."""
     options = _job_options(cluster, "timearrow", cores=1, memory=cluster.driver_memory)
-    job = _SYSTEMS[cluster.system][0](name="timearrow", **options)
+    job = _SYSTEMS[cluster.system].job(name="timearrow", **options)
     command = [sys.executable, "-P", "-m", "timearrow", "run"]
     command += ["--job", str(job_file.resolve()), "--scheduler", "cluster"]
     lines = [job.shebang, job.job_header, *_prologue(cluster), f"exec {shlex.join(command)}"]
@@ -66,46 +81,74 @@ def batch_cluster(settings: RunSettings) -> Iterator[Cluster]:
     _submit_command(cluster)
     fewest = settings.workers or 1
     most = cluster.max_workers or fewest
-    options = _job_options(cluster, "timearrow-worker", cluster.cores, cluster.memory)
-    address = (
-        {"interface": cluster.interface} if cluster.interface else {"host": socket.gethostname()}
-    )
-    exports = [f"export {name}={value}" for name, value in WORKER_ENVIRONMENT.items()]
     with (
-        _throwaway_keys(cluster.logs) as security,
-        core.JobQueueCluster(
-            job_cls=_SYSTEMS[cluster.system][0],
-            security=security,
-            interface=cluster.interface,
-            scheduler_options=SCHEDULER_OPTIONS | address,
-            python=f"{shlex.quote(sys.executable)} -P",
-            worker_extra_args=WORKER_ARGUMENTS,
-            job_script_prologue=[*_prologue(cluster), *exports],
-            **options,
-        ) as jobs,
+        _private_folder(cluster.logs) as private,
+        _start_scheduler(cluster, private) as jobs,
         Client(jobs, set_as_default=False) as client,
     ):
+        try:
+            jobs.sync(_submit_workers, jobs, fewest)
+        except RuntimeError as error:
+            reply = " ".join(str(error).rpartition("stderr:")[2].split())
+            raise ClusterError(f"{cluster.system} refused a worker's job: {reply}") from None
         # Even at a fixed size this is adaptive, which replaces workers that were pre-empted.
-        jobs.scale(fewest)
         jobs.adapt(minimum=fewest, maximum=most, wait_count=60)
-        logger.info(
-            "Waiting for %s to start workers for %s", cluster.system, jobs.scheduler_address
-        )
-        yield Cluster(client, most_threads=most * cluster.cores)
+        logger.info("Waiting for workers to join %s", jobs.scheduler_address)
+        has_had_workers = False
+
+        def check_alive() -> None:
+            nonlocal has_had_workers
+            has_had_workers = has_had_workers or bool(jobs.observed)
+            if not has_had_workers and len(list(private.glob("ended-*"))) >= len(jobs.plan):
+                raise RunStoppedError(f"no worker could join; see their output in {cluster.logs}")
+
+        yield Cluster(client, most_threads=most * cluster.cores, check_alive=check_alive)
+
+
+def _start_scheduler(cluster: ClusterSettings, private: Path) -> core.JobQueueCluster:
+    if cluster.interface:
+        scheduler_host, worker_host = {}, []
+    else:
+        # Given neither, a worker would listen on every interface.
+        scheduler_host, worker_host = {"host": socket.gethostname()}, ["--host", '"$(hostname)"']
+    leave_mark = shlex.join(["mktemp", str(private.resolve() / "ended-XXXXXX")])
+    job: Any = type("WorkerJob", (_ClosingJob, _SYSTEMS[cluster.system].job), {})
+    return core.JobQueueCluster(
+        job_cls=job,
+        security=_throwaway_keys(private),
+        interface=cluster.interface,
+        scheduler_options=SCHEDULER_OPTIONS | scheduler_host,
+        python=f"{shlex.quote(sys.executable)} -P",
+        worker_extra_args=[*WORKER_ARGUMENTS, *worker_host],
+        job_script_prologue=[
+            # dask-jobqueue would wait for ever for a job that ends before it connects.
+            f"trap {shlex.quote(f'{leave_mark} >/dev/null 2>&1')} EXIT",
+            *_prologue(cluster),
+            *(f"export {name}={value}" for name, value in WORKER_ENVIRONMENT.items()),
+        ],
+        **_job_options(cluster, "timearrow-worker", cluster.cores, cluster.memory),
+    )
+
+
+async def _submit_workers(jobs: core.JobQueueCluster, count: int) -> None:
+    jobs.scale(count)
+    await jobs
 
 
 def _job_options(cluster: ClusterSettings, name: str, cores: int, memory: str) -> dict[str, Any]:
-    _, account_word, directives = _SYSTEMS[cluster.system]
+    system = _SYSTEMS[cluster.system]
     return {
         "job_name": name,
         "cores": cores,
         "processes": 1,  # The kernels release the GIL, so threads can fill a job's cores.
         "memory": memory,
         "queue": cluster.queue,
-        account_word: cluster.account,
+        system.account_option: cluster.account,
         "walltime": cluster.walltime,
+        # dask-jobqueue's own default would end a night's run after half an hour.
+        "job_directives_skip": [] if cluster.walltime else [system.walltime_mark],
         "log_directory": cluster.logs,
-        "job_extra_directives": [*directives, *cluster.directives],
+        "job_extra_directives": [*system.pass_environment, *cluster.directives],
     }
 
 
@@ -114,26 +157,30 @@ def _prologue(cluster: ClusterSettings) -> list[str]:
 
 
 def _submit_command(cluster: ClusterSettings) -> str:
-    command: str = _SYSTEMS[cluster.system][0].submit_command
+    command: str = _SYSTEMS[cluster.system].job.submit_command
     if not shutil.which(command):
         raise ClusterError(f"{command} is not on the PATH; is this a {cluster.system} cluster?")
     return command
 
 
 @contextmanager
-def _throwaway_keys(parent: str) -> Iterator[Security]:
-    """A TLS key made for one run, in a folder that only its owner can open."""
-    made = Security.temporary()
+def _private_folder(parent: str) -> Iterator[Path]:
+    """A folder that all nodes see and only its owner can open, for as long as the run lasts."""
     Path(parent).mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="tls-", dir=parent) as folder:
-        # Relative, because dask-jobqueue does not quote it and the working directory may need that.
-        key, certificate = (Path(parent, Path(folder).name, name) for name in ("key", "cert"))
-        for path, text in ((key, made.tls_worker_key), (certificate, made.tls_worker_cert)):
-            path.touch(mode=0o600)
-            path.write_text(text)
-        files = {
-            f"tls_{role}_{kind}": str(path)
-            for role in ("client", "scheduler", "worker")
-            for kind, path in (("key", key), ("cert", certificate))
-        }
-        yield Security(require_encryption=True, tls_ca_file=str(certificate), **files)
+    with TemporaryDirectory(prefix="tls-", dir=parent, ignore_cleanup_errors=True) as folder:
+        # Left relative: dask-jobqueue does not quote it, and the working directory may need that.
+        yield Path(parent, Path(folder).name)
+
+
+def _throwaway_keys(folder: Path) -> Security:
+    made = Security.temporary()
+    key, certificate = folder / "key", folder / "cert"
+    for path, text in ((key, made.tls_worker_key), (certificate, made.tls_worker_cert)):
+        path.touch(mode=0o600)
+        path.write_text(text)
+    files = {
+        f"tls_{role}_{kind}": str(path)
+        for role in ("client", "scheduler", "worker")
+        for kind, path in (("key", key), ("cert", certificate))
+    }
+    return Security(require_encryption=True, tls_ca_file=str(certificate), **files)

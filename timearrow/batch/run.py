@@ -13,6 +13,7 @@ from timearrow.batch.errors import RunStoppedError, describe, name_and_error
 from timearrow.batch.graph import Threads
 from timearrow.batch.tasks import Failure, Outcome, read_input, score_part
 from timearrow.batch.workers import Workers
+from timearrow.errors import InputError, TimearrowError
 from timearrow.read.inputs import Input, find_inputs
 from timearrow.settings.job import RunSettings
 from timearrow.store.folder import Folder, FolderError
@@ -53,13 +54,12 @@ def run(
     """
     settings = RunSettings.parse(options)
     folder = Folder.at(out)
-    items = find_inputs(inputs, exclude=folder.url)
-    recorded = settings.for_results().model_dump(mode="json")
+    items = list_inputs(inputs, folder)
     with ExitStack() as cleanup:
         workers = Workers(settings, client, cleanup)
         try:
             ledger = cleanup.enter_context(
-                open_ledger(folder, recorded, overwrite=settings.overwrite)
+                open_ledger(folder, settings.as_recorded(), overwrite=settings.overwrite)
             )
         except OSError as error:
             raise FolderError(f"cannot write to {folder}: {describe(error)}") from None
@@ -68,6 +68,15 @@ def run(
         except OSError as error:
             raise RunStoppedError(f"{describe(error)}, while writing to {folder}") from None
     return Results(folder, ledger.run_file)
+
+
+def list_inputs(inputs: object, folder: Folder) -> list[Input]:
+    try:
+        return find_inputs(inputs, exclude=folder.url)
+    except TimearrowError:
+        raise
+    except Exception as error:  # Each store's client has errors of its own.
+        raise InputError(f"cannot list the inputs: {describe(error)}") from error
 
 
 class _Driver:
@@ -81,7 +90,7 @@ class _Driver:
         self._ledger = ledger
         self._progress = ledger.progress
         self._workers = workers
-        self._task_settings = settings.for_results()
+        self._settings = settings
         self._on_progress = on_progress
         self._last_saved = time.monotonic()
 
@@ -118,7 +127,7 @@ class _Driver:
             self._progress.inputs_read += 1
             self._report()
 
-        task = partial(read_input, self._ledger.folder, self._task_settings)
+        task = partial(read_input, self._ledger.folder, self._settings)
         # Data in memory is staged from here, rather than sent whole through the scheduler.
         Threads(None).map(task, [item for item in items if not item.file], record)
         files = [item for item in items if item.file]
@@ -162,7 +171,7 @@ class _Driver:
             self._report()
 
         killed = self._workers.map(
-            partial(score_part, self._ledger.folder, self._task_settings),
+            partial(score_part, self._ledger.folder, self._settings),
             parts,
             record,
             is_large=sum(share.cost for share in shares) > SMALL_JOB_COST,

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,9 @@ from timearrow.settings.job import Job, RunSettings, read_job_file
 
 if TYPE_CHECKING:
     from timearrow.store.results import Results
+
+# The folder is safe however a run ends. Tidying up only frees its workers sooner.
+_SECONDS_TO_TIDY: dict[int, float] = {signal.SIGINT: 3, signal.SIGTERM: 25}
 
 
 @click.command()
@@ -58,35 +62,37 @@ def run_and_report(inputs: object, out: str | os.PathLike[str], **options: Any) 
         from timearrow.batch.errors import RunStoppedError
         from timearrow.batch.run import run
         from timearrow.cli.progress import progress_display
-        from timearrow.cli.summary import failures, summary
+        from timearrow.cli.summary import summary
 
         try:
             with progress_display() as show:
                 results = run(inputs, out, on_progress=show, **options)
         except RunStoppedError as error:
             raise click.ClickException(str(error)) from None
-    click.echo("\n".join([*summary(results), *failures(results)]), err=True)
+    click.echo("\n".join(summary(results)), err=True)
     return results
 
 
 @contextmanager
 def _stopping_on_signals() -> Iterator[None]:
     """Treat a batch system's SIGTERM like Ctrl-C: stop the workers, free the folder and leave."""
-    received = []
+    received: list[int] = []
+
+    def leave() -> None:
+        os.write(2, b"Stopped. Run the same command again to go on.\n")
+        # An ordinary exit would wait for the threads that are still scoring.
+        os._exit(128 + received[0])
 
     def interrupt(number: int, _: object) -> None:
         received.append(number)
+        threading.Timer(_SECONDS_TO_TIDY[number], leave).start()
         raise KeyboardInterrupt
 
-    before = {
-        number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    before = {number: signal.signal(number, interrupt) for number in _SECONDS_TO_TIDY}
     try:
         yield
     finally:
         if received:
-            click.echo("Stopped. Run the same command again to go on.", err=True)
-            # An ordinary exit would wait for the threads that are still scoring.
-            os._exit(128 + received[0])
+            leave()
         for number, handler in before.items():
             signal.signal(number, handler)

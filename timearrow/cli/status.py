@@ -26,4 +26,4 @@ def status(folder: str) -> None:
             f"Stopped unfinished; last progress {age} ago. Run the same command again to go on.",
             describe(progress),
         ]
-    click.echo("\n".join([*lines, *failures(results)]))
+    click.echo("\n".join([*lines, *failures(progress)]))

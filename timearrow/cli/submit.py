@@ -23,13 +23,20 @@ def submit(job_file: Path, dry_run: bool) -> None:
         raise SettingsError(f"submit starts its own workers; remove `scheduler` from {job_file}")
 
     from timearrow.batch import jobqueue
+    from timearrow.batch.run import list_inputs
     from timearrow.store.folder import Folder
+    from timearrow.store.ledger import check_folder
 
     script = jobqueue.driver_script(job_file, job.cluster)
     if dry_run:
         click.echo(script, nl=False)
         return
+    # Better refused now than after hours in the queue.
     folder = Folder.at(job.out)
+    list_inputs(job.inputs, folder)
+    check_folder(folder, job.as_recorded(), overwrite=job.overwrite)
     click.echo(jobqueue.submit(script, job.cluster))
-    click.echo(f"Follow it with: timearrow status {shlex.quote(str(folder))}", err=True)
+    click.echo(
+        f"Once it starts, follow it with: timearrow status {shlex.quote(str(folder))}", err=True
+    )
     click.echo(f"Its output goes to {job.cluster.logs}/", err=True)

@@ -9,6 +9,7 @@ from timearrow.batch.errors import name_and_error
 from timearrow.cli.progress import count_of, duration
 from timearrow.store.folder import SOURCES
 from timearrow.store.results import Results
+from timearrow.store.run_file import Progress
 
 _MOST_LISTED = 5
 
@@ -20,7 +21,7 @@ def summary(results: Results) -> Iterator[str]:
     yield f"Wrote {count_of(progress.windows_scored, 'window')} in {elapsed}{kept}."
     yield (
         f"{results.folder} holds {count_of(counts['windows'], 'window')} of "
-        f"{counts['series']:,} series from {count_of(counts['sources'], 'input')}:"
+        f"{counts['series']:,} series from {count_of(counts['sources'], 'input')}."
     )
     calls = {
         "forward": counts["forward"],
@@ -29,18 +30,17 @@ def summary(results: Results) -> Iterator[str]:
     }
     if unscored := counts["windows"] - counts["scored"]:
         calls["not scored (the `status` column says why)"] = unscored
-    for call, count in calls.items():
-        yield f"  {count:>11,} {call}"
+    if counts["windows"]:
+        yield from (f"  {count:>11,} {call}" for call, count in calls.items())
     yield from _notes(results)
+    if failed := counts["failed_sources"]:
+        yield f"{count_of(failed, 'input')} failed; the `sources` table says why."
 
 
-def failures(results: Results) -> Iterator[str]:
-    failed = list(results.failures.items())
-    if failed:
-        yield f"{count_of(len(failed), 'input')} failed:"
-        yield from _first_few([name_and_error(*failure) for failure in failed])
-    if earlier := results.complete and results.counts["failed_sources"] - len(failed):
-        yield f"{count_of(earlier, 'input')} of earlier runs failed; the `sources` table says why."
+def failures(progress: Progress) -> Iterator[str]:
+    if progress.failures:
+        yield f"{count_of(len(progress.failures), 'input')} failed in the latest run:"
+        yield from _first_few([name_and_error(*failure) for failure in progress.failures.items()])
 
 
 def _notes(results: Results) -> Iterator[str]:

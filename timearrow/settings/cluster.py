@@ -29,7 +29,7 @@ class ClusterSettings(Settings):
     """Grow from `workers` up to this many while there is work. Without it, the number is fixed."""
 
     walltime: Word | None = None
-    """Time limit of each job, as the batch system spells it, such as `08:00:00`."""
+    """Time limit of each job, as the batch system spells it. Without it, the queue's default."""
 
     queue: Word | None = None
     """Queue or partition."""

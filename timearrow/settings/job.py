@@ -17,6 +17,9 @@ NAMED_SCHEDULERS = ("threads", "synchronous", "processes", "cluster")
 class ResultSettings(ScoreSettings, ReadSettings):
     """The options that decide what is in the tables. One folder holds one choice of them."""
 
+    def as_recorded(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(ResultSettings.model_fields))
+
 
 class RunSettings(ResultSettings):
     workers: Annotated[int, Field(ge=1)] | None = None
@@ -50,11 +53,6 @@ class RunSettings(ResultSettings):
         if most and self.workers and most < self.workers:
             raise ValueError(f"max_workers is {most}, which is below workers, {self.workers}")
         return self
-
-    def for_results(self) -> ResultSettings:
-        """These options without the ones that only say where and how to run."""
-        fields = {name: getattr(self, name) for name in ResultSettings.model_fields}
-        return ResultSettings.model_construct(**fields)
 
 
 class Job(RunSettings):

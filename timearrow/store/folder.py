@@ -2,7 +2,8 @@
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from glob import has_magic
 from uuid import uuid4
@@ -44,8 +45,8 @@ class Folder:
             raise FolderError("the output folder's name is empty")
         try:
             filesystem, root = fsspec.url_to_fs(url)
-        except (ImportError, ValueError) as error:
-            raise FolderError(f"cannot use {without_secrets(url)}: {error}") from None
+        except Exception as error:  # Each store's client has errors of its own.
+            raise FolderError(without_secrets(f"cannot use {url} as a folder: {error}")) from None
         if isinstance(filesystem, LocalFileSystem):
             return cls(root)
         if has_magic(root):
@@ -56,42 +57,43 @@ class Folder:
         return without_secrets(self.url)
 
     @property
-    def filesystem(self) -> fsspec.AbstractFileSystem:
-        return fsspec.url_to_fs(self.url)[0]
-
-    @property
     def is_local(self) -> bool:
-        return isinstance(self.filesystem, LocalFileSystem)
+        return isinstance(fsspec.url_to_fs(self.url)[0], LocalFileSystem)
 
     def path(self, name: str) -> str:
         return f"{fsspec.url_to_fs(self.url)[1]}/{name}"
 
     def names(self, subfolder: str) -> list[str]:
-        self.filesystem.invalidate_cache()
-        try:
-            paths = self.filesystem.ls(self.path(subfolder), detail=False)
-        except FileNotFoundError:
-            return []
-        return sorted(path.rpartition("/")[2] for path in paths)
+        with suppress(FileNotFoundError), self._store() as store:
+            paths = store.ls(self.path(subfolder), detail=False)
+            return sorted(path.rpartition("/")[2] for path in paths)
+        return []
 
     def exists(self, name: str) -> bool:
-        self.filesystem.invalidate_cache()
-        return bool(self.filesystem.exists(self.path(name)))
+        with self._store() as store:
+            return bool(store.exists(self.path(name)))
 
     def make(self, *subfolders: str) -> None:
-        for subfolder in subfolders:
-            self.filesystem.makedirs(self.path(subfolder), exist_ok=True)
+        with self._store() as store:
+            for subfolder in subfolders:
+                store.makedirs(self.path(subfolder), exist_ok=True)
 
     def read(self, name: str) -> bytes:
-        return bytes(self.filesystem.cat_file(self.path(name)))
+        with self._store() as store:
+            return bytes(store.cat_file(self.path(name)))
 
     def read_parquet(self, name: str) -> pq.ParquetFile:
         return pq.ParquetFile(pa.BufferReader(self.read(name)))
 
+    def put(self, name: str, content: bytes, mode: str = "overwrite") -> None:
+        """Write in place, which only an object store does in one step. `create` never replaces."""
+        with self._store() as store:
+            store.pipe_file(self.path(name), content, mode=mode)
+
     def draft(self, content: bytes) -> str:
         """Write to a new name where no reader looks, and return that name."""
         name = f"{SCRATCH}/{uuid4().hex}"
-        with self.filesystem.open(self.path(name), "wb") as file:
+        with self._store() as store, store.open(self.path(name), "wb") as file:
             file.write(content)
             if self.is_local:
                 # Otherwise a power cut could leave the name, once moved, without its content.
@@ -100,20 +102,32 @@ class Folder:
         return name
 
     def move(self, old: str, new: str) -> None:
-        self.filesystem.mv(self.path(old), self.path(new))
+        with self._store() as store:
+            store.mv(self.path(old), self.path(new))
 
     def write(self, name: str, content: bytes) -> None:
         self.move(self.draft(content), name)
 
     def remove(self, name: str) -> None:
-        with suppress(FileNotFoundError):
-            self.filesystem.rm_file(self.path(name))
+        with suppress(FileNotFoundError), self._store() as store:
+            store.rm_file(self.path(name))
 
     def clear_scratch(self) -> None:
         # A stopped run's worker may still be writing here. What is left goes next time.
-        self.filesystem.invalidate_cache()
-        with suppress(OSError):
-            self.filesystem.rm(self.path(SCRATCH), recursive=True)
+        with suppress(OSError), self._store() as store:
+            store.rm(self.path(SCRATCH), recursive=True)
+
+    @contextmanager
+    def _store(self) -> Iterator[fsspec.AbstractFileSystem]:
+        """The file system, with no stale listings and with each client's own errors as OSError."""
+        try:
+            store = fsspec.url_to_fs(self.url)[0]
+            store.invalidate_cache()
+            yield store
+        except OSError:
+            raise
+        except Exception as error:
+            raise OSError(without_secrets(str(error))) from error
 
 
 def to_parquet(table: pa.Table) -> bytes:

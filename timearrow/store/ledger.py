@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from importlib.metadata import version
 from typing import Any
@@ -33,13 +33,10 @@ _OLD_ROWS_STAY = " (the tables keep its rows from an earlier run)"
 @contextmanager
 def open_ledger(folder: Folder, settings: dict[str, Any], *, overwrite: bool) -> Iterator["Ledger"]:
     """Take a folder for a run with these settings, or refuse before changing anything in it."""
-    _own_run_file(folder)
+    check_folder(folder, settings, overwrite=overwrite)
     with locked(folder) as confirm_lock:
-        previous = _own_run_file(folder)
-        has_rows = bool(part_names(folder, WINDOWS) or part_names(folder, HELD))
-        # Someone whose inputs all failed may well change an option and try again.
-        if previous and has_rows and not overwrite:
-            _refuse_other_settings(folder, previous.settings, settings)
+        # Again, since another run may have come and gone in between.
+        previous = check_folder(folder, settings, overwrite=overwrite)
         folder.clear_scratch()
         folder.make(SCRATCH, RECEIPTS, HELD, *TABLES)
         try:
@@ -48,8 +45,9 @@ def open_ledger(folder: Folder, settings: dict[str, Any], *, overwrite: bool) ->
                 previous = None
             yield Ledger(folder, settings, previous, confirm_lock)
         finally:
-            confirm_lock()
-            folder.clear_scratch()
+            with suppress(OSError, FolderError):
+                confirm_lock()
+                folder.clear_scratch()
 
 
 class Ledger:
@@ -73,6 +71,7 @@ class Ledger:
         for pieces in self._parts.pieces.values():
             for piece in pieces:
                 self._done[piece.edition].append(range(piece.start, piece.stop))
+        self._positions: dict[str, int] = {}
         self.run_file = RunFile(
             settings=settings,
             versions={name: version(name) for name in _PACKAGES},
@@ -171,16 +170,24 @@ class Ledger:
         )
 
 
-def _own_run_file(folder: Folder) -> RunFile | None:
-    run_file = RunFile.read(folder)
-    if run_file is None:
-        for table in TABLES:
-            if folder.names(table):
-                raise FolderError(
-                    f"{folder}/{table} holds files, and no run.json says that they are "
-                    "timearrow's; move them or use another folder"
-                )
-    return run_file
+def check_folder(folder: Folder, settings: dict[str, Any], *, overwrite: bool) -> RunFile | None:
+    """Refuse a folder that a run with these settings must not add to. Returns its `run.json`."""
+    previous = RunFile.read(folder)
+    if previous is None:
+        if table := next(filter(folder.names, TABLES), None):
+            raise FolderError(
+                f"{folder}/{table} holds files, and no run.json says that they are timearrow's; "
+                "move them or use another folder"
+            )
+        return None
+    differences = _differences(previous.settings, settings)
+    # With no rows there is nothing to mix: someone whose inputs all failed may try another option.
+    if differences and not overwrite and (part_names(folder, WINDOWS) or part_names(folder, HELD)):
+        raise FolderError(
+            f"{folder} holds results made with other settings: {'; '.join(differences)}. "
+            "Use another folder, or --overwrite to discard them"
+        )
+    return previous
 
 
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
@@ -190,14 +197,6 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
         for name, (was, now) in spellings.items()
         if was != now
     ]
-
-
-def _refuse_other_settings(folder: Folder, old: dict[str, Any], new: dict[str, Any]) -> None:
-    if differences := _differences(old, new):
-        raise FolderError(
-            f"{folder} holds results made with other settings: {'; '.join(differences)}. "
-            "Use another folder, or --overwrite to discard them"
-        )
 
 
 def _erase(folder: Folder, previous: RunFile) -> None:

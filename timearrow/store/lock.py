@@ -127,6 +127,5 @@ class _Lease:
     def _write(self, mode: str) -> None:
         now = time.time()
         content = json.dumps({"holder": self._holder, "renewed": now}).encode()
-        path = self._folder.path(f"{LEASES}/{self._number}")
-        self._folder.filesystem.pipe_file(path, content, mode=mode)
+        self._folder.put(f"{LEASES}/{self._number}", content, mode)
         self._renewed = now

@@ -1,11 +1,11 @@
 """Reading an output folder."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from timearrow.store.folder import (
     RUN_FILE,
@@ -69,20 +69,18 @@ class Results:
 
     def read(self, table: str, columns: list[str] | None = None) -> pa.Table:
         """One table in Arrow, or only some of its columns."""
-        paths, schema = self._paths(table), _SCHEMAS[table]
-        if not paths:
-            return schema.empty_table().select(columns or schema.names)
-        dataset = pq.ParquetDataset(
-            paths, filesystem=self.folder.filesystem, schema=schema, partitioning=None
-        )
-        return dataset.read(columns)
+        return _read(self.folder, table, self._names(table), columns)
 
     def to_dask(self, table: str = WINDOWS) -> "dd.DataFrame":
-        """One table as a lazy Dask frame."""
+        """One table as a lazy Dask frame, with a partition for each file."""
         import dask.dataframe as dd
 
-        frame: dd.DataFrame = dd.read_parquet(
-            self._paths(table), filesystem=self.folder.filesystem, dataset={"partitioning": None}
+        # `dd.read_parquet` would take a folder named "run [2]" for a pattern, and find nothing.
+        frame: dd.DataFrame = dd.from_map(
+            _read_partition,
+            [[name] for name in self._names(table)] or [[]],
+            args=[self.folder, table],
+            meta=_read_partition([], self.folder, table),
         )
         return frame
 
@@ -92,11 +90,29 @@ class Results:
         counts = ", ".join(f"{name}={count:,}" for name, count in self.counts.items())
         return f"<Results in {self.folder}: {counts}>"
 
-    def _paths(self, table: str) -> list[str]:
+    def _names(self, table: str) -> list[str]:
         names = part_names(self.folder, table)
         if self.folder.exists(f"{table}/{WHOLE_TABLE}"):
             names.append(WHOLE_TABLE)
-        return [self.folder.path(f"{table}/{name}") for name in names]
+        return names
+
+
+def _read(folder: Folder, table: str, names: list[str], columns: list[str] | None) -> pa.Table:
+    empty = _SCHEMAS[table].empty_table()
+    empty = empty if columns is None else empty.select(columns)
+    with ThreadPoolExecutor() as pool:
+        files = pool.map(lambda name: folder.read_parquet(f"{table}/{name}").read(columns), names)
+        return pa.concat_tables([empty, *(file.cast(empty.schema) for file in files)])
+
+
+def _read_partition(
+    names: list[str], folder: Folder, table: str, columns: list[str] | None = None
+) -> "pd.DataFrame":
+    import pandas as pd
+
+    # Otherwise a column's type would depend on whether a file happens to hold a null.
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    return _read(folder, table, names, columns).to_pandas(types_mapper=nullable.get)
 
 
 def open_results(out: str | os.PathLike[str], *, allow_unfinished: bool = False) -> Results:
@@ -107,12 +123,9 @@ def open_results(out: str | os.PathLike[str], *, allow_unfinished: bool = False)
     run that finished.
     """
     folder = Folder.at(out)
-    try:
-        run_file = RunFile.read(folder)
-    except OSError as error:
-        raise FolderError(f"cannot read {folder}: {error}") from None
+    run_file = RunFile.read(folder)
     if run_file is None:
-        raise FolderError(f"{folder} has no {RUN_FILE}, so it holds no results of timearrow")
+        raise FolderError(f"{folder} has no {RUN_FILE}, so no run has begun there")
     if not (run_file.complete or allow_unfinished):
         raise FolderError(
             f"the run in {folder} is unfinished; run the same command again to complete it, "

@@ -58,6 +58,8 @@ class RunFile(BaseModel):
                 return cls.model_validate(fields)
         except (FileNotFoundError, NotADirectoryError):
             return None
+        except OSError as error:
+            raise FolderError(f"cannot read {folder}: {error}") from None
         except (ValueError, LookupError, TypeError):
             raise FolderError(f"{folder}/{RUN_FILE} is damaged or is not timearrow's") from None
         raise FolderError(
