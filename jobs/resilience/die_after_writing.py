@@ -1,0 +1,24 @@
+"""A Dask preload: the first worker to write a part dies before it can say so."""
+
+import os
+import signal
+from pathlib import Path
+
+from distributed import WorkerPlugin
+
+
+class DieAfterWriting(WorkerPlugin):
+    def setup(self, worker):
+        self.worker = worker
+
+    def transition(self, key, start, finish, **_):
+        if finish == "memory" and getattr(self.worker.data[key], "draft", None):
+            try:
+                Path(os.environ["DEATH_RECORD"]).touch(exist_ok=False)
+            except FileExistsError:
+                return
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+async def dask_setup(worker):
+    await worker.plugin_add(DieAfterWriting())

@@ -1,0 +1,144 @@
+"""Made-up recordings, `timearrow run` as a real process, and readers that watch its output."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import dask.dataframe as dd
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import psutil
+import pyarrow.parquet as pq
+from scipy.signal import lfilter
+
+import timearrow
+
+WINDOW = 500
+KEY = ["source", "series", "start"]
+READERS = {
+    "pandas": lambda folder: pd.read_parquet(folder, columns=KEY),
+    "Dask": lambda folder: dd.read_parquet(folder, columns=KEY).compute(scheduler="sync"),
+    "DuckDB": lambda folder: duckdb.connect().read_parquet(f"{folder}/*").select(*KEY).df(),
+    "Polars": lambda folder: pl.read_parquet(folder, columns=KEY).to_pandas(),
+}
+
+
+def write_recording(path, windows, seed=0):
+    """An AR(1) process with skewed noise, as an NPY file."""
+    noise = np.random.default_rng(seed).exponential(size=windows * WINDOW) - 1
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.save(path, lfilter([1], [1, -0.6], noise).astype(np.float32))
+    return path
+
+
+def write_recordings(folder, files, windows_each):
+    for number in range(files):
+        write_recording(folder / f"{number:05}.npy", windows_each, seed=number)
+    return folder
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "timearrow", *map(str, arguments)]
+
+
+@contextmanager
+def running(inputs, out, *options, environment=None):
+    """`timearrow run` in a process group of its own, as a shell would start it."""
+    with psutil.Popen(
+        command("run", inputs, "--out", out, "--window", WINDOW, *options),
+        env=os.environ | (environment or {}),
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as driver:
+        try:
+            yield driver
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                for process in [*driver.children(recursive=True), driver]:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
+
+
+def finish(driver, status=0):
+    """Wait for a run, check how it ended and return what it said."""
+    said = driver.communicate(timeout=3600)[1]
+    assert driver.returncode == status, said
+    assert "Traceback" not in said, said
+    return said
+
+
+def run_to_end(inputs, out, *options, status=0, environment=None):
+    with running(inputs, out, *options, environment=environment) as driver:
+        return finish(driver, status)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+def parts_of(out):
+    return sorted(Path(out, "windows").glob("*"))
+
+
+def alive(processes):
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return list(filter(is_alive, processes))
+
+
+def listening_hosts(processes):
+    hosts = set()
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            sockets = process.net_connections()
+            hosts |= {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN}
+    return hosts
+
+
+def assert_same_tables(out, expected):
+    """The same rows in the same order, read the way a user would."""
+    assert timearrow.open_results(out).complete
+    for table in ("windows", "series", "sources"):
+        found, wanted = (pq.read_table(Path(folder, table)) for folder in (out, expected))
+        assert found.equals(wanted), f"{table}: {len(found)} rows differ from {len(wanted)}"
+
+
+@contextmanager
+def watched(out):
+    """Read `windows` again and again with four libraries; fail on a bad file or a doubled row."""
+    done, problems = threading.Event(), []
+
+    def look():
+        for name, read in READERS.items():
+            if parts_of(out):
+                try:
+                    assert not read(Path(out, "windows")).duplicated().any(), "a doubled row"
+                except Exception as error:
+                    problems.append(f"{name}: {error!r}")
+
+    def watch():
+        while not done.wait(0.2):
+            look()
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+    look()
+    assert not problems, problems

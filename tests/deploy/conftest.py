@@ -1,0 +1,1 @@
+from tests.batch.conftest import out, recordings, undisturbed  # noqa: F401
