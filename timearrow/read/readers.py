@@ -1,33 +1,114 @@
-"""Chooses the reader for an input."""
+"""Chooses the reader for an input, and turns its failures into messages."""
 
-import numpy as np
-import pyarrow.csv
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from fsspec.implementations.local import LocalFileSystem
 
 from timearrow.errors import InputError
-from timearrow.read.bids import read_sides
+from timearrow.read.array_files import load_mat, load_npz, read_npy
+from timearrow.read.arrays import array_source, collection_source
+from timearrow.read.bids import SideFacts, read_sides
 from timearrow.read.edf import read_edf
-from timearrow.read.formats import format_of
-from timearrow.read.grid import stage
+from timearrow.read.files import File
+from timearrow.read.formats import format_of, split_name
 from timearrow.read.inputs import Input
-from timearrow.read.source import Source, describe_series
+from timearrow.read.limits import MAX_STREAMED_BYTES, check_unpacked
+from timearrow.read.memory import kind_of
+from timearrow.read.mne_data import load_with_mne, mne_source
+from timearrow.read.source import Source
+from timearrow.read.tables.frames import read_feather, read_frame, read_parquet
+from timearrow.read.tables.series import table_source
+from timearrow.read.tables.text import read_text
+from timearrow.read.tables.workbook import read_workbook
+from timearrow.read.tsf import read_tsf
+from timearrow.read.unpack import open_unpacked, unpacked_name
 from timearrow.settings.reading import ReadSettings
 
 
 def open_source(input: Input, settings: ReadSettings, staging: str) -> Source:
-    file, names = input.file, None
-    try:
-        if file is None:
-            values = np.atleast_2d(input.data)
-        elif format_of(file.name) == "edf":
-            return read_edf(file, read_sides(input.sides), settings, staging)
-        else:
-            with file.open() as stream:
-                if format_of(file.name) == "npy":
-                    values = np.atleast_2d(np.load(stream))
-                else:
-                    frame = pyarrow.csv.read_csv(stream).to_pandas().select_dtypes("number")
-                    values, names = frame.to_numpy().T, list(frame)
-    except (ValueError, EOFError) as error:
-        raise InputError(str(error)) from None
-    series = describe_series(names or list(map(str, range(len(values)))), values.shape[1])
-    return Source(series, stage([values], len(values), staging))
+    with TemporaryDirectory(prefix="timearrow-") as scratch:
+        try:
+            if input.file is None:
+                return _open_object(input.data, settings, staging, Path(scratch))
+            return _open_file(input.file, input.sides, settings, staging, Path(scratch))
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:
+            # Parsers raise all sorts on damaged bytes, bare OSErrors among them.
+            if _may_pass(error):
+                raise
+            reason = f"{type(error).__name__}: {error}"
+            raise InputError(f"it is damaged, or not what its name says ({reason})") from error
+
+
+def _may_pass(error: Exception) -> bool:
+    """Trouble with a disk or a network has an error number, or a class or a cause of its own."""
+    if type(error).__module__.partition(".")[0] in ("aiohttp", "botocore", "fsspec"):
+        return True
+    if not isinstance(error, OSError) or type(error).__module__ == "gzip":
+        return False
+    return error.errno is not None or type(error) is not OSError or error.__cause__ is not None
+
+
+def _open_object(data: Any, settings: ReadSettings, staging: str, scratch: Path) -> Source:
+    match kind_of(data):
+        case "array":
+            return array_source(data, settings, staging, scratch)
+        case "mne":
+            return mne_source(data, SideFacts(), settings, staging)
+    return table_source(read_frame(data, settings, scratch), settings, staging, scratch)
+
+
+def _open_file(
+    file: File, sides: tuple[File, ...], settings: ReadSettings, staging: str, scratch: Path
+) -> Source:
+    name = unpacked_name(file)
+    kind = format_of(name) or "text"
+    if kind == "pickle":
+        raise InputError("pickles can run code, so they are never loaded; save it as Parquet")
+    if split_name(file.name)[1] and kind not in ("text", "tsf", "mne"):
+        unpacked = _unpack(file, scratch / "unpacked")
+        # EDF and NPY are read again by every task, so their copy must outlive this call.
+        file = _shared(unpacked, staging) if kind in ("edf", "npy") else unpacked
+    match kind:
+        case "edf":
+            return read_edf(file, read_sides(sides), settings, staging)
+        case "mne":
+            data = load_with_mne(file, sides, scratch)
+            return mne_source(data, read_sides(sides), settings, staging)
+        case "npy":
+            return read_npy(file, settings, staging, scratch)
+        case "tsf":
+            return read_tsf(file, settings, staging)
+    with file.open() as stream:
+        match kind:
+            case "npz" | "mat":
+                arrays = load_npz(stream) if kind == "npz" else load_mat(stream)
+                return collection_source(arrays, settings, staging, scratch)
+            case "parquet":
+                table = read_parquet(stream, settings)
+            case "feather":
+                table = read_feather(stream, settings, scratch)
+            case "workbook":
+                table = read_workbook(stream, settings, scratch)
+            case _:
+                table = read_text(file, settings, scratch)
+        return table_source(table, settings, staging, scratch)
+
+
+def _unpack(file: File, path: Path) -> File:
+    with open_unpacked(file) as packed, path.open("wb") as plain:
+        while block := packed.read(2**24):
+            plain.write(block)
+            check_unpacked(plain.tell(), MAX_STREAMED_BYTES)
+    return File(LocalFileSystem(), str(path))
+
+
+def _shared(file: File, staging: str) -> File:
+    copy = File.new_in(staging)
+    with file.open() as source, copy.open("wb") as target:
+        shutil.copyfileobj(source, target)
+    return copy

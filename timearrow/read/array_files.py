@@ -1,0 +1,132 @@
+"""NPY, NPZ and MAT files. Nothing in them is ever unpickled."""
+
+import math
+import struct
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from timearrow.errors import InputError
+from timearrow.read.arrays import (
+    CORNER,
+    Array,
+    array_source,
+    check_array,
+    describe_array,
+    squeezed,
+    time_runs_along_rows,
+)
+from timearrow.read.files import File
+from timearrow.read.grid import Grid, block_length, stage
+from timearrow.read.limits import check_unpacked
+from timearrow.read.source import Source, take
+from timearrow.read.spans import Spans
+from timearrow.read.unpack import check_archive
+from timearrow.settings.reading import ReadSettings
+
+_MAT_HEADER = 128
+_MAT_COMPRESSED = 15
+
+
+def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Path) -> Source:
+    """Read in place if each series lies in one piece, and otherwise from a transposed copy."""
+    with file.open() as stream:
+        is_first_version = npy.read_magic(stream) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+        stored_shape, fortran, dtype = read_header(stream)
+        offset, size, shape = stream.tell(), math.prod(stored_shape), squeezed(stored_shape)
+        if dtype.hasobject:
+            raise InputError("it holds pickled objects, which are never loaded; save plain numbers")
+        if file.size() < offset + size * dtype.itemsize:
+            raise InputError(f"the file is cut off: it is too short for shape {stored_shape}")
+        if dtype.names or (fortran and len(shape) > 2):
+            check_unpacked(size * dtype.itemsize)
+            stream.seek(0)
+            return array_source(npy.read_array(stream), settings, staging, scratch)
+    check_array(stored_shape, dtype)
+    values = Grid(file, 1, size, size, dtype.str, offset)
+    width = shape[0] if fortran else shape[-1]
+    starts = np.arange(min(size // width, CORNER)) * width
+    corner = take(values, Spans(starts, starts + min(width, CORNER))).reshape(len(starts), -1)
+    in_rows = time_runs_along_rows(shape, corner.T if fortran else corner, settings)
+    if len(shape) == 2 and in_rows == fortran:
+        step = block_length(width) * width
+        blocks = (values.read(first, min(first + step, size)) for first in range(0, size, step))
+        values = stage((block.reshape(-1, width).T for block in blocks), width, staging)
+    return describe_array(shape, in_rows, values, dtype, settings)
+
+
+def load_npz(stream: IO[bytes]) -> dict[str, Array]:
+    check_archive(stream)
+    arrays = {}
+    with np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
+        for key in archive:
+            try:
+                arrays[key] = np.asarray(archive[key])
+            except ValueError as error:
+                if "allow_pickle" not in str(error):
+                    raise
+                arrays[key] = np.empty(0, object)  # to be reported as skipped
+    return arrays
+
+
+def load_mat(stream: IO[bytes]) -> dict[str, Array]:
+    from scipy.io import matlab
+
+    version = matlab.matfile_version(stream)[0]
+    if version == 2:
+        return _load_hdf5(stream)
+    check_unpacked(stream.seek(0, 2) if version == 0 else _unpacked_size(stream))
+    stream.seek(0)
+    variables = matlab.loadmat(stream, simplify_cells=True)
+    return {k: a for key, v in variables.items() if key[:2] != "__" for k, a in _leaves(key, v)}
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, Array]]:
+    """The arrays inside structs and cells."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(f"{name}.{key}", item)
+    elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
+        for index, item in enumerate(value if isinstance(value, list) else value.ravel()):
+            yield from _leaves(f"{name}/{index}", item)
+    else:
+        yield name, np.asarray(value)
+
+
+def _unpacked_size(stream: IO[bytes]) -> int:
+    """Each variable begins by declaring its size, even inside its compression."""
+    stream.seek(0)
+    tag = struct.Struct("<II" if stream.read(_MAT_HEADER).endswith(b"IM") else ">II")
+    total = 0
+    while len(head := stream.read(tag.size)) == tag.size:
+        kind, size = tag.unpack(head)
+        end = stream.tell() + size
+        if kind == _MAT_COMPRESSED:
+            _, size = tag.unpack(zlib.decompressobj().decompress(stream.read(4096), tag.size))
+        total += size
+        stream.seek(end)
+    return total
+
+
+def _load_hdf5(stream: IO[bytes]) -> dict[str, Array]:
+    try:
+        import h5py
+    except ImportError:
+        raise InputError("MAT files of version 7.3 need h5py: pip install h5py") from None
+    datasets: dict[str, Any] = {}
+    with h5py.File(stream) as file:
+        file.visititems(lambda name, item: datasets.update({name: item}))
+        datasets = {
+            name.replace("/", "."): item
+            for name, item in datasets.items()
+            if isinstance(item, h5py.Dataset)
+            and not (name.startswith("#") or item.external or item.is_virtual)
+            and item.attrs.get("MATLAB_class") not in (b"char", b"logical")
+        }
+        check_unpacked(sum(item.nbytes for item in datasets.values()))
+        return {name: np.asarray(item).T for name, item in datasets.items()}  # stored by column

@@ -1,0 +1,191 @@
+"""Arrays of numbers: which axis is time, and which arrays of a collection are series."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from timearrow.errors import InputError
+from timearrow.limits import MIN_WINDOW_POINTS
+from timearrow.read.grid import BLOCK_CELLS, Grid, stage
+from timearrow.read.source import Samples, Source, describe_series, listing
+from timearrow.read.spans import Floats, Ints, offsets_of
+from timearrow.read.tables.frames import from_arrow
+from timearrow.read.tables.series import table_source
+from timearrow.read.tables.vocabulary import role_of
+from timearrow.settings.reading import ReadSettings
+
+Array = NDArray[Any]
+
+_RATE = re.compile(r"(.*[./])?(fs|s_?rate|sfreq|sr|rate|sampl(e|ing)_?(rate|freq(uency)?))", re.I)
+CORNER = 512  # rows and columns that are enough to judge an array by
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Several stores of samples, end to end."""
+
+    parts: tuple[Samples, ...]
+    bases: Ints
+
+    def read(self, start: int, stop: int) -> Floats:
+        spans = zip(self.parts, self.bases[:-1].tolist(), self.bases[1:].tolist(), strict=True)
+        return np.concatenate(
+            [
+                part.read(max(start, low) - low, min(stop, high) - low)
+                for part, low, high in spans
+                if low < stop and high > start
+            ]
+        )
+
+
+def array_source(array: Array, settings: ReadSettings, staging: str, scratch: Path) -> Source:
+    if array.dtype.names:
+        columns = pa.table({name: array[name].ravel() for name in array.dtype.names})
+        return table_source(from_arrow([columns], settings, scratch), settings, staging, scratch)
+    check_array(array.shape, array.dtype)
+    if np.ma.isMaskedArray(array):
+        array = np.ma.filled(array.astype(float), np.nan)
+    shape = squeezed(array.shape)
+    matrix = array.reshape(-1, shape[-1])
+    in_rows = time_runs_along_rows(shape, matrix[:CORNER, :CORNER], settings)
+    samples = _stage_rows(matrix if in_rows else matrix.T, staging)
+    return describe_array(shape, in_rows, samples, array.dtype, settings)
+
+
+def collection_source(
+    arrays: dict[str, Array], settings: ReadSettings, staging: str, scratch: Path
+) -> Source:
+    """The variables of an NPZ or MAT file. One may give the rate, and one the times."""
+    numeric = {key: a for key, a in arrays.items() if a.dtype.kind in "fiuM" and a.size}
+    for key, array in numeric.items():
+        if array.size == 1 and _RATE.fullmatch(key) and not settings.rate and array.item() > 0:
+            settings = settings.model_copy(update={"rate": float(array.item())})
+    numeric = {key: array for key, array in numeric.items() if array.size > 1}
+    numeric = {k: a for k, a in numeric.items() if max(a.shape) >= MIN_WINDOW_POINTS} or numeric
+    if not numeric:
+        raise InputError(f"it holds no arrays of numbers among {listing(list(arrays)) or 'none'}")
+    skipped = [key for key in arrays if key not in numeric]
+    notes = (f"Skipped {listing(skipped)}: not series of numbers.",) if skipped else ()
+
+    if table := _timed_table(numeric, settings):
+        source = table_source(from_arrow([table], settings, scratch), settings, staging, scratch)
+        return replace(source, notes=notes + source.notes)
+    parts, tables = [], []
+    for key, array in numeric.items():
+        try:
+            parts.append(array_source(array, settings, staging, scratch))
+        except InputError as error:
+            raise InputError(f"{key}: {error}") from None
+        series = parts[-1].series
+        numbered = pc.binary_join_element_wise(key, series["series"], "/")
+        names = numbered if len(series) > 1 else pa.array([key])
+        tables.append(series.drop_columns("series").append_column("series", names))
+        notes += tuple(f"{key}: {note}" for note in parts[-1].notes)
+    bases = offsets_of(np.array([array.size for array in numeric.values()]))
+    samples = Chain(tuple(part.samples for part in parts), bases)
+    return Source(pa.concat_tables(tables), samples, notes=notes[:20])
+
+
+def check_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    if dtype.kind not in "fiub":
+        raise InputError(f"the array holds {dtype}, not real numbers")
+    if not shape or 0 in shape:
+        raise InputError(f"an array of shape {shape} holds no series")
+
+
+def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(size for size in shape if size > 1) or (1,)
+
+
+def time_runs_along_rows(shape: tuple[int, ...], corner: Array, settings: ReadSettings) -> bool:
+    """Rows are series, unless the array is tall and its columns look more like series."""
+    if len(shape) == 1 or settings.layout == "rows":
+        return True
+    if len(shape) > 2:
+        if shape[-1] == max(shape):
+            return True
+        raise InputError(
+            f"cannot tell which axis of shape {shape} is time; move it last and set --layout rows"
+        )
+    rows, columns = shape
+    if settings.layout == "wide" or columns < min(rows, MIN_WINDOW_POINTS):
+        return False
+    if rows <= columns or settings.window == columns:
+        return True
+    along, down = _memory(corner)
+    if abs(along - down) > 0.2:
+        return along > down
+    if rows <= 10 * columns and max(along, down) < 0.2:
+        return True
+    raise InputError(
+        f"cannot tell which axis of shape {shape} is time; set --layout rows for a series in "
+        "each row, or --layout wide for one in each column"
+    )
+
+
+def describe_array(
+    shape: tuple[int, ...],
+    in_rows: bool,
+    samples: Samples,
+    dtype: np.dtype[Any],
+    settings: ReadSettings,
+) -> Source:
+    counts, points = (shape[:-1] or (1,), shape[-1]) if in_rows else (shape[1:], shape[0])
+    indices = [pa.array(axis.ravel()).cast(pa.string()) for axis in np.indices(counts)]
+    series = describe_series(pc.binary_join_element_wise(*indices, "/"), points, rate=settings.rate)
+    note = f"Each {'row' if in_rows else 'column'} of the {shape} array is a series."
+    notes = (note,) if len(shape) > 1 else ()
+    return Source(series, samples, all_finite=dtype.kind != "f", notes=notes)
+
+
+def _memory(corner: Array) -> tuple[float, float]:
+    """How strongly neighbours correlate along the rows, and down the columns."""
+    centred = np.nan_to_num(corner.astype(float), posinf=0, neginf=0)
+    for axis in (1, 0):
+        centred -= np.median(centred, axis=axis, keepdims=True)
+    signs = np.sign(centred)
+    along, down = np.mean(signs[:, 1:] * signs[:, :-1]), np.mean(signs[1:] * signs[:-1])
+    return abs(float(np.sin(along * np.pi / 2))), abs(float(np.sin(down * np.pi / 2)))
+
+
+def _stage_rows(matrix: Array, staging: str) -> Grid:
+    def chunks() -> Iterator[Array]:
+        rows = max(BLOCK_CELLS // matrix.shape[1], 1)
+        for first in range(0, len(matrix), rows):
+            yield matrix[first : first + rows].reshape(1, -1)
+
+    return stage(chunks(), 1, staging)
+
+
+def _timed_table(arrays: dict[str, Array], settings: ReadSettings) -> pa.Table | None:
+    """If one variable holds the times, a table of it and of those that have its length."""
+    vectors = {key: a.ravel() for key, a in arrays.items() if len(squeezed(a.shape)) == 1}
+    timed = [
+        key
+        for key, vector in vectors.items()
+        if key in settings.time_column
+        or vector.dtype.kind == "M"
+        or (leaf := key.rpartition(".")[2]) == "t"
+        or role_of(leaf) in ("date", "time")
+    ]
+    if not timed:
+        return None
+    length, columns = len(vectors[timed[0]]), {}
+    for key, array in arrays.items():
+        shape = squeezed(array.shape)
+        if length not in shape:
+            raise InputError(f"{key!r} has shape {shape}, but {timed[0]!r} has {length:,} times")
+        axis = len(shape) - 1 - shape[::-1].index(length)
+        rows = np.moveaxis(array.reshape(shape), axis, -1).reshape(-1, length)
+        name = key.rpartition(".")[2] if key in timed else key
+        columns |= (
+            {name: rows[0]} if len(rows) == 1 else {f"{key}/{i}": r for i, r in enumerate(rows)}
+        )
+    return pa.table(columns)

@@ -1,0 +1,174 @@
+"""Dates and clock times in any usual spelling. The whole column settles day against month."""
+
+import re
+from collections.abc import Collection
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from timearrow.errors import InputError
+from timearrow.read.spans import Floats
+from timearrow.read.tables.table import floats
+
+SECOND = 1e6  # times are microseconds since 1970
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+
+# How the months' names begin in English, German, French, Spanish, Italian and Dutch.
+_MONTH_NAMES = (
+    "jan|jän|ene|gen feb|f[eé]v mar|mär|mrz|mrt|maa apr|avr|abr may|mai|mag|mei jun|juin|giu "
+    "jul|juil|lug aug|ao[uû]|ago sep|set oct|okt|ott nov dec|dez|déc|dic"
+)
+_MONTHS = [re.compile(names) for names in _MONTH_NAMES.split()]
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
+_PERIOD = re.compile(r"(\d{4})[-/ ]?([qmw])(\d\d?)|(q)(\d)[-/ ]*(\d{4})")
+_TOKEN = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_年月日]+)")
+_SHAPE = re.compile(r"\w+([-/.,年月 ]+\w+){0,2}[.,]?")
+_CLOCK = (
+    r"(?P<hour>\d\d?)(?:[:.-](?P<minute>\d\d)(?:[:.-](?P<second>\d\d(?:[.,]\d+)?))?)"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
+    r"(?: ?(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
+)
+_STAMP = rf"^(?P<date>.*?)(?:(?:,? +|t|_){_CLOCK})?$"
+_ONE_STAMP, _ONE_CLOCK = re.compile(_STAMP), re.compile(_CLOCK)
+_EPOCH = date(1970, 1, 1).toordinal()
+
+Fields = tuple[int, int, int]
+
+
+def month_number(name: str) -> int | None:
+    return next((i + 1 for i, month in enumerate(_MONTHS) if month.match(name.lower())), None)
+
+
+def is_clock(cell: str) -> bool:
+    """18:00, or 18.00.00. A decimal number such as 18.00 is not one."""
+    match = _ONE_CLOCK.fullmatch(cell.lower())
+    return match is not None and int(match["hour"]) <= 24 and bool(":" in cell or match["second"])
+
+
+def is_date(cell: str) -> bool:
+    match = _ONE_STAMP.match(cell.lower()) if len(cell) < 64 else None
+    return match is not None and bool(_readings(match["date"]))
+
+
+def iso_times(cells: pa.Array) -> Floats | None:
+    """The quick way, for a column that is all ISO 8601."""
+    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        try:
+            cells[:1].cast(kind)  # a cast that fails is slow, so try one cell first
+            return floats(cells.cast(kind).cast(pa.int64()))
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def split_stamps(cells: pa.Array) -> tuple[pa.Array, Floats]:
+    """Each cell's date, still as text, and its time of day in UTC."""
+    plain = pc.utf8_lower(pc.utf8_trim_whitespace(cells.fill_null("")))
+    parts = pc.extract_regex(pc.replace_substring_regex(plain, r"[\s\x{a0}\x{202f}]+", " "), _STAMP)
+
+    def number(name: str) -> Floats:
+        digits = pc.replace_substring(parts.field(name), ",", ".")
+        return floats(pc.utf8_lpad(digits, 1, "0"))
+
+    def equals(name: str, text: str) -> Floats:
+        return floats(pc.equal(parts.field(name), text))
+
+    hour, minute, second = number("hour"), number("minute"), number("second")
+    valid = (hour <= 24) & (minute < 60) & (second < 61)
+    hour = np.where(equals("half", ""), hour, hour % 12 + 12 * equals("half", "pm"))
+    zone = (number("zone_hour") + number("zone_minute") / 60) * (1 - 2 * equals("sign", "-"))
+    clock = np.rint((hour - zone) * HOUR + (minute * 60 + second) * SECOND)
+    return parts.field("date"), np.where(valid, clock, np.nan)
+
+
+def calendar(texts: Collection[str], order: str | None, column: str) -> dict[str, float]:
+    """The start of the day that each text stands for, under the one order that fits them all."""
+    readings = {text: found for text in sorted(texts) if (found := _readings(text))}
+    calendars = {
+        name: _days({text: r.get(name) or r.get("any") for text, r in readings.items()})
+        for name in ([order] if order else ["dmy", "mdy", "ymd"])
+    }
+    most = max(map(len, calendars.values()))
+    fitting = {name: days for name, days in calendars.items() if len(days) == most}
+    spans = {name: np.ptp([*days.values()] or [0]) for name, days in fitting.items()}
+    # Read year first, a month of 31/01/24 dates would be strewn over decades.
+    if "ymd" in spans and spans["ymd"] > 2 * min(spans.values()):
+        del fitting["ymd"]
+    first, *others = fitting.values()
+    for text, day in first.items():
+        if any(other.get(text) != day for other in others):
+            options = " or ".join(f"--date-order {name}" for name in fitting)
+            raise InputError(
+                f"column {column!r} does not settle which is the day and which the month in "
+                f"{text!r}; set {options}"
+            )
+    return first
+
+
+def _readings(text: str) -> dict[str, Fields]:
+    """Year, month and day under each order that gives a real date; "any" if there is no choice."""
+    text = _WEEKDAY.sub("", text)
+    if period := _PERIOD.fullmatch(text):
+        year, unit, count = period.groups()[:3] if period[1] else (period[6], "q", period[5])
+        found = {"any": _period_start(int(year), unit, int(count))}
+    elif re.fullmatch(r"\d{8}", text, re.ASCII):
+        found = {"any": (int(text[:4]), int(text[4:6]), int(text[6:]))}
+    else:
+        found = _spelled(_TOKEN.findall(text)) if _SHAPE.fullmatch(text) else {}
+    return {order: fields for order, fields in found.items() if _exists(fields)}
+
+
+def _period_start(year: int, unit: str, count: int) -> Fields:
+    if unit != "w":
+        return year, count if unit == "m" else 3 * count - 2, 1
+    try:
+        return date.fromisocalendar(year, count, 1).timetuple()[:3]
+    except ValueError:
+        return year, 0, 0
+
+
+def _spelled(tokens: list[tuple[str, str]]) -> dict[str, Fields]:
+    shape = "".join("M" if word else "Y" if len(n) == 4 else "n" for n, word in tokens)
+    values = [month_number(word) or 0 if word else int(n) for n, word in tokens]
+    orders = {
+        **dict.fromkeys(["Ynn", "YMn"], {"any": "ymd"}),
+        **dict.fromkeys(["Mnn", "MnY"], {"any": "mdy"}),
+        **dict.fromkeys(["Yn", "YM"], {"any": "ym"}),
+        **dict.fromkeys(["nY", "MY", "Mn"], {"any": "my"}),
+        "Y": {"any": "y"},
+        "nMY": {"any": "dmy"},
+        "nMn": {"dmy": "dmy", "mdy": "dmy", "ymd": "ymd"},
+        "nnY": {"dmy": "dmy", "mdy": "mdy"},
+        "nnn": {"dmy": "dmy", "mdy": "mdy", "ymd": "ymd"},
+    }.get(shape, {})
+    named = {name: dict(zip(order, values, strict=True)) for name, order in orders.items()}
+    return {
+        name: (part["y"], part.get("m", 1), part.get("d", 1))
+        for name, part in named.items()
+        if "Y" in shape or part["y"] < 100
+    }
+
+
+def _exists(fields: Fields) -> bool:
+    try:
+        return bool(date(fields[0] or 2000, *fields[1:]))
+    except (ValueError, OverflowError):
+        return False
+
+
+def _days(readings: dict[str, Fields | None]) -> dict[str, float]:
+    known = {text: fields for text, fields in readings.items() if fields}
+    # Two-digit years form one run, which ends before the widest gap among them. A fixed pivot
+    # would put the 1950s after the 1990s.
+    short = sorted({year for year, _, _ in known.values() if year < 100}) or [0]
+    last = short[int(np.diff(short, append=short[0] + 100).argmax())]
+    last += 2000 if last < 50 else 1900
+    days = {}
+    for text, (year, month, day) in known.items():
+        full = (year if year >= 100 else last - (last - year) % 100, month, day)
+        if _exists(full):
+            days[text] = (date(*full).toordinal() - _EPOCH) * DAY
+    return days

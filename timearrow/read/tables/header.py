@@ -1,0 +1,168 @@
+"""Where, among rows of text, a table's names are and where its data begin."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+from timearrow.errors import InputError
+from timearrow.read.limits import check_columns
+from timearrow.read.source import distinct_names
+from timearrow.read.tables.dates import is_clock, is_date
+from timearrow.read.tables.numbers import is_missing, is_number
+from timearrow.read.tables.vocabulary import role_of
+
+Row = list[str]
+NUMBER, TIME, TEXT, MISSING = "number", "time", "text", "missing"
+
+BODY_ROWS = 50
+_TIME_ROLES = ("date", "time", "year")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|units?|.*[°%/].*|[kmunµμ]?(s|v|m|g|a|w|wh|hz|pa|l)|hpa|deg ?[cf]?|usd|eur|pp[mb]"
+    r"|percent|count|index|y+-m+-d+.*",
+    re.IGNORECASE,
+)
+_RATE = re.compile(
+    r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bsrate)(?:\W*hz)?\W+(\d+(?:[.,]\d+)?) *(k?)hz"
+    r"|sampl(?:e|ing)[ _]?(?:rate|freq\w*)\W*hz\W+(\d+(?:[.,]\d+)?)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    cells: Row
+    """The names as written, one for each column; all empty if there is no such row."""
+    first_data: int
+    kinds: list[str]
+    units: Row
+    rate: float | None
+
+    @property
+    def names(self) -> list[str]:
+        return column_names(self.cells)
+
+
+def column_names(cells: Sequence[str]) -> list[str]:
+    names = [" ".join(cell.split()) or f"column {i + 1}" for i, cell in enumerate(cells)]
+    return distinct_names(names)
+
+
+def kind_of(cell: str) -> str:
+    if is_number(cell):
+        return NUMBER
+    if is_missing(cell):
+        return MISSING
+    return TIME if is_date(cell) or is_clock(cell) else TEXT
+
+
+def is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith(("#", "%", "//", "```")) and not is_missing(row[0])
+
+
+def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
+    """Judge the first rows of a table by the last of them, which are surely data."""
+    body = [row for row in rows if not is_comment(row) and _has_number(row)][-BODY_ROWS:]
+    if not body:
+        raise InputError("found no rows of numbers in it")
+    check_columns(max(map(len, body)))
+    kinds = [column_kind(cells, missing) for cells in zip_longest(*body, fillvalue="")]
+    typed = [i for i, kind in enumerate(kinds) if kind in (NUMBER, TIME)]
+    fewest = sorted(_filled(row) for row in body)[len(body) // 10]
+
+    def misfits(row: Row) -> int:
+        cells = [(row[i], kinds[i]) for i in typed if i < len(row) and row[i] not in missing]
+        return sum(kind_of(cell) not in (kind, MISSING) for cell, kind in cells)
+
+    def is_data(row: Row) -> bool:
+        return _filled(row) >= fewest and not misfits(row) and not is_comment(row)
+
+    def is_names(row: Row) -> bool:
+        names_time = misfits(row) and any(role_of(cell) in _TIME_ROLES for cell in row)
+        wide_enough = 2 * _filled(row) >= min(len(typed) + 1, len(kinds))
+        return wide_enough and (2 * misfits(row) > len(typed) or bool(names_time))
+
+    lines = [i for i, row in enumerate(rows) if _filled(row)]
+    start = next(
+        (i for i, j in pairwise([*lines, lines[-1]]) if is_data(rows[i]) and is_data(rows[j])),
+        lines[-1],
+    )
+    above = [i for i in lines if i < start]
+    block: list[int] = []
+    for i in reversed(above):
+        if is_names(rows[i]) and not (block and (is_comment(rows[i]) or i < block[-1] - 1)):
+            block.append(i)
+        elif block:
+            break
+    # A comment can be the header, as NumPy writes it, but a plain row has the better claim.
+    if block and is_comment(rows[block[0]]):
+        plain = [i for i in above if is_names(rows[i]) and not is_comment(rows[i])]
+        fits = len(_uncommented(rows[block[0]])) == len(kinds)
+        block = plain[-1:] or (block if fits else [])
+    if not block and _counts_columns(rows[start : start + 2], typed):
+        block = [start]
+
+    if block:
+        chosen = max(block, key=lambda i: _claim(rows[i]))
+        cells, first_data = _uncommented(rows[chosen]), block[0] + 1
+        units = rows[chosen + 1] if chosen + 1 in block else []
+    else:
+        cells, units = [], []
+        partly = (i for i in above if _has_number(rows[i]) and not is_comment(rows[i]))
+        first_data = next((i for i in partly if len(rows[i]) >= len(kinds)), start)
+    if len(cells) == len(kinds) - 1 > 0 and all(len(row) == len(kinds) and row[-1] for row in body):
+        cells = ["", *cells]  # R writes no name above its row names
+    cells = [cell.strip(",; ") for cell in cells] + [""] * (len(kinds) - len(cells))
+    kinds += [MISSING] * (len(cells) - len(kinds))
+    return Header(cells, first_data, kinds, units, _declared_rate(rows[:first_data]))
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip(",;")) for cell in row)
+
+
+def _has_number(row: Row) -> bool:
+    return any(map(is_number, row))
+
+
+def _uncommented(row: Row) -> Row:
+    return [row[0].lstrip("#%/ "), *row[1:]] if is_comment(row) and row[0] != "#" else row
+
+
+def column_kind(cells: Sequence[str], missing: Sequence[str]) -> str:
+    """By distinct cells, so that one word many times over does not make numbers into text."""
+    counts = Counter(kind_of(cell) for cell in set(cells) if cell not in missing)
+    most = max((NUMBER, TIME, TEXT), key=lambda kind: counts[kind])
+    return most if counts[most] else MISSING
+
+
+def _claim(row: Row) -> tuple[float, ...]:
+    """Names are more varied than the row of groups above them, or that of units below."""
+    cells = [cell for cell in row if cell]
+    mostly_units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
+    names_time = any(role_of(cell) in (*_TIME_ROLES, "maybe time") for cell in cells)
+    return len(set(cells)) - 1.5 * mostly_units, names_time
+
+
+def _counts_columns(rows: Sequence[Row], typed: Sequence[int]) -> bool:
+    """Whether the first row is 0, 1, 2, as pandas names columns, or a run of years."""
+
+    def counts(row: Row) -> bool:
+        cells = [row[i] for i in typed if i < len(row) and (row[i] or i)]
+        if not cells or not all(cell.isdecimal() for cell in cells):
+            return False
+        first = int(cells[0])
+        enough = len(cells) >= (3 if first else 2) or (first == 0 and row[0] == "")
+        return enough and list(map(int, cells)) == list(range(first, first + len(cells)))
+
+    return counts(rows[0]) and not counts(rows[-1])
+
+
+def _declared_rate(rows: Sequence[Row]) -> float | None:
+    for row in rows:
+        if match := _RATE.search(" ".join(row)):
+            return (
+                float((match[1] or match[3]).replace(",", ".")) * (1000 if match[2] else 1) or None
+            )
+    return None

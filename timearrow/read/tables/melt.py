@@ -1,0 +1,76 @@
+"""A table with one series in each row, presented as a long one."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from timearrow.errors import InputError
+from timearrow.limits import MIN_WINDOW_POINTS
+from timearrow.read.tables.dates import is_date
+from timearrow.read.tables.numbers import is_number
+from timearrow.read.tables.table import LINE, Table, floats, is_numeric
+from timearrow.read.tables.vocabulary import role_of
+from timearrow.settings.reading import ReadSettings
+
+# No column that was read can have a name with a space at its end.
+_ROW, _TIME, _VALUE = "row ", "column name ", "value "
+
+
+def refuse_times_as_names(table: Table) -> None:
+    names = table.names[-MIN_WINDOW_POINTS:]
+    if len(names) == MIN_WINDOW_POINTS and all(map(is_date, names)):
+        years = [int(name) for name in names if name.isdecimal()]
+        if not years or (max(years) < 2200 and np.ptp(years) < len(years) and min(years) > 1600):
+            raise InputError(
+                f"its columns are named by times ({names[-2]!r}, {names[-1]!r}); set --layout "
+                "rows for a series in each row, or --layout wide for one in each column"
+            )
+
+
+def melt(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
+    """The long table, and the settings under which to read it."""
+    ids = [table.find(name, "--id-column") for name in settings.id_column]
+    cells = [table.find(name, "--value-column") for name in settings.value_column]
+    cells = cells or _sample_columns(table, ids)
+    others = [name for name in table.names if name not in set(cells)]
+    head = table.head
+    ids = ids or [n for n in others if len(head[n].unique()) == len(head)][:1] or [_ROW]
+    if all(map(is_number, cells)) and not any("," in name or " " in name for name in cells):
+        times = pa.array([float(name) for name in cells])
+    else:
+        times = pa.array(cells if all(map(is_date, cells)) else np.arange(len(cells)))
+
+    def chunks(names: Sequence[str]) -> Iterator[pa.Table]:
+        done = 0
+        for chunk in table.chunks([*others, *cells]):
+            for fault in (table.faults[name] for name in cells if name in table.faults):
+                raise InputError(fault)
+            values = np.stack([floats(chunk[name]) for name in cells], axis=1)
+            # Empty cells at the end of a row pad a shorter series; they are not missing values.
+            kept = np.logical_or.accumulate(~np.isnan(values[:, ::-1]), axis=1)[:, ::-1]
+            kept[:, 0] |= ids != [_ROW]
+            row, column = np.nonzero(kept)
+            made = {_ROW: pa.array(done + row), _TIME: times.take(column), _VALUE: values[kept]}
+            wanted = [*dict.fromkeys(names), LINE]
+            yield pa.table({n: made[n] if n in made else chunk[n].take(row) for n in wanted})
+            done += len(chunk)
+
+    names = [*dict.fromkeys([*ids, *others]), _TIME, _VALUE]
+    long = Table(names, table.rows * len(cells), chunks, table.row_word, rate=table.rate)
+    long.notes = [*table.notes, f"Each row is a series, from {cells[0]!r} to {cells[-1]!r}."]
+    columns = {"id_column": tuple(ids), "time_column": (_TIME,), "value_column": (_VALUE,)}
+    return long, settings.model_copy(update={"layout": "long", **columns})
+
+
+def _sample_columns(table: Table, ids: list[str]) -> list[str]:
+    numeric = [name for name in table.names if is_numeric(table.head[name]) and name not in ids]
+    timed = [name for name in numeric if is_date(name) or is_number(name)]
+    if 2 * len(timed) > len(numeric):
+        return timed
+    is_index = len(table.unnamed) < len(table.names)
+    index = table.unnamed & {table.names[0]} if is_index else set()
+    roles = ("index", "series id", "id", "maybe id", "event")
+    if samples := [name for name in numeric if role_of(name) not in roles and name not in index]:
+        return samples
+    raise InputError("found no columns of numbers")

@@ -1,0 +1,89 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5 or 1 234,5, and the words for "missing"."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from timearrow.errors import InputError
+from timearrow.read.spans import Flags, Floats
+from timearrow.read.tables.table import floats
+
+COMMON_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A"]
+
+# These patterns serve both Python and Arrow, so they keep to what the two have in common.
+_MISSING = r"[-–—.?*:,;]*|n/?a|n\.[ad]\.?|nd|[-+]?nan|nat|null|none|nil|missing|<na>|\\n|#n/a|#nv|#[a-z/0]+[!?]"
+_SPACES = " \u00a0\u202f\u2009'\u2019"
+_ORNAMENT = "[$€£¥%][ \u00a0]?|[ \u00a0][€£%]$"
+
+
+def _pattern(decimal: str) -> str:
+    other = "," if decimal == "." else "."
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{other}{_SPACES}]\d{{2,3}})*[{other}{_SPACES}]\d{{3}}"
+    return (
+        rf"[-+]?(?:(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
+    )
+
+
+_NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
+_ANY_NUMBER = re.compile("|".join(_NUMBER.values()), re.IGNORECASE | re.ASCII)
+_ANY_MISSING = re.compile(_MISSING, re.IGNORECASE)
+_REWRITES = [(_ORNAMENT, ""), ("\u2212", "-"), (r"^\((\d.*)\)$", r"-\1")]
+_COMPILED_REWRITES = [(re.compile(pattern), plain) for pattern, plain in _REWRITES]
+
+
+def is_missing(cell: str) -> bool:
+    return _ANY_MISSING.fullmatch(cell) is not None
+
+
+def is_number(cell: str) -> bool:
+    if _ANY_NUMBER.fullmatch(cell):
+        return True
+    for pattern, plain in _COMPILED_REWRITES:
+        cell = pattern.sub(plain, cell)
+    return _ANY_NUMBER.fullmatch(cell) is not None
+
+
+def decimal_mark(cells: pa.Array, delimiter: str | None) -> str | None:
+    """The mark that the cells settle on, or None if none of them has a point or a comma."""
+    cells = _plain(cells)
+    point, comma = (_matches(cells, _NUMBER[mark]) for mark in ".,")
+    points, commas = np.count_nonzero(point & ~comma), np.count_nonzero(comma & ~point)
+    if points or commas:
+        return "." if points >= commas else ","
+    unsure = cells.filter(point & _matches(cells, ".*[.,].*"))
+    if not len(unsure):
+        return None
+    # Three decimals throughout are common, and so is any number in a file split by commas.
+    only_points = _matches(unsure, r"[^,]*").all()
+    if delimiter == "," or (only_points and not _matches(cells, r"[-+]?[1-9]\d{0,2}").any()):
+        return "."
+    raise InputError(
+        f"{unsure[0].as_py()!r} may have a decimal mark or a thousands separator; "
+        "set --decimal . or --decimal ,"
+    )
+
+
+def parse_numbers(cells: pa.Array, decimal: str, missing: Sequence[str]) -> tuple[Floats, Flags]:
+    """The values, NaN where there is none, and which cells are neither numbers nor missing."""
+    marked = np.asarray(pc.is_in(cells, pa.array(missing, pa.string())))
+    plain = _plain(cells)
+    valid = _matches(plain, _NUMBER[decimal]) & ~marked
+    separators = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
+    digits = pc.replace_substring_regex(plain.filter(valid), separators, "")
+    values = np.full(len(cells), np.nan)
+    values[valid] = floats(pc.replace_substring(digits, ",", "."))
+    return values, ~(valid | marked | _matches(cells, _MISSING))
+
+
+def _plain(cells: pa.Array) -> pa.Array:
+    if _matches(cells, ".*[$€£¥%(\u2212].*").any():
+        for pattern, plain in _REWRITES:
+            cells = pc.replace_substring_regex(cells, pattern, plain)
+    return cells
+
+
+def _matches(cells: pa.Array, pattern: str) -> Flags:
+    return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True))

@@ -1,0 +1,111 @@
+"""A table of any format, as chunks that can be gone through more than once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import pyarrow as pa
+
+from timearrow.errors import InputError
+from timearrow.read.grid import BLOCK_CELLS
+from timearrow.read.source import listing
+from timearrow.read.spans import Floats
+
+LINE = "\n"  # the column that says where each row came from; no other can have this name
+_HEAD_ROWS = 65_536
+_MEMORY_BYTES = 2**28
+
+
+@dataclass
+class Table:
+    names: list[str]
+    rows: int
+    chunks: Callable[[Sequence[str]], Iterator[pa.Table]]
+    """Goes through the named columns, with `LINE` added."""
+    row_word: str = "row"
+    unnamed: set[str] = field(default_factory=set)
+    """Columns whose names were made up."""
+    faults: dict[str, str] = field(default_factory=dict)
+    """What is wrong with a column. It is an error only if the column is used."""
+    units: dict[str, str] = field(default_factory=dict)
+    rate: float | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def head(self) -> pa.Table:
+        """The first rows, from which the layout is judged."""
+        for chunk in self.chunks(self.names):
+            if len(chunk):
+                return chunk.slice(0, _HEAD_ROWS).combine_chunks()
+        raise InputError("the table has no rows of data")
+
+    def find(self, name: str, option: str) -> str:
+        """The column that a user means by `name`."""
+        alike = [known for known in self.names if known.casefold() == name.strip().casefold()]
+        if name not in self.names and not alike:
+            raise InputError(f"{option}: no column is named {name!r}; it has {listing(self.names)}")
+        return name if name in self.names else alike[0]
+
+    def where(self, line: float, column: str) -> str:
+        return f"{self.row_word} {int(line)}, column {column!r}"
+
+
+def is_numeric(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return any(
+        test(kind) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    )
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def floats(column: pa.ChunkedArray | pa.Array) -> Floats:
+    return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
+def with_lines(chunk: pa.Table, first: int) -> pa.Table:
+    return chunk.append_column(LINE, pa.array(np.arange(first, first + len(chunk))))
+
+
+def regrouped(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Chunks large enough that the work on each outweighs its overhead."""
+    held: list[pa.Table] = []
+    cells = 0
+    for chunk in chunks:
+        held.append(chunk)
+        cells += len(chunk) * chunk.num_columns
+        if cells >= BLOCK_CELLS:
+            yield pa.concat_tables(held, promote_options="permissive")
+            held, cells = [], 0
+    if held:
+        yield pa.concat_tables(held, promote_options="permissive")
+
+
+class Spool:
+    """Chunks that were costly to make, kept in memory and, past a budget, in `scratch`."""
+
+    def __init__(self, chunks: Iterable[pa.Table], scratch: Path) -> None:
+        self._kept: list[pa.Table | Path] = []
+        self.rows = size = 0
+        for chunk in regrouped(chunks):
+            self.rows += len(chunk)
+            size += chunk.get_total_buffer_size()
+            if size <= _MEMORY_BYTES:
+                self._kept.append(chunk)
+                continue
+            path = scratch / uuid4().hex
+            with pa.ipc.new_file(str(path), chunk.schema) as writer:
+                writer.write_table(chunk)
+            self._kept.append(path)
+
+    def __call__(self, names: Sequence[str]) -> Iterator[pa.Table]:
+        for kept in self._kept:
+            is_file = isinstance(kept, Path)
+            chunk = pa.ipc.open_file(pa.memory_map(str(kept))).read_all() if is_file else kept
+            yield chunk.select([*dict.fromkeys(names), LINE])
