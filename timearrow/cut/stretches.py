@@ -115,7 +115,7 @@ def _scan(source: Source, extents: Spans, settings: ReadSettings) -> tuple[Spans
             if absent.any():
                 runs.append(Spans.where(absent, first))
             if takes_log:
-                not_positive += np.count_nonzero((values <= 0) & ~absent)
+                not_positive += int(np.count_nonzero((values <= 0) & ~absent))
     missing, notes = Spans.chain(runs), []
     if count := missing.within(extents)[0].lengths.sum():
         action = "were closed up" if settings.gaps == "join" else "end their stretches"

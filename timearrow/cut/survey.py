@@ -39,6 +39,9 @@ class Survey:
     point_count: int
     """Points in all the windows."""
     notes: tuple[str, ...]
+    """What was skipped, missing or reordered."""
+    details: tuple[str, ...]
+    """Routine findings, such as a table's layout."""
     _transform: str
     _identity: dict[str, str | None]
     _samples: Samples = field(repr=False)
@@ -91,7 +94,7 @@ class Survey:
         return self._table(SeriesFacts, dict(zip(series.column_names, series.columns, strict=True)))
 
     def stretch_table(self) -> pa.Table:
-        """Unbroken, usable ranges of samples: `series` (a row of `series_table`), `start`, `stop`."""
+        """The unbroken ranges of samples: `series` (a row of `series_table`), `start`, `stop`."""
         pieces = self._pieces.whole()
         bases = self._series.whole()["base"].to_numpy()
         series = np.searchsorted(bases, pieces["start"].to_numpy(), side="right") - 1
@@ -163,6 +166,7 @@ def survey(input: Input, settings: ReadSettings, staging: str) -> Survey:
         int(counts.sum()),
         int(counts @ plan["length"].to_numpy()),
         notes,
+        source.details,
         settings.transform,
         {"source": input.source, **entities_of(input.file.name if input.file else "")},
         source.samples,

@@ -77,7 +77,7 @@ def collection_source(
     if table := _timed_table(numeric, settings):
         source = table_source(from_arrow([table], settings, scratch), settings, staging, scratch)
         return replace(source, notes=notes + source.notes)
-    parts, tables = [], []
+    parts, tables, details = [], [], list[str]()
     for key, array in numeric.items():
         try:
             parts.append(array_source(array, settings, staging, scratch))
@@ -87,10 +87,10 @@ def collection_source(
         numbered = pc.binary_join_element_wise(key, series["series"], "/")
         names = numbered if len(series) > 1 else pa.array([key])
         tables.append(series.drop_columns("series").append_column("series", names))
-        notes += tuple(f"{key}: {note}" for note in parts[-1].notes)
+        details += (f"{key}: {detail}" for detail in parts[-1].details)
     bases = offsets_of(np.array([array.size for array in numeric.values()]))
     samples = Chain(tuple(part.samples for part in parts), bases)
-    return Source(pa.concat_tables(tables), samples, notes=notes[:20])
+    return Source(pa.concat_tables(tables), samples, notes=notes, details=tuple(details[:20]))
 
 
 def check_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
@@ -141,8 +141,8 @@ def describe_array(
     indices = [pa.array(axis.ravel()).cast(pa.string()) for axis in np.indices(counts)]
     series = describe_series(pc.binary_join_element_wise(*indices, "/"), points, rate=settings.rate)
     note = f"Each {'row' if in_rows else 'column'} of the {shape} array is a series."
-    notes = (note,) if len(shape) > 1 else ()
-    return Source(series, samples, all_finite=dtype.kind != "f", notes=notes)
+    details = (note,) if len(shape) > 1 else ()
+    return Source(series, samples, all_finite=dtype.kind != "f", details=details)
 
 
 def _memory(corner: Array) -> tuple[float, float]:
@@ -177,7 +177,7 @@ def _timed_table(arrays: dict[str, Array], settings: ReadSettings) -> pa.Table |
     ]
     if not timed:
         return None
-    length, columns = len(vectors[timed[0]]), {}
+    length, columns = len(vectors[timed[0]]), dict[str, Array]()
     for key, array in arrays.items():
         shape = squeezed(array.shape)
         if length not in shape:

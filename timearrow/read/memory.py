@@ -43,7 +43,7 @@ def content_hash(data: Any) -> str:
     facts.append(data.get_channel_types())
     if hasattr(data, "events"):
         epochs = np.ascontiguousarray(data.get_data(copy=False, verbose="error"))
-        digest.update(epochs)
+        digest.update(epochs.data)
         facts += [data.events.tolist(), data.event_id, data.tmin]
     else:
         for start in range(0, data.n_times, _HASHED_POINTS):

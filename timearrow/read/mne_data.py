@@ -137,5 +137,5 @@ def _epoched(epochs: Any, source: Source) -> Source:
         clock=EpochClock(onsets, length, rate),
         events=Events(spans, labels.take(epoch), np.asarray(epochs.selection, np.int64)[epoch]),
         epoched=True,
-        notes=(f"No window spans two of its {count:,} epochs.",),
+        details=(f"No window spans two of its {count:,} epochs.",),
     )

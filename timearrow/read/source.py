@@ -61,6 +61,9 @@ class Source:
     all_finite: bool = False
     """Whether it is known, without looking, that no value is NaN or infinite."""
     notes: tuple[str, ...] = ()
+    """What was skipped, missing or reordered. Every run reports these."""
+    details: tuple[str, ...] = ()
+    """Routine findings, which only `inspect` shows."""
 
     @property
     def extents(self) -> Spans:
@@ -71,8 +74,8 @@ class Source:
 def describe_series(names: Sequence[str] | pa.Array, points: Any, **facts: Any) -> pa.Table:
     """The columns of `SeriesFacts` that a reader knows. A lone value holds for every series."""
     schema = schema_of(SeriesFacts)
-    given = {"rate": None, "unit": None, "declared_filter": None, "time_order": "as_stored"}
-    given |= {"series": names, "points": points, "labels": {}, **facts}
+    given: dict[str, Any] = dict.fromkeys(["rate", "unit", "declared_filter"])
+    given |= {"series": names, "points": points, "time_order": "as_stored", "labels": {}, **facts}
     columns = {}
     for name, value in given.items():
         kind = schema.field(name).type

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from timearrow.read.bids import SideFacts
-from timearrow.read.source import Annotation, Events, Samples, Source
+from timearrow.read.source import Annotation, Events, Samples, Source, listing
 from timearrow.read.spans import Floats, Ints, Spans, offsets_of
 from timearrow.settings.reading import ReadSettings
 
@@ -98,8 +98,7 @@ def recording(
         notes.append(f"{len(joins):,} joins between recordings are marked.")
     if seconds := sum(item.duration for item in bad):
         notes.append(f"Left out {seconds:g} s under BAD annotations.")
-    if labels := sorted({item.label for item in events if _is_event(item)}):
-        notes.append(f"Events for --events: {', '.join(labels[:20])}.")
+    labels = sorted({item.label for item in events if _is_event(item)})
     return Source(
         series,
         samples,
@@ -108,6 +107,7 @@ def recording(
         bad=timeline.spans(bad),
         events=_events(events, timeline) if settings.events else None,
         notes=tuple(notes),
+        details=(f"Events to cut by: {listing(labels, 20)}.",) if labels else (),
     )
 
 

@@ -33,6 +33,14 @@ _CLOCK = (
 )
 _STAMP = rf"^(?P<date>.*?)(?:(?:,? +|t|_){_CLOCK})?$"
 _ONE_STAMP, _ONE_CLOCK = re.compile(_STAMP), re.compile(_CLOCK)
+# What the fields of a date mean, by its shape: Y has four digits, n fewer, and M is a name.
+_FIXED_ORDERS = {"Ynn": "ymd", "YMn": "ymd", "Mnn": "mdy", "MnY": "mdy", "nMY": "dmy", "Y": "y"}
+_FIXED_ORDERS |= {"Yn": "ym", "YM": "ym", "nY": "my", "MY": "my", "Mn": "my"}
+_OPEN_ORDERS = {
+    "nnY": {"dmy": "dmy", "mdy": "mdy"},
+    "nMn": {"dmy": "dmy", "mdy": "dmy", "ymd": "ymd"},
+    "nnn": {"dmy": "dmy", "mdy": "mdy", "ymd": "ymd"},
+}
 _EPOCH = date(1970, 1, 1).toordinal()
 
 Fields = tuple[int, int, int]
@@ -133,17 +141,9 @@ def _period_start(year: int, unit: str, count: int) -> Fields:
 def _spelled(tokens: list[tuple[str, str]]) -> dict[str, Fields]:
     shape = "".join("M" if word else "Y" if len(n) == 4 else "n" for n, word in tokens)
     values = [month_number(word) or 0 if word else int(n) for n, word in tokens]
-    orders = {
-        **dict.fromkeys(["Ynn", "YMn"], {"any": "ymd"}),
-        **dict.fromkeys(["Mnn", "MnY"], {"any": "mdy"}),
-        **dict.fromkeys(["Yn", "YM"], {"any": "ym"}),
-        **dict.fromkeys(["nY", "MY", "Mn"], {"any": "my"}),
-        "Y": {"any": "y"},
-        "nMY": {"any": "dmy"},
-        "nMn": {"dmy": "dmy", "mdy": "dmy", "ymd": "ymd"},
-        "nnY": {"dmy": "dmy", "mdy": "mdy"},
-        "nnn": {"dmy": "dmy", "mdy": "mdy", "ymd": "ymd"},
-    }.get(shape, {})
+    orders = (
+        {"any": _FIXED_ORDERS[shape]} if shape in _FIXED_ORDERS else _OPEN_ORDERS.get(shape, {})
+    )
     named = {name: dict(zip(order, values, strict=True)) for name, order in orders.items()}
     return {
         name: (part["y"], part.get("m", 1), part.get("d", 1))

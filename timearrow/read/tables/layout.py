@@ -258,7 +258,7 @@ def _is_whole(values: Floats) -> bool:
 def _is_monotone(values: Floats) -> bool:
     steps = np.diff(values[np.isfinite(values)])
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return max(rises, falls) >= _FEWEST_ROWS and not min(rises, falls)
+    return bool(max(rises, falls) >= _FEWEST_ROWS and not min(rises, falls))
 
 
 def _is_grid(values: Floats) -> bool:
@@ -273,5 +273,5 @@ def _counts(values: Floats) -> bool:
     """Up or down by one, but for where it wraps or skips."""
     with np.errstate(invalid="ignore"):
         steps = np.diff(values[:2000])
-    ones = max(np.count_nonzero(steps == 1), np.count_nonzero(steps == -1))
+    ones = int(max(np.count_nonzero(steps == 1), np.count_nonzero(steps == -1)))
     return len(steps) >= _FEWEST_ROWS and ones >= 0.9 * len(steps) and _is_whole(values)

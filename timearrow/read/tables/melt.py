@@ -58,7 +58,8 @@ def melt(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
 
     names = [*dict.fromkeys([*ids, *others]), _TIME, _VALUE]
     long = Table(names, table.rows * len(cells), chunks, table.row_word, rate=table.rate)
-    long.notes = [*table.notes, f"Each row is a series, from {cells[0]!r} to {cells[-1]!r}."]
+    long.notes = table.notes
+    long.details = [*table.details, f"Each row is a series, from {cells[0]!r} to {cells[-1]!r}."]
     columns = {"id_column": tuple(ids), "time_column": (_TIME,), "value_column": (_VALUE,)}
     return long, settings.model_copy(update={"layout": "long", **columns})
 

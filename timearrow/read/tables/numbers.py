@@ -14,7 +14,11 @@ from timearrow.read.tables.table import floats
 COMMON_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A"]
 
 # These patterns serve both Python and Arrow, so they keep to what the two have in common.
-_MISSING = r"[-–—.?*:,;]*|n/?a|n\.[ad]\.?|nd|[-+]?nan|nat|null|none|nil|missing|<na>|\\n|#n/a|#nv|#[a-z/0]+[!?]"
+_MISSING = (
+    "[-\u2013\u2014.?*:,;]*"
+    r"|n/?a|n\.[ad]\.?|nd|[-+]?nan|nat|null|none|nil|missing|<na>|\\n"
+    r"|#n/a|#nv|#[a-z/0]+[!?]"  # spreadsheet errors, such as #DIV/0!
+)
 _SPACES = " \u00a0\u202f\u2009'\u2019"
 _ORNAMENT = "[$€£¥%][ \u00a0]?|[ \u00a0][€£%]$"
 

@@ -44,7 +44,7 @@ def sort_rows(
 
     def keys(chunk: Floats) -> np.ndarray:
         # NumPy orders complex numbers by their real and then their imaginary parts.
-        return chunk[SERIES] + 1j * (chunk[TIME] if by == TIME else -chunk[LINE])
+        return np.asarray(chunk[SERIES] + 1j * (chunk[TIME] if by == TIME else -chunk[LINE]))
 
     def in_order(chunk: Floats) -> Floats:
         return chunk[:, np.argsort(keys(chunk), kind="stable")]

@@ -93,9 +93,10 @@ def _days_since_monday(time: Floats) -> Floats:
 def _is_weekend(began: Floats, step: Floats, usual: Floats, groups: Spans) -> Flags:
     """Two days' rest in a series that runs round the clock, but never on Saturday afternoon."""
     day = _days_since_monday(began)
-    works = np.logical_or.reduceat((day > 5.5) & (day < 6), groups.start)
+    saturday = np.logical_or.reduceat((day > 5.5) & (day < 6), groups.start)
+    rests: Flags = ~np.repeat(saturday, groups.lengths)
     spans_saturday = (day <= 5.5) & (day + step / DAY >= 6)
-    return spans_saturday & (step <= 2 * DAY + usual + 2 * HOUR) & ~np.repeat(works, groups.lengths)
+    return rests & spans_saturday & (step <= 2 * DAY + usual + 2 * HOUR)
 
 
 def _is_clock_change(began: Floats, step: Floats, usual: Floats) -> Flags:

@@ -1,6 +1,7 @@
 """From a table, wide or long, to a source."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from timearrow.read.source import Events, Source, describe_series, listing, take
 from timearrow.read.spans import Floats, Ints, Spans, no_ints, offsets_of, run_starts
 from timearrow.read.tables.arrange import Arranged, arrange
 from timearrow.read.tables.keys import as_labels
+from timearrow.read.tables.layout import Layout
 from timearrow.read.tables.melt import melt, refuse_times_as_names
 from timearrow.read.tables.pauses import find_pauses
 from timearrow.read.tables.table import Table
@@ -41,7 +43,7 @@ def table_source(table: Table, settings: ReadSettings, staging: str, scratch: Pa
     rows, grid, points = arranged.rows, arranged.grid, arranged.tally.points
     layout, times, lanes = rows.layout, rows.times, len(rows.layout.values)
     labels = _labels(arranged)
-    notes = [*table.notes, *_describe(arranged, list(labels))]
+    notes = [*table.notes, *_notes(arranged)]
 
     pauses, rates = no_ints(), np.full(len(points), np.nan)
     if times:
@@ -75,6 +77,7 @@ def table_source(table: Table, settings: ReadSettings, staging: str, scratch: Pa
         pauses=_in_every_lane(pauses, lanes, grid),
         events=_events(arranged) if layout.event else None,
         notes=tuple(notes),
+        details=(*table.details, *_details(layout, list(labels))),
     )
 
 
@@ -96,11 +99,16 @@ def _labels(arranged: Arranged) -> dict[str, pa.Array]:
     return {name: labels[name].combine_chunks().take(index) for name in labels.column_names[1:]}
 
 
-def _describe(arranged: Arranged, labels: list[str]) -> list[str]:
-    layout, tally = arranged.rows.layout, arranged.tally
+def _details(layout: Layout, labels: list[str]) -> Iterator[str]:
     shape = f"A long table of {listing(layout.values)} by {listing(layout.ids)}"
     timing = f"timed by {listing(layout.times)}" if layout.times else "taken in the order stored"
-    notes = [f"{shape if layout.ids else 'A wide table'}, {timing}."]
+    yield f"{shape if layout.ids else 'A wide table'}, {timing}."
+    if labels:
+        yield f"Carried into labels: {listing(labels)}."
+
+
+def _notes(arranged: Arranged) -> list[str]:
+    layout, tally, notes = arranged.rows.layout, arranged.tally, []
     orders = tally.orders()
     for order, words in (("newest_first", "newest first"), ("shuffled", "out of order")):
         if count := np.count_nonzero(orders == order):
@@ -108,8 +116,6 @@ def _describe(arranged: Arranged, labels: list[str]) -> list[str]:
             notes.append(f"{subject} {words}, and were sorted by time.")
     if tally.repeats:
         notes.append(f"{tally.repeats:,} rows repeat a time, and were kept in their order.")
-    if labels:
-        notes.append(f"Carried into labels: {listing(labels)}.")
     reasons = defaultdict(list)
     for name, reason in layout.skipped.items():
         reasons[reason].append(name)

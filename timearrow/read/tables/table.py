@@ -33,6 +33,7 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)
     rate: float | None = None
     notes: list[str] = field(default_factory=list)
+    details: list[str] = field(default_factory=list)
 
     @cached_property
     def head(self) -> pa.Table:
@@ -106,6 +107,7 @@ class Spool:
 
     def __call__(self, names: Sequence[str]) -> Iterator[pa.Table]:
         for kept in self._kept:
-            is_file = isinstance(kept, Path)
-            chunk = pa.ipc.open_file(pa.memory_map(str(kept))).read_all() if is_file else kept
+            chunk: pa.Table = kept
+            if isinstance(kept, Path):
+                chunk = pa.ipc.open_file(pa.memory_map(str(kept))).read_all()
             yield chunk.select([*dict.fromkeys(names), LINE])

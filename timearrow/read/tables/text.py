@@ -75,7 +75,7 @@ def read_text(file: File, settings: ReadSettings, scratch: Path) -> Table:
         table = cells.table(_chunks(blocks, skipped + 1, cells, delimiter, settings), scratch)
         how = f"{stream.encoding.lower()} text, split by {delimiter!r}"
     mark = ", with decimal commas" if cells.decimal == "," else ""
-    table.notes.insert(0, f"Read as {how}{mark}; the data begin on line {skipped + 1}.")
+    table.details.append(f"Read as {how}{mark}; the data begin on line {skipped + 1}.")
     return table
 
 
@@ -147,7 +147,8 @@ def _has_decimal_commas(lines: list[str], decimal: str | None) -> bool:
     if decimal:
         return decimal == ","
     if any(
-        len(row) == 1 or row[0] == "-0" or row[1].startswith("0") and row[1] != "0" for row in rows
+        len(row) == 1 or row[0] == "-0" or (row[1].startswith("0") and row[1] != "0")
+        for row in rows
     ):
         return True
     if len({row[0] for row in rows}) == len(rows):  # a column of times

@@ -128,7 +128,7 @@ class Times:
         for size in _MICROSECONDS_IN.values():
             if low * size > 3e8 * SECOND and high * size < 4.2e9 * SECOND:  # 1979 to 2103
                 self.dated = True
-                return lambda chunk: floats(chunk[name]) * size  # noqa: B023
+                return lambda chunk: floats(chunk[name]) * size
         if role == "date" and low > 3000 and high < 80_000:
             self.dated = True
             return lambda chunk: np.rint((floats(chunk[name]) + _SPREADSHEET_EPOCH) * 864e5) * 1e3

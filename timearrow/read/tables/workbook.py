@@ -34,8 +34,8 @@ def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Path) -> T
     rows = islice(numbered, header.first_data, None)
     groups = iter(lambda: list(islice(rows, _CHUNK_CELLS // len(cells.names) + 1)), [])
     table = cells.table(map(cells.convert, groups), scratch)
-    table.notes.insert(
-        0, f"Read sheet {sheet.name!r}; the data begin on row {header.first_data + 1}."
+    table.details.append(
+        f"Read sheet {sheet.name!r}; the data begin on row {header.first_data + 1}."
     )
     return table
 

@@ -1,0 +1,92 @@
+"""`timearrow inspect`: what a run would read, before any work is done."""
+
+from collections.abc import Iterator
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from timearrow.cli.options import options_from
+from timearrow.errors import InputError
+from timearrow.settings.reading import SECONDS_IN, ReadSettings
+
+if TYPE_CHECKING:
+    from timearrow.cut.survey import Survey
+
+_MOST_SERIES = 200
+_HEADINGS = {"missing_points": "missing", "time_order": "order", "declared_filter": "filter"}
+_COLUMNS = ["series", "points", "rate", "unit", "time_order", "breaks", "missing_points", "windows"]
+_COLUMNS += ["declared_filter", "labels"]
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option("--all", "show_all", is_flag=True, help=f"List more than {_MOST_SERIES} series.")
+@options_from(ReadSettings)
+def inspect(inputs: tuple[str, ...], show_all: bool, **options: Any) -> None:
+    """Show how the inputs would be read and cut, without scoring them."""
+    from timearrow.cut.survey import survey
+    from timearrow.read.inputs import find_inputs, without_credentials
+
+    settings = ReadSettings.parse(options)
+    found = find_inputs(inputs)
+    windows = failed = 0
+    for input in found:
+        with TemporaryDirectory(prefix="timearrow-") as staging:
+            try:
+                surveyed = survey(input, settings, staging)
+            except (InputError, OSError) as error:
+                click.echo(f"{input.source}: {without_credentials(str(error))}\n", err=True)
+                failed += 1
+                continue
+            click.secho(input.source, bold=True)
+            click.echo("".join(f"  {line}\n" for line in _describe(surveyed, show_all)))
+            windows += surveyed.window_count
+    if len(found) > 1:
+        click.echo(
+            f"In all: {windows:,} windows from {len(found) - failed:,} of {len(found):,} inputs."
+        )
+    if failed:
+        raise SystemExit(1)
+
+
+def _describe(survey: "Survey", show_all: bool) -> Iterator[str]:
+    series = survey.series_table()
+    rows = (series if show_all else series.slice(0, _MOST_SERIES)).to_pylist()
+    yield f"{len(series):,} series, {survey.window_count:,} window{'s' * (survey.window_count != 1)}."
+    entities = [
+        f"{key} {rows[0][key]}" for key in ("subject", "session", "task", "run") if rows[0][key]
+    ]
+    if entities:
+        yield f"BIDS: {', '.join(entities)}."
+    yield from survey.details
+    yield from survey.notes
+    columns = [
+        _column(_HEADINGS.get(name, name), [row[name] for row in rows])
+        for name in _COLUMNS
+        if any(row[name] not in (None, []) for row in rows)
+    ]
+    yield from ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
+    if len(rows) < len(series):
+        yield f"and {len(series) - len(rows):,} more, which --all lists"
+
+
+def _column(heading: str, values: list[Any]) -> list[str]:
+    cells = [heading, *map(_cell, values)]
+    width = max(map(len, cells))
+    align = str.rjust if isinstance(values[0], int | float) else str.ljust
+    return [align(cell, width) for cell in cells]
+
+
+def _cell(value: Any) -> str:
+    match value:
+        case int():
+            return f"{value:,}"
+        case float() if value >= 1:
+            return f"{value:.6g} Hz"
+        case float():
+            unit = max((size, name) for name, size in SECONDS_IN.items() if size * value < 1.001)
+            return f"every {1 / value / unit[0]:.4g} {unit[1]}"
+        case list():
+            return ", ".join(f"{key}={text}" for key, text in value)
+    return value or ""
