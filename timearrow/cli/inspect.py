@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from timearrow.cli.options import options_from
+from timearrow.cli.progress import count_of
 from timearrow.errors import InputError
 from timearrow.settings.reading import SECONDS_IN, ReadSettings
 
@@ -53,7 +54,7 @@ def inspect(inputs: tuple[str, ...], show_all: bool, **options: Any) -> None:
 def _describe(survey: "Survey", show_all: bool) -> Iterator[str]:
     series = survey.series_table()
     rows = (series if show_all else series.slice(0, _MOST_SERIES)).to_pylist()
-    yield f"{len(series):,} series, {survey.window_count:,} window{'s' * (survey.window_count != 1)}."
+    yield f"{len(series):,} series, {count_of(survey.window_count, 'window')}."
     entities = [
         f"{key} {rows[0][key]}" for key in ("subject", "session", "task", "run") if rows[0][key]
     ]

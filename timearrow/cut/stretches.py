@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 import numpy as np
 import pyarrow as pa
 
 from timearrow.errors import InputError
 from timearrow.read.grid import BLOCK_CELLS
-from timearrow.read.source import Events, Source, listing
+from timearrow.read.source import Events, Source, listing, matching
 from timearrow.read.spans import Floats, Ints, Spans, run_starts
 from timearrow.settings.reading import ReadSettings
 
@@ -37,7 +36,7 @@ def choose_series(source: Source, patterns: Sequence[str]) -> Ints:
     if not patterns:
         return np.arange(len(source.series))
     names = source.series["series"].to_pylist()
-    chosen = np.unique([index for pattern in patterns for index in _matches(names, pattern)])
+    chosen = np.unique([index for pattern in patterns for index in matching(names, pattern)])
     if not len(chosen):
         raise InputError(f"no series matches --series {listing(patterns)}; it has {listing(names)}")
     return chosen
@@ -72,16 +71,6 @@ def find_stretches(source: Source, chosen: Ints, settings: ReadSettings) -> Stre
     )
 
 
-def _matches(names: Sequence[str], pattern: str) -> list[int]:
-    """A name that is there stands for itself, even if it holds brackets or stars."""
-    if pattern in names:
-        return [names.index(pattern)]
-    wanted = pattern.casefold()
-    # EDF writers pad labels with dots: "Cz..".
-    plain = (name.casefold().rstrip(".") for name in names)
-    return [i for i, name in enumerate(plain) if name == wanted or fnmatchcase(name, wanted)]
-
-
 def _choose_events(events: Events | None, conditions: dict[str, str]) -> Events:
     if events is None or not len(events.spans):
         raise InputError("--events is given, but it has no events (in a table, see --event-column)")
@@ -89,7 +78,7 @@ def _choose_events(events: Events | None, conditions: dict[str, str]) -> Events:
     labels = encoded.dictionary.to_pylist()
     renamed: list[str | None] = [None] * len(labels)
     for pattern, condition in conditions.items():
-        for index in _matches(labels, pattern):
+        for index in matching(labels, pattern):
             renamed[index] = renamed[index] or condition or labels[index]
     if not any(renamed):
         asked = listing(list(conditions))

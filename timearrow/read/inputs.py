@@ -9,6 +9,7 @@ from glob import has_magic
 from numbers import Number
 from pathlib import Path
 from posixpath import basename, dirname, splitext
+from types import GeneratorType
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def find_inputs(inputs: Any, exclude: str | os.PathLike[str] | None = None) -> l
 
     Nothing is taken from the folder `exclude` unless it is named in full.
     """
-    several = isinstance(inputs, list | tuple | set | Iterator)
+    several = isinstance(inputs, list | tuple | set | GeneratorType | map | filter)
     items = list(inputs) if several else [inputs]
     if not items:
         raise InputError("no input is given")

@@ -7,6 +7,7 @@ a sample, a pause or an event, is on that axis, so a million series need no loop
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -99,6 +100,15 @@ def distinct_names(names: Sequence[str]) -> list[str]:
             used[name] += 1
         distinct.append(candidate)
     return distinct
+
+
+def matching(names: Sequence[str], pattern: str) -> list[int]:
+    """The names that fit a glob, in any letter case. A name that is there stands for itself."""
+    if pattern in names:
+        return [names.index(pattern)]
+    wanted = pattern.casefold()
+    plain = (name.casefold().rstrip(".") for name in names)  # EDF labels are padded: "Cz.."
+    return [i for i, name in enumerate(plain) if name == wanted or fnmatchcase(name, wanted)]
 
 
 def take(samples: Samples, spans: Spans) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from timearrow.read.bids import SideFacts
-from timearrow.read.source import Annotation, Events, Samples, Source, listing
+from timearrow.read.source import Annotation, Events, Samples, Source, listing, matching
 from timearrow.read.spans import Floats, Ints, Spans, offsets_of
 from timearrow.settings.reading import ReadSettings
 
@@ -83,12 +83,13 @@ def recording(
 ) -> Source:
     """A source whose gaps, joins and BAD annotations are marked in every channel.
 
-    Events come from a BIDS side file, or else from the annotations and the trigger channels.
+    Events come from a BIDS side file, else from the annotations, else from a trigger channel.
     """
     events = list(annotations if sides.events is None else sides.events)
     annotations = sorted({*annotations, *events})
-    if settings.events and sides.events is None:
-        events += triggers()
+    labels = [item.label for item in events if _is_event(item)]
+    if settings.events and not any(matching(labels, pattern) for pattern in settings.events):
+        events = list(triggers()) or events
     joins = [item.onset for item in annotations if _JOIN.match(item.label)]
     bad = [item for item in annotations if _BAD.match(item.label)]
     notes = []

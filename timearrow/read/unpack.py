@@ -11,7 +11,7 @@ from fsspec.compression import compr
 from timearrow.errors import InputError
 from timearrow.read.files import File
 from timearrow.read.formats import format_of, split_name
-from timearrow.read.limits import MAX_LOADED_BYTES, MAX_STREAMED_BYTES, check_unpacked
+from timearrow.read.limits import MAX_STREAMED_BYTES, check_unpacked
 from timearrow.read.source import listing
 
 
@@ -38,10 +38,10 @@ def unpacked_name(file: File) -> str:
         return _only_member(zipfile.ZipFile(stream)).filename
 
 
-def check_archive(stream: IO[bytes], limit: int = MAX_LOADED_BYTES) -> None:
+def check_archive(stream: IO[bytes]) -> None:
     """Refuse a ZIP-based file, such as a workbook, by the size that its index declares."""
     if zipfile.is_zipfile(stream):
-        check_unpacked(sum(item.file_size for item in zipfile.ZipFile(stream).infolist()), limit)
+        check_unpacked(sum(item.file_size for item in zipfile.ZipFile(stream).infolist()))
     stream.seek(0)
 
 

@@ -136,7 +136,8 @@ class Cells:
             return False
         column = row.index(filled[0])
         if _is_total(filled[0]):
-            return self.header.kinds[column : column + 1] != [TEXT]
+            # "Total" may as well be an id, but then its row is as full as any other.
+            return self.header.kinds[column : column + 1] != [TEXT] or not all(row)
         alone = len(filled) == 1 or (len(row) < len(self.names) and not any(map(is_number, row)))
         return column == 0 and alone and kind_of(filled[0]) == TEXT
 

@@ -32,6 +32,7 @@ _CLOCK = (
     r"(?: ?(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
 )
 _STAMP = rf"^(?P<date>.*?)(?:(?:,? +|t|_){_CLOCK})?$"
+_COMPACT = r"^(\d{8})[t _](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"
 _ONE_STAMP, _ONE_CLOCK = re.compile(_STAMP), re.compile(_CLOCK)
 # What the fields of a date mean, by its shape: Y has four digits, n fewer, and M is a name.
 _FIXED_ORDERS = {"Ynn": "ymd", "YMn": "ymd", "Mnn": "mdy", "MnY": "mdy", "nMY": "dmy", "Y": "y"}
@@ -57,7 +58,7 @@ def is_clock(cell: str) -> bool:
 
 
 def is_date(cell: str) -> bool:
-    match = _ONE_STAMP.match(cell.lower()) if len(cell) < 64 else None
+    match = _ONE_STAMP.match(re.sub(*_COMPACT, cell.lower())) if len(cell) < 64 else None
     return match is not None and bool(_readings(match["date"]))
 
 
@@ -75,7 +76,8 @@ def iso_times(cells: pa.Array) -> Floats | None:
 def split_stamps(cells: pa.Array) -> tuple[pa.Array, Floats]:
     """Each cell's date, still as text, and its time of day in UTC."""
     plain = pc.utf8_lower(pc.utf8_trim_whitespace(cells.fill_null("")))
-    parts = pc.extract_regex(pc.replace_substring_regex(plain, r"[\s\x{a0}\x{202f}]+", " "), _STAMP)
+    plain = pc.replace_substring_regex(plain, r"[\s\xa0\x{202f}]+", " ")
+    parts = pc.extract_regex(pc.replace_substring_regex(plain, *_COMPACT), _STAMP)
 
     def number(name: str) -> Floats:
         digits = pc.replace_substring(parts.field(name), ",", ".")

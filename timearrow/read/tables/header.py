@@ -19,8 +19,8 @@ NUMBER, TIME, TEXT, MISSING = "number", "time", "text", "missing"
 BODY_ROWS = 50
 _TIME_ROLES = ("date", "time", "year")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|units?|.*[°%/].*|[kmunµμ]?(s|v|m|g|a|w|wh|hz|pa|l)|hpa|deg ?[cf]?|usd|eur|pp[mb]"
-    r"|percent|count|index|y+-m+-d+.*",
+    r"[(\[].*[)\]]|units?|\D*[°%].*|(?!n/a)[a-zµμ]+/[a-z]+\d?|[kmunµμ]?(s|v|m|g|a|w|wh|hz|pa|l)"
+    r"|hpa|deg ?[cf]?|usd|eur|pp[mb]|percent|count|min|h|d|index|y+-m+-d+.*",
     re.IGNORECASE,
 )
 _RATE = re.compile(
@@ -84,8 +84,10 @@ def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
         return wide_enough and (2 * misfits(row) > len(typed) or bool(names_time))
 
     lines = [i for i, row in enumerate(rows) if _filled(row)]
+    follows_name = {j for i, j in pairwise(lines) if len(kinds) == 1 and is_names(rows[i])}
+    pairs = pairwise([*lines, lines[-1]])
     start = next(
-        (i for i, j in pairwise([*lines, lines[-1]]) if is_data(rows[i]) and is_data(rows[j])),
+        (i for i, j in pairs if is_data(rows[i]) and (i in follows_name or is_data(rows[j]))),
         lines[-1],
     )
     above = [i for i in lines if i < start]
@@ -100,13 +102,19 @@ def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
         plain = [i for i in above if is_names(rows[i]) and not is_comment(rows[i])]
         fits = len(_uncommented(rows[block[0]])) == len(kinds)
         block = plain[-1:] or (block if fits else [])
+    # In a table of one column, a stray word among the first values looks like a name too.
+    if len(block) > 1 and len(kinds) == 1 and re.search(r"\d[.,]\d", rows[block[0]][0]):
+        block = block[1:]
     if not block and _counts_columns(rows[start : start + 2], typed):
         block = [start]
 
     if block:
         chosen = max(block, key=lambda i: _claim(rows[i]))
         cells, first_data = _uncommented(rows[chosen]), block[0] + 1
-        units = rows[chosen + 1] if chosen + 1 in block else []
+        below = rows[chosen + 1] if chosen + 1 < len(rows) else []
+        is_units = any(below) and all(_UNIT.fullmatch(cell) for cell in below if cell)
+        units = below if chosen + 1 in block or (is_units and not _has_number(below)) else []
+        first_data = max(first_data, chosen + 1 + bool(units))
     else:
         cells, units = [], []
         partly = (i for i in above if _has_number(rows[i]) and not is_comment(rows[i]))
@@ -154,7 +162,7 @@ def _counts_columns(rows: Sequence[Row], typed: Sequence[int]) -> bool:
             return False
         first = int(cells[0])
         enough = len(cells) >= (3 if first else 2) or (first == 0 and row[0] == "")
-        return enough and list(map(int, cells)) == list(range(first, first + len(cells)))
+        return enough and {int(b) - int(a) for a, b in pairwise(cells)} in (set(), {1}, {-1})
 
     return counts(rows[0]) and not counts(rows[-1])
 

@@ -75,7 +75,8 @@ def as_labels(columns: dict[str, pa.Array], count: int) -> pa.Array:
 def _texts(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
-    return pc.utf8_trim(column.cast(pa.string()).fill_null(""), ' \t"')
+    spaced = pc.replace_substring_regex(column.cast(pa.string()).fill_null(""), r"[\s\xa0]+", " ")
+    return pc.utf8_trim(spaced, ' "')
 
 
 def _is_filled(texts: pa.Array) -> Flags:

@@ -15,7 +15,7 @@ from timearrow.read.tables.dates import DAY
 from timearrow.read.tables.keys import constant_columns
 from timearrow.read.tables.table import LINE, Table, floats, is_numeric, is_text
 from timearrow.read.tables.times import CLOCK, DATE, Times, time_kind
-from timearrow.read.tables.vocabulary import PARTS, role_of
+from timearrow.read.tables.vocabulary import LARGEST_PART, PARTS, role_of
 from timearrow.settings.reading import ReadSettings
 
 _ID_ROLES = ("series id", "id", "maybe id")
@@ -57,7 +57,7 @@ def find_layout(table: Table, settings: ReadSettings, known_ids: Sequence[str] =
         _refuse_possible_id(table, free)
 
     if settings.events and not event:
-        event = next((name for name in free if role_of(name) == "event"), None)
+        event = next((name for name in free if _role(table, name) == "event"), None)
     free = _without(free, *ids, *times, event)
     measured = [] if values else _measured(_without(free, *reasons), bool(ids))
     # A lone column of measurements stays one, even if every series in it is constant.
@@ -112,18 +112,18 @@ def _could_be_id(table: Table, name: str, layout: Layout) -> bool:
         return not time_kind(table, name) and _distinct(column) < len(column)
     if not is_numeric(column) or not _is_whole(floats(column)):
         return False
-    if role_of(name) in _ID_ROLES:
+    if _role(table, name) in _ID_ROLES:
         return True
     # A numbered id takes each of its few values about once at every time.
     keys = table.head.select([*layout.ids, *layout.times, name])
     at_one_time = keys.group_by(keys.column_names[:-1]).aggregate([([], "count_all")])["count_all"]
     is_unique = len(keys.group_by(keys.column_names).aggregate([])) == len(keys)
     is_few = _distinct(column) <= min(2 * pc.max(at_one_time).as_py(), len(column) / _FEWEST_ROWS)
-    return is_unique and is_few and role_of(name) in (None, "maybe time")
+    return is_unique and is_few and _role(table, name) in (None, "maybe time")
 
 
 def _why_not_scored(table: Table, name: str) -> str | None:
-    column, role = table.head[name], role_of(name)
+    column, role = table.head[name], _role(table, name)
     if time_kind(table, name) or role in ("date", "time", *PARTS):
         return "time"
     if role == "event":
@@ -142,7 +142,7 @@ def _named_ids(table: Table, free: list[str]) -> list[str]:
     """Columns whose names and repeats mark them as ids, the likeliest first."""
     found = []
     for name in free:
-        column, role = table.head[name], role_of(name)
+        column, role = table.head[name], _role(table, name)
         if role not in _ID_ROLES or not (is_text(column) or is_numeric(column)):
             continue
         counts = is_numeric(column) and role != "maybe id" and _is_whole(floats(column))
@@ -159,12 +159,12 @@ def _time_columns(
     def best(names: list[str]) -> list[str]:
         def merit(name: str) -> tuple[bool, bool, int]:
             distinct = _distinct(table.head[name])
-            return distinct > 1, role_of(name) in ("date", "time"), distinct
+            return distinct > 1, _role(table, name) in ("date", "time"), distinct
 
         return [max(names, key=merit)] if names else []
 
     def role(*roles: str) -> list[str]:
-        return [name for name in free if role_of(name) in roles]
+        return [name for name in free if _role(table, name) in roles]
 
     kinds = {name: time_kind(table, name) for name in free}
     numeric = [name for name in free if is_numeric(table.head[name])]
@@ -193,7 +193,7 @@ def _counting_column(table: Table, numeric: list[str], is_long: bool) -> list[st
 
     Row numbers do not: they stay with their rows when a user turns a table the right way up.
     """
-    timelike = [name for name in numeric if role_of(name) in ("maybe time", *PARTS)]
+    timelike = [name for name in numeric if _role(table, name) in ("maybe time", *PARTS)]
     for name in sorted(timelike, key=len):
         values = floats(table.head[name])
         is_surely = name == "t" or (is_long and name != table.names[-1] and _is_whole(values))
@@ -202,7 +202,7 @@ def _counting_column(table: Table, numeric: list[str], is_long: bool) -> list[st
     for name in numeric if len(numeric) > 1 else ():
         values = floats(table.head[name])
         is_index = name.startswith("__index") or name == table.names[0]
-        if not is_index or role_of(name) not in (None, "index"):
+        if not is_index or _role(table, name) not in (None, "index"):
             continue
         numbers_rows = _is_whole(values) and np.nanmin(values, initial=np.inf) < 1000
         is_even = _is_monotone(values) and np.ptp(steps := np.diff(values)) <= abs(steps[0]) / 3
@@ -218,7 +218,7 @@ def _refuse_possible_id(table: Table, free: list[str]) -> None:
     """Without times, nothing else would show that several series are stacked in one column."""
     for name in free:
         column = table.head[name]
-        if is_text(column) and role_of(name) != "event" and column.null_count == 0:
+        if is_text(column) and _role(table, name) != "event" and column.null_count == 0:
             distinct = column.unique().to_pylist()
             if 1 < len(distinct) <= len(column) / _FEWEST_ROWS and "" not in distinct:
                 raise InputError(
@@ -240,6 +240,17 @@ def _check_values(table: Table, values: list[str], skipped: dict[str, str]) -> N
 def _without(names: list[str], *taken: str | None) -> list[str]:
     excluded = set(taken)
     return [name for name in names if name not in excluded]
+
+
+def _role(table: Table, name: str) -> str | None:
+    """What the name suggests, unless the values deny it: HR is an hour, or a heart rate."""
+    role = role_of(name)
+    if role in PARTS and is_numeric(table.head[name]):
+        values = floats(table.head[name])
+        fits = not ((values < 0) | (values > LARGEST_PART[role])).any()
+        if not fits or not (_is_whole(values) or role in ("year", "second")):
+            return "maybe time"
+    return role
 
 
 def _id_rank(name: str) -> int:

@@ -93,9 +93,9 @@ def _days_since_monday(time: Floats) -> Floats:
 def _is_weekend(began: Floats, step: Floats, usual: Floats, groups: Spans) -> Flags:
     """Two days' rest in a series that runs round the clock, but never on Saturday afternoon."""
     day = _days_since_monday(began)
-    saturday = np.logical_or.reduceat((day > 5.5) & (day < 6), groups.start)
-    rests: Flags = ~np.repeat(saturday, groups.lengths)
-    spans_saturday = (day <= 5.5) & (day + step / DAY >= 6)
+    saturday = np.logical_or.reduceat((day >= 5.5) & (day < 6), groups.start)
+    rests: Flags = ~np.repeat(saturday, groups.lengths) & (usual <= DAY / 2)
+    spans_saturday = (day < 5.5) & (day + step / DAY >= 6)
     return rests & spans_saturday & (step <= 2 * DAY + usual + 2 * HOUR)
 
 

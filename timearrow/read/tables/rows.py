@@ -33,7 +33,7 @@ class Rows:
         chunks = (rows for chunk in self._chunks() if (rows := self._numbers(chunk)).shape[1])
         if self.times and self.times.clock_only:
             return self._across_midnight(chunks)
-        return chunks if self.times or self.layout.ids else _without_empty_ends(chunks)
+        return chunks if self.times or self.layout.ids else _without_empty_end(chunks)
 
     def _chunks(self) -> Iterator[pa.Table]:
         layout = self.layout
@@ -105,14 +105,13 @@ class Rows:
             yield rows
 
 
-def _without_empty_ends(chunks: Iterator[Floats]) -> Iterator[Floats]:
-    """With no times, an empty row inside the table may be a lost sample, so it stays as one."""
-    held: list[Floats] | None = None
+def _without_empty_end(chunks: Iterator[Floats]) -> Iterator[Floats]:
+    """With no times, an empty row may be a lost sample. It stays as one unless no data follow."""
+    held: list[Floats] = []
     for rows in chunks:
-        filled = np.flatnonzero(~np.isnan(rows[VALUES:]).all(axis=0))
-        if len(filled):
-            yield from (part for part in held or () if part.shape[1])
-            yield rows[:, filled[0] if held is None else 0 : filled[-1] + 1]
-            held = [rows[:, filled[-1] + 1 :]]
-        elif held is not None:
-            held.append(rows)
+        end = np.flatnonzero(~np.isnan(rows[VALUES:]).all(axis=0)).max(initial=-1) + 1
+        if end:
+            yield from (*held, rows[:, :end])
+            held = []
+        if end < rows.shape[1]:
+            held.append(rows[:, end:])

@@ -9,7 +9,7 @@ from timearrow.read.timeline import is_trigger
 _PARTS = {
     "year": "year|yr|yyyy|jahr|annee|ano|anno",
     "quarter": "quarter|qtr",
-    "month": "month|mon|mo|monat|mois|mes",
+    "month": "month|mo|monat|mois|mes",
     "week": "week|wk|woche",
     "day": "day|dy|dd|tag|jour|dia",
     "yearday": "doy|day_?of_?year",
@@ -18,6 +18,7 @@ _PARTS = {
     "second": "second",
 }
 PARTS = tuple(_PARTS)
+LARGEST_PART = dict(zip(PARTS, (9999, 4, 12, 53, 31, 366, 24, 60, 61), strict=True))
 _SECONDS_IN = {"s|secs?|seconds": 1.0, "ms|msec|millis(econds)?": 1e-3, "us|μs|micros": 1e-6}
 _SECONDS_IN |= {"ns": 1e-9, "min|minutes": 60.0, "h|hours": 3600.0}
 _UNIT = "|".join(_SECONDS_IN)

@@ -23,7 +23,9 @@ _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
 
 def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Path) -> Table:
     check_archive(stream)
-    sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), settings.sheet)
+    sheet = _choose_sheet(
+        CalamineWorkbook.from_filelike(stream, load_merged_cells=False), settings.sheet
+    )
     head = list(islice(sheet.iter_rows(), _HEAD_ROWS)) if sheet.height else []
     # Only numbers that were typed as text have a decimal mark to find.
     typed = [cell.strip() for row in head for cell in row if isinstance(cell, str)]

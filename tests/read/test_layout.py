@@ -1,0 +1,187 @@
+"""Which columns are series, and tables in their typed formats."""
+
+import dask.dataframe as dd
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from tests.read.reading import noise, read
+from timearrow import InputError
+
+DAYS = pd.date_range("2024-01-01", periods=50)
+VALUES = {"a": noise(50), "b": noise(50, seed=1)}
+WIDE = pd.DataFrame({"date": DAYS, **VALUES})
+LONG = WIDE.melt("date", var_name="unique_id", value_name="y")
+
+
+@pytest.mark.parametrize("frame", [WIDE, LONG], ids=["wide", "long"])
+@pytest.mark.parametrize("format", ["parquet", "feather", "xlsx", "pandas", "dask"])
+def test_typed_formats(tmp_path, frame, format):
+    input = frame = frame.sample(frac=1, random_state=0, ignore_index=True)
+    if format == "dask":
+        input = dd.from_pandas(frame, npartitions=3, sort=False)
+    elif format != "pandas":
+        input = tmp_path / f"table.{format}"
+        getattr(frame, {"xlsx": "to_excel"}.get(format, f"to_{format}"))(input)
+    reading = read(input)
+    reading.assert_values(VALUES)
+    assert reading.places.time.tolist() == [DAYS[0]] * 2
+
+
+@pytest.mark.parametrize(
+    "index",
+    [DAYS, DAYS.tz_localize("CET"), DAYS.to_period(), DAYS.date, DAYS - DAYS[0], np.arange(50) / 8],
+    ids=["dates", "zoned", "periods", "objects", "durations", "seconds"],
+)
+def test_a_pandas_index_orders_the_rows(tmp_path, index):
+    frame = pd.DataFrame(VALUES, index)[::-1]
+    frame.to_parquet(tmp_path / "t.parquet")
+    for input in (frame, tmp_path / "t.parquet"):
+        read(input).assert_values(VALUES)
+    read(frame.a).assert_values({"a": VALUES["a"]})
+
+
+def test_row_numbers_do_not_undo_a_reversal(save):
+    frame = pd.DataFrame(VALUES)[::-1]
+    for input in (frame, save(frame.to_csv())):
+        read(input).assert_values(dict(frame.items()))
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"Sample Index": np.arange(50) % 16},
+        {"laufende Nummer": np.arange(7, 57)},
+        {"id": np.arange(50) * 3},
+        {"updated": DAYS[0]},
+        {"year": 2024},
+        {"Marker": np.arange(50) % 3},
+        {"weather": ["sun", "rain"] * 25},
+        {"ok": True},
+    ],
+    ids=lambda extra: next(iter(extra)),
+)
+def test_what_is_no_measurement_is_skipped_and_named(save, extra):
+    reading = read(save(pd.DataFrame({**extra, **WIDE}).to_csv(index=False)))
+    reading.assert_values(VALUES)
+    assert repr(next(iter(extra))) in reading.notes
+
+
+@pytest.mark.parametrize("name", ["T", "travel_time", "y", "sensor", "index", "Mon", "HR", "max"])
+def test_a_measurement_may_have_a_name_like_a_time_or_an_id(name):
+    frame = pd.DataFrame({name: noise(50, seed=2).round(1) + 20, **VALUES})
+    read(frame).assert_values(dict(frame.items()))
+    read(frame.assign(date=DAYS)).assert_values(dict(frame.items()))
+
+
+@pytest.mark.parametrize("ids", [("north", "NA"), (7, 12)])
+@pytest.mark.parametrize("order", [["Filiale", "date"], ["date", "Filiale"]])
+def test_repeated_times_reveal_an_id_of_any_name(save, ids, order):
+    frame = LONG.assign(Filiale=LONG.unique_id.map(dict(zip("ab", ids, strict=True))))
+    frame = frame.drop(columns="unique_id").sort_values(order)
+    expected = dict(zip(map(str, ids), VALUES.values(), strict=True))
+    read(save(frame.to_csv(index=False))).assert_values(expected)
+
+
+def test_a_key_of_two_columns_and_several_values():
+    parts = [WIDE.assign(store=store, item=item) for store in (1, 2) for item in ("x", "y")]
+    reading = read(pd.concat(parts))
+    reading.assert_values({f"{i}/{s}/{v}": VALUES[v] for s in "12" for i in "xy" for v in "ab"})
+
+
+def test_ids_stay_as_written(save):
+    frame = LONG.replace({"unique_id": {"a": "007", "b": "7"}})
+    assert list(read(save(frame.to_csv(index=False))).values) == ["007", "7"]
+
+
+def test_constant_columns_become_labels(save):
+    frame = LONG.assign(
+        region=np.repeat(["north", None], 50), floor=np.repeat([3, 5], 50), price=noise(100)
+    )
+    for input in (frame, save(frame.sample(frac=1, random_state=0).to_csv(index=False))):
+        reading = read(input)
+        reading.assert_values(VALUES)
+        labels = reading.places.set_index("series").labels.map(dict).to_dict()
+        assert labels == {"a": {"region": "north", "floor": "3"}, "b": {"floor": "5"}}
+
+
+def test_stacked_series_without_times_need_their_id_named():
+    frame = LONG.drop(columns="date").rename(columns={"unique_id": "kind"})
+    with pytest.raises(InputError, match="--id-column 'kind'"):
+        read(frame)
+    read(frame, id_column="kind").assert_values(VALUES)
+
+
+def test_columns_can_be_named():
+    frame = LONG.set_axis(["p", "q", "r"], axis=1).assign(p=np.tile(-np.arange(50), 2), s=1.5)
+    reading = read(frame, id_column="q", time_column="p", value_column="r")
+    reading.assert_values({name: values[::-1] for name, values in VALUES.items()})
+    read(WIDE[::-1], time_column="none").assert_values({k: v[::-1] for k, v in VALUES.items()})
+    with pytest.raises(InputError, match="--time-column: no column is named 'when'; it has 'p'"):
+        read(frame, time_column="when")
+
+
+@pytest.mark.parametrize("names", [DAYS.strftime("%Y-%m-%d"), np.arange(1950, 2000)])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_series_in_each_row(save, names, step):
+    frame = pd.DataFrame(VALUES, names)[::step].T.rename_axis("country")
+    path = save(frame.assign(zone=["x", "x"]).iloc[:, [50, *range(50)]].to_csv())
+    with pytest.raises(InputError, match="--layout rows"):
+        read(path)
+    reading = read(path, layout="rows")
+    reading.assert_values(VALUES)
+    assert reading.series.labels["a"] == [("zone", "x")]
+
+
+def test_rows_of_unequal_length_without_names(save):
+    path = save("\n".join(",".join(map(str, noise(n, seed=n))) for n in (40, 60, 35)))
+    expected = {str(i): noise(n, seed=n) for i, n in enumerate((40, 60, 35))}
+    read(path, layout="rows").assert_values(expected)
+
+
+def test_numbers_stored_as_text():
+    frame = WIDE.astype(str)
+    read(frame).assert_values(VALUES)
+    frame.loc[9, "b"] = "oops"
+    with pytest.raises(InputError, match="row 10, column 'b': 'oops'"):
+        read(frame)
+
+
+def test_a_workbook_with_a_title_notes_and_two_sheets_of_data(tmp_path):
+    path, book = tmp_path / "book.xlsx", openpyxl.Workbook()
+    book.active.append(["Notes, version", 2])
+    sheet = book.create_sheet("data")
+    for row in [[], ["Prices"], [], list(WIDE), *WIDE.to_numpy().tolist()]:
+        sheet.append([None, *row])
+    book.save(path)
+    read(path).assert_values(VALUES)
+    book.copy_worksheet(sheet)["C9"] = "oops"
+    book.save(path)
+    with pytest.raises(InputError, match="--sheet"):
+        read(path)
+    with pytest.raises(InputError, match="row 9, column 'a': 'oops'"):
+        read(path, sheet="data Copy")
+
+
+def test_events_from_a_column_of_conditions_or_of_markers():
+    frame = pd.DataFrame({"x": noise(120), "condition": np.repeat(["rest", "task", "rest"], 40)})
+    places = read(frame, events="rest", window=30).places
+    assert places[["start", "trial"]].to_numpy().tolist() == [[0, 0], [80, 2]]
+    frame = pd.DataFrame({"x": noise(120), "Marker": np.zeros(120, int)})
+    frame.loc[[10, 70], "Marker"] = 1, 2
+    reading = read(frame, events="1=usual,2=odd")
+    assert reading.spans() == [(10, 60), (70, 50)]
+    assert reading.places.condition.tolist() == ["usual", "odd"]
+
+
+def test_monash_tsf(save):
+    head = "# x\n@relation r\n@attribute series_name string\n@attribute state string\n"
+    head += "@attribute start_timestamp date\n@frequency monthly\n@data\n"
+    lines = "T1:NSW:1990-11-01 00-00-00:1,2,?,4\nT2:VIC:2001-01-01 00-00-00:5.5,6\n"
+    reading = read(save(head + lines, "m.tsf"))
+    reading.assert_values({"T1": [1, 2, np.nan, 4], "T2": [5.5, 6]})
+    assert reading.places.time.astype(str).tolist() == ["1990-11-01", "1991-02-01", "2001-01-01"]
+    assert reading.series.labels["T2"] == [("state", "VIC")]
+    with pytest.raises(InputError, match="line 8"):
+        read(save(head + lines.replace("?", "x"), "m.tsf"))
