@@ -105,6 +105,8 @@ def test_a_survey_of_very_many_series_is_small(tmp_path):
     last = surveyed.load(ranges[-1])
     assert last.values[-2:].tolist() == matrix[-1, 2:].tolist()
     assert last.places.schema == schema_of(Place)
+    own = surveyed.series_table(ranges[-1])["series"]
+    assert own.to_pylist() == last.places["series"].unique().to_pylist()
     assert surveyed.series_table().schema == schema_of(SeriesFacts)
     assert surveyed.stretch_table().to_pylist()[-1] == {"series": 99_999, "start": 2, "stop": 4}
 

@@ -62,9 +62,8 @@ class Survey:
         return [range(start, stop) for start, stop in pairwise(edges)]
 
     def load(self, windows: range) -> Windows:
-        plan = self._plan.around(windows.start, windows.stop - 1)
         numbers = np.arange(windows.start, windows.stop)
-        plan = plan.take(np.searchsorted(plan["first"].to_numpy(), numbers, side="right") - 1)
+        plan = self._plan_rows(numbers)
         first, step, kept, lengths, blank, owners = (
             plan[name].to_numpy() for name in ("first", "step", "kept", "length", "blank", "series")
         )
@@ -89,8 +88,13 @@ class Survey:
         places |= {"condition": plan["condition"], "trial": plan["trial"]}
         return Windows(self._table(Place, places), values, offsets)
 
-    def series_table(self) -> pa.Table:
-        series = self._series.whole()
+    def series_table(self, windows: range | None = None) -> pa.Table:
+        """A row for each series, or for each that has some of `windows`."""
+        if windows is None:
+            series = self._series.whole()
+        else:
+            first, last = self._plan_rows(np.array([windows[0], windows[-1]]))["series"].to_pylist()
+            series = self._series_rows(np.arange(first, last + 1))
         return self._table(SeriesFacts, dict(zip(series.column_names, series.columns, strict=True)))
 
     def stretch_table(self) -> pa.Table:
@@ -106,6 +110,10 @@ class Survey:
         """A range of samples of one row of `series_table`, as they are stored."""
         base = self._series_rows(np.array([series]))["base"].to_numpy()
         return take(self._samples, Spans(base + start, base + stop))
+
+    def _plan_rows(self, windows: Ints) -> pa.Table:
+        rows = self._plan.around(windows[0], windows[-1])
+        return rows.take(np.searchsorted(rows["first"].to_numpy(), windows, side="right") - 1)
 
     def _series_rows(self, indices: Ints) -> pa.Table:
         rows = self._series.around(indices[0], indices[-1])

@@ -36,6 +36,8 @@ def open_source(input: Input, settings: ReadSettings, staging: str) -> Source:
             return _open_file(input.file, input.sides, settings, staging, Path(scratch))
         except (InputError, MemoryError):
             raise
+        except ImportError as error:
+            raise InputError(f"reading it needs another package: {error}") from None
         except Exception as error:
             # Parsers raise all sorts on damaged bytes, bare OSErrors among them.
             if _may_pass(error):

@@ -23,9 +23,7 @@ _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
 
 def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Path) -> Table:
     check_archive(stream)
-    sheet = _choose_sheet(
-        CalamineWorkbook.from_filelike(stream, load_merged_cells=False), settings.sheet
-    )
+    sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), settings.sheet)
     head = list(islice(sheet.iter_rows(), _HEAD_ROWS)) if sheet.height else []
     # Only numbers that were typed as text have a decimal mark to find.
     typed = [cell.strip() for row in head for cell in row if isinstance(cell, str)]
@@ -46,9 +44,9 @@ def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
     if name is not None:
         if name not in book.sheet_names:
             raise InputError(f"--sheet: none is named {name!r}; it has {listing(book.sheet_names)}")
-        return book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name, load_merged_cells=False)
     visible = [item for item in book.sheets_metadata if item.visible == SheetVisibleEnum.Visible]
-    sheets = [book.get_sheet_by_name(item.name) for item in visible]
+    sheets = [book.get_sheet_by_name(item.name, load_merged_cells=False) for item in visible]
     counts = [_rows_of_numbers(sheet) for sheet in sheets]
     filled = [sheet.name for sheet, n in zip(sheets, counts, strict=True) if n >= _DATA_ROWS]
     if len(filled) > 1:
