@@ -55,6 +55,7 @@ def test_the_same_options_match_however_they_are_given(timearrow):
         ("run a.npy", "", "--out"),
         ("run --out out", "", "at least one input"),
         ("run b.npy --out out", "", "no such file"),
+        ("run . --out .", "", "a folder of its own"),
         ("run a.npy --out a.npy", "", "cannot write to"),
         ("run a.npy --out nowhere://out", "", "nowhere"),
         ("run a.npy --out out --windw 5", "", "--window"),

@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from timearrow.cut.survey import Survey
+from timearrow.read.inputs import Input
 from timearrow.store.manifest import Edition
 
 # A task loads and scores this many points at a time, however large its part.
@@ -17,6 +18,8 @@ WINDOW_COST = 100
 PARTS_WANTED = 64
 LEAST_PART_COST = CHUNK_POINTS
 MOST_PART_COST = 2**24
+# Surveying a small file costs no more than scheduling its task, so many files go in groups.
+READING_TASKS_WANTED = 500
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,11 @@ class Share:
     @property
     def window_count(self) -> int:
         return sum(map(len, self.chunks))
+
+
+def group_for_reading(items: list[Input]) -> list[list[Input]]:
+    size = max(1, len(items) // READING_TASKS_WANTED)
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def part_cost_for(readings: Iterable[Reading]) -> int:

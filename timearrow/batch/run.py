@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from timearrow.batch import plan
 from timearrow.batch.errors import RunStoppedError, describe, name_and_error
 from timearrow.batch.graph import Threads
-from timearrow.batch.tasks import Failure, Outcome, read_input, score_part
+from timearrow.batch.tasks import Failure, Outcome, read_inputs, score_part
 from timearrow.batch.workers import Workers
-from timearrow.errors import InputError, TimearrowError
+from timearrow.errors import InputError
 from timearrow.read.inputs import Input, find_inputs
 from timearrow.settings.job import RunSettings
 from timearrow.store.folder import Folder, FolderError
@@ -71,10 +71,15 @@ def run(
 
 
 def list_inputs(inputs: object, folder: Folder) -> list[Input]:
+    if isinstance(inputs, Iterator):
+        inputs = list(inputs)
     try:
         return find_inputs(inputs, exclude=folder.url)
-    except TimearrowError:
-        raise
+    except InputError:
+        find_inputs(inputs)  # Raises the same again, unless the exclusion was the cause.
+        raise InputError(
+            f"the inputs lie inside {folder}; give --out a folder of its own"
+        ) from None
     except Exception as error:  # Each store's client has errors of its own.
         raise InputError(f"cannot list the inputs: {describe(error)}") from error
 
@@ -119,20 +124,22 @@ class _Driver:
     def _read(self, items: list[Input]) -> list[plan.Reading]:
         readings = {}
 
-        def record(item: Input, result: plan.Reading | Failure) -> None:
-            if isinstance(result, Failure):
-                self._fail(result)
-            else:
-                readings[item.source] = result
-            self._progress.inputs_read += 1
+        def record(group: list[Input], results: list[plan.Reading | Failure]) -> None:
+            for result in results:
+                if isinstance(result, Failure):
+                    self._fail(result)
+                else:
+                    readings[result.source] = result
+            self._progress.inputs_read += len(group)
             self._report()
 
-        task = partial(read_input, self._ledger.folder, self._settings)
+        task = partial(read_inputs, self._ledger.folder, self._settings)
         # Data in memory is staged from here, rather than sent whole through the scheduler.
-        Threads(None).map(task, [item for item in items if not item.file], record)
+        Threads(None).map(task, [[item] for item in items if not item.file], record)
         files = [item for item in items if item.file]
-        for item in self._workers.map(task, files, record, is_large=_is_much_to_read(files)):
-            record(item, Failure(item.source, _KILLED))
+        groups = plan.group_for_reading(files)
+        for group in self._workers.map(task, groups, record, is_large=_is_much_to_read(files)):
+            record(group, [Failure(item.source, _KILLED) for item in group])
         return [readings[item.source] for item in items if item.source in readings]
 
     def _plan(self, readings: list[plan.Reading]) -> list[list[plan.Share]]:
@@ -175,7 +182,6 @@ class _Driver:
             parts,
             record,
             is_large=sum(share.cost for share in shares) > SMALL_JOB_COST,
-            split=lambda part: [[share] for share in part],
         )
         for part in killed:
             record(part, Outcome(None, [Failure(share.source, _KILLED) for share in part]))

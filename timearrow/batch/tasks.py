@@ -36,7 +36,13 @@ class Outcome:
     failures: list[Failure]
 
 
-def read_input(folder: Folder, settings: ResultSettings, item: Input) -> Reading | Failure:
+def read_inputs(
+    folder: Folder, settings: ResultSettings, items: list[Input]
+) -> list[Reading | Failure]:
+    return [_read_input(folder, settings, item) for item in items]
+
+
+def _read_input(folder: Folder, settings: ResultSettings, item: Input) -> Reading | Failure:
     def read() -> Reading:
         found = survey(item, settings, staging=f"{folder.url}/{SCRATCH}/{uuid4().hex}")
         return Reading(item.source, item.fingerprint, found, found.ranges(CHUNK_POINTS))

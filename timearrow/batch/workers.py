@@ -34,25 +34,24 @@ class Workers:
 
     def map(
         self,
-        task: Callable[[Item], Value],
-        items: Sequence[Item],
-        on_done: Callable[[Item, Value], None],
+        task: Callable[[list[Item]], Value],
+        groups: Sequence[list[Item]],
+        on_done: Callable[[list[Item], Value], None],
         *,
         is_large: bool,
-        split: Callable[[Item], list[Item]] = lambda item: [item],
-    ) -> list[Item]:
-        """Run the task on each item, calling `on_done` in this thread as each one ends.
+    ) -> list[list[Item]]:
+        """Run the task on each group of items, calling `on_done` in this thread as each ends.
 
-        An item that was there when workers died is split up and its pieces are run one at a time,
-        so that only the guilty fail. Those are returned.
+        If a group's workers keep dying, its items are run again one at a time, so that only the
+        guilty fail. Those are returned, as groups of one.
         """
-        if not items:
+        if not groups:
             return []
         runner = self._runner(is_large)
         if isinstance(runner, Threads):
-            runner.map(task, items, on_done)
+            runner.map(task, groups, on_done)
             return []
-        suspects = [piece for item in runner.map(task, items, on_done) for piece in split(item)]
+        suspects = [[item] for group in runner.map(task, groups, on_done) for item in group]
         return runner.map(task, suspects, on_done, alone=True)
 
     def _runner(self, is_large: bool) -> Threads | Cluster:

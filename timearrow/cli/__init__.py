@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from timearrow.cli.inspect import inspect
 from timearrow.cli.run import run
 from timearrow.cli.status import status
 from timearrow.cli.submit import submit
@@ -34,7 +35,7 @@ class _Messages(logging.Handler):
 
 @click.group(
     cls=_Commands,
-    commands=[run, status, submit],
+    commands=[inspect, run, status, submit],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="timearrow", message="%(package)s %(version)s")

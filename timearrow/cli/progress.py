@@ -4,27 +4,31 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import BarColumn, SpinnerColumn, TextColumn
-from rich.progress import Progress as Bar
+import click
 
-from timearrow.store.run_file import Progress
+if TYPE_CHECKING:
+    from timearrow.store.run_file import Progress
 
 _LOG_SECONDS = 10.0
 
 
 @contextmanager
-def progress_display() -> Iterator[Callable[[Progress], None]]:
+def progress_display() -> Iterator[Callable[["Progress"], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, SpinnerColumn, TextColumn
+    from rich.progress import Progress as Bar
+
     console = Console(stderr=True)
     if not console.is_interactive:
-        yield _Log(console)
+        yield _Log()
         return
     columns = (SpinnerColumn(), BarColumn(bar_width=16), TextColumn("{task.description}"))
     with Bar(*columns, console=console, transient=True, refresh_per_second=5) as bar:
         task = bar.add_task("Looking for inputs", total=None)
 
-        def update(progress: Progress) -> None:
+        def update(progress: "Progress") -> None:
             done, total = _counts(progress)
             bar.update(task, description=describe(progress), completed=done / (total + 1), total=1)
 
@@ -32,18 +36,17 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
 
 
 class _Log:
-    def __init__(self, console: Console) -> None:
-        self._console = console
+    def __init__(self) -> None:
         self._stage = ""
         self._printed = 0.0
 
-    def __call__(self, progress: Progress) -> None:
+    def __call__(self, progress: "Progress") -> None:
         if progress.stage != self._stage or time.monotonic() - self._printed >= _LOG_SECONDS:
-            self._console.out(describe(progress), highlight=False)
+            click.echo(describe(progress), err=True)
             self._stage, self._printed = progress.stage, time.monotonic()
 
 
-def describe(progress: Progress) -> str:
+def describe(progress: "Progress") -> str:
     done, total = _counts(progress)
     if progress.stage == "reading":
         return f"Reading: {done:,} of {count_of(total, 'input')}"
@@ -63,7 +66,7 @@ def duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
 
 
-def _counts(progress: Progress) -> tuple[int, int]:
+def _counts(progress: "Progress") -> tuple[int, int]:
     if progress.stage == "reading":
         return progress.inputs_read, progress.inputs
     kept = progress.windows_kept

@@ -1,9 +1,8 @@
 """The few lines that say what a folder holds."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
-
-import pyarrow.compute as pc
+from posixpath import basename
 
 from timearrow.batch.errors import name_and_error
 from timearrow.cli.progress import count_of, duration
@@ -44,13 +43,20 @@ def failures(progress: Progress) -> Iterator[str]:
 
 
 def _notes(results: Results) -> Iterator[str]:
-    column = results.read(SOURCES, ["notes"])["notes"]
-    notes = Counter(pc.list_flatten(pc.split_pattern(column, "\n")).to_pylist())
-    if notes:
+    rows = results.read(SOURCES, ["source", "notes"]).to_pylist()
+    names = defaultdict(list)
+    for row in rows:
+        for note in (row["notes"] or "").splitlines():
+            names[note].append(basename(row["source"]))
+    if names:
         yield "Notes on reading:"
         yield from _first_few(
-            [note if count == 1 else f"{note} ({count:,} inputs)" for note, count in notes.items()]
+            [f"{_some_of(of)}: {note}" if len(rows) > 1 else note for note, of in names.items()]
         )
+
+
+def _some_of(names: list[str]) -> str:
+    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
 
 
 def _first_few(lines: list[str]) -> Iterator[str]:
