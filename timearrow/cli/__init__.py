@@ -4,6 +4,7 @@ Commands import the heavy libraries inside their bodies, so that `--help` is qui
 """
 
 import logging
+import sys
 from typing import Any
 
 import click
@@ -30,7 +31,7 @@ class _Commands(click.Group):
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looks standard error up each time, since a progress bar stands in for it while shown.
-        click.echo(self.format(record), err=True)
+        print(self.format(record), file=sys.stderr)
 
 
 @click.group(
