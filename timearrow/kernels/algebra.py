@@ -1,0 +1,93 @@
+"""Sums and small dense matrices. The matrices may hold floats or `Lanes`."""
+
+import math
+from typing import Any
+
+from timearrow.kernels.arrays import Floats
+from timearrow.kernels.compiler import kernel
+
+
+@kernel
+def dot(left: Floats, right: Floats) -> float:
+    """The inner product over the length of `left`."""
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@kernel
+def mean(x: Floats) -> float:
+    total = 0.0
+    for i in range(len(x)):
+        total += x[i]
+    return total / len(x)
+
+
+@kernel
+def standardise(x: Floats) -> None:
+    """Bring x to mean 0 and variance 1 (divisor n), in place."""
+    centre = mean(x)
+    for i in range(len(x)):
+        x[i] -= centre
+    scale = math.sqrt(len(x) / dot(x, x))
+    for i in range(len(x)):
+        x[i] *= scale
+
+
+@kernel
+def multiply(left: Any, right: Any, product: Any) -> None:
+    """`product = left @ right`, all square."""
+    size = len(product)
+    for i in range(size):
+        for j in range(size):
+            total = left[i, 0] * right[0, j]
+            for k in range(1, size):
+                total += left[i, k] * right[k, j]
+            product[i, j] = total
+
+
+@kernel
+def invert(matrix: Any, size: int) -> Any:
+    """Invert the leading block of a positive definite matrix in place, by Gauss-Jordan steps.
+
+    Returns the square root of its determinant, which is NaN if it was not positive definite.
+    """
+    root_determinant = 1.0
+    for k in range(size):
+        root_determinant *= math.sqrt(matrix[k, k])
+        reciprocal = 1.0 / matrix[k, k]
+        matrix[k, k] = 1.0
+        for j in range(size):
+            matrix[k, j] *= reciprocal
+        for i in range(size):
+            if i != k:
+                factor = matrix[i, k]
+                matrix[i, k] = 0.0
+                for j in range(size):
+                    matrix[i, j] -= factor * matrix[k, j]
+    return root_determinant
+
+
+@kernel
+def eliminate(products: Floats, k: int) -> None:
+    """Regress variable k out of those after it, in the lower triangle of their inner products."""
+    for i in range(k + 1, len(products)):
+        slope = products[i, k] / products[k, k]
+        for j in range(k + 1, i + 1):
+            products[i, j] -= slope * products[j, k]
+
+
+@kernel
+def lagged_products(left: Floats, right: Floats, rows: int, columns: int, out: Floats) -> None:
+    """`out[i, j]` = the sum over t of `left[t - i] * right[t - j]`, with zeros before the start.
+
+    Only the first row and column need a pass; each other entry is its neighbour less one term.
+    """
+    last = len(left) - 1
+    for i in range(rows):
+        for j in range(columns):
+            if i == 0 or j == 0:
+                out[i, j] = dot(left[j : last + 1 - i], right[i:])
+            else:
+                out[i, j] = out[i - 1, j - 1] - left[last + 1 - i] * right[last + 1 - j]

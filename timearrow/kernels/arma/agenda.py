@@ -1,0 +1,190 @@
+"""Which order to fit next, and from where.
+
+Every order is started from its best smaller neighbour. Besides that, each pure AR order starts
+from Burg's fit, the largest order from a regression, and orders near the diagonal from a smaller
+model with a spectral peak added. A fit that is close to the best is offered to all its neighbours.
+"""
+
+import math
+
+import numpy as np
+
+from timearrow.kernels.arma.descent import SIZE, ma_radius
+from timearrow.kernels.arma.starts import (
+    LONG_AR_ORDER,
+    add_spectral_peak,
+    burg,
+    drop_coefficient,
+    hannan_rissanen,
+    pull_roots_in,
+)
+from timearrow.kernels.arrays import Floats, Record
+from timearrow.kernels.compiler import kernel
+from timearrow.limits import MAX_ORDER
+
+CRITERIA = 2
+_ORDERS = (MAX_ORDER + 1, MAX_ORDER + 1)
+_QUEUE = 256
+AGENDA = np.dtype(
+    [
+        ("max_p", np.int64),
+        ("max_q", np.int64),
+        # For each criterion: what one more coefficient must gain, and who leads with what total.
+        ("penalties", np.float64, CRITERIA),
+        ("best", np.float64, CRITERIA),
+        ("best_orders", np.int64, (CRITERIA, 2)),
+        ("costs", np.float64, _ORDERS),
+        ("points", np.float64, (*_ORDERS, SIZE)),
+        ("descents_running", np.int64, _ORDERS),
+        # The cost of the neighbour that an order was last started from.
+        ("inherited", np.float64, _ORDERS),
+        ("queued", np.int64),
+        ("taken", np.int64),
+        ("queue_orders", np.int64, (_QUEUE + 1, 2)),
+        ("queue_points", np.float64, (_QUEUE + 1, SIZE)),
+        ("ar_fits", np.float64, (LONG_AR_ORDER + 1, LONG_AR_ORDER)),
+        ("spare_matrix", np.float64, (SIZE, SIZE)),
+        ("spare", np.float64, 128),
+    ],
+    align=True,
+)
+
+# In log-likelihood: a fit this close to the best is a contender, and a gain this large is news.
+_CONTENDER = 2.0
+_NEWS = 0.3
+_MAX_LOSS_FROM_DROPPING = 4.0
+
+
+@kernel
+def open_agenda(agenda: Record, x: Floats, work: Floats) -> None:
+    """Forget the last window, and queue the starts that need no other fit."""
+    for criterion in range(CRITERIA):
+        agenda.best[criterion] = math.inf
+    agenda.queued = agenda.taken = 0
+    for p in range(agenda.max_p + 1):
+        for q in range(agenda.max_q + 1):
+            agenda.costs[p, q] = agenda.inherited[p, q] = math.inf
+            agenda.descents_running[p, q] = 0
+    long_order = max(min(LONG_AR_ORDER, len(x) // 4), agenda.max_p)
+    burg(x, long_order, agenda.ar_fits, work[0], work[1])
+    p, q = agenda.max_p, agenda.max_q
+    if q > 0:
+        noise, point = work[0][long_order:], agenda.queue_points[0]
+        hannan_rissanen(x[long_order:], noise, p, q, point, agenda.spare_matrix, agenda.spare)
+        _enqueue(agenda, p, q)
+    for p in range(agenda.max_p + 1):
+        for k in range(p):
+            agenda.queue_points[agenda.queued, k] = agenda.ar_fits[p, k]
+        _enqueue(agenda, p, 0)
+
+
+@kernel
+def _enqueue(agenda: Record, p: int, q: int) -> None:
+    """Keep the point that was written past the queue's end. A full queue bounds the search."""
+    if agenda.queued < _QUEUE:
+        agenda.queue_orders[agenda.queued, 0], agenda.queue_orders[agenda.queued, 1] = p, q
+        agenda.queued += 1
+
+
+@kernel
+def assign(agenda: Record, descent: Record, n: int) -> bool:
+    """Give an idle descent its next start, if one is ready."""
+    if agenda.taken < agenda.queued:
+        p, q = agenda.queue_orders[agenda.taken, 0], agenda.queue_orders[agenda.taken, 1]
+        for i in range(p + q):
+            descent.trial[i] = agenda.queue_points[agenda.taken, i]
+        pull_roots_in(descent.trial[:p], 1.0, agenda.spare)
+        pull_roots_in(descent.trial[p : p + q], ma_radius(n), agenda.spare)
+        agenda.taken += 1
+    else:
+        p, q = _inherit(agenda, descent.trial)
+        if p < 0:
+            return False
+    descent.p, descent.q, descent.trials = p, q, 0
+    agenda.descents_running[p, q] += 1
+    return True
+
+
+@kernel
+def _inherit(agenda: Record, point: Floats) -> tuple[int, int]:
+    """Start the smallest order that has something to gain from a smaller neighbour."""
+    for size in range(1, agenda.max_p + agenda.max_q + 1):
+        for p in range(max(0, size - agenda.max_q), min(size, agenda.max_p) + 1):
+            q = size - p
+            fewer_ar = agenda.costs[p - 1, q] if p > 0 else math.inf
+            fewer_ma = agenda.costs[p, q - 1] if q > 0 else math.inf
+            cost = min(fewer_ar, fewer_ma)
+            if cost >= min(agenda.costs[p, q], agenda.inherited[p, q] - _NEWS):
+                continue
+            contender = cost < cost_to_win(agenda, size - 1) + _CONTENDER
+            if agenda.inherited[p, q] < math.inf and not contender:
+                continue
+            if agenda.inherited[p, q] == math.inf and p > 0 and q > 0:
+                if max(fewer_ar, fewer_ma) == math.inf:
+                    continue
+            if q == 0 and agenda.descents_running[p, q] > 0:
+                continue
+            agenda.inherited[p, q] = cost
+            added = p - 1 if fewer_ar < fewer_ma else size - 1
+            parent = agenda.points[p - 1, q] if fewer_ar < fewer_ma else agenda.points[p, q - 1]
+            for i in range(size):
+                point[i] = 0.0 if i == added else parent[i - (i > added)]
+            return p, q
+    return -1, -1
+
+
+@kernel
+def cost_to_win(agenda: Record, size: int) -> float:
+    """The cost below which a model with `size` coefficients would lead by some criterion."""
+    cost = -math.inf
+    for criterion in range(CRITERIA):
+        cost = max(cost, agenda.best[criterion] - agenda.penalties[criterion] * size)
+    return cost
+
+
+@kernel
+def note_progress(agenda: Record, descent: Record) -> None:
+    """Let a descent take the lead while it still runs, so that others give up sooner."""
+    for criterion in range(CRITERIA):
+        total = descent.cost + agenda.penalties[criterion] * (descent.p + descent.q)
+        if total < agenda.best[criterion]:
+            agenda.best[criterion] = total
+            agenda.best_orders[criterion, 0] = descent.p
+            agenda.best_orders[criterion, 1] = descent.q
+
+
+@kernel
+def report(agenda: Record, descent: Record, residuals: Floats) -> None:
+    """Record a finished descent, and queue the starts that follow from it."""
+    p, q, cost = descent.p, descent.q, descent.cost
+    agenda.descents_running[p, q] -= 1
+    earlier = agenda.costs[p, q]
+    if not cost < earlier:
+        return
+    agenda.costs[p, q] = cost
+    for i in range(p + q):
+        agenda.points[p, q, i] = descent.point[i]
+    if earlier - cost < _NEWS:
+        return
+    contender = cost < cost_to_win(agenda, p + q) + _CONTENDER
+    room_p, room_q = agenda.max_p - p, agenda.max_q - q
+    if (
+        min(room_p, room_q) >= 2
+        and abs(room_p - room_q) <= 1
+        and (contender or earlier == math.inf)
+    ):
+        point = agenda.queue_points[agenda.queued]
+        add_spectral_peak(descent.point, p, q, residuals, point, agenda.spare)
+        _enqueue(agenda, p + 2, q + 2)
+    if contender and p > 0:
+        _offer_smaller(agenda, descent, p - 1, q, p - 1)
+    if contender and q > 0:
+        _offer_smaller(agenda, descent, p, q - 1, p + q - 1)
+
+
+@kernel
+def _offer_smaller(agenda: Record, descent: Record, p: int, q: int, dropped: int) -> None:
+    point = agenda.queue_points[agenda.queued]
+    loss = drop_coefficient(descent.point, descent.inverse_hessian, p + q + 1, dropped, point)
+    if loss < _MAX_LOSS_FROM_DROPPING and descent.cost + loss + _NEWS < agenda.costs[p, q]:
+        _enqueue(agenda, p, q)

@@ -1,0 +1,178 @@
+"""One BFGS descent, advanced a trial point at a time so that four can share each evaluation.
+
+A point is the p coefficients of a, then the q of b, both without their leading 1.
+"""
+
+import math
+
+import numpy as np
+
+from timearrow.kernels.algebra import invert, lagged_products
+from timearrow.kernels.arrays import Floats, Record
+from timearrow.kernels.compiler import kernel
+from timearrow.limits import MAX_ORDER
+
+SIZE = 2 * MAX_ORDER
+DESCENT = np.dtype(
+    [
+        ("running", np.bool_),
+        ("p", np.int64),
+        ("q", np.int64),
+        ("trials", np.int64),
+        ("cost", np.float64),
+        ("last_gain", np.float64),
+        ("step", np.float64),
+        ("slope", np.float64),
+        ("point", np.float64, SIZE),
+        ("gradient", np.float64, SIZE),
+        ("direction", np.float64, SIZE),
+        ("trial", np.float64, SIZE),
+        ("trial_gradient", np.float64, SIZE),
+        ("spare", np.float64, SIZE),
+        ("inverse_hessian", np.float64, (SIZE, SIZE)),
+    ],
+    align=True,
+)
+
+# Costs are in units of log-likelihood. Gains below this do not move AIC.
+_TOLERANCE = 0.01
+# A descent is dropped when this many times its expected gain would not make it the best.
+_PATIENCE = 8.0
+_MAX_TRIALS = 100
+# The likelihood is unchanged when an MA root crosses the unit circle, so one may stray a little,
+# until the impulse response grows by exp(this) over the window. Else it would jam the others.
+_MA_OVERSHOOT = 4.0
+# A start whose a and b share a root has a singular Hessian.
+_RIDGE = 1e-5
+
+
+@kernel
+def roots_within(coefficients: Floats, radius: float, spare: Floats) -> bool:
+    """Whether z^m + c[0] z^(m-1) + ... has all its roots inside `radius` (Schur-Cohn)."""
+    scale, shrink = 1.0, 1.0 / radius
+    for i in range(len(coefficients)):
+        scale *= shrink
+        spare[i] = coefficients[i] * scale
+    for last in range(len(coefficients) - 1, -1, -1):
+        reflection = spare[last]
+        if not abs(reflection) < 1.0:
+            return False
+        scale = 1.0 / (1.0 - reflection * reflection)
+        for i in range((last + 1) // 2):
+            low, high = spare[i], spare[last - 1 - i]
+            spare[i] = (low - reflection * high) * scale
+            spare[last - 1 - i] = (high - reflection * low) * scale
+    return True
+
+
+@kernel
+def ma_radius(n: int) -> float:
+    return 1.0 + _MA_OVERSHOOT / n
+
+
+@kernel
+def begin(descent: Record, cost: float, residuals: Floats, work: Floats) -> None:
+    """Take the first trial as the starting point, with the Gauss-Newton Hessian there."""
+    _accept(descent, cost)
+    descent.last_gain, descent.step = 0.0, 1.0
+    n, p, q = len(residuals), descent.p, descent.q
+    by_a, by_b, hessian = work[0], work[1], descent.inverse_hessian
+    energy = _residual_derivatives(descent.point, p, q, residuals, by_a, by_b)
+    lagged_products(by_a[:-1], by_a[:-1], p, p, hessian[:, :])
+    lagged_products(by_b[:-1], by_a[:-1], q, p, hessian[p:, :])
+    lagged_products(by_b[:-1], by_b[:-1], q, q, hessian[p:, p:])
+    for i in range(p + q):
+        for j in range(i + 1):
+            hessian[i, j] *= n / energy
+            hessian[j, i] = hessian[i, j]
+        hessian[i, i] += _RIDGE * n + 1e-13 * hessian[i, i]
+    invert(hessian, p + q)
+
+
+@kernel
+def _residual_derivatives(
+    point: Floats, p: int, q: int, residuals: Floats, by_a: Floats, by_b: Floats
+) -> float:
+    """Fill e/a(B) and -e/b(B), whose lags are the derivatives of e. Returns e'e."""
+    energy = 0.0
+    for t in range(len(residuals)):
+        over_a, over_b = residuals[t], -residuals[t]
+        energy += over_a * over_a
+        for k in range(min(p, t), 0, -1):
+            over_a -= point[k - 1] * by_a[t - k]
+        for k in range(min(q, t), 0, -1):
+            over_b -= point[p + k - 1] * by_b[t - k]
+        by_a[t], by_b[t] = over_a, over_b
+    return energy
+
+
+@kernel
+def learn(descent: Record, cost: float) -> None:
+    """Move to the trial point if it is better, and otherwise shorten the step."""
+    if cost < descent.cost:
+        _update_inverse_hessian(descent)
+        _accept(descent, cost)
+        descent.step = min(1.0, 3.0 * descent.step)
+    else:
+        # The minimum of the parabola through both costs and the slope. NaN takes the lower bound.
+        fall = -descent.slope * descent.step
+        fraction = fall / (2.0 * (cost - descent.cost + fall))
+        descent.step *= min(fraction, 0.5) if fraction > 0.1 else 0.1
+
+
+@kernel
+def _accept(descent: Record, cost: float) -> None:
+    descent.last_gain = descent.cost - cost
+    descent.cost = cost
+    for i in range(descent.p + descent.q):
+        descent.point[i], descent.gradient[i] = descent.trial[i], descent.trial_gradient[i]
+
+
+@kernel
+def _update_inverse_hessian(descent: Record) -> None:
+    size, inverse, image = descent.p + descent.q, descent.inverse_hessian, descent.spare
+    curvature = quadratic = 0.0
+    for i in range(size):
+        total = 0.0
+        for j in range(size):
+            total += inverse[i, j] * (descent.trial_gradient[j] - descent.gradient[j])
+        change = descent.trial_gradient[i] - descent.gradient[i]
+        image[i] = total
+        curvature += change * descent.direction[i]
+        quadratic += change * total
+    if not curvature > 0.0:
+        return
+    # BFGS as two outer products, H += d v' + v d', for the step along direction d.
+    along = 0.5 * (descent.step + quadratic / curvature)
+    for i in range(size):
+        image[i] = (along * descent.direction[i] - image[i]) / curvature
+    for i in range(size):
+        for j in range(size):
+            inverse[i, j] += descent.direction[i] * image[j] + image[i] * descent.direction[j]
+
+
+@kernel
+def propose(descent: Record, n: int, cost_to_win: float) -> bool:
+    """Choose the next trial point. Returns False if the descent has converged or cannot win."""
+    p, size = descent.p, descent.p + descent.q
+    descent.slope = 0.0
+    for i in range(size):
+        total = 0.0
+        for j in range(size):
+            total -= descent.inverse_hessian[i, j] * descent.gradient[j]
+        descent.direction[i] = total
+        descent.slope += total * descent.gradient[i]
+    expected_gain = max(-0.5 * descent.slope, 0.3 * descent.last_gain)
+    hopeless = descent.trials > 1 and descent.cost - _PATIENCE * expected_gain > cost_to_win
+    converged = expected_gain < _TOLERANCE or not math.isfinite(descent.slope)
+    if converged or hopeless or descent.trials >= _MAX_TRIALS:
+        return False
+    while descent.step > 1e-7:
+        for i in range(size):
+            descent.trial[i] = descent.point[i] + descent.step * descent.direction[i]
+        if roots_within(descent.trial[:p], 1.0, descent.spare) and roots_within(
+            descent.trial[p:size], ma_radius(n), descent.spare
+        ):
+            return True
+        descent.step *= 0.5
+    return False

@@ -1,0 +1,216 @@
+"""The exact Gaussian likelihood and its gradient, for four models at once, with no Kalman filter.
+
+The residuals are e = e0 + H C u: e0 are those from rest, H holds the impulse response of 1/b(B),
+and u, with precision Q, is what came before the window. With G = H'H and A = Q + C'GC,
+
+    S = min over u of (u'Qu + e'e),    cost = n/2 log(S/n) + (log det A - log det Q)/2,
+
+which is -log L up to a constant.
+"""
+
+import math
+
+from timearrow.kernels.algebra import invert, multiply
+from timearrow.kernels.arma.filters import (
+    convolve,
+    correlate,
+    filter_backward,
+    impulse_response,
+    whiten,
+)
+from timearrow.kernels.arma.presample import add_presample_gradient, describe_presample
+from timearrow.kernels.arrays import Floats
+from timearrow.kernels.compiler import kernel
+from timearrow.kernels.lanes import (
+    WIDTH,
+    LaneArray,
+    Lanes,
+    LaneTuple,
+    as_lanes,
+    as_tuple,
+    lane,
+    stack_lanes,
+    zero_tuple,
+)
+from timearrow.limits import MAX_ORDER
+
+# Orders are padded to this or to MAX_ORDER. Each size is compiled on its own.
+_USUAL_ORDER = 5
+
+# The rows of the work array that `evaluate` needs, each as long as the window.
+RESIDUALS, _RESPONSE, _ADJOINT, WORK_ROWS = range(4)
+
+
+@kernel
+def evaluate(
+    x: Floats, models: Floats, order: int, work: Floats, costs: Floats, gradients: Floats
+) -> None:
+    """Fill `costs[lane]` and `gradients` for `models[a or b, lag, lane]`, none above `order`.
+
+    A cost is NaN if its model is not stationary. The residuals stay in `work[RESIDUALS]`.
+    """
+    polynomials, rows, slopes = as_lanes(models), as_lanes(work), as_lanes(gradients)
+    if order <= _USUAL_ORDER:
+        variance, volume = _evaluate(zero_tuple(_USUAL_ORDER), x, polynomials, rows, slopes)
+    else:
+        variance, volume = _evaluate(zero_tuple(MAX_ORDER), x, polynomials, rows, slopes)
+    for index in range(WIDTH):
+        costs[index] = len(x) / 2 * math.log(lane(variance, index)) + math.log(lane(volume, index))
+
+
+@kernel
+def _evaluate(
+    zeros: LaneTuple, x: Floats, models: LaneArray, work: LaneArray, gradients: LaneArray
+) -> tuple[Lanes, Lanes]:
+    """Returns S/n and sqrt(det A / det Q)."""
+    n, m = len(x), len(zeros)
+    a, b, by_a, by_b = models[0], models[1], gradients[0], gradients[1]
+    residuals, adjoint = work[RESIDUALS], work[_ADJOINT]
+    taps, unseen = stack_lanes(MAX_ORDER, (m,)), stack_lanes(MAX_ORDER, (m,))
+    precision, loading = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
+    gram, posterior = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
+    gram_loading, by_gram = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
+    by_loading = stack_lanes(MAX_ORDER, (m, m))
+
+    for k in range(m):
+        taps[k] = -b[k + 1]
+    feedback = as_tuple(taps, zeros)
+    whiten(as_tuple(a[1:], zeros), feedback, zeros, x, residuals)
+    reach, response_products = impulse_response(feedback, zeros, work[_RESPONSE])
+    response = work[_RESPONSE][:reach]
+    overlaps = correlate(residuals[:reach], response, zeros)
+    for k in range(m):
+        gram[0, k], taps[k] = response_products[k], overlaps[k]
+    _complete_gram(response, gram)
+
+    describe_presample(a, b, precision, loading)
+    multiply(gram, loading, gram_loading)
+    root_determinant, penalty = _estimate_unseen(
+        precision, loading, gram_loading, posterior, taps, unseen
+    )
+    volume = root_determinant / invert(precision, m)
+    convolve(as_tuple(taps, zeros), zeros, response, residuals, True)
+    variance = (penalty + _copy_and_square(residuals, adjoint)) / float(n)
+
+    # The gradient of n/2 log S. At its minimum over u, S does not feel u move.
+    with_residuals = filter_backward(feedback, zeros, adjoint, residuals)
+    with_series = correlate(adjoint[1:], x, zeros)
+    weight = 1.0 / variance
+    multiply(gram_loading, posterior, by_loading)
+    by_precision = precision
+    for i in range(m):
+        by_a[i + 1], by_b[i + 1] = weight * with_series[i], -weight * with_residuals[i]
+        for j in range(m):
+            by_loading[i, j] += weight * adjoint[i] * unseen[j]
+            by_precision[i, j] = 0.5 * (
+                weight * unseen[i] * unseen[j] + posterior[i, j] - precision[i, j]
+            )
+    add_presample_gradient(a, b, by_precision, by_loading, by_a, by_b)
+
+    # The gradient of log det A through G, and so through the impulse response.
+    _sandwich(loading, posterior, by_gram)
+    by_response = adjoint[:reach]
+    _response_taps(b, by_gram, response, taps)
+    convolve(as_tuple(taps, zeros), zeros, response, by_response, False)
+    for t in range(reach - m + 1, reach):
+        by_response[t] = _by_response(by_gram, response, t)
+    with_response = filter_backward(feedback, zeros, by_response, response)
+    for k in range(m):
+        by_b[k + 1] -= with_response[k]
+    return variance, volume
+
+
+@kernel
+def _complete_gram(response: LaneArray, gram: LaneArray) -> None:
+    """Fill G from its first row: each step down a diagonal loses one term at the window's end."""
+    last = len(response) - 1
+    for i in range(1, len(gram)):
+        gram[i, 0] = gram[0, i]
+        for j in range(1, len(gram)):
+            gram[i, j] = gram[i - 1, j - 1] - response[last - i + 1] * response[last - j + 1]
+
+
+@kernel
+def _estimate_unseen(
+    precision: LaneArray,
+    loading: LaneArray,
+    gram_loading: LaneArray,
+    posterior: LaneArray,
+    inputs: LaneArray,
+    unseen: LaneArray,
+) -> tuple[Lanes, Lanes]:
+    """Fill `posterior` with the inverse of A and `unseen` with u, turning `inputs` from H'e0 to Cu.
+
+    Returns sqrt(det A) and u'Qu.
+    """
+    m = len(precision)
+    pull = stack_lanes(MAX_ORDER, (m,))
+    for i in range(m):
+        pull[i] = 0.0
+        for j in range(m):
+            pull[i] -= loading[j, i] * inputs[j]
+        for j in range(i + 1):
+            total = precision[i, j]
+            for k in range(m):
+                total += loading[k, i] * gram_loading[k, j]
+            posterior[i, j] = posterior[j, i] = total
+    root_determinant = invert(posterior, m)
+    for i in range(m):
+        unseen[i] = 0.0
+        for j in range(m):
+            unseen[i] += posterior[i, j] * pull[j]
+    penalty = 0.0
+    for i in range(m):
+        inputs[i] = 0.0
+        for j in range(m):
+            inputs[i] += loading[i, j] * unseen[j]
+            penalty += unseen[i] * precision[i, j] * unseen[j]
+    return root_determinant, penalty
+
+
+@kernel
+def _copy_and_square(source: LaneArray, copy: LaneArray) -> Lanes:
+    total = 0.0
+    for t in range(len(source)):
+        copy[t] = source[t]
+        total += source[t] * source[t]
+    return total
+
+
+@kernel
+def _sandwich(bread: LaneArray, filling: LaneArray, out: LaneArray) -> None:
+    """`out = bread @ filling @ bread.T`, for a symmetric filling."""
+    m = len(out)
+    half = stack_lanes(MAX_ORDER, (m, m))
+    multiply(bread, filling, half)
+    for i in range(m):
+        for j in range(i + 1):
+            total = 0.0
+            for k in range(m):
+                total += half[i, k] * bread[j, k]
+            out[i, j] = out[j, i] = total
+
+
+@kernel
+def _by_response(by_gram: LaneArray, response: LaneArray, t: int) -> Lanes:
+    """The derivative of log det A / 2 by the impulse response at time t."""
+    total = 0.0
+    for i in range(min(len(by_gram), len(response) - t)):
+        row = 0.0
+        for j in range(min(len(by_gram), t + i + 1)):
+            row += by_gram[i, j] * response[t + i - j]
+        total += row
+    return total
+
+
+@kernel
+def _response_taps(b: LaneArray, by_gram: LaneArray, response: LaneArray, taps: LaneArray) -> None:
+    """Taps that give `_by_response` from the response, except in the window's last m - 1 steps.
+
+    It obeys the response's own recursion, so its first m values settle the rest.
+    """
+    for t in range(len(taps)):
+        taps[t] = _by_response(by_gram, response, t)
+    for t in range(len(taps) - 1, 0, -1):
+        for k in range(1, t + 1):
+            taps[t] += b[k] * taps[t - k]

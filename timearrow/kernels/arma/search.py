@@ -1,0 +1,130 @@
+"""The search over orders: four descents run side by side, and a finished one is replaced at once."""
+
+import numpy as np
+from numba import types
+
+from timearrow.kernels.arma.agenda import (
+    AGENDA,
+    CRITERIA,
+    assign,
+    cost_to_win,
+    note_progress,
+    open_agenda,
+    report,
+)
+from timearrow.kernels.arma.descent import DESCENT, begin, learn, propose
+from timearrow.kernels.arma.likelihood import RESIDUALS, WORK_ROWS, evaluate
+from timearrow.kernels.arrays import Floats, Integers, Record
+from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, reads, writes
+from timearrow.kernels.lanes import WIDTH
+from timearrow.limits import MAX_ORDER
+
+
+@entry(
+    VALUES,
+    OFFSETS,
+    types.int64,
+    types.int64,
+    reads(types.float64, 2),
+    writes(types.int64, 3),
+    writes(types.float64, 4),
+)
+def search_orders(
+    values: Floats,
+    offsets: Integers,
+    max_p: int,
+    max_q: int,
+    penalties: Floats,
+    orders: Integers,
+    polynomials: Floats,
+) -> None:
+    """Find the best model by each of two criteria, which charge `penalties` per coefficient.
+
+    The last three arrays are indexed [criterion, window]: `orders` gets (p, q), `polynomials` a, b.
+    """
+    agendas, descents = np.empty(1, AGENDA), np.empty(WIDTH, DESCENT)
+
+    models = np.empty((2, 2, MAX_ORDER + 1, WIDTH))
+    costs = np.empty(WIDTH)
+    for window in range(len(offsets) - 1):
+        x = values[offsets[window] : offsets[window + 1]]
+        agenda = agendas[0]
+        agenda.max_p, agenda.max_q = max_p, max_q
+        for criterion in range(CRITERIA):
+            agenda.penalties[criterion] = penalties[criterion, window]
+        lane_work, work = np.empty((WORK_ROWS, len(x), WIDTH)), np.empty((3, len(x)))
+        _search(x, agenda, descents, models[0], models[1], costs, lane_work, work)
+        for criterion in range(CRITERIA):
+            p, q = agenda.best_orders[criterion, 0], agenda.best_orders[criterion, 1]
+            orders[criterion, window, 0], orders[criterion, window, 1] = p, q
+            _spread(agenda.points[p, q], p, q, polynomials[criterion, window])
+
+
+@kernel
+def _search(
+    x: Floats,
+    agenda: Record,
+    descents: np.recarray,
+    models: Floats,
+    gradients: Floats,
+    costs: Floats,
+    lane_work: Floats,
+    work: Floats,
+) -> None:
+    open_agenda(agenda, x, work)
+    for index in range(WIDTH):
+        descents[index].running = False
+    while True:
+        order = -1
+        for index in range(WIDTH):
+            descent = descents[index]
+            descent.running = descent.running or assign(agenda, descent, len(x))
+            p, q = (descent.p, descent.q) if descent.running else (0, 0)
+            _spread(descent.trial, p, q, models[:, :, index])
+            if descent.running:
+                order = max(order, p, q)
+        if order < 0:
+            return
+        evaluate(x, models, order, lane_work, costs, gradients)
+        for index in range(WIDTH):
+            if descents[index].running:
+                residuals, gradient = lane_work[RESIDUALS, :, index], gradients[:, :, index]
+                _advance(agenda, descents[index], costs[index], gradient, residuals, work)
+
+
+@kernel
+def _advance(
+    agenda: Record, descent: Record, cost: float, gradient: Floats, in_lane: Floats, work: Floats
+) -> None:
+    """Hand a descent the value at its trial point, and have it choose another or finish."""
+    for i in range(descent.p + descent.q):
+        descent.trial_gradient[i] = (
+            gradient[0, i + 1] if i < descent.p else gradient[1, i + 1 - descent.p]
+        )
+    residuals = work[2]
+    descent.trials += 1
+    if descent.trials == 1:
+        _copy(in_lane, residuals)
+        begin(descent, cost, residuals, work)
+    else:
+        learn(descent, cost)
+    note_progress(agenda, descent)
+    descent.running = propose(descent, len(residuals), cost_to_win(agenda, descent.p + descent.q))
+    if not descent.running:
+        _copy(in_lane, residuals)
+        report(agenda, descent, residuals)
+
+
+@kernel
+def _copy(source: Floats, target: Floats) -> None:
+    for t in range(len(source)):
+        target[t] = source[t]
+
+
+@kernel
+def _spread(point: Floats, p: int, q: int, polynomials: Floats) -> None:
+    """Write a point as the two zero-padded polynomials a and b."""
+    polynomials[0, 0] = polynomials[1, 0] = 1.0
+    for k in range(MAX_ORDER):
+        polynomials[0, k + 1] = point[k] if k < p else 0.0
+        polynomials[1, k + 1] = point[p + k] if k < q else 0.0

@@ -1,0 +1,117 @@
+"""Where descents begin. The likelihood has many local optima, so this decides the fit's quality."""
+
+import math
+
+import numpy as np
+
+from timearrow.kernels.algebra import dot, invert
+from timearrow.kernels.arma.descent import roots_within
+from timearrow.kernels.arrays import Floats
+from timearrow.kernels.compiler import kernel
+
+LONG_AR_ORDER = 20
+
+# A new pair of roots goes at this radius, and so reaches about this many lags.
+_PAIR_RADIUS = 0.95
+_PAIR_LAGS = 40
+_FREQUENCIES = (np.arange(128) + 0.5) * math.pi / 128
+_DAMPED_COSINES = np.array(
+    [_PAIR_RADIUS**lag * np.cos((lag + 1) * _FREQUENCIES) for lag in range(_PAIR_LAGS)]
+)
+
+
+@kernel
+def burg(x: Floats, order: int, models: Floats, forward: Floats, backward: Floats) -> None:
+    """Burg's AR fits. Row k of `models` gets order k, and `forward` the last fit's residuals."""
+    n = len(x)
+    for t in range(n):
+        forward[t] = backward[t] = x[t]
+    for k in range(1, order + 1):
+        ahead, behind = forward[k:n], backward[: n - k]
+        cross = energy = 0.0
+        for t in range(n - k):
+            cross += ahead[t] * behind[t]
+            energy += ahead[t] * ahead[t] + behind[t] * behind[t]
+        reflection = -2.0 * cross / energy if energy > 0.0 else 0.0
+        for t in range(n - k):
+            later, earlier = ahead[t], behind[t]
+            ahead[t], behind[t] = later + reflection * earlier, earlier + reflection * later
+        for i in range(k - 1):
+            models[k, i] = models[k - 1, i] + reflection * models[k - 1, k - 2 - i]
+        models[k, k - 1] = reflection
+
+
+@kernel
+def hannan_rissanen(
+    x: Floats, noise: Floats, p: int, q: int, point: Floats, normal: Floats, spare: Floats
+) -> None:
+    """Regress x on its own past and on the past of `noise`, a long AR fit's residuals."""
+    n, size, skip = len(x), p + q, max(p, q)
+    for i in range(size):
+        left = x[skip - 1 - i : n - 1 - i] if i < p else noise[skip - 1 - i + p : n - 1 - i + p]
+        spare[i] = dot(left, x[skip:]) - dot(left, noise[skip:])
+        for j in range(i + 1):
+            right = x[skip - 1 - j :] if j < p else noise[skip - 1 - j + p :]
+            normal[i, j] = normal[j, i] = dot(left, right)
+        normal[i, i] *= 1.0 + 1e-10
+    solvable = invert(normal, size) > 0.0
+    for i in range(size):
+        coefficient = dot(spare[:size], normal[i]) if solvable else 0.0
+        point[i] = -coefficient if i < p else coefficient
+
+
+@kernel
+def add_spectral_peak(
+    parent: Floats, p: int, q: int, residuals: Floats, point: Floats, spectrum: Floats
+) -> None:
+    """An order (p + 2, q + 2) start: `parent`, with a pair of roots at its residuals' top peak."""
+    n = len(residuals)
+    for j in range(len(_FREQUENCIES)):
+        spectrum[j] = 0.0
+    energy = dot(residuals, residuals)
+    for lag in range(min(_PAIR_LAGS, n - 1)):
+        correlation = dot(residuals[lag + 1 :], residuals) / energy
+        for j in range(len(_FREQUENCIES)):
+            spectrum[j] += correlation * _DAMPED_COSINES[lag, j]
+    peak = 0
+    for j in range(len(_FREQUENCIES)):
+        if spectrum[j] > spectrum[peak]:
+            peak = j
+    # The MA pair sits behind the AR pair, by as much as the peak is high.
+    zero_radius = _PAIR_RADIUS - 0.7 * (1.0 - _PAIR_RADIUS**2) * spectrum[peak]
+    _add_roots(parent[:p], _PAIR_RADIUS, _FREQUENCIES[peak], point[: p + 2])
+    _add_roots(parent[p : p + q], zero_radius, _FREQUENCIES[peak], point[p + 2 : p + q + 4])
+
+
+@kernel
+def _add_roots(coefficients: Floats, radius: float, frequency: float, product: Floats) -> None:
+    linear, square = -2.0 * radius * math.cos(frequency), radius * radius
+    previous, before = 1.0, 0.0
+    for k in range(len(product)):
+        current = coefficients[k] if k < len(coefficients) else 0.0
+        product[k] = current + linear * previous + square * before
+        previous, before = current, previous
+
+
+@kernel
+def drop_coefficient(
+    parent: Floats, inverse_hessian: Floats, size: int, dropped: int, point: Floats
+) -> float:
+    """The best point without one coefficient, by the parent's quadratic model, and what it loses."""
+    pull = parent[dropped] / inverse_hessian[dropped, dropped]
+    for i in range(size - 1):
+        kept = i + (i >= dropped)
+        point[i] = parent[kept] - pull * inverse_hessian[kept, dropped]
+    return 0.5 * pull * parent[dropped]
+
+
+@kernel
+def pull_roots_in(coefficients: Floats, radius: float, spare: Floats) -> None:
+    """Shrink all the roots together until they lie within `radius`."""
+    shrink = 0.005
+    while shrink < 1.0 and not roots_within(coefficients, radius, spare):
+        scale = 1.0
+        for k in range(len(coefficients)):
+            scale *= 1.0 - shrink
+            coefficients[k] *= scale
+        shrink *= 1.5

@@ -1,0 +1,10 @@
+"""Names for the arrays that kernels pass around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+Integers = NDArray[np.int64]
+# One row of a structured array. Numba passes it by reference and reads its fields by name.
+Record = np.record

@@ -1,0 +1,63 @@
+"""The decorators that turn Python functions into machine code."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numba
+from numba import types
+
+from timearrow.kernels import load_kernels
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Full fastmath would assume NaN away, and NaN is how a failed factorisation shows.
+_OPTIONS = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "no_cfunc_wrapper": True,
+}
+
+ENTRIES: list[tuple[Any, tuple[types.Type, ...]]] = []
+
+
+def kernel(function: Function) -> Function:
+    """A loop that only compiled code calls. It cannot allocate, so it counts no references."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
+def strict_kernel(function: Function) -> Function:
+    """A `kernel` whose sums keep their written order, for arithmetic that relies on rounding."""
+    options = _OPTIONS | {"fastmath": {"contract"}}
+    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **options)(function))
+
+
+def entry(*argument_types: types.Type) -> Callable[[Function], Function]:
+    """A loop that Python calls. It has one signature, is cached on disk and releases the GIL."""
+
+    def register(function: Function) -> Function:
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+        ENTRIES.append((dispatcher, argument_types))
+
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            load_kernels()
+            return dispatcher(*arguments)
+
+        return cast(Function, call)
+
+    return register
+
+
+def reads(dtype: types.Type, dimensions: int = 1) -> types.Array:
+    """The type of a contiguous array that an entry only reads."""
+    return types.Array(dtype, dimensions, "C", readonly=True)
+
+
+def writes(dtype: types.Type, dimensions: int = 1) -> types.Array:
+    """The type of a contiguous array that an entry fills."""
+    return types.Array(dtype, dimensions, "C")
+
+
+VALUES = reads(types.float64)
+OFFSETS = reads(types.int64)

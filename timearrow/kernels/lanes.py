@@ -1,0 +1,205 @@
+"""A number type that holds four floats and does arithmetic on all of them at once.
+
+A recursion waits on its own last value, so a compiler cannot vectorise it over time. Written on
+`Lanes`, the same scalar-looking code runs four models side by side. LLVM maps the type to whatever
+the processor has (AVX2, SSE2, NEON), and no operation mixes one lane with another.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typeconv import Conversion
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    models,
+    register_model,
+    type_callable,
+)
+from numba.np.arrayobj import make_array, populate_array
+
+WIDTH = 4
+
+# These exist only in compiled code. Python's type checkers cannot see inside them.
+Lanes = Any
+LaneArray = Any
+LaneTuple = Any
+
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_VECTOR_BYTES = 8 * WIDTH
+
+
+class _LanesType(types.Type):
+    """Numba's view of `Lanes`. A float converts to it by filling every lane."""
+
+    def can_convert_from(self, context: Any, other: types.Type) -> Conversion | None:
+        return Conversion.safe if isinstance(other, types.Float) else None
+
+    def unify(self, context: Any, other: types.Type) -> types.Type | None:
+        return self if isinstance(other, types.Float) else None
+
+
+_LANES = _LanesType("Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: types.Type) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+@lower_cast(types.Float, _LanesType)
+def _fill(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    vector = ir.Constant(_VECTOR, ir.Undefined)
+    for lane in range(WIDTH):
+        vector = builder.insert_element(vector, value, cgutils.int32_t(lane))
+    return vector
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    signature = ir.FunctionType(_VECTOR, [_VECTOR] * len(vectors))
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{WIDTH}f64")
+    return builder.call(function, vectors)
+
+
+def _define_binary(operation: Callable[..., Any], instruction: str) -> None:
+    def typer(left: Any, right: Any) -> Any:
+        return _LANES(_LANES, _LANES) if _LANES in (left, right) else None
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments, flags=("contract",))
+
+    type_callable(operation)(lambda context: typer)
+    lower_builtin(operation, _LanesType, _LanesType)(lower)
+
+
+def _define_unary(operation: Callable[..., Any], emit: Callable[[Any, Any], Any]) -> None:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return emit(builder, *arguments)
+
+    type_callable(operation)(lambda context: lambda value: _LANES if value == _LANES else None)
+    lower_builtin(operation, _LanesType)(lower)
+
+
+for _operations, _instruction in (
+    ((operator.add, operator.iadd), "fadd"),
+    ((operator.sub, operator.isub), "fsub"),
+    ((operator.mul, operator.imul), "fmul"),
+    ((operator.truediv, operator.itruediv), "fdiv"),
+):
+    for _operation in _operations:
+        _define_binary(_operation, _instruction)
+_define_unary(operator.neg, lambda builder, vector: builder.fneg(vector))
+_define_unary(math.sqrt, lambda builder, vector: _call(builder, "sqrt", vector))
+
+
+@intrinsic
+def lane(context: Any, vector: Any, index: Any) -> Any:
+    """The float in one lane."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.extract_element(*arguments)
+
+    return types.float64(_LANES, types.intp), lower
+
+
+def _array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
+    array = make_array(array_type)(context, builder)
+    strides = [cgutils.intp_t(_VECTOR_BYTES)]
+    for extent in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], extent))
+    data = builder.bitcast(data, _VECTOR.as_pointer())
+    populate_array(array, data, shape, strides, itemsize=strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+@intrinsic
+def as_lanes(context: Any, floats: Any) -> Any:
+    """View a float array whose last axis is `WIDTH` long as an array of `Lanes`.
+
+    The view does not keep `floats` alive, so take it only of a kernel's own argument.
+    """
+    result = types.Array(_LANES, floats.ndim - 1, "C", aligned=False)
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source = make_array(floats)(context, builder, arguments[0])
+        shape = cgutils.unpack_tuple(builder, source.shape)[:-1]
+        return _array_at(context, builder, result, source.data, shape)
+
+    return result(floats), lower
+
+
+@intrinsic(prefer_literal=True)
+def stack_lanes(context: Any, capacity: Any, shape: Any) -> Any:
+    """An uninitialised array of `Lanes` on the stack, each axis at most the constant `capacity`."""
+    result = types.Array(_LANES, len(shape), "C")
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = cgutils.alloca_once(builder, _VECTOR, size=capacity.literal_value ** len(shape))
+        return _array_at(
+            context, builder, result, data, cgutils.unpack_tuple(builder, arguments[1])
+        )
+
+    return result(capacity, types.UniTuple(types.intp, len(shape))), lower
+
+
+@intrinsic(prefer_literal=True)
+def zero_tuple(context: Any, count: Any) -> Any:
+    """A tuple of `count` zeros. Tuples live in registers, which is why recursions use them."""
+    result = types.UniTuple(_LANES, count.literal_value)
+    return result(count), lambda context, *_: context.get_constant_null(result)
+
+
+@intrinsic
+def as_tuple(context: Any, array: Any, like: Any) -> Any:
+    """The start of an array of `Lanes`, as a tuple of the length of `like`."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = make_array(array)(context, builder, arguments[0]).data
+        items = [builder.load(cgutils.gep(builder, data, k), align=8) for k in range(len(like))]
+        return context.make_tuple(builder, like, items)
+
+    return like(array, like), lower
+
+
+@intrinsic
+def push(context: Any, newest: Any, recent: Any) -> Any:
+    """`(newest, *recent[:-1])`."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        older = cgutils.unpack_tuple(builder, arguments[1])[:-1]
+        return context.make_tuple(builder, recent, [arguments[0], *older])
+
+    return recent(_LANES, recent), lower
+
+
+@intrinsic
+def add_dot(context: Any, start: Any, left: Any, right: Any) -> Any:
+    """`start + sum(left[k] * right[k])`. Term 0 goes last, as it is what a recursion waits for."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        total, *tuples = arguments
+        pairs = zip(*(cgutils.unpack_tuple(builder, items) for items in tuples), strict=True)
+        for pair in reversed(list(pairs)):
+            total = _call(builder, "fmuladd", *pair, total)
+        return total
+
+    return _LANES(_LANES, left, right), lower
+
+
+@intrinsic
+def add_scaled(context: Any, totals: Any, factor: Any, terms: Any) -> Any:
+    """The tuple of `totals[k] + factor * terms[k]`."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(*(cgutils.unpack_tuple(builder, arguments[k]) for k in (0, 2)), strict=True)
+        sums = [_call(builder, "fmuladd", arguments[1], term, total) for total, term in pairs]
+        return context.make_tuple(builder, totals, sums)
+
+    return totals(totals, _LANES, terms), lower
