@@ -1,0 +1,66 @@
+"""Fits ARMA models to standardised windows. One fit serves both directions.
+
+A stationary Gaussian likelihood is unchanged by reversal, so only the residuals differ.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from timearrow.kernels.arma.innovations import filter_both_ways
+from timearrow.kernels.arma.search import search_orders
+from timearrow.kernels.arrays import Floats, Integers
+from timearrow.limits import MAX_ORDER
+from timearrow.settings.scoring import ScoreSettings
+from timearrow.stats.batch import Batch
+
+
+@dataclass(frozen=True)
+class Fits:
+    """One model for each window of a batch."""
+
+    orders: Integers
+    """[window, p or q]"""
+    polynomials: Floats
+    """[window, a or b, lag], where a = (1, -ar) and b = (1, ma), padded with zeros."""
+    log_likelihood: Floats
+    residuals: Batch
+    """Standardised innovations: row 0 of the windows, row 1 of their reversals."""
+
+    @property
+    def aic(self) -> Floats:
+        return -2.0 * self.log_likelihood + 2.0 * (self.orders.sum(axis=1) + 1.0)
+
+
+def fit_arma(windows: Batch, settings: ScoreSettings) -> tuple[Fits, Fits]:
+    """The models that the user's criterion chooses, and those that BIC does, from one search."""
+    bic = np.log(windows.lengths) / 2
+    penalties = np.stack([bic if settings.criterion == "bic" else np.ones_like(bic), bic])
+    orders = np.empty((2, len(windows), 2), np.int64)
+    polynomials = np.empty((2, len(windows), 2, MAX_ORDER + 1))
+    search_orders(
+        windows.values, windows.offsets, *settings.max_order, penalties, orders, polynomials
+    )
+    _make_invertible(polynomials[0, :, 1], orders[0, :, 1])
+    return _filter(windows, orders[0], polynomials[0]), _filter(windows, orders[1], polynomials[1])
+
+
+def _filter(windows: Batch, orders: Integers, polynomials: Floats) -> Fits:
+    residuals, log_likelihood = np.empty((2, len(windows.values))), np.empty(len(windows))
+    filter_both_ways(
+        windows.values, windows.offsets, orders, polynomials, residuals, log_likelihood
+    )
+    return Fits(orders, polynomials, log_likelihood, Batch(residuals, windows.offsets))
+
+
+def _make_invertible(b: Floats, orders: Integers) -> None:
+    """Reflect the MA roots that strayed past the unit circle, which leaves the likelihood alone."""
+    for q in set(orders.tolist()) - {0}:
+        rows = np.flatnonzero(orders == q)
+        companions = np.tile(np.eye(q, k=-1), (len(rows), 1, 1))
+        companions[:, 0] = -b[rows, 1 : q + 1]
+        roots = np.linalg.eigvals(companions).astype(complex)
+        # In real arithmetic, whose rounding is the same at every place in an array.
+        squares = roots.real**2 + roots.imag**2
+        for index in np.flatnonzero((squares > 1).any(axis=1)):
+            b[rows[index], : q + 1] = np.poly(roots[index] / np.maximum(squares[index], 1)).real
