@@ -113,6 +113,37 @@ def test_stacked_series_without_times_need_their_id_named():
     read(frame, id_column="kind").assert_values(VALUES)
 
 
+@pytest.mark.parametrize("name", ["k", "index", "step"])
+def test_a_long_table_may_count_its_time_under_any_name(name):
+    frame = LONG.drop(columns="date").assign(**{name: np.tile(np.arange(50), 2)})
+    read(frame.sample(frac=1, random_state=0, ignore_index=True)).assert_values(VALUES)
+
+
+def test_one_subjects_channels_keep_their_names():
+    reading = read(WIDE.assign(subject="S1"))
+    reading.assert_values(VALUES)
+    assert reading.series.labels["a"] == [("subject", "S1")]
+
+
+@pytest.mark.parametrize(
+    ("columns", "advice"),
+    [
+        ({"index": np.arange(50)[::-1]}, "--time-column 'index'"),
+        ({"when": DAYS.strftime("%b %d")}, "'Jan 01' is not a time"),
+        ({"date": DAYS[:25].repeat(2)}, "two values for one time"),
+        ({"meter": np.repeat(["p", "q"], 25), "date": DAYS}, "--id-column 'meter'"),
+    ],
+)
+def test_a_doubtful_layout_gets_a_message(columns, advice):
+    with pytest.raises(InputError, match=advice):
+        read(pd.DataFrame({**columns, "kwh": noise(50)}))
+
+
+def test_a_steady_rise_or_fall_is_still_a_measurement():
+    frame = pd.DataFrame({"people": 1000 * 1.001 ** np.arange(50), "T": 90 * 0.9 ** np.arange(50)})
+    read(frame).assert_values(dict(frame.items()))
+
+
 def test_columns_can_be_named():
     frame = LONG.set_axis(["p", "q", "r"], axis=1).assign(p=np.tile(-np.arange(50), 2), s=1.5)
     reading = read(frame, id_column="q", time_column="p", value_column="r")

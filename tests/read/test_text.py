@@ -163,6 +163,13 @@ def test_a_row_with_too_many_fields_is_refused(save):
         read(save(inserted(WIDE.reindex([0] * 70), 5, "2024-01-01,1,234.5,2")))
 
 
+@pytest.mark.parametrize("quotes", [[20], [20, 30]])
+def test_a_stray_quote_never_swallows_rows(save, quotes):
+    frame = WIDE.assign(note=np.where(np.isin(np.arange(60), quotes), '"oops', "fine"))
+    with pytest.raises(InputError, match="line 22 has a quote that is not closed"):
+        read(save(csv(frame, quoting=3)))
+
+
 def test_without_times_an_empty_row_is_a_lost_sample(save):
     frame = pd.DataFrame(noise(100, 2), columns=["a", "b"])
     frame.iloc[[0, 40, 99]] = np.nan

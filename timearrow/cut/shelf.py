@@ -1,5 +1,6 @@
 """A sorted table that stays small when pickled, however many rows it has."""
 
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from timearrow.read.files import File
 from timearrow.read.spans import Ints, Spans, offsets_of
 
 _INLINE_BYTES = 16_384
-_PAGE_ROWS = 8192
+_PAGE_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,16 @@ class Shelf:
         else:
             data = self.content[offsets[0] : offsets[-1]]
         pages = Spans.between(offsets - offsets[0]).pairs()
-        tables = [pa.ipc.open_stream(data[start:stop]).read_all() for start, stop in pages]
+        tables = [_unpack(data[start:stop]) for start, stop in pages]
         return pa.concat_tables(tables).combine_chunks()
 
 
 def _pack(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
+    with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
-    return bytes(sink.getvalue())
+    return zlib.compress(sink.getvalue(), level=1)
+
+
+def _unpack(page: bytes) -> pa.Table:
+    return pa.ipc.open_stream(zlib.decompress(page)).read_all()

@@ -133,7 +133,7 @@ def time_runs_along_rows(shape: tuple[int, ...], corner: Array, settings: ReadSe
 def describe_array(
     shape: tuple[int, ...],
     in_rows: bool,
-    samples: Samples,
+    samples: Grid,
     dtype: np.dtype[Any],
     settings: ReadSettings,
 ) -> Source:
@@ -142,7 +142,9 @@ def describe_array(
     series = describe_series(pc.binary_join_element_wise(*indices, "/"), points, rate=settings.rate)
     note = f"Each {'row' if in_rows else 'column'} of the {shape} array is a series."
     details = (note,) if len(shape) > 1 else ()
-    return Source(series, samples, all_finite=dtype.kind != "f", details=details)
+    return Source(
+        series, samples, all_finite=samples.all_finite or dtype.kind != "f", details=details
+    )
 
 
 def _memory(corner: Array) -> tuple[float, float]:

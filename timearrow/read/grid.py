@@ -30,6 +30,7 @@ class Grid:
     block: int
     dtype: str = "<f8"
     offset: int = 0
+    all_finite: bool = False
 
     def read(self, start: int, stop: int) -> Floats:
         lanes = np.arange(start // self.length, (stop - 1) // self.length + 1)
@@ -52,11 +53,12 @@ class Grid:
 
 def stage(chunks: Iterable[NDArray[Any]], lanes: int, staging: str) -> Grid:
     """Write chunks of shape (lanes, any length), each following the last in time."""
-    file, length = File.new_in(staging), 0
+    file, length, all_finite = File.new_in(staging), 0, True
     block = np.empty((lanes, block_length(lanes)))
     width = block.shape[1]
     with file.open("wb") as stream:
         for chunk in chunks:
+            all_finite = all_finite and bool(np.isfinite(chunk).all())
             while chunk.shape[1]:
                 filled = length % width
                 part, chunk = chunk[:, : width - filled], chunk[:, width - filled :]
@@ -65,4 +67,4 @@ def stage(chunks: Iterable[NDArray[Any]], lanes: int, staging: str) -> Grid:
                 if length % width == 0:
                     stream.write(block.reshape(-1).data.cast("B"))
         stream.write(block[:, : length % width].tobytes())
-    return Grid(file, lanes, length, width)
+    return Grid(file, lanes, length, width, all_finite=all_finite)

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from timearrow.errors import InputError
-from timearrow.read.grid import Grid, stage
+from timearrow.read.grid import BLOCK_CELLS, Grid, stage
 from timearrow.read.spans import Floats
-from timearrow.read.tables.layout import find_layout, further_id
+from timearrow.read.tables.id_columns import further_id, refuse_possible_id
+from timearrow.read.tables.layout import find_layout, without
 from timearrow.read.tables.ordering import (
     LINE,
     TIME,
@@ -27,6 +28,7 @@ from timearrow.settings.reading import ReadSettings
 # A few repeated times are a fault in the data. This many are a sign of a further id.
 _STACKED_SHARE = 0.2
 _JITTER_SECONDS = 0.25
+_COARSEST_STAMP_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -42,17 +44,21 @@ def arrange(
 ) -> Arranged:
     layout = find_layout(table, settings, ids)
     arranged = _stage_in_order(Rows(table, layout, settings), staging, scratch)
-    tally = arranged.tally
-    may_add_id = not settings.id_column and settings.layout != "wide"
-    if may_add_id and tally.repeats >= _STACKED_SHARE * tally.points.sum():
+    tally, key = arranged.tally, [*layout.ids, *layout.times]
+    is_stacked = tally.repeats >= _STACKED_SHARE * tally.points.sum()
+    if is_stacked and not settings.id_column and settings.layout != "wide":
         later, earlier = tally.repeated[LINE:].astype(np.int64)
-        if name := further_id(table, layout, earlier, later):
+        lone_value = layout.values[0] if len(layout.values) == 1 else None
+        free = without(table.names, *key, layout.event, lone_value)
+        if name := further_id(table, free, key, earlier, later):
             arranged.grid.file.fs.rm(arranged.grid.file.path)
             return arrange(table, settings, staging, scratch, [*layout.ids, name])
     if settings.layout == "long" and not layout.ids:
         raise InputError("found no column that tells the series apart; name it with --id-column")
-    if tally.repeats and (layout.ids or "shuffled" in tally.orders()):
+    if tally.repeats and not _may_repeat(arranged, is_stacked):
         raise InputError(_repeated_time(arranged))
+    if not layout.ids and settings.layout == "auto":
+        refuse_possible_id(table, list(layout.skipped), layout.values, timed=bool(layout.times))
     return arranged
 
 
@@ -97,6 +103,18 @@ def _direction(rows: Rows) -> int:
         rise, fall, last = max(rise, steps.max()), max(fall, -steps.min()), time[-1]
     forward = last > first[0]
     return (1 if forward else -1) if (fall if forward else rise) <= slack else 0
+
+
+def _may_repeat(arranged: Arranged, often: bool) -> bool:
+    """A logger's rows may share a coarse stamp. A long table's may not, nor may unsorted ones."""
+    rows, grid = arranged.rows, arranged.grid
+    is_long = len(arranged.tally.points) > 1 or (rows.layout.ids and len(rows.layout.values) == 1)
+    if is_long or "shuffled" in arranged.tally.orders() or rows.times is None:
+        return False
+    first = (grid.lanes - 1) * grid.length
+    steps = np.diff(np.unique(grid.read(first, first + min(grid.length, BLOCK_CELLS))))
+    seconds = np.median(steps) * (rows.times.seconds_per_unit or np.inf) if len(steps) else np.inf
+    return not often or bool(seconds <= _COARSEST_STAMP_SECONDS)
 
 
 def _repeated_time(arranged: Arranged) -> str:

@@ -89,7 +89,7 @@ class Cells:
             spool.rows,
             spool,
             self._row_word,
-            unnamed,
+            unnamed - empty,
             units=dict(zip(self.names, self.header.units, strict=False)),
             rate=self.header.rate,
         )

@@ -124,6 +124,8 @@ def _readings(text: str) -> dict[str, Fields]:
     if period := _PERIOD.fullmatch(text):
         year, unit, count = period.groups()[:3] if period[1] else (period[6], "q", period[5])
         found = {"any": _period_start(int(year), unit, int(count))}
+    elif re.fullmatch(r"\w+\.? \d\d?", text):  # "Jan 24" is more often a day than a month
+        found = {}
     elif re.fullmatch(r"\d{8}", text, re.ASCII):
         found = {"any": (int(text[:4]), int(text[4:6]), int(text[6:]))}
     else:

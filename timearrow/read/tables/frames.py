@@ -16,10 +16,8 @@ from timearrow.read.limits import check_columns
 from timearrow.read.tables.cells import keeps_text, stray_text
 from timearrow.read.tables.header import NUMBER, column_kind, column_names
 from timearrow.read.tables.numbers import decimal_mark, parse_numbers
-from timearrow.read.tables.table import LINE, Spool, Table, is_text, with_lines
+from timearrow.read.tables.table import LINE, UNNAMED_INDEX, Spool, Table, is_text, with_lines
 from timearrow.settings.reading import ReadSettings
-
-_UNNAMED_INDEX = "__index_level_"
 
 
 def read_parquet(stream: IO[bytes], settings: ReadSettings) -> Table:
@@ -82,7 +80,7 @@ def _from_pandas(frame: pd.DataFrame | pd.Series) -> pa.Table:
     check_columns(frame.shape[1])
     columns = [
         (
-            f"{_UNNAMED_INDEX}{level}__" if name is None else name,
+            f"{UNNAMED_INDEX}{level}__" if name is None else name,
             frame.index.get_level_values(level),
         )
         for level, name in enumerate(frame.index.names)
@@ -131,7 +129,7 @@ def _typed(table: Table, settings: ReadSettings) -> Table:
             yield pa.table({name: convert(chunk, name) for name in chunk.column_names})
 
     table.chunks, table.head = chunks, pa.table({n: convert(head, n) for n in head.column_names})
-    table.unnamed = {name for name in table.names if name.startswith(_UNNAMED_INDEX)}
+    table.unnamed = {name for name in table.names if name.startswith(UNNAMED_INDEX)}
     return table
 
 

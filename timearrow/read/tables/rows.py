@@ -108,10 +108,13 @@ class Rows:
 def _without_empty_end(chunks: Iterator[Floats]) -> Iterator[Floats]:
     """With no times, an empty row may be a lost sample. It stays as one unless no data follow."""
     held: list[Floats] = []
+    has_data = False
     for rows in chunks:
         end = np.flatnonzero(~np.isnan(rows[VALUES:]).all(axis=0)).max(initial=-1) + 1
         if end:
             yield from (*held, rows[:, :end])
-            held = []
+            held, has_data = [], True
         if end < rows.shape[1]:
             held.append(rows[:, end:])
+    if not has_data:
+        yield from held

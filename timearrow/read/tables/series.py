@@ -59,7 +59,9 @@ def table_source(table: Table, settings: ReadSettings, staging: str, scratch: Pa
     group = np.tile(np.arange(len(points)), lanes)
     lane = np.repeat(np.arange(lanes), len(points))
     names = pa.array(layout.values).take(lane)
-    if layout.ids:
+    if layout.ids and len(points) == 1 and lanes > 1:  # one subject's channels keep their names
+        labels["/".join(layout.ids)] = rows.ids.names
+    elif layout.ids:
         ids = rows.ids.names.take(group)
         names = ids if lanes == 1 else pc.binary_join_element_wise(ids, names, "/")
     series = describe_series(
@@ -76,6 +78,7 @@ def table_source(table: Table, settings: ReadSettings, staging: str, scratch: Pa
         TimeLane(grid, times.dated) if times else None,
         pauses=_in_every_lane(pauses, lanes, grid),
         events=_events(arranged) if layout.event else None,
+        all_finite=grid.all_finite,
         notes=tuple(notes),
         details=(*table.details, *_details(layout, list(labels))),
     )

@@ -15,8 +15,9 @@ from timearrow.read.source import listing
 from timearrow.read.spans import Floats
 
 LINE = "\n"  # the column that says where each row came from; no other can have this name
+UNNAMED_INDEX = "__index_level_"  # as pandas stores one in Arrow
 _HEAD_ROWS = 65_536
-_MEMORY_BYTES = 2**28
+_MEMORY_BYTES = 2**27
 
 
 @dataclass

@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
@@ -27,7 +26,7 @@ from timearrow.read.tables.header import (
     is_comment,
     kind_of,
 )
-from timearrow.read.tables.numbers import COMMON_MISSING
+from timearrow.read.tables.numbers import COMMON_MISSING, is_number
 from timearrow.read.tables.table import Table, with_lines
 from timearrow.read.unpack import open_unpacked
 from timearrow.settings.reading import ReadSettings
@@ -35,9 +34,11 @@ from timearrow.settings.reading import ReadSettings
 # Mostly digits give a detector little to go on, so it chooses among what spreadsheets write.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _DELIMITERS = ",;\t| "
+_QUOTED = re.compile(r'"[^"]*"')
 _HEAD_LINES = 1000
+_FIELD_LINES = 100
 _HEAD_CHARACTERS = 2**20
-_BLOCK_CHARACTERS = 2**22
+_BLOCK_CHARACTERS = 2**23
 
 
 @contextmanager
@@ -89,6 +90,16 @@ def _head(stream: TextIO) -> list[str]:
         size += len(line)
     if not lines:
         raise InputError("the file is empty")
+    return lines + _rest_of_field("".join(lines), stream)
+
+
+def _rest_of_field(text: str, stream: TextIO) -> list[str]:
+    """The further lines of a quoted field that is open at the end of `text`."""
+    lines: list[str] = []
+    is_open = '"' in text and text.count('"') % 2
+    while is_open and len(lines) < _FIELD_LINES and (line := read_line(stream)):
+        lines.append(line)
+        is_open = line.count('"') % 2 == 0
     return lines
 
 
@@ -102,15 +113,26 @@ def _rows(lines: list[str], delimiter: str, first: int) -> Iterator[tuple[int, R
     line = first
     try:
         for row in reader:
-            yield line, [cell.strip() for cell in row] if lines[line - first].strip() else []
+            spanned = lines[line - first : reader.line_num]
+            if len(spanned) > 1 and _swallows_rows(spanned, delimiter):
+                raise csv.Error
+            yield line, [cell.strip() for cell in row] if spanned[0].strip() else []
             line = first + reader.line_num
-    except csv.Error as error:
-        raise InputError(f"line {line} has a quote that is never closed ({error})") from None
+    except csv.Error:
+        raise InputError(f"line {line} has a quote that is not closed") from None
+
+
+def _swallows_rows(lines: list[str], delimiter: str) -> bool:
+    """Whether what seems a field of several lines began with a stray quote."""
+    fields = max(lines[0].count(delimiter), 1)
+    like_rows = len(lines) > 2 and all(line.count(delimiter) >= fields for line in lines[1:])
+    return like_rows or sum(line.count('"') for line in lines) % 2 == 1
 
 
 def _delimiter(lines: list[str], decimal: str | None) -> str:
-    """The one that leaves the most digits in whole numbers and dates; then the header decides."""
-    lines = [line[:2000] for line in lines if line.strip()]
+    """The one that splits names and data alike, and leaves the most numbers and dates intact."""
+    # Quotes are put out of the way, since a wrong delimiter would find them unbalanced.
+    lines = [_QUOTED.sub(_stand_in, line)[:2000].replace('"', "") for line in lines if line.strip()]
     sample = [line for line in lines if not is_comment([line])][-BODY_ROWS:]
     present = [d for d in _DELIMITERS if any(d in line.strip() for line in sample)]
     absent = next((d for d in ";\t|" if d not in present), "\x1f")  # for a table of one column
@@ -121,7 +143,11 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
     return best
 
 
-def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[int, bool, int]:
+def _stand_in(field: re.Match[str]) -> str:
+    return "1" if is_number(field[0][1:-1]) else "a"
+
+
+def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, int, int]:
     def is_data(cell: str) -> bool:
         return kind_of(cell) in (NUMBER, TIME)
 
@@ -134,7 +160,7 @@ def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[int, bo
             if any(map(is_data, row)):
                 break
             names = row
-    return digits, len(names) == width, width
+    return digits > 0 and len(names) == width, digits, width
 
 
 def _has_decimal_commas(lines: list[str], decimal: str | None) -> bool:
@@ -163,13 +189,9 @@ def _blocks(head: str, stream: TextIO, columns: int) -> Iterator[str]:
     """Whole lines. The first block is short, so that it cheaply settles the decimal mark."""
     size = max(_BLOCK_CHARACTERS, 1024 * columns)
     total = 0
-    for block in chain([head], iter(lambda: stream.read(size) + read_line(stream), "")):
-        # A quoted field may run over a few lines.
-        if '"' in block and block.count('"') % 2:
-            for _ in range(100):
-                block += (line := read_line(stream))
-                if line.count('"') % 2 or not line:
-                    break
+    yield head
+    while block := stream.read(size) + read_line(stream):
+        block += "".join(_rest_of_field(block, stream))
         total += len(block)
         check_unpacked(total, MAX_STREAMED_BYTES)
         yield block
@@ -200,7 +222,7 @@ def _parse_clean(
         chunk = pyarrow.csv.read_csv(
             pa.py_buffer(data),
             pyarrow.csv.ReadOptions(
-                column_names=cells.names, use_threads=False, block_size=len(data) + 1
+                column_names=cells.names, block_size=max(2**20, 512 * len(cells.names))
             ),
             pyarrow.csv.ParseOptions(delimiter=delimiter),
             pyarrow.csv.ConvertOptions(

@@ -39,6 +39,7 @@ _ROLES = {
     "maybe id": r"(ticker|symbol|channel|sensor|station|variable|metric|name|key|item|store|sku"
     r"|country|entity|device|site|location|city|region|group|signal|electrode|indicator)"
     r"(_?(name|code))?",
+    "remark": r"(.*_)?(flags?|quality|qc|units?|notes?|comments?|remarks?|source)",
     "value": r"y|values?|target|obs_value",
     "event": r"marker_channel|labels?|condition|trial_type|annotations?|stimulus|event_(type|code)",
 }
