@@ -130,7 +130,7 @@ def watched(out):
                     problems.append(f"{name}: {error!r}")
 
     def watch():
-        while not done.wait(0.2):
+        while not done.wait(0.5):
             look()
 
     watcher = threading.Thread(target=watch)

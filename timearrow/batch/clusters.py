@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from distributed import Client, LocalCluster, Security
 from distributed.system import MEMORY_LIMIT
+from distributed.utils import silence_logging_cmgr
 
 from timearrow.batch.errors import ClusterError, RunStoppedError
 from timearrow.batch.graph import Cluster
@@ -49,13 +50,15 @@ def connect(address: str) -> Iterator[Client]:
 def local_cluster(workers: int) -> Iterator[Cluster]:
     """A scheduler in this process, and single-threaded worker processes, all on loopback."""
     with (
+        # Dask's own `silence_logs` ends too soon to hide its complaints about stopped workers.
+        silence_logging_cmgr(logging.CRITICAL),
         LocalCluster(
             n_workers=0,
             host=LOOPBACK,
             security=Security(),  # TLS even here, if the site's Dask configuration demands it.
             dashboard_address=PRIVATE_DASHBOARD,
             scheduler_kwargs=SCHEDULER_OPTIONS,
-            silence_logs=logging.CRITICAL,
+            silence_logs=False,
         ) as scheduler,
         Client(scheduler, set_as_default=False) as client,
         _worker_processes(scheduler.scheduler_address, workers) as supervisor,
