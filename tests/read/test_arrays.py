@@ -110,7 +110,7 @@ def test_nothing_is_unpickled(tmp_path, save):
 
 @pytest.mark.parametrize("name", ["x.npz", "v7.mat", "v73.mat"])
 def test_what_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(limits.check_unpacked, "__defaults__", (10**5,))
+    monkeypatch.setattr(limits, "MAX_LOADED_BYTES", 10**5)
     SAVERS[name](tmp_path / name, {"x": np.zeros(10**5)})
     with pytest.raises(InputError, match="limit"):
         read(tmp_path / name)

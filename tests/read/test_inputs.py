@@ -1,4 +1,7 @@
 import os
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import fsspec
 import numpy as np
@@ -63,6 +66,19 @@ def test_urls(tmp_path):
         reading = read(url)
         reading.assert_values({"x": noise(40)})
         assert reading.places.source[0] == f"memory://{tmp_path}/a.csv"
+
+
+def test_a_web_server_that_serves_no_ranges(tmp_path):
+    pytest.importorskip("aiohttp")
+    np.save(tmp_path / "x.npy", noise(40))
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/x.npy"
+        reading = read(f"{url}?token=secret")
+        server.shutdown()
+    reading.assert_values({"0": noise(40)})
+    assert reading.places.source[0] == url
 
 
 def test_a_source_holds_no_credentials():

@@ -13,6 +13,7 @@ import pytest
 
 from tests.read.reading import noise, read
 from timearrow import InputError
+from timearrow.read import limits
 from timearrow.read.tables import table, text
 
 DAYS = pd.date_range("2023-12-20", periods=60)
@@ -101,6 +102,16 @@ def test_compressed_text(save, suffix, pack):
     read(save(packed, f"t.CSV.{suffix}")).assert_values(VALUES)
     with pytest.raises(InputError):
         read(save(packed[:-40], f"cut.csv.{suffix}"))
+
+
+def test_what_unpacks_to_far_more_than_its_size_is_refused(save, monkeypatch):
+    monkeypatch.setattr(limits, "LEAST_ALLOWANCE_BYTES", 10**5)
+    with pytest.raises(InputError, match="limit of 200 times"):
+        read(save(gzip.compress(b"1\n" * 10**6), "t.csv.gz"))
+
+
+def test_quoted_numbers_without_times(save):
+    read(save(csv(pd.DataFrame(VALUES), quoting=1))).assert_values(VALUES)
 
 
 def test_an_archive_of_one_table(tmp_path):

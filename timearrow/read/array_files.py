@@ -22,7 +22,7 @@ from timearrow.read.arrays import (
 )
 from timearrow.read.files import File
 from timearrow.read.grid import Grid, block_length, stage
-from timearrow.read.limits import check_unpacked
+from timearrow.read.limits import check_loaded
 from timearrow.read.source import Source, take
 from timearrow.read.spans import Spans
 from timearrow.read.unpack import check_archive
@@ -44,7 +44,7 @@ def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Path) ->
         if file.size() < offset + size * dtype.itemsize:
             raise InputError(f"the file is cut off: it is too short for shape {stored_shape}")
         if dtype.names or (fortran and len(shape) > 2):
-            check_unpacked(size * dtype.itemsize)
+            check_loaded(size * dtype.itemsize)
             stream.seek(0)
             return array_source(npy.read_array(stream), settings, staging, scratch)
     check_array(stored_shape, dtype)
@@ -80,7 +80,7 @@ def load_mat(stream: IO[bytes]) -> dict[str, Array]:
     version = matlab.matfile_version(stream)[0]
     if version == 2:
         return _load_hdf5(stream)
-    check_unpacked(stream.seek(0, 2) if version == 0 else _unpacked_size(stream))
+    check_loaded(stream.seek(0, 2) if version == 0 else _unpacked_size(stream))
     stream.seek(0)
     variables = matlab.loadmat(stream, simplify_cells=True)
     return {k: a for key, v in variables.items() if key[:2] != "__" for k, a in _leaves(key, v)}
@@ -128,5 +128,5 @@ def _load_hdf5(stream: IO[bytes]) -> dict[str, Array]:
             and not (name.startswith("#") or item.external or item.is_virtual)
             and item.attrs.get("MATLAB_class") not in (b"char", b"logical")
         }
-        check_unpacked(sum(item.nbytes for item in datasets.values()))
+        check_loaded(sum(item.nbytes for item in datasets.values()))
         return {name: np.asarray(item).T for name, item in datasets.items()}  # stored by column

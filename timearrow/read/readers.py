@@ -1,9 +1,10 @@
 """Chooses the reader for an input, and turns its failures into messages."""
 
 import shutil
+from contextlib import AbstractContextManager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import IO, Any
 
 from fsspec.implementations.local import LocalFileSystem
 
@@ -15,7 +16,6 @@ from timearrow.read.edf import read_edf
 from timearrow.read.files import File
 from timearrow.read.formats import format_of, split_name
 from timearrow.read.inputs import Input
-from timearrow.read.limits import MAX_STREAMED_BYTES, check_unpacked
 from timearrow.read.memory import kind_of
 from timearrow.read.mne_data import load_with_mne, mne_source
 from timearrow.read.source import Source
@@ -67,14 +67,16 @@ def _open_object(data: Any, settings: ReadSettings, staging: str, scratch: Path)
 def _open_file(
     file: File, sides: tuple[File, ...], settings: ReadSettings, staging: str, scratch: Path
 ) -> Source:
-    name = unpacked_name(file)
-    kind = format_of(name) or "text"
+    named = file
+    if "://" in file.path:  # a web server need not serve ranges
+        file = _copy(file.open(block_size=0), File(LocalFileSystem(), str(scratch / file.name)))
+    kind = format_of(unpacked_name(file)) or "text"
     if kind == "pickle":
         raise InputError("pickles can run code, so they are never loaded; save it as Parquet")
     if split_name(file.name)[1] and kind not in ("text", "tsf", "mne"):
-        unpacked = _unpack(file, scratch / "unpacked")
-        # EDF and NPY are read again by every task, so their copy must outlive this call.
-        file = _shared(unpacked, staging) if kind in ("edf", "npy") else unpacked
+        file = _copy(open_unpacked(file), File(LocalFileSystem(), str(scratch / "unpacked")))
+    if file is not named and kind in ("edf", "npy"):  # every task reads these again
+        file = _copy(file.open(), File.new_in(staging))
     match kind:
         case "edf":
             return read_edf(file, read_sides(sides), settings, staging)
@@ -101,16 +103,7 @@ def _open_file(
         return table_source(table, settings, staging, scratch)
 
 
-def _unpack(file: File, path: Path) -> File:
-    with open_unpacked(file) as packed, path.open("wb") as plain:
-        while block := packed.read(2**24):
-            plain.write(block)
-            check_unpacked(plain.tell(), MAX_STREAMED_BYTES)
-    return File(LocalFileSystem(), str(path))
-
-
-def _shared(file: File, staging: str) -> File:
-    copy = File.new_in(staging)
-    with file.open() as source, copy.open("wb") as target:
-        shutil.copyfileobj(source, target)
-    return copy
+def _copy(opening: AbstractContextManager[IO[bytes]], target: File) -> File:
+    with opening as source, target.open("wb") as copy:
+        shutil.copyfileobj(source, copy, 2**20)
+    return target

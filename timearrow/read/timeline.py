@@ -13,7 +13,7 @@ from timearrow.read.source import Annotation, Events, Samples, Source, listing, 
 from timearrow.read.spans import Floats, Ints, Spans, offsets_of
 from timearrow.settings.reading import ReadSettings
 
-_BAD = re.compile(r"bad(?![a-z])", re.IGNORECASE)
+_BAD = re.compile(r"BAD|[Bb]ad(?![a-z])")
 _JOIN = re.compile(r"edge(?![a-z])|boundary$|new segment|comment/edge", re.IGNORECASE)
 _NOT_A_SIGNAL = re.compile(
     r"(status|trig(ger)?s?|stim?|(event[ _]?)?markers?|events?|[be]df annotations)[ _]?\d*",

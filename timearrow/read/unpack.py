@@ -1,9 +1,10 @@
 """Compressed files and archives."""
 
+import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 from fsspec.compression import compr
@@ -11,8 +12,25 @@ from fsspec.compression import compr
 from timearrow.errors import InputError
 from timearrow.read.files import File
 from timearrow.read.formats import format_of, split_name
-from timearrow.read.limits import MAX_STREAMED_BYTES, check_unpacked
+from timearrow.read.limits import check_loaded, check_unpacked
 from timearrow.read.source import listing
+
+
+class _Limited(io.RawIOBase):
+    """Counts what is unpacked, since a compressed file need not declare its size truly."""
+
+    def __init__(self, stream: IO[bytes], packed: int) -> None:
+        self._stream, self._packed, self._done = stream, packed, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(len(buffer))
+        self._done += len(data)
+        check_unpacked(self._done, self._packed)
+        buffer[: len(data)] = data
+        return len(data)
 
 
 @contextmanager
@@ -21,13 +39,17 @@ def open_unpacked(file: File) -> Iterator[IO[bytes]]:
     with file.open() as stream:
         if compression is None:
             yield stream
-        elif compression == "zip":
-            archive = zipfile.ZipFile(stream)
-            yield archive.open(_only_member(archive))
-        elif compression == "zstd":
-            yield pa.CompressedInputStream(stream, compression)
         else:
-            yield compr[compression](stream, mode="rb")
+            yield io.BufferedReader(_Limited(_unpacking(stream, compression), file.size()))
+
+
+def _unpacking(stream: IO[bytes], compression: str) -> Any:
+    if compression == "zip":
+        archive = zipfile.ZipFile(stream)
+        return archive.open(_only_member(archive))
+    if compression == "zstd":
+        return pa.CompressedInputStream(stream, compression)
+    return compr[compression](stream, mode="rb")
 
 
 def unpacked_name(file: File) -> str:
@@ -41,7 +63,7 @@ def unpacked_name(file: File) -> str:
 def check_archive(stream: IO[bytes]) -> None:
     """Refuse a ZIP-based file, such as a workbook, by the size that its index declares."""
     if zipfile.is_zipfile(stream):
-        check_unpacked(sum(item.file_size for item in zipfile.ZipFile(stream).infolist()))
+        check_loaded(sum(item.file_size for item in zipfile.ZipFile(stream).infolist()))
     stream.seek(0)
 
 
@@ -54,5 +76,4 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     if len(members) != 1:
         found = listing([item.filename for item in members]) or "nothing in a known format"
         raise InputError(f"an archive must hold one data file, but this has {found}; unpack it")
-    check_unpacked(members[0].file_size, MAX_STREAMED_BYTES)
     return members[0]

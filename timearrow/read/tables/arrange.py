@@ -74,7 +74,9 @@ def _stage_in_order(rows: Rows, staging: str, scratch: Path) -> Arranged:
     try:
         return staged(as_stored(rows()))
     except OutOfOrderError:
-        direction = 0 if rows.layout.ids else _direction(rows)
+        direction = 0 if len(rows.ids.names) > 1 else _direction(rows)
+    if len(rows.ids.names) > 1:  # a second id may only have come to light just now
+        direction = 0
     if direction > 0:
         return staged(rows())
     return staged(

@@ -63,67 +63,91 @@ def is_comment(row: Row) -> bool:
 
 def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
     """Judge the first rows of a table by the last of them, which are surely data."""
-    body = [row for row in rows if not is_comment(row) and _has_number(row)][-BODY_ROWS:]
-    if not body:
-        raise InputError("found no rows of numbers in it")
-    check_columns(max(map(len, body)))
-    kinds = [column_kind(cells, missing) for cells in zip_longest(*body, fillvalue="")]
-    typed = [i for i, kind in enumerate(kinds) if kind in (NUMBER, TIME)]
-    fewest = sorted(_filled(row) for row in body)[len(body) // 10]
+    body = _Body(rows, missing)
+    start = _first_sure_data(rows, body)
+    above = [i for i in range(start) if _filled(rows[i])]
+    block = _rows_of_names(rows, above, body)
+    if not block and _counts_columns(rows[start : start + 2], body.typed):
+        block = [start]
 
-    def misfits(row: Row) -> int:
-        cells = [(row[i], kinds[i]) for i in typed if i < len(row) and row[i] not in missing]
-        return sum(kind_of(cell) not in (kind, MISSING) for cell, kind in cells)
+    if block:
+        chosen = max(block, key=lambda i: _claim(rows[i]))
+        below = rows[chosen + 1] if chosen + 1 < len(rows) else []
+        units = below if chosen + 1 in block or _are_units(below) else []
+        cells, first_data = _uncommented(rows[chosen]), max(block[0], chosen + bool(units)) + 1
+    else:
+        cells, units = [], []
+        partly = (i for i in above if _has_number(rows[i]) and not is_comment(rows[i]))
+        first_data = next((i for i in partly if len(rows[i]) >= body.width), start)
+    if body.is_full and len(cells) == body.width - 1 > 0:
+        cells = ["", *cells]  # R writes no name above its row names
+    cells = [cell.strip(",; ") for cell in cells] + [""] * (body.width - len(cells))
+    kinds = body.kinds + [MISSING] * (len(cells) - body.width)
+    return Header(cells, first_data, kinds, units, _declared_rate(rows[:first_data]))
 
-    def is_data(row: Row) -> bool:
-        return _filled(row) >= fewest and not misfits(row) and not is_comment(row)
 
-    def is_names(row: Row) -> bool:
-        names_time = misfits(row) and any(role_of(cell) in _TIME_ROLES for cell in row)
-        wide_enough = 2 * _filled(row) >= min(len(typed) + 1, len(kinds))
-        return wide_enough and (2 * misfits(row) > len(typed) or bool(names_time))
+class _Body:
+    """What a table's rows of data look like."""
 
+    def __init__(self, rows: Sequence[Row], missing: Sequence[str]) -> None:
+        sample = [row for row in rows if not is_comment(row) and _has_number(row)][-BODY_ROWS:]
+        if not sample:
+            raise InputError("found no rows of numbers in it")
+        self.width = max(map(len, sample))
+        check_columns(self.width)
+        self.kinds = [column_kind(cells, missing) for cells in zip_longest(*sample, fillvalue="")]
+        self.typed = [i for i, kind in enumerate(self.kinds) if kind in (NUMBER, TIME)]
+        self.is_full = all(len(row) == self.width and row[-1] for row in sample)
+        self._fewest = sorted(map(_filled, sample))[len(sample) // 10]
+        self._missing = missing
+
+    def is_data(self, row: Row) -> bool:
+        return _filled(row) >= self._fewest and not self._misfits(row) and not is_comment(row)
+
+    def is_names(self, row: Row) -> bool:
+        if 2 * _filled(row) < min(len(self.typed) + 1, self.width):
+            return False
+        misfits = self._misfits(row)
+        names_time = misfits > 0 and any(role_of(cell) in _TIME_ROLES for cell in row)
+        return 2 * misfits > len(self.typed) or names_time
+
+    def _misfits(self, row: Row) -> int:
+        given = (i for i in self.typed if i < len(row) and row[i] not in self._missing)
+        return sum(kind_of(row[i]) not in (self.kinds[i], MISSING) for i in given)
+
+
+def _first_sure_data(rows: Sequence[Row], body: _Body) -> int:
+    """One row alone may be a line of details, such as "Rows,500", so it takes two."""
     lines = [i for i, row in enumerate(rows) if _filled(row)]
-    follows_name = {j for i, j in pairwise(lines) if len(kinds) == 1 and is_names(rows[i])}
-    pairs = pairwise([*lines, lines[-1]])
-    start = next(
-        (i for i, j in pairs if is_data(rows[i]) and (i in follows_name or is_data(rows[j]))),
-        lines[-1],
-    )
-    above = [i for i in lines if i < start]
+    for before, line, after in zip(
+        [lines[0], *lines], lines, [*lines[1:], lines[-1]], strict=False
+    ):
+        follows_name = body.width == 1 and body.is_names(rows[before])
+        if body.is_data(rows[line]) and (follows_name or body.is_data(rows[after])):
+            return line
+    return lines[-1]
+
+
+def _rows_of_names(rows: Sequence[Row], above: list[int], body: _Body) -> list[int]:
+    """The run of rows nearest the data that could be names, from the bottom up."""
     block: list[int] = []
     for i in reversed(above):
-        if is_names(rows[i]) and not (block and (is_comment(rows[i]) or i < block[-1] - 1)):
+        if body.is_names(rows[i]) and not (block and (is_comment(rows[i]) or i < block[-1] - 1)):
             block.append(i)
         elif block:
             break
     # A comment can be the header, as NumPy writes it, but a plain row has the better claim.
     if block and is_comment(rows[block[0]]):
-        plain = [i for i in above if is_names(rows[i]) and not is_comment(rows[i])]
-        fits = len(_uncommented(rows[block[0]])) == len(kinds)
-        block = plain[-1:] or (block if fits else [])
-    # In a table of one column, a stray word among the first values looks like a name too.
-    if len(block) > 1 and len(kinds) == 1 and re.search(r"\d[.,]\d", rows[block[0]][0]):
-        block = block[1:]
-    if not block and _counts_columns(rows[start : start + 2], typed):
-        block = [start]
+        plain = [i for i in above if body.is_names(rows[i]) and not is_comment(rows[i])]
+        return plain[-1:] or (block if len(rows[block[0]]) == body.width else [])
+    # In a table of one column, a spoilt first value looks like a name too.
+    if len(block) > 1 and body.width == 1 and re.search(r"\d\W\d", rows[block[0]][0]):
+        return block[1:]
+    return block
 
-    if block:
-        chosen = max(block, key=lambda i: _claim(rows[i]))
-        cells, first_data = _uncommented(rows[chosen]), block[0] + 1
-        below = rows[chosen + 1] if chosen + 1 < len(rows) else []
-        is_units = any(below) and all(_UNIT.fullmatch(cell) for cell in below if cell)
-        units = below if chosen + 1 in block or (is_units and not _has_number(below)) else []
-        first_data = max(first_data, chosen + 1 + bool(units))
-    else:
-        cells, units = [], []
-        partly = (i for i in above if _has_number(rows[i]) and not is_comment(rows[i]))
-        first_data = next((i for i in partly if len(rows[i]) >= len(kinds)), start)
-    if len(cells) == len(kinds) - 1 > 0 and all(len(row) == len(kinds) and row[-1] for row in body):
-        cells = ["", *cells]  # R writes no name above its row names
-    cells = [cell.strip(",; ") for cell in cells] + [""] * (len(kinds) - len(cells))
-    kinds += [MISSING] * (len(cells) - len(kinds))
-    return Header(cells, first_data, kinds, units, _declared_rate(rows[:first_data]))
+
+def _are_units(row: Row) -> bool:
+    return any(row) and not _has_number(row) and all(map(_UNIT.fullmatch, filter(None, row)))
 
 
 def _filled(row: Row) -> int:

@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from timearrow.errors import InputError
 from timearrow.read.files import File
-from timearrow.read.limits import MAX_LINE_CHARACTERS, MAX_STREAMED_BYTES, check_unpacked
+from timearrow.read.limits import MAX_LINE_CHARACTERS
 from timearrow.read.tables.cells import Cells
 from timearrow.read.tables.header import (
     BODY_ROWS,
@@ -144,7 +144,7 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
 
 
 def _stand_in(field: re.Match[str]) -> str:
-    return "1" if is_number(field[0][1:-1]) else "a"
+    return "1.0" if is_number(field[0][1:-1]) else "a"
 
 
 def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, int, int]:
@@ -154,13 +154,15 @@ def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, i
     rows = [row for _, row in _rows(sample, delimiter, 1)]
     digits = sum(sum(map(str.isdigit, cell)) for row in rows for cell in row if is_data(cell))
     width = int(np.median([len(row) for row in rows] or [1]))
+    if not digits:
+        return False, 0, width
     names: Row = []
     for _, row in _rows(lines, delimiter, 1):
         if not is_comment(row):
             if any(map(is_data, row)):
                 break
             names = row
-    return digits > 0 and len(names) == width, digits, width
+    return len(names) == width, digits, width
 
 
 def _has_decimal_commas(lines: list[str], decimal: str | None) -> bool:
@@ -188,13 +190,9 @@ def _has_decimal_commas(lines: list[str], decimal: str | None) -> bool:
 def _blocks(head: str, stream: TextIO, columns: int) -> Iterator[str]:
     """Whole lines. The first block is short, so that it cheaply settles the decimal mark."""
     size = max(_BLOCK_CHARACTERS, 1024 * columns)
-    total = 0
     yield head
     while block := stream.read(size) + read_line(stream):
-        block += "".join(_rest_of_field(block, stream))
-        total += len(block)
-        check_unpacked(total, MAX_STREAMED_BYTES)
-        yield block
+        yield block + "".join(_rest_of_field(block, stream))
 
 
 def _chunks(

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from timearrow.read.limits import MAX_COLUMNS
 from timearrow.read.timeline import is_trigger
 
 _PARTS = {
@@ -46,7 +47,7 @@ _ROLES = {
 _COMPILED = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MAX_COLUMNS)
 def role_of(name: str) -> str | None:
     if is_trigger(name):
         return "event"
