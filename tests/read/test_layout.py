@@ -42,6 +42,19 @@ def test_a_pandas_index_orders_the_rows(tmp_path, index):
     read(frame.a).assert_values({"a": VALUES["a"]})
 
 
+@pytest.mark.parametrize("partition_on", [None, ["unique_id"]])
+def test_a_folder_of_parquet_parts_is_one_table(tmp_path, partition_on):
+    frame = dd.from_pandas(LONG.sample(frac=1, random_state=0, ignore_index=True), npartitions=3)
+    frame.to_parquet(tmp_path / "table", partition_on=partition_on)
+    for input in (tmp_path, tmp_path / "table"):
+        read(input).assert_values(VALUES)
+
+
+def test_parts_without_times_follow_their_numbers(tmp_path):
+    dd.from_pandas(pd.DataFrame(VALUES), npartitions=12).to_parquet(tmp_path, write_index=False)
+    read(tmp_path).assert_values(VALUES)
+
+
 def test_row_numbers_do_not_undo_a_reversal(save):
     frame = pd.DataFrame(VALUES)[::-1]
     for input in (frame, save(frame.to_csv())):

@@ -1,5 +1,7 @@
 """What a file's name says about its format."""
 
+import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".zip": "zip"}
@@ -26,7 +28,8 @@ COMPANIONS = {
     ".set": (".fdt",),
     ".lay": (".dat",),
 }
-FOLDER_FORMATS = (".mff", ".ds")
+_FOLDER_FORMATS = (".mff", ".ds")
+_PARQUET_PART = re.compile(r"(part[-._]\d.*|[0-9a-f]{32}-\d+)\.parquet")
 
 
 def split_name(name: str) -> tuple[str, str | None]:
@@ -34,6 +37,24 @@ def split_name(name: str) -> tuple[str, str | None]:
     path = PurePosixPath(name.lower())
     compression = COMPRESSIONS.get(path.suffix)
     return (PurePosixPath(path.stem) if compression else path).suffix, compression
+
+
+def is_one_input(folder: str, files: Iterable[str]) -> bool:
+    """Whether a folder is a single recording, or the parts of a single Parquet table.
+
+    `files` are the paths of all that it holds, relative to it.
+    """
+    if folder.lower().endswith(_FOLDER_FORMATS):
+        return True
+    found = False
+    for path in files:
+        *folders, name = path.split("/")
+        if not name.startswith((".", "_")):
+            is_part = _PARQUET_PART.fullmatch(name) or (folders and format_of(name) == "parquet")
+            if not (is_part and all("=" in step for step in folders)):
+                return False
+            found = True
+    return found
 
 
 def format_of(name: str) -> str | None:

@@ -20,7 +20,7 @@ from fsspec.implementations.local import LocalFileSystem
 from timearrow.errors import InputError
 from timearrow.read import bids
 from timearrow.read.files import File
-from timearrow.read.formats import COMPANIONS, FOLDER_FORMATS, format_of
+from timearrow.read.formats import COMPANIONS, format_of, is_one_input
 from timearrow.read.memory import content_hash
 
 _DOCUMENT = re.compile(r"(readme|licen[cs]e|changes|changelog|sha\d+sums|md5sums)\b", re.IGNORECASE)
@@ -84,7 +84,7 @@ class _Finder:
 
     def find(self, name: str) -> list[Input]:
         fs, path = self._locate(name)
-        if fs.isfile(path) or (path.lower().endswith(FOLDER_FORMATS) and fs.isdir(path)):
+        if fs.isfile(path):
             found = {path: fs.info(path)}
         else:
             if fs.isdir(path):
@@ -119,6 +119,9 @@ class _Finder:
         real = _resolve(fs, folder)
         if real in above or self._is_excluded(fs, folder):  # a link may lead back up
             return
+        if is_one_input(folder, self._contents(fs, folder)):
+            yield folder, {"type": "directory"}
+            return
         entries = self._list(fs, folder)
         is_bids_root = f"{folder}/dataset_description.json" in entries
         for path, info in entries.items():
@@ -126,10 +129,19 @@ class _Finder:
             if path == folder or _is_hidden(name) or (is_bids_root and not name.startswith("sub-")):
                 continue
             is_folder = fs.isdir(path) if info.get("islink") else info["type"] == "directory"
-            if is_folder and not name.lower().endswith(FOLDER_FORMATS):
+            if is_folder:
                 yield from self._walk(fs, path, (*above, real))
             elif _is_data(name):
                 yield path, info
+
+    def _contents(self, fs: AbstractFileSystem, folder: str) -> Iterator[str]:
+        """Names in a folder, going down only into folders such as year=2024."""
+        for path, info in self._list(fs, folder).items():
+            name = basename(path)
+            if info["type"] == "directory" and "=" in name and path != folder:
+                yield from (f"{name}/{inner}" for inner in self._contents(fs, path))
+            elif path != folder:
+                yield name
 
     def _glob(self, fs: AbstractFileSystem, pattern: str) -> Iterator[tuple[str, dict[str, Any]]]:
         fs.invalidate_cache()
@@ -140,7 +152,7 @@ class _Finder:
             name = basename(path)
             if _is_hidden(name) or self._is_excluded(fs, path):
                 continue
-            if fs.isdir(path) and not name.lower().endswith(FOLDER_FORMATS):
+            if fs.isdir(path):
                 yield from self._walk(fs, path, ())
             elif _is_data(name) or (explicit and not bids.is_side_file(name)):
                 yield path, info

@@ -19,7 +19,8 @@ from timearrow.read.inputs import Input
 from timearrow.read.memory import kind_of
 from timearrow.read.mne_data import load_with_mne, mne_source
 from timearrow.read.source import Source
-from timearrow.read.tables.frames import read_feather, read_frame, read_parquet
+from timearrow.read.tables.frames import read_feather, read_frame
+from timearrow.read.tables.parquet import read_parquet
 from timearrow.read.tables.series import table_source
 from timearrow.read.tables.text import read_text
 from timearrow.read.tables.workbook import read_workbook
@@ -70,7 +71,7 @@ def _open_file(
     named = file
     if "://" in file.path:  # a web server need not serve ranges
         file = _copy(file.open(block_size=0), File(LocalFileSystem(), str(scratch / file.name)))
-    kind = format_of(unpacked_name(file)) or "text"
+    kind = format_of(unpacked_name(file)) or ("parquet" if file.fs.isdir(file.path) else "text")
     if kind == "pickle":
         raise InputError("pickles can run code, so they are never loaded; save it as Parquet")
     if split_name(file.name)[1] and kind not in ("text", "tsf", "mne"):
@@ -85,6 +86,8 @@ def _open_file(
             return mne_source(data, read_sides(sides), settings, staging)
         case "npy":
             return read_npy(file, settings, staging, scratch)
+        case "parquet":
+            return table_source(read_parquet(file, settings), settings, staging, scratch)
         case "tsf":
             return read_tsf(file, settings, staging)
     with file.open() as stream:
@@ -92,8 +95,6 @@ def _open_file(
             case "npz" | "mat":
                 arrays = load_npz(stream) if kind == "npz" else load_mat(stream)
                 return collection_source(arrays, settings, staging, scratch)
-            case "parquet":
-                table = read_parquet(stream, settings)
             case "feather":
                 table = read_feather(stream, settings, scratch)
             case "workbook":

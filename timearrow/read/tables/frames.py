@@ -1,4 +1,4 @@
-"""Tables whose columns have types: Parquet, Feather, and pandas and Dask frames."""
+"""Tables whose columns have types: Feather, and pandas and Dask frames."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from timearrow.errors import InputError
 from timearrow.read.grid import block_length
 from timearrow.read.limits import check_columns
 from timearrow.read.tables.cells import keeps_text, stray_text
@@ -18,25 +16,6 @@ from timearrow.read.tables.header import NUMBER, column_kind, column_names
 from timearrow.read.tables.numbers import decimal_mark, parse_numbers
 from timearrow.read.tables.table import LINE, UNNAMED_INDEX, Spool, Table, is_text, with_lines
 from timearrow.settings.reading import ReadSettings
-
-
-def read_parquet(stream: IO[bytes], settings: ReadSettings) -> Table:
-    # Without these options Arrow holds a whole row group, which may be the whole file.
-    file = pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
-    stored = file.schema_arrow.names
-    check_columns(len(stored))
-    if len(set(stored)) < len(stored):
-        raise InputError("two of its columns have the same name")
-    names = dict(zip(column_names(stored), stored, strict=True))
-
-    def chunks(wanted: Sequence[str]) -> Iterator[pa.Table]:
-        wanted, line = [*dict.fromkeys(wanted)], 1
-        columns = [names[name] for name in wanted]
-        for batch in file.iter_batches(block_length(len(wanted)), None, columns, use_threads=False):
-            yield with_lines(pa.table(batch.select(columns)).rename_columns(wanted), line)
-            line += len(batch)
-
-    return _typed(Table(list(names), file.metadata.num_rows, chunks), settings)
 
 
 def read_feather(stream: IO[bytes], settings: ReadSettings, scratch: Path) -> Table:
@@ -71,7 +50,7 @@ def from_arrow(parts: Iterable[pa.Table], settings: ReadSettings, scratch: Path)
             line += len(part)
 
     spool = Spool(numbered(), scratch)
-    return _typed(Table(names, spool.rows, spool), settings)
+    return typed(Table(names, spool.rows, spool), settings)
 
 
 def _from_pandas(frame: pd.DataFrame | pd.Series) -> pa.Table:
@@ -100,7 +79,7 @@ def _array(values: Any) -> pa.Array:
         return pa.array(values.astype("string"))  # numbers and text mixed
 
 
-def _typed(table: Table, settings: ReadSettings) -> Table:
+def typed(table: Table, settings: ReadSettings) -> Table:
     """Read numbers that were stored as text, and pandas' periods as the times they begin."""
     head, stored = table.head, table.chunks
     marks = {

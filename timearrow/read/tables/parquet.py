@@ -1,0 +1,81 @@
+"""A Parquet file, or a folder of parts that are one table, as Dask and Spark write it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from timearrow.errors import InputError
+from timearrow.read.files import File
+from timearrow.read.formats import format_of
+from timearrow.read.grid import block_length
+from timearrow.read.limits import check_columns
+from timearrow.read.tables.frames import typed
+from timearrow.read.tables.header import column_names
+from timearrow.read.tables.table import Table, regrouped, with_lines
+from timearrow.settings.reading import ReadSettings
+
+
+def read_parquet(file: File, settings: ReadSettings) -> Table:
+    parts = _parts(file)
+    names: dict[str, str] = {}
+    rows = 0
+    for part, keys in parts:
+        with _opened(part) as reader:
+            stored = reader.schema_arrow.names
+            rows += reader.metadata.num_rows
+        check_columns(len(stored))
+        if len(set(stored)) < len(stored):
+            raise InputError("two of its columns have the same name")
+        stored = [*(key for key in keys if key not in stored), *stored]
+        if names and set(stored) != set(names.values()):
+            raise InputError(f"its part {part.name} has other columns than the first")
+        names = names or dict(zip(column_names(stored), stored, strict=True))
+
+    def batches(wanted: list[str]) -> Iterator[pa.Table]:
+        line, columns = 1, [names[name] for name in wanted]
+        for part, keys in parts:
+            with _opened(part) as reader:
+                held = set(reader.schema_arrow.names)
+                inside = [name for name in columns if name in held]
+                size = block_length(len(wanted))
+                for batch in reader.iter_batches(size, columns=inside, use_threads=False):
+                    arrays = [
+                        batch[name] if name in held else pa.repeat(keys[name], len(batch))
+                        for name in columns
+                    ]
+                    yield with_lines(pa.table(arrays, wanted), line)
+                    line += len(batch)
+
+    def chunks(wanted: Sequence[str]) -> Iterator[pa.Table]:
+        return regrouped(batches([*dict.fromkeys(wanted)]))
+
+    return typed(Table(list(names), rows, chunks), settings)
+
+
+@contextmanager
+def _opened(file: File) -> Iterator[pq.ParquetFile]:
+    with file.open() as stream:
+        # Without these options Arrow holds a whole row group, which may be the whole file.
+        yield pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
+
+
+def _parts(file: File) -> list[tuple[File, dict[str, str]]]:
+    """Each file, with the columns that its folders' names give: year=2024."""
+    if not file.fs.isdir(file.path):
+        return [(file, {})]
+    parts = []
+    for path in sorted(file.fs.find(file.path), key=_natural):
+        steps = path.removeprefix(f"{file.path}/").split("/")
+        if format_of(path) == "parquet" and not any(step.startswith((".", "_")) for step in steps):
+            keys = (unquote(step).partition("=") for step in steps[:-1] if "=" in step)
+            parts.append((File(file.fs, path), {key: value for key, _, value in keys}))
+    return parts
+
+
+def _natural(path: str) -> str:
+    """So that part.2 comes before part.10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
