@@ -32,6 +32,11 @@ def strict_kernel(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **options)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A `kernel` pasted into its one caller. Every level of calls compiles all below it again."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def entry(*argument_types: types.Type) -> Callable[[Function], Function]:
     """A loop that Python calls. It has one signature, is cached on disk and releases the GIL."""
 

@@ -9,8 +9,8 @@ _ROUNDER = np.float32(1.5 * 2**23 + 127)
 # Beyond this the result is as good as 0, and its square is not yet denormal.
 _CUTOFF = np.float32(30.0)
 # The Chebyshev interpolant of 2^-f on [-1/2, 1/2].
-_C0, _C1, _C2, _C3, _C4, _C5 = (
-    np.polynomial.Chebyshev.interpolate(lambda f: 2.0**-f, 5, (-0.5, 0.5))
+_C0, _C1, _C2, _C3, _C4 = (
+    np.polynomial.Chebyshev.interpolate(lambda f: 2.0**-f, 4, (-0.5, 0.5))
     .convert(kind=np.polynomial.Polynomial)
     .coef.astype(np.float32)
 )
@@ -18,9 +18,9 @@ _C0, _C1, _C2, _C3, _C4, _C5 = (
 
 @strict_kernel
 def half_to_the(power: np.float32) -> np.float32:
-    """2^-power for power >= 0, to a relative error of 3e-7."""
+    """2^-power for power >= 0, to a relative error of 4e-6."""
     power = power if power < _CUTOFF else _CUTOFF
     rounded = np.float32(_ROUNDER - power)
     f = power + (rounded - _ROUNDER)
     whole = np.int32(rounded.view(np.int32) << 23).view(np.float32)
-    return whole * (_C0 + f * (_C1 + f * (_C2 + f * (_C3 + f * (_C4 + f * _C5)))))
+    return whole * (_C0 + f * (_C1 + f * (_C2 + f * (_C3 + f * _C4))))

@@ -10,12 +10,22 @@ import numpy as np
 from numba import types
 
 from timearrow.kernels.arrays import Floats, Integers, Singles
-from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, reads, strict_kernel, writes
+from timearrow.kernels.compiler import (
+    OFFSETS,
+    VALUES,
+    entry,
+    inlined,
+    kernel,
+    reads,
+    strict_kernel,
+    writes,
+)
 from timearrow.kernels.exponential import half_to_the
 
 # Diagonals are padded to a multiple of this, so that no loop has a scalar remainder.
 _PADDING = 32
-_FAR_AWAY = 1e18
+# In bandwidths.
+_REMOTE, _FAR_AWAY = 50.0, 1e17
 # Larger Gram matrices are computed twice rather than stored.
 _MAX_STORED_POINTS = 2048
 # Row sums leave float32 this often, before rounding builds up.
@@ -38,9 +48,9 @@ def hsic_moments(
     spare, means = np.empty((3, 2 * width), np.float32), np.empty((2, width))
     for index in range(len(sizes)):
         m = sizes[index]
-        _lay_out(xs[index], m, x_medians[index], x_points)
-        _lay_out(ys[index], m, y_medians[index], y_points)
-        _moments(x_points, y_points, m, grams, spare, means, out[index])
+        remote = _lay_out(xs[index], m, x_medians[index], x_points)
+        remote |= _lay_out(ys[index], m, y_medians[index], y_points)
+        _moments(x_points, y_points, remote, m, grams, spare, means, out[index])
 
 
 @kernel
@@ -49,32 +59,49 @@ def _padded(m: int) -> int:
 
 
 @kernel
-def _lay_out(sample: Floats, m: int, median: float, points: Singles) -> None:
+def _lay_out(sample: Floats, m: int, median: float, points: Singles) -> bool:
     """Scale each coordinate and store it padded, then wrapped round, each as two float32 terms.
 
-    The second term keeps the distances within a cluster exact, however far away it lies.
+    Returns whether some points lie so far out that their distances need the second term.
     """
     scale = math.sqrt(1.0 / (math.log(2.0) * median)) if median > 0.0 else 0.0
+    remote = False
     for axis in range(len(sample)):
         rows = points[axis]
         for i in range(m):
             value = max(-_FAR_AWAY, min((sample[axis, i] - sample[axis, 0]) * scale, _FAR_AWAY))
             rows[0, i] = rows[2, i] = value
             rows[1, i] = rows[3, i] = value - rows[0, i]
+            remote |= abs(value) > _REMOTE
         for i in range(m, 2 * _padded(m)):
             rows[0, i], rows[1, i] = 2.0 * _FAR_AWAY, 0.0
             rows[2, i], rows[3, i] = rows[2, i - m], rows[3, i - m]
+    return remote
 
 
 @strict_kernel
-def _fill_diagonal(points: Singles, lag: int, out: Singles) -> None:
-    for axis in range(len(points)):
-        high, low = points[axis, 0], points[axis, 1]
-        other_high, other_low = points[axis, 2, lag:], points[axis, 3, lag:]
+def _fill_diagonal(points: Singles, remote: bool, lag: int, out: Singles) -> None:
+    here, there = points[0, 0], points[0, 2, lag:]
+    if len(points) == 1 and not remote:
         for i in range(len(out)):
-            distance = (high[i] - other_high[i]) + (low[i] - other_low[i])
-            value = half_to_the(distance * distance)
-            out[i] = value if axis == 0 else max(out[i] * value, np.float32(1e-9))
+            out[i] = (here[i] - there[i]) ** 2
+    else:
+        for i in range(len(out)):
+            out[i] = 0.0
+        for axis in range(len(points)):
+            here, there = points[axis, 0], points[axis, 2, lag:]
+            here_rest, there_rest = points[axis, 1], points[axis, 3, lag:]
+            for i in range(len(out)):
+                out[i] += ((here[i] - there[i]) + (here_rest[i] - there_rest[i])) ** 2
+    _exponentiate(out)
+
+
+@strict_kernel
+def _exponentiate(out: Singles) -> None:
+    # Two independent chains at a time, since one leaves the vector units waiting.
+    first, second = out[: len(out) // 2], out[len(out) // 2 :]
+    for i in range(len(first)):
+        first[i], second[i] = half_to_the(first[i]), half_to_the(second[i])
 
 
 @kernel
@@ -84,7 +111,9 @@ def _diagonal(m: int, lag: int) -> slice:
 
 
 @kernel
-def _row_means(points: Singles, m: int, gram: Singles, spare: Singles, means: Floats) -> float:
+def _row_means(
+    points: Singles, remote: bool, m: int, gram: Singles, spare: Singles, means: Floats
+) -> float:
     """Fill `gram` and the mean of each of its rows, and return the mean of those."""
     as_first, as_second = spare[0], spare[1]
     for i in range(m):
@@ -94,7 +123,7 @@ def _row_means(points: Singles, m: int, gram: Singles, spare: Singles, means: Fl
             as_first[i] = as_second[i] = 0.0
         for lag in range(first, min(first + _DIAGONALS_PER_FLUSH, m // 2 + 1)):
             diagonal = gram[_diagonal(m, lag)]
-            _fill_diagonal(points, lag, diagonal)
+            _fill_diagonal(points, remote, lag, diagonal)
             _add(diagonal, as_first)
             # The middle diagonal of an even m meets each of its pairs twice already.
             if 2 * lag < m:
@@ -114,18 +143,19 @@ def _add(terms: Singles, sums: Singles) -> None:
         sums[i] += terms[i]
 
 
-@kernel
+@inlined
 def _moments(
     x_points: Singles,
     y_points: Singles,
+    remote: bool,
     m: int,
     grams: Singles,
     spare: Singles,
     means: Floats,
     out: Floats,
 ) -> None:
-    x_mean = _row_means(x_points, m, grams[0], spare, means[0])
-    y_mean = _row_means(y_points, m, grams[1], spare, means[1])
+    x_mean = _row_means(x_points, remote, m, grams[0], spare, means[0])
+    y_mean = _row_means(y_points, remote, m, grams[1], spare, means[1])
     # Centring takes a shift from each entry for its row and another for its column.
     x_shifts, y_shifts, real = spare[0], spare[1], spare[2]
     for i in range(2 * _padded(m)):
@@ -138,8 +168,8 @@ def _moments(
     for lag in range(1, m // 2 + 1):
         x_diagonal, y_diagonal = grams[0][_diagonal(m, lag)], grams[1][_diagonal(m, lag)]
         if m > _MAX_STORED_POINTS:
-            _fill_diagonal(x_points, lag, x_diagonal)
-            _fill_diagonal(y_points, lag, y_diagonal)
+            _fill_diagonal(x_points, remote, lag, x_diagonal)
+            _fill_diagonal(y_points, remote, lag, y_diagonal)
         x_later, y_later = x_shifts[lag:], y_shifts[lag:]
         products = product_squares = np.float32(0.0)
         for i in range(len(x_diagonal)):

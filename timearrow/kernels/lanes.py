@@ -123,7 +123,7 @@ def _array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: lis
 def as_lanes(context: Any, floats: Any) -> Any:
     """View a float array whose last axis is `WIDTH` long as an array of `Lanes`.
 
-    The view does not keep `floats` alive, so take it only of a kernel's own argument.
+    The view does not keep `floats` alive, so `floats` must be used again after it.
     """
     result = types.Array(_LANES, floats.ndim - 1, "C", aligned=False)
 

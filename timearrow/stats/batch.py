@@ -34,7 +34,7 @@ class Batch:
         return type(self)(values, np.concatenate([[0], np.cumsum(self.lengths[wanted])]))
 
     def split(self, points: int, windows: int) -> Iterator[Self]:
-        """Consecutive batches within both limits, or of one window. There is always at least one."""
+        """Consecutive batches within both limits, or of one window. Never none at all."""
         first = 0
         while True:
             fitting = int(np.searchsorted(self.offsets, self.offsets[first] + points, "right")) - 1

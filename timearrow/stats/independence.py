@@ -79,7 +79,7 @@ def _as_sample(data: ArrayLike, name: str) -> Floats:
 def hsic_against_past(
     windows: Batch, residuals: Batch, settings: ScoreSettings
 ) -> tuple[Floats, Floats]:
-    """HSIC of each residual against the values before it, and its p-value, by [direction, window]."""
+    """HSIC of residuals against the values before them, and p-values, by [direction, window]."""
     lags = settings.hsic_lags
     available = windows.lengths - lags
     strides = np.maximum(settings.hsic_gap + 1, -(-available // MAX_PAIRS))

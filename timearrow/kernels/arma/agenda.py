@@ -35,7 +35,6 @@ AGENDA = np.dtype(
         ("best_orders", np.int64, (CRITERIA, 2)),
         ("costs", np.float64, _ORDERS),
         ("points", np.float64, (*_ORDERS, SIZE)),
-        ("descents_running", np.int64, _ORDERS),
         # The cost of the neighbour that an order was last started from.
         ("inherited", np.float64, _ORDERS),
         ("queued", np.int64),
@@ -50,7 +49,7 @@ AGENDA = np.dtype(
 )
 
 # In log-likelihood: a fit this close to the best is a contender, and a gain this large is news.
-_CONTENDER = 2.0
+_CONTENDER = 1.0
 _NEWS = 0.3
 _MAX_LOSS_FROM_DROPPING = 4.0
 
@@ -64,7 +63,6 @@ def open_agenda(agenda: Record, x: Floats, work: Floats) -> None:
     for p in range(agenda.max_p + 1):
         for q in range(agenda.max_q + 1):
             agenda.costs[p, q] = agenda.inherited[p, q] = math.inf
-            agenda.descents_running[p, q] = 0
     long_order = max(min(LONG_AR_ORDER, len(x) // 4), agenda.max_p)
     burg(x, long_order, agenda.ar_fits, work[0], work[1])
     p, q = agenda.max_p, agenda.max_q
@@ -101,7 +99,6 @@ def assign(agenda: Record, descent: Record, n: int) -> bool:
         if p < 0:
             return False
     descent.p, descent.q, descent.trials = p, q, 0
-    agenda.descents_running[p, q] += 1
     return True
 
 
@@ -116,13 +113,12 @@ def _inherit(agenda: Record, point: Floats) -> tuple[int, int]:
             cost = min(fewer_ar, fewer_ma)
             if cost >= min(agenda.costs[p, q], agenda.inherited[p, q] - _NEWS):
                 continue
-            contender = cost < cost_to_win(agenda, size - 1) + _CONTENDER
-            if agenda.inherited[p, q] < math.inf and not contender:
-                continue
-            if agenda.inherited[p, q] == math.inf and p > 0 and q > 0:
-                if max(fewer_ar, fewer_ma) == math.inf:
-                    continue
-            if q == 0 and agenda.descents_running[p, q] > 0:
+            if agenda.inherited[p, q] < math.inf:
+                ready = cost < cost_to_win(agenda, size - 1) + _CONTENDER
+            else:
+                # A first start waits for both neighbours, or on the AR edge for Burg's fit.
+                ready = p == 0 or (fewer_ma if q else agenda.costs[p, q]) + fewer_ar < math.inf
+            if not ready:
                 continue
             agenda.inherited[p, q] = cost
             added = p - 1 if fewer_ar < fewer_ma else size - 1
@@ -154,10 +150,9 @@ def note_progress(agenda: Record, descent: Record) -> None:
 
 
 @kernel
-def report(agenda: Record, descent: Record, residuals: Floats) -> None:
+def report(agenda: Record, descent: Record, in_lane: Floats, residuals: Floats) -> None:
     """Record a finished descent, and queue the starts that follow from it."""
     p, q, cost = descent.p, descent.q, descent.cost
-    agenda.descents_running[p, q] -= 1
     earlier = agenda.costs[p, q]
     if not cost < earlier:
         return
@@ -173,6 +168,8 @@ def report(agenda: Record, descent: Record, residuals: Floats) -> None:
         and abs(room_p - room_q) <= 1
         and (contender or earlier == math.inf)
     ):
+        for t in range(len(residuals)):
+            residuals[t] = in_lane[t]
         point = agenda.queue_points[agenda.queued]
         add_spectral_peak(descent.point, p, q, residuals, point, agenda.spare)
         _enqueue(agenda, p + 2, q + 2)

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from timearrow.kernels.algebra import invert, lagged_products
+from timearrow.kernels.arma.filters import FLOOR
 from timearrow.kernels.arrays import Floats, Record
 from timearrow.kernels.compiler import kernel
 from timearrow.limits import MAX_ORDER
@@ -37,13 +38,13 @@ DESCENT = np.dtype(
 # Costs are in units of log-likelihood. Gains below this do not move AIC.
 _TOLERANCE = 0.01
 # A descent is dropped when this many times its expected gain would not make it the best.
-_PATIENCE = 8.0
+_PATIENCE = 5.0
 _MAX_TRIALS = 100
 # The likelihood is unchanged when an MA root crosses the unit circle, so one may stray a little,
 # until the impulse response grows by exp(this) over the window. Else it would jam the others.
 _MA_OVERSHOOT = 4.0
 # A start whose a and b share a root has a singular Hessian.
-_RIDGE = 1e-5
+_RIDGE = 1e-7
 
 
 @kernel
@@ -71,39 +72,36 @@ def ma_radius(n: int) -> float:
 
 
 @kernel
-def begin(descent: Record, cost: float, residuals: Floats, work: Floats) -> None:
-    """Take the first trial as the starting point, with the Gauss-Newton Hessian there."""
+def begin(descent: Record, cost: float, n: int, work: Floats) -> None:
+    """Take the first trial as the starting point, with the Fisher information there as Hessian."""
     _accept(descent, cost)
     descent.last_gain, descent.step = 0.0, 1.0
-    n, p, q = len(residuals), descent.p, descent.q
-    by_a, by_b, hessian = work[0], work[1], descent.inverse_hessian
-    energy = _residual_derivatives(descent.point, p, q, residuals, by_a, by_b)
-    lagged_products(by_a[:-1], by_a[:-1], p, p, hessian[:, :])
-    lagged_products(by_b[:-1], by_a[:-1], q, p, hessian[p:, :])
-    lagged_products(by_b[:-1], by_b[:-1], q, q, hessian[p:, p:])
+    p, q, hessian = descent.p, descent.q, descent.inverse_hessian
+    # Cutting the responses short costs no more trials than the exact information does.
+    reach = min(n, max(64, n // 8))
+    by_a, by_b = work[0, :reach], work[1, :reach]
+    _impulse_responses(descent.point, p, q, by_a, by_b)
+    lagged_products(by_a, by_a, p, p, hessian[:, :])
+    lagged_products(by_b, by_a, q, p, hessian[p:, :])
+    lagged_products(by_b, by_b, q, q, hessian[p:, p:])
     for i in range(p + q):
         for j in range(i + 1):
-            hessian[i, j] *= n / energy
-            hessian[j, i] = hessian[i, j]
+            hessian[i, j] = hessian[j, i] = n * hessian[i, j]
         hessian[i, i] += _RIDGE * n + 1e-13 * hessian[i, i]
     invert(hessian, p + q)
 
 
 @kernel
-def _residual_derivatives(
-    point: Floats, p: int, q: int, residuals: Floats, by_a: Floats, by_b: Floats
-) -> float:
-    """Fill e/a(B) and -e/b(B), whose lags are the derivatives of e. Returns e'e."""
-    energy = 0.0
-    for t in range(len(residuals)):
-        over_a, over_b = residuals[t], -residuals[t]
-        energy += over_a * over_a
+def _impulse_responses(point: Floats, p: int, q: int, by_a: Floats, by_b: Floats) -> None:
+    """Those of 1/a(B) and -1/b(B), which turn the noise into its derivatives by a and b."""
+    by_a[0], by_b[0] = 1.0, -1.0
+    for t in range(1, len(by_a)):
+        over_a = over_b = FLOOR
         for k in range(min(p, t), 0, -1):
             over_a -= point[k - 1] * by_a[t - k]
         for k in range(min(q, t), 0, -1):
             over_b -= point[p + k - 1] * by_b[t - k]
         by_a[t], by_b[t] = over_a, over_b
-    return energy
 
 
 @kernel

@@ -7,11 +7,20 @@ Taps are tuples, so their number is fixed at compile time and the loops stay in 
 from typing import Any
 
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.lanes import WIDTH, LaneArray, LaneTuple, add_dot, add_scaled, lane, push
+from timearrow.kernels.lanes import (
+    WIDTH,
+    LaneArray,
+    Lanes,
+    LaneTuple,
+    add_dot,
+    add_scaled,
+    lane,
+    push,
+)
 
 # Added to a decaying recursion, so that it never reaches the denormal numbers, which are slow.
-_FLOOR = 1e-100
-_NEGLIGIBLE_ENERGY = 1e-20
+FLOOR = 1e-100
+_NEGLIGIBLE_ENERGY = 1e-16
 _STEPS_BETWEEN_CHECKS = 32
 
 
@@ -33,7 +42,7 @@ def impulse_response(
             block[t] = value
             recent = push(value, recent)
             products = add_scaled(products, value, recent)
-            value = add_dot(_FLOOR, feedback, recent)
+            value = add_dot(FLOOR, feedback, recent)
         reach = stop
         energy = add_dot(0.0, recent, recent)
         remaining = 0.0
@@ -77,16 +86,17 @@ def convolve(
 
 @kernel
 def filter_backward(
-    feedback: LaneTuple, zeros: LaneTuple, signal: LaneArray, lagging: LaneArray
-) -> LaneTuple:
-    """Run 1/b over `signal` from its end, in place: the adjoint of running it forward.
+    feedback: LaneTuple, zeros: LaneTuple, signal: LaneArray, lagging: LaneArray, out: LaneArray
+) -> tuple[LaneTuple, Lanes]:
+    """Run 1/b(B) over `signal` from its end, which is the adjoint of running it forward.
 
-    Returns the sums of the new `signal[t] * lagging[t - k]` for k = 1, 2, ...
+    Returns the sums of `out[t] * lagging[t - k]` for k = 1, 2, ..., and that of `lagging[t]²`.
     """
-    later, products = zeros, zeros
+    later, products, energy = zeros, zeros, zeros[0]
     for t in range(len(signal) - 1, -1, -1):
         products = add_scaled(products, lagging[t], later)
+        energy += lagging[t] * lagging[t]
         value = add_dot(signal[t], feedback, later)
-        signal[t] = value
+        out[t] = value
         later = push(value, later)
-    return products
+    return products, energy

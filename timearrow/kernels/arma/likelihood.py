@@ -20,7 +20,7 @@ from timearrow.kernels.arma.filters import (
 )
 from timearrow.kernels.arma.presample import add_presample_gradient, describe_presample
 from timearrow.kernels.arrays import Floats
-from timearrow.kernels.compiler import kernel
+from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.lanes import (
     WIDTH,
     LaneArray,
@@ -41,7 +41,7 @@ _USUAL_ORDER = 5
 RESIDUALS, _RESPONSE, _ADJOINT, WORK_ROWS = range(4)
 
 
-@kernel
+@inlined
 def evaluate(
     x: Floats, models: Floats, order: int, work: Floats, costs: Floats, gradients: Floats
 ) -> None:
@@ -90,10 +90,10 @@ def _evaluate(
     )
     volume = root_determinant / invert(precision, m)
     convolve(as_tuple(taps, zeros), zeros, response, residuals, True)
-    variance = (penalty + _copy_and_square(residuals, adjoint)) / float(n)
+    with_residuals, energy = filter_backward(feedback, zeros, residuals, residuals, adjoint)
+    variance = (penalty + energy) / float(n)
 
     # The gradient of n/2 log S. At its minimum over u, S does not feel u move.
-    with_residuals = filter_backward(feedback, zeros, adjoint, residuals)
     with_series = correlate(adjoint[1:], x, zeros)
     weight = 1.0 / variance
     multiply(gram_loading, posterior, by_loading)
@@ -114,7 +114,7 @@ def _evaluate(
     convolve(as_tuple(taps, zeros), zeros, response, by_response, False)
     for t in range(reach - m + 1, reach):
         by_response[t] = _by_response(by_gram, response, t)
-    with_response = filter_backward(feedback, zeros, by_response, response)
+    with_response, _ = filter_backward(feedback, zeros, by_response, response, by_response)
     for k in range(m):
         by_b[k + 1] -= with_response[k]
     return variance, volume
@@ -166,15 +166,6 @@ def _estimate_unseen(
             inputs[i] += loading[i, j] * unseen[j]
             penalty += unseen[i] * precision[i, j] * unseen[j]
     return root_determinant, penalty
-
-
-@kernel
-def _copy_and_square(source: LaneArray, copy: LaneArray) -> Lanes:
-    total = 0.0
-    for t in range(len(source)):
-        copy[t] = source[t]
-        total += source[t] * source[t]
-    return total
 
 
 @kernel

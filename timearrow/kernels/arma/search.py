@@ -1,4 +1,4 @@
-"""The search over orders: four descents run side by side, and a finished one is replaced at once."""
+"""The search over orders: four descents run side by side, each replaced when it finishes."""
 
 import numpy as np
 from numba import types
@@ -15,7 +15,7 @@ from timearrow.kernels.arma.agenda import (
 from timearrow.kernels.arma.descent import DESCENT, begin, learn, propose
 from timearrow.kernels.arma.likelihood import RESIDUALS, WORK_ROWS, evaluate
 from timearrow.kernels.arrays import Floats, Integers, Record
-from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, reads, writes
+from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
 from timearrow.kernels.lanes import WIDTH
 from timearrow.limits import MAX_ORDER
 
@@ -52,7 +52,7 @@ def search_orders(
         agenda.max_p, agenda.max_q = max_p, max_q
         for criterion in range(CRITERIA):
             agenda.penalties[criterion] = penalties[criterion, window]
-        lane_work, work = np.empty((WORK_ROWS, len(x), WIDTH)), np.empty((3, len(x)))
+        lane_work, work = np.empty((WORK_ROWS, len(x), WIDTH)), np.empty((2, len(x)))
         _search(x, agenda, descents, models[0], models[1], costs, lane_work, work)
         for criterion in range(CRITERIA):
             p, q = agenda.best_orders[criterion, 0], agenda.best_orders[criterion, 1]
@@ -60,7 +60,7 @@ def search_orders(
             _spread(agenda.points[p, q], p, q, polynomials[criterion, window])
 
 
-@kernel
+@inlined
 def _search(
     x: Floats,
     agenda: Record,
@@ -94,31 +94,22 @@ def _search(
 
 @kernel
 def _advance(
-    agenda: Record, descent: Record, cost: float, gradient: Floats, in_lane: Floats, work: Floats
+    agenda: Record, descent: Record, cost: float, gradient: Floats, residuals: Floats, work: Floats
 ) -> None:
     """Hand a descent the value at its trial point, and have it choose another or finish."""
     for i in range(descent.p + descent.q):
         descent.trial_gradient[i] = (
             gradient[0, i + 1] if i < descent.p else gradient[1, i + 1 - descent.p]
         )
-    residuals = work[2]
     descent.trials += 1
     if descent.trials == 1:
-        _copy(in_lane, residuals)
-        begin(descent, cost, residuals, work)
+        begin(descent, cost, len(residuals), work)
     else:
         learn(descent, cost)
     note_progress(agenda, descent)
     descent.running = propose(descent, len(residuals), cost_to_win(agenda, descent.p + descent.q))
     if not descent.running:
-        _copy(in_lane, residuals)
-        report(agenda, descent, residuals)
-
-
-@kernel
-def _copy(source: Floats, target: Floats) -> None:
-    for t in range(len(source)):
-        target[t] = source[t]
+        report(agenda, descent, residuals, work[0])
 
 
 @kernel

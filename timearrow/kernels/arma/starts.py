@@ -97,7 +97,7 @@ def _add_roots(coefficients: Floats, radius: float, frequency: float, product: F
 def drop_coefficient(
     parent: Floats, inverse_hessian: Floats, size: int, dropped: int, point: Floats
 ) -> float:
-    """The best point without one coefficient, by the parent's quadratic model, and what it loses."""
+    """The best point without one coefficient, by the parent's quadratic model. Returns its loss."""
     pull = parent[dropped] / inverse_hessian[dropped, dropped]
     for i in range(size - 1):
         kept = i + (i >= dropped)
