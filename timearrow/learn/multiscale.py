@@ -1,0 +1,34 @@
+"""The features of `multiscale`. Each changes sign when the window is reversed."""
+
+from typing import Literal
+
+import numpy as np
+
+from timearrow.kernels.arrays import Floats
+from timearrow.learn.bands import BAND_FEATURES, band_couplings
+from timearrow.learn.record import Record
+from timearrow.learn.windows import map_by_length
+from timearrow.settings.scoring import ScoreSettings
+from timearrow.stats.arma import fit_arma
+from timearrow.stats.batch import Batch
+from timearrow.stats.direction import judge
+
+# Moving-average terms would triple the cost of the fit, and gained nothing in trials.
+_AR_ONLY = ScoreSettings(max_order=(6, 0))
+
+
+class Multiscale(Record):
+    kind: Literal["multiscale"] = "multiscale"
+
+    @property
+    def width(self) -> int:
+        return 1 + BAND_FEATURES
+
+    def describe(self, windows: Batch) -> Floats:
+        """The witness z-score comes first."""
+        _, fits = fit_arma(windows, _AR_ONLY)
+        witness = judge(windows, fits, np.zeros(len(windows), bool), 0.0).score
+        return np.column_stack([witness, map_by_length(band_couplings, windows)])
+
+    def mirror(self, features: Floats) -> Floats:
+        return -features
