@@ -14,6 +14,10 @@ from timearrow.limits import MAX_ORDER
 from timearrow.settings.scoring import ScoreSettings
 from timearrow.stats.batch import Batch
 
+# The last bits of a window can tip the search into another local optimum, and a change of units
+# changes them. So the search sees the window rounded to this many standard deviations.
+_SEARCH_GRID = 2.0**-20
+
 
 @dataclass(frozen=True)
 class Fits:
@@ -38,9 +42,8 @@ def fit_arma(windows: Batch, settings: ScoreSettings) -> tuple[Fits, Fits]:
     penalties = np.stack([bic if settings.criterion == "bic" else np.ones_like(bic), bic])
     orders = np.empty((2, len(windows), 2), np.int64)
     polynomials = np.empty((2, len(windows), 2, MAX_ORDER + 1))
-    search_orders(
-        windows.values, windows.offsets, *settings.max_order, penalties, orders, polynomials
-    )
+    rounded = np.rint(windows.values / _SEARCH_GRID) * _SEARCH_GRID
+    search_orders(rounded, windows.offsets, *settings.max_order, penalties, orders, polynomials)
     _make_invertible(polynomials[0, :, 1], orders[0, :, 1])
     return _filter(windows, orders[0], polynomials[0]), _filter(windows, orders[1], polynomials[1])
 

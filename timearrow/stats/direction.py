@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtrc, ndtri, stdtr
 
-from timearrow.kernels.arrays import Floats
+from timearrow.kernels.arrays import Floats, Integers
 from timearrow.kernels.guard import examine_residuals
 from timearrow.kernels.witness import witness_scores
 from timearrow.stats.arma import Fits
@@ -20,6 +20,7 @@ REASONS = {
     "white_noise": "The model has no memory, so both directions have the same residuals.",
     "weak_evidence": "`p_direction` is not below `alpha`.",
     "nonlinear": "The residuals depend on the past in a way that no ARMA process would show.",
+    "ties": "Most steps equal the one before, so most residuals are tied.",
     "near_symmetric": "The two directions' residuals are nearly the same, as for a random walk.",
 }
 
@@ -68,4 +69,11 @@ def _guard(windows: Batch, residuals: Batch, forward_wins: Flags) -> NDArray[np.
     n = windows.lengths
     reason[n * contrast < np.minimum(_MIN_CONTRAST_POINTS, n / 4)] = "near_symmetric"
     reason[~((independent > _DEPENDENCE_LEVEL) & (loser_explained < _MAX_EXPLAINED))] = "nonlinear"
+    reason[_straight_points(windows) > n / 2] = "ties"
     return reason
+
+
+def _straight_points(windows: Batch) -> Integers:
+    straight = np.abs(np.diff(windows.values, 2)) < 1e-6
+    so_far = np.concatenate([[0], np.cumsum(straight)])
+    return so_far[windows.offsets[1:] - 2] - so_far[windows.offsets[:-1]]

@@ -9,14 +9,14 @@ import math
 
 import numpy as np
 
-from timearrow.kernels.arma.descent import SIZE, ma_radius
+from timearrow.kernels.arma.descent import SIZE
+from timearrow.kernels.arma.region import pull_inside
 from timearrow.kernels.arma.starts import (
     LONG_AR_ORDER,
     add_spectral_peak,
     burg,
     drop_coefficient,
     hannan_rissanen,
-    pull_roots_in,
 )
 from timearrow.kernels.arrays import Floats, Record
 from timearrow.kernels.compiler import kernel
@@ -91,8 +91,7 @@ def assign(agenda: Record, descent: Record, n: int) -> bool:
         p, q = agenda.queue_orders[agenda.taken, 0], agenda.queue_orders[agenda.taken, 1]
         for i in range(p + q):
             descent.trial[i] = agenda.queue_points[agenda.taken, i]
-        pull_roots_in(descent.trial[:p], 1.0, agenda.spare)
-        pull_roots_in(descent.trial[p : p + q], ma_radius(n), agenda.spare)
+        pull_inside(descent.trial[:p], descent.trial[p : p + q], n, agenda.spare)
         agenda.taken += 1
     else:
         p, q = _inherit(agenda, descent.trial)

@@ -9,6 +9,7 @@ import numpy as np
 
 from timearrow.kernels.algebra import invert, lagged_products
 from timearrow.kernels.arma.filters import FLOOR
+from timearrow.kernels.arma.region import ar_allowed, ma_allowed
 from timearrow.kernels.arrays import Floats, Record
 from timearrow.kernels.compiler import kernel
 from timearrow.limits import MAX_ORDER
@@ -40,35 +41,8 @@ _TOLERANCE = 0.01
 # A descent is dropped when this many times its expected gain would not make it the best.
 _PATIENCE = 5.0
 _MAX_TRIALS = 100
-# The likelihood is unchanged when an MA root crosses the unit circle, so one may stray a little,
-# until the impulse response grows by exp(this) over the window. Else it would jam the others.
-_MA_OVERSHOOT = 4.0
 # A start whose a and b share a root has a singular Hessian.
 _RIDGE = 1e-7
-
-
-@kernel
-def roots_within(coefficients: Floats, radius: float, spare: Floats) -> bool:
-    """Whether z^m + c[0] z^(m-1) + ... has all its roots inside `radius` (Schur-Cohn)."""
-    scale, shrink = 1.0, 1.0 / radius
-    for i in range(len(coefficients)):
-        scale *= shrink
-        spare[i] = coefficients[i] * scale
-    for last in range(len(coefficients) - 1, -1, -1):
-        reflection = spare[last]
-        if not abs(reflection) < 1.0:
-            return False
-        scale = 1.0 / (1.0 - reflection * reflection)
-        for i in range((last + 1) // 2):
-            low, high = spare[i], spare[last - 1 - i]
-            spare[i] = (low - reflection * high) * scale
-            spare[last - 1 - i] = (high - reflection * low) * scale
-    return True
-
-
-@kernel
-def ma_radius(n: int) -> float:
-    return 1.0 + _MA_OVERSHOOT / n
 
 
 @kernel
@@ -168,9 +142,8 @@ def propose(descent: Record, n: int, cost_to_win: float) -> bool:
     while descent.step > 1e-7:
         for i in range(size):
             descent.trial[i] = descent.point[i] + descent.step * descent.direction[i]
-        if roots_within(descent.trial[:p], 1.0, descent.spare) and roots_within(
-            descent.trial[p:size], ma_radius(n), descent.spare
-        ):
+        a, b = descent.trial[:p], descent.trial[p:size]
+        if ar_allowed(a, descent.spare) and ma_allowed(b, n, descent.spare):
             return True
         descent.step *= 0.5
     return False

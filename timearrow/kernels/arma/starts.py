@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from timearrow.kernels.algebra import dot, invert
-from timearrow.kernels.arma.descent import roots_within
 from timearrow.kernels.arrays import Floats
 from timearrow.kernels.compiler import kernel
 
@@ -103,15 +102,3 @@ def drop_coefficient(
         kept = i + (i >= dropped)
         point[i] = parent[kept] - pull * inverse_hessian[kept, dropped]
     return 0.5 * pull * parent[dropped]
-
-
-@kernel
-def pull_roots_in(coefficients: Floats, radius: float, spare: Floats) -> None:
-    """Shrink all the roots together until they lie within `radius`."""
-    shrink = 0.005
-    while shrink < 1.0 and not roots_within(coefficients, radius, spare):
-        scale = 1.0
-        for k in range(len(coefficients)):
-            scale *= 1.0 - shrink
-            coefficients[k] *= scale
-        shrink *= 1.5
