@@ -1,0 +1,31 @@
+"""`timearrow demo`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from timearrow.cli.run import run_and_report
+
+
+@click.command()
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="timearrow-demo",
+    show_default=True,
+    help="Folder for the demo's inputs and results.",
+)
+def demo(out: Path) -> None:
+    """Run the main job on simulated recordings of known direction and a few real series."""
+    from timearrow.simulate.demo import WINDOW, write_demo_inputs
+
+    inputs = write_demo_inputs(out / "demo-inputs")
+    results = run_and_report(inputs, out, window=WINDOW, scheduler="processes", workers=2)
+    windows = results.windows
+    names = windows.source.map(lambda source: Path(source).stem).rename("input")
+    calls = windows.groupby([names, "direction"]).size().unstack(fill_value=0)
+    click.echo(f"\nWindows by input:\n{calls.rename_axis(None).to_string()}", err=True)
+    if results.failures:
+        sys.exit(1)
