@@ -17,6 +17,16 @@ class Result:
         "`ok`, or why there are no scores: `too_short` (under 30 points), `missing` (a NaN or "
         "infinity), `constant`, `deterministic` (no noise to examine) or `failed`.",
     ]
+    p_irreversible: Annotated[
+        Number,
+        "p-value against the window looking the same in both directions. It assumes stationarity "
+        "and short memory, but no model.",
+    ]
+    irreversibility: Annotated[
+        Number,
+        "The effect size: the mean square of the asymmetries, each in standard deviations of one "
+        "point's term. It scatters around 0, on both sides, for a reversible process.",
+    ]
     direction: Annotated[str, "`forward`, `backward` or `undecided`."]
     reason: Annotated[str | None, "Why the direction is undecided; null when it is decided."]
     score: Annotated[Number, "The signed z-score behind `direction`. Positive is forward."]
@@ -43,5 +53,28 @@ class Result:
     mmd_backward: Annotated[Number, "The same for the reversed window."]
 
     direction_hsic: Annotated[str | None, "The thesis's rule, on Jarque-Bera and HSIC."]
-    direction_k4: Annotated[str | None, "The direction whose residuals have the larger absolute k4."]
+    direction_k4: Annotated[
+        str | None, "The direction whose residuals have the larger absolute k4."
+    ]
     direction_mmd: Annotated[str | None, "The direction whose residuals have the larger MMD."]
+
+    ljung_box_p_forward: Annotated[Number, "Ljung-Box p-value against white forward residuals."]
+    ljung_box_p_backward: Annotated[Number, "The same for the reversed window."]
+    peak_to_peak: Annotated[Number, "Largest value less smallest, after any transform."]
+    trend: Annotated[Number, "Absolute correlation of the values with time."]
+    trending: Annotated[
+        bool | None, "Whether `trend` reaches 0.5. A trend alone can make a window irreversible."
+    ]
+    rolloff: Annotated[
+        Number,
+        "The spectrum's steepest lasting fall, in decibels an octave. Null under 65 points.",
+    ]
+    band_limited: Annotated[
+        bool | None, "Whether `rolloff` reaches 20, as it does after a low-pass filter."
+    ]
+    mains_peak: Annotated[
+        Number,
+        "Decibels by which the spectrum at 50 or 60 Hz stands above its surroundings. Null if the "
+        "rate is unknown or too low, or the window too brief.",
+    ]
+    mains_hum: Annotated[bool | None, "Whether `mains_peak` reaches 15."]

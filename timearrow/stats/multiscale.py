@@ -2,17 +2,32 @@
 
 import numpy as np
 
-from timearrow.kernels.arrays import Integers
+from timearrow.kernels.arrays import Floats, Integers
 from timearrow.kernels.multiscale import sum_odd_features
+from timearrow.stats import irreversibility
 from timearrow.stats.batch import Batch
 from timearrow.stats.features import BLOCKS, FEATURES, SCALES, OddFeatures
 
 
 def odd_features(windows: Batch, orientations: Integers) -> OddFeatures:
     """The features of usable windows as `screen` returns them, for the order they came in."""
+    return canonical_features(windows, orientations).oriented(orientations)
+
+
+def canonical_features(windows: Batch, orientations: Integers) -> OddFeatures:
+    """The same, left in canonical order."""
     spreads = np.zeros((len(windows), len(SCALES), len(FEATURES)))
     sums = np.zeros((*spreads.shape, BLOCKS))
     sum_odd_features(windows.values, windows.offsets, sums, spreads)
-    sums *= (orientations * windows.lengths)[:, None, None, None]
-    sums[orientations < 0] = sums[orientations < 0, ..., ::-1]
+    sums *= (np.abs(orientations) * windows.lengths)[:, None, None, None]
     return OddFeatures(sums, spreads)
+
+
+def measure_irreversibility(features: OddFeatures, lengths: Integers) -> tuple[Floats, Floats]:
+    """Each window's p-value and effect size."""
+    points = np.repeat(lengths[:, None] / BLOCKS, BLOCKS, axis=1)
+    statistics = irreversibility.flipped_statistics(features.sums, points)
+    return (
+        irreversibility.p_value(statistics, irreversibility.tail_bound(features.sums, points)),
+        irreversibility.effect_size(irreversibility.cross_products(features.sums, points)),
+    )

@@ -1,7 +1,7 @@
 """Takes a batch of windows through every stage: screen, fit, score, decide."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,14 @@ from timearrow.kernels.determinism import mark_deterministic
 from timearrow.limits import MAX_WINDOW_POINTS
 from timearrow.settings.scoring import ScoreSettings
 from timearrow.stats.arma import Fits, fit_arma
-from timearrow.stats.batch import Batch
+from timearrow.stats.batch import Batch, Flags
 from timearrow.stats.direction import judge
+from timearrow.stats.evidence import guard_measures
+from timearrow.stats.facts import TRENDING, peak_to_peak, spectral_facts, whiteness_and_trend
+from timearrow.stats.features import Evidence
 from timearrow.stats.gaussianity import measure_gaussianity
 from timearrow.stats.independence import hsic_against_past
+from timearrow.stats.multiscale import canonical_features, measure_irreversibility
 from timearrow.stats.rules import direction_of, less_gaussian_rule, thesis_rule
 
 Columns = dict[str, NDArray[Any]]
@@ -26,16 +30,33 @@ _POINTS_AT_ONCE = 64_000
 _WINDOWS_AT_ONCE = 512
 
 
+class Scored(NamedTuple):
+    columns: Columns
+    """The fields of `Result`. A null is NaN, None or absent."""
+    evidence: Evidence | None
+    """None if no window was scored."""
+
+
 def score_windows(windows: Batch, settings: ScoreSettings) -> Iterator[Columns]:
-    """The fields of `Result` for consecutive groups of windows. A null is NaN, None or absent."""
+    """The columns of consecutive groups of windows that stand alone, with no rate or series."""
+    rates, examined = np.full(len(windows), np.nan), np.zeros(len(windows), bool)
+    return (scored.columns for scored in score_groups(windows, settings, rates, examined))
+
+
+def score_groups(
+    windows: Batch, settings: ScoreSettings, rates: Floats, examined: Flags
+) -> Iterator[Scored]:
+    """Score consecutive groups of windows. Those `examined` also inform their series' guard."""
     longest = windows.lengths.max(initial=0)
     if longest > MAX_WINDOW_POINTS:
         raise InputError(
             f"a window has {longest:,} points, but the limit is {MAX_WINDOW_POINTS:,}. "
             "Cut it into shorter windows."
         )
+    rows = slice(0, 0)
     for group in windows.split(_POINTS_AT_ONCE, _WINDOWS_AT_ONCE):
-        yield _score_group(group, settings)
+        rows = slice(rows.stop, rows.stop + len(group))
+        yield _score_group(group, settings, rates[rows], examined[rows])
 
 
 def screen(windows: Batch) -> tuple[Batch, Integers, Integers]:
@@ -47,36 +68,51 @@ def screen(windows: Batch) -> tuple[Batch, Integers, Integers]:
     return Batch(canonical, windows.offsets), statuses, orientations
 
 
-def _score_group(windows: Batch, settings: ScoreSettings) -> Columns:
+def _score_group(windows: Batch, settings: ScoreSettings, rates: Floats, examined: Flags) -> Scored:
     canonical, statuses, orientations = screen(windows)
     usable = statuses == OK
     columns: Columns = {}
+    evidence = None
     if usable.any():
-        scores = _score_usable(canonical.select(usable), orientations[usable], settings)
+        canonical, orientations = canonical.select(usable), orientations[usable]
+        # Coefficients that AIC admits by chance blur the residuals, so the direction rests on BIC.
+        chosen, sparing = fit_arma(canonical, settings)
+        features = canonical_features(canonical, orientations)
+        scores = _score_fits(canonical, orientations, chosen, sparing, settings)
+        scores["p_irreversible"], scores["irreversibility"] = measure_irreversibility(
+            features, canonical.lengths
+        )
+        scores["peak_to_peak"] = peak_to_peak(windows.select(usable))
+        scores |= spectral_facts(canonical, rates[usable])
+
         finite = np.isfinite(scores["log_likelihood"] + scores["score"])
         statuses[usable] = np.where(finite, OK, FAILED)
         for name, column in scores.items():
             kind = object if column.dtype == object else float
             columns[name] = np.full(len(windows), None, kind)
             columns[name][statuses == OK] = column[finite]
+        guard = guard_measures(canonical, sparing.residuals, orientations, examined[usable])
+        evidence = Evidence(np.flatnonzero(usable), orientations * finite, features, guard)
     status = np.array(STATUSES, object)[statuses]
-    return columns | {
+    columns |= {
         "length": windows.lengths,
         "status": status,
         "direction": np.where(statuses == OK, columns.get("direction", status), "undecided"),
         "reason": np.where(statuses == OK, columns.get("reason", status), status),
     }
+    return Scored(columns, evidence)
 
 
-def _score_usable(windows: Batch, orientations: Integers, settings: ScoreSettings) -> Columns:
+def _score_fits(
+    windows: Batch, orientations: Integers, chosen: Fits, sparing: Fits, settings: ScoreSettings
+) -> Columns:
     """Score windows in canonical order, and turn the results back to the order they came in."""
-    # Coefficients that AIC admits by chance blur the residuals, so the direction rests on BIC.
-    chosen, sparing = fit_arma(windows, settings)
     verdicts = judge(windows, sparing, orientations == 0, settings.alpha)
     score = verdicts.score * orientations + 0.0  # The sum turns -0.0 into 0.0.
 
     hsic, hsic_p = hsic_against_past(windows, chosen.residuals, settings)
     canonical = {"hsic": hsic, "hsic_p": hsic_p, **measure_gaussianity(chosen.residuals)._asdict()}
+    canonical["ljung_box_p"], trend = whiteness_and_trend(windows, chosen)
     pairs = {name: _as_given(pair, orientations) for name, pair in canonical.items()}
     return {
         "score": score,
@@ -91,12 +127,14 @@ def _score_usable(windows: Batch, orientations: Integers, settings: ScoreSetting
         ),
         "direction_k4": less_gaussian_rule(pairs["k4"]),
         "direction_mmd": less_gaussian_rule(pairs["mmd"]),
+        "trend": trend,
+        "trending": (trend >= TRENDING).astype(object),
     }
 
 
 def _as_given(pair: Floats, orientations: Integers) -> Floats:
     """Swap the directions of reversed windows. A symmetric window has only one."""
-    return np.where([orientations < 0, orientations > 0], pair[1], pair[0])
+    return np.asarray(np.where([orientations < 0, orientations > 0], pair[1], pair[0]))
 
 
 def _model_columns(fits: Fits) -> Columns:

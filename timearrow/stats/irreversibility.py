@@ -1,0 +1,124 @@
+"""The test and the effect size of irreversibility, from features summed in blocks of time.
+
+For a reversible process each block's sums are as likely to have either sign. So the statistic is
+compared with its values when whole blocks are negated. Throughout, `sums` is indexed [row, scale,
+feature, block] and `points` [row, block], where a row is a window or a series.
+jobs/studies/irreversibility.py measures the test's size and power.
+"""
+
+from itertools import product
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from timearrow.kernels.arrays import Floats, Integers
+from timearrow.stats.features import BLOCKS, FEATURES, SCALES
+
+_HALF = BLOCKS // 2
+# Each half of the blocks takes the words of a linear code, the second half backwards. The flips
+# then form a group, which makes the test exact, and reversal only reorders them. Every word but
+# the first negates 4 to 8 blocks, so no flip comes close to negating none or all.
+_GENERATORS = np.hstack([np.eye(5), 1 - np.eye(5)])
+HALF_FLIPS = 1 - 2 * (np.array(list(product((0, 1), repeat=5))) @ _GENERATORS % 2)
+FLIPS = len(HALF_FLIPS) ** 2
+# The middle block is never negated, and each half counts half of it.
+_HALF_SUMS = np.vstack([HALF_FLIPS.T, np.full(len(HALF_FLIPS), 0.5)]).astype(np.float32)
+
+# The statistic is a weighted mean of cosh(2 z): a Bayes factor for one z having a mean of ±2.
+_TILT = 2.0
+# A coarser scale has half as many independent points, and gets half the weight.
+_SCALE_WEIGHTS = 1 / np.array(SCALES) / sum(len(FEATURES) / scale for scale in SCALES)
+_WEIGHTS = np.repeat(_SCALE_WEIGHTS, len(FEATURES))
+_ROOT_WEIGHTS = np.sqrt(_WEIGHTS / 2).astype(np.float32)[:, None]
+# Statistics this close are equal but for rounding.
+_TIE = 1e-5
+# The least variance that a feature is granted, as a share of that of independent terms.
+_VARIANCE_FLOOR = 0.1
+# So many rows' exponentials stay in the cache.
+_ROWS_AT_ONCE = 32
+_T_QUANTILES = stdtrit(np.arange(BLOCKS), 0.975)
+
+
+def flipped_statistics(sums: Floats, points: Floats) -> Floats:
+    """The statistic under each flip, indexed [row, flip]. The first flip changes nothing."""
+    sums = _by_feature(sums)
+    scale = _TILT / np.sqrt(np.maximum(_squares(sums), _least_variance(points)))
+    shares = (sums * scale[..., None]).astype(np.float32)
+    halves = np.stack([shares[..., : _HALF + 1], shares[..., : _HALF - 1 : -1]])
+    statistics = np.empty((len(sums), len(HALF_FLIPS), len(HALF_FLIPS)))
+    # cosh(a + b) splits into products, so 2 x 32 exponentials serve all 32 x 32 flips. Every row
+    # has matrix products of its own, so its neighbours cannot change its rounding.
+    for first in range(0, len(sums), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        exponents = halves[:, rows] @ _HALF_SUMS
+        rising, falling = np.exp(exponents) * _ROOT_WEIGHTS, np.exp(-exponents) * _ROOT_WEIGHTS
+        statistics[rows] = rising[0].mT @ rising[1] + falling[0].mT @ falling[1]
+    return statistics.reshape(len(sums), FLIPS)
+
+
+def tail_bound(sums: Floats, points: Floats) -> Floats:
+    """A p-value from Student's t of each feature, with a weighted Bonferroni correction."""
+    sums = _by_feature(sums)
+    blocks = np.maximum(np.count_nonzero(points, axis=1), 2)[:, None]
+    totals = np.einsum("rfb->rf", sums)
+    variances = (blocks * _squares(sums) - totals**2) / (blocks - 1)
+    t = np.abs(totals) / np.sqrt(np.maximum(variances, _least_variance(points)))
+    largest = t.reshape(len(t), len(SCALES), len(FEATURES)).max(axis=2)
+    return np.asarray((2 * stdtr(blocks - 1, -largest) / _SCALE_WEIGHTS).min(axis=1))
+
+
+def p_value(statistics: Floats, bound: Floats) -> Floats:
+    """The share of flips that reach the observed statistic, or `bound` if none exceeds it.
+
+    Both are valid p-values and the second serves only below the first's floor, so this is too.
+    """
+    observed = statistics[:, 0]
+    share = np.count_nonzero(statistics >= observed[:, None] * (1 - _TIE), axis=1) / FLIPS
+    unbeaten = statistics.max(axis=1) <= observed * (1 + _TIE)
+    return np.asarray(np.minimum(share, np.where(unbeaten, bound, 1.0)))
+
+
+def cross_products(sums: Floats, points: Floats) -> Floats:
+    """Each block's sums times those of all the others, and the same of its points.
+
+    Indexed [row, sums or points, block]. Leaving out a block's own square leaves out its noise, so
+    the ratio of the two totals estimates the features' mean square. Rows can be added.
+    """
+    sums, total = _by_feature(sums), points.sum(axis=1, keepdims=True)
+    others = np.einsum("rfb->rf", sums)[..., None] - sums
+    products = [np.einsum("rfb,rfb,f->rb", sums, others, _WEIGHTS), points * (total - points)]
+    return np.asarray(np.stack(products, axis=1) / np.maximum(total, 1)[..., None])
+
+
+def effect_size(products: Floats) -> Floats:
+    """The weighted mean square of the features' standardised means, from `cross_products`."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.asarray(products[:, 0].sum(axis=1) / products[:, 1].sum(axis=1))
+
+
+def effect_margin(products: Floats) -> Floats:
+    """Half the width of the effect size's 95% interval, by the jackknife over blocks."""
+    used = products[:, 1] > 0
+    blocks = used.sum(axis=1)
+    without = products.sum(axis=2, keepdims=True) - 2 * products
+    with np.errstate(invalid="ignore", divide="ignore"):
+        shifts = without[:, 0] / without[:, 1] - effect_size(products)[:, None]
+        variance = (shifts**2).sum(axis=1, where=used) * (blocks - 1) / blocks
+    return np.where(blocks > 2, margin_factor(blocks - 1) * np.sqrt(variance), np.nan)
+
+
+def margin_factor(freedom: Integers) -> Floats:
+    """Standard errors in half a 95% interval."""
+    return np.asarray(_T_QUANTILES[np.maximum(freedom, 0)])
+
+
+def _by_feature(sums: Floats) -> Floats:
+    return np.ascontiguousarray(sums).reshape(len(sums), len(_WEIGHTS), BLOCKS)
+
+
+def _squares(sums: Floats) -> Floats:
+    return np.asarray(np.einsum("rfb,rfb->rf", sums, sums))
+
+
+def _least_variance(points: Floats) -> Floats:
+    return np.asarray(_VARIANCE_FLOOR * np.maximum(points.sum(axis=1, keepdims=True), 1))
