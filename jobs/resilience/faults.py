@@ -122,7 +122,7 @@ def main(windows, kills, small_disk):
         faults = {
             "a worker killed mid-task": kill_a_worker_mid_task,
             "a worker killed after it wrote": kill_a_worker_after_it_wrote,
-            f"the driver killed {kills} times": partial(kill_the_driver, kills=kills, seconds=0.6),
+            f"the driver killed {kills} times": partial(kill_the_driver, kills=kills, seconds=0.3),
             "Ctrl-C": press_ctrl_c,
         }
         if small_disk:

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from tempfile import TemporaryDirectory
 
 import psutil
 from distributed import Client, LocalCluster, Security
@@ -75,25 +74,24 @@ def local_cluster(workers: int) -> Iterator[Cluster]:
 def _worker_processes(address: str, count: int) -> Iterator["subprocess.Popen[bytes]"]:
     # `LocalCluster` would spawn them from this process, and each would run the user's script again
     # unless it had a `__main__` guard.
-    with TemporaryDirectory(prefix="timearrow-", ignore_cleanup_errors=True) as scratch:
-        command = [
-            *(sys.executable, "-P", "-m", "distributed.cli.dask_worker", address),
-            *("--host", LOOPBACK, *WORKER_ARGUMENTS),
-            *("--nworkers", str(count), "--nthreads", "1"),
-            *("--memory-limit", str(MEMORY_LIMIT // count)),
-            *("--local-directory", scratch, "--death-timeout", "20"),
-        ]
-        environment = os.environ | WORKER_ENVIRONMENT
-        environment["PYTHONPATH"] = os.pathsep.join(sys.path)
-        environment["DASK_LOGGING__DISTRIBUTED"] = "critical"
-        # A session of their own keeps Ctrl-C from them: the driver stops them, without the noise.
-        with subprocess.Popen(
-            command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
-        ) as supervisor:
-            try:
-                yield supervisor
-            finally:
-                _kill_with_children(supervisor.pid)
+    command = [
+        *(sys.executable, "-P", "-m", "distributed.cli.dask_worker", address),
+        *("--host", LOOPBACK, *WORKER_ARGUMENTS),
+        *("--nworkers", str(count), "--nthreads", "1"),
+        *("--memory-limit", str(MEMORY_LIMIT // count)),
+        *("--death-timeout", "20"),
+    ]
+    environment = os.environ | WORKER_ENVIRONMENT
+    environment["PYTHONPATH"] = os.pathsep.join(sys.path)
+    environment["DASK_LOGGING__DISTRIBUTED"] = "critical"
+    # A session of their own keeps Ctrl-C from them: the driver stops them, without the noise.
+    with subprocess.Popen(
+        command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
+    ) as supervisor:
+        try:
+            yield supervisor
+        finally:
+            _kill_with_children(supervisor.pid)
 
 
 def _kill_with_children(pid: int) -> None:

@@ -9,7 +9,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from posixpath import basename
 from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import uuid4
 
@@ -47,6 +46,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_NOTED = "%d of %d inputs had data skipped, missing or reordered; `timearrow inspect` says what"
 _KILLED = "its worker died each time it was tried, most likely for lack of memory"
 
 
@@ -190,9 +190,8 @@ class _Gatherer:
         groups = plan.group_for_reading(files)
         for group in self._workers.map(task, groups, record, is_large=_is_much_to_read(files)):
             record(group, [Failure(item.source, _KILLED) for item in group])
-        for reading in readings:
-            for note in reading.survey.notes:
-                logger.info("%s: %s", basename(reading.source), note)
+        if noted := sum(bool(reading.survey.notes) for reading in readings):
+            logger.info(_NOTED, noted, len(items))
         return readings
 
     def _describe(self, readings: list[plan.Reading]) -> list[_Piece]:

@@ -13,6 +13,7 @@ from timearrow.cli.inspect import inspect
 from timearrow.cli.run import run
 from timearrow.cli.status import status
 from timearrow.cli.submit import submit
+from timearrow.cli.train import train
 from timearrow.errors import TimearrowError
 
 
@@ -36,7 +37,7 @@ class _Messages(logging.Handler):
 
 @click.group(
     cls=_Commands,
-    commands=[inspect, run, status, submit],
+    commands=[inspect, run, status, submit, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="timearrow", message="%(package)s %(version)s")
