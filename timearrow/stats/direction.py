@@ -20,16 +20,20 @@ REASONS = {
     "white_noise": "The model has no memory, so both directions have the same residuals.",
     "weak_evidence": "`p_direction` is not below `alpha`.",
     "nonlinear": "The residuals depend on the past in a way that no ARMA process would show.",
-    "ties": "Most steps equal the one before, so most residuals are tied.",
+    "coarse": "Most steps equal the one before, or the noise is no more than rounding.",
     "near_symmetric": "The two directions' residuals are nearly the same, as for a random walk.",
 }
 
 # The winning residuals count as dependent on the past below this p-value.
 _DEPENDENCE_LEVEL = 1e-3
 # The share of the losing residuals that the past explains: over 0.6 for noiseless chaotic maps.
-_MAX_EXPLAINED = 0.35
+_MAX_EXPLAINED = 0.3
 # How many points' worth of variance the two directions' residuals must not share.
 _MIN_CONTRAST_POINTS = 40
+# In standard deviations, the second difference of a straight stretch.
+_STRAIGHT = 1e-6
+# Rounding a smooth curve leaves noise of 0.3 to 0.5 rounding steps.
+_MIN_NOISE_IN_STEPS = 0.7
 
 
 class Verdicts(NamedTuple):
@@ -51,6 +55,7 @@ def judge(windows: Batch, fits: Fits, symmetric: Flags, alpha: float) -> Verdict
     reason = np.full(len(windows), "weak_evidence", object)
     strong = p_value < alpha
     reason[strong] = _guard(windows.select(strong), fits.residuals.select(strong), t[strong] > 0)
+    reason[strong & _is_coarse(windows, fits.log_likelihood)] = "coarse"
     reason[memoryless] = "white_noise"
     reason[symmetric] = "symmetric"
     return Verdicts(score, p_value, reason)
@@ -69,11 +74,24 @@ def _guard(windows: Batch, residuals: Batch, forward_wins: Flags) -> NDArray[np.
     n = windows.lengths
     reason[n * contrast < np.minimum(_MIN_CONTRAST_POINTS, n / 4)] = "near_symmetric"
     reason[~((independent > _DEPENDENCE_LEVEL) & (loser_explained < _MAX_EXPLAINED))] = "nonlinear"
-    reason[_straight_points(windows) > n / 2] = "ties"
     return reason
 
 
+def _is_coarse(windows: Batch, log_likelihood: Floats) -> Flags:
+    """Whether the window is mostly straight, or its noise is only the rounding of its values."""
+    n, bends = windows.lengths, _bends(windows)
+    bends[bends < _STRAIGHT] = np.inf
+    rounding_step = np.minimum.reduceat(bends, windows.offsets[:-1])
+    noise = np.exp(-log_likelihood / n - 0.5) / np.sqrt(2 * np.pi)
+    return (_straight_points(windows) > n / 2) | (noise < _MIN_NOISE_IN_STEPS * rounding_step)
+
+
 def _straight_points(windows: Batch) -> Integers:
-    straight = np.abs(np.diff(windows.values, 2)) < 1e-6
-    so_far = np.concatenate([[0], np.cumsum(straight)])
-    return so_far[windows.offsets[1:] - 2] - so_far[windows.offsets[:-1]]
+    return np.add.reduceat(_bends(windows) < _STRAIGHT, windows.offsets[:-1], dtype=np.int64)
+
+
+def _bends(windows: Batch) -> Floats:
+    """The size of each second difference, or infinity where it would span two windows."""
+    bends = np.append(np.abs(np.diff(windows.values, 2)), [np.inf, np.inf])
+    bends[windows.offsets[1:, None] - [1, 2]] = np.inf
+    return bends

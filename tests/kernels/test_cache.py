@@ -1,0 +1,61 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import timearrow
+from timearrow.kernels import cache
+from timearrow.simulate import simulate
+
+DETECT = "import sys, timearrow; print(timearrow.detect(list(map(float, sys.argv[1:]))).score)"
+X = simulate(count=1, length=200)[0]
+
+
+def start(environment):
+    return subprocess.Popen(
+        [sys.executable, "-c", DETECT, *map(str, X)],
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's cache variables")
+def test_eight_first_runs_at_once_with_no_writable_home(tmp_path):
+    (tmp_path / "file").touch()
+    nowhere = str(tmp_path / "file" / "home")
+    environment = os.environ | {"HOME": nowhere, "XDG_CACHE_HOME": nowhere, "TMPDIR": str(tmp_path)}
+    environment.pop("TIMEARROW_CACHE", None)
+    outputs = [process.communicate() for process in [start(environment) for _ in range(8)]]
+    assert [float(score) for score, _ in outputs] == [timearrow.detect(X).score] * 8
+    assert any("Compiling" in messages for _, messages in outputs)
+
+    (folder,) = tmp_path.glob("timearrow-*")
+    written = {path: path.stat().st_mtime_ns for path in folder.rglob("*.nb?")}
+    assert written
+    assert start(environment).communicate() == (outputs[0][0], "")
+    assert {path: path.stat().st_mtime_ns for path in folder.rglob("*.nb?")} == written
+
+
+def test_an_edit_to_any_kernel_changes_the_folder(tmp_path):
+    copy = shutil.copytree(Path(cache.__file__).parent, tmp_path / "kernels")
+    sources = sorted(copy.rglob("*.py"))
+    before = cache._fingerprint(sources)
+    with (copy / "arma" / "filters.py").open("a") as callee:
+        callee.write("FLOOR = 0.0\n")
+    assert cache._fingerprint(sources) != before
+
+
+@pytest.mark.skipif(not hasattr(os, "getuid"), reason="needs POSIX permissions")
+def test_a_temporary_folder_that_others_can_write_is_not_loaded(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("TIMEARROW_CACHE", str(tmp_path / "file" / "cache"))
+    monkeypatch.setattr(cache.tempfile, "tempdir", str(tmp_path))
+    folder = cache._usable_folder("name")
+    assert folder.parent == tmp_path
+    folder.chmod(0o777)
+    assert cache._usable_folder("name") is None
