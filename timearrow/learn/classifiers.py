@@ -62,7 +62,8 @@ class Gaussian(Record):
             points = np.column_stack([(points * axis).sum(axis=1) for axis in self.axes])
         likeness = np.exp(-self.gamma * cdist(points, self.support, "sqeuclidean"))
         ahead, behind = np.split((likeness * self.weights).sum(axis=1), 2)
-        return np.asarray(ahead - behind)
+        # Axes that reversal leaves alone give a difference that is only rounding.
+        return np.asarray(ahead - behind).round(9)
 
 
 Classifier = Linear | Gaussian

@@ -14,7 +14,8 @@ from timearrow.settings.training import LearnSettings, Method
 
 # A kernel SVM's time grows faster than the square of its examples, and its file holds most of them.
 MOST_KERNEL_EXAMPLES = 2_000
-_MULTISCALE_COSTS = (1e-4, 1e-3, 1e-2, 1e-1)
+# Choosing it by cross-validation did no better, on simulated or on real series.
+_MULTISCALE_COST = 0.03
 _THESIS_COST = 10.0
 
 
@@ -49,7 +50,7 @@ def recipes_for(settings: LearnSettings) -> list[Recipe]:
 
 def candidates_for(settings: LearnSettings) -> list[Candidate]:
     method = settings.method
-    costs = settings.c or (_MULTISCALE_COSTS if method == "multiscale" else [_THESIS_COST])
+    costs = settings.c or [_MULTISCALE_COST if method == "multiscale" else _THESIS_COST]
     components = settings.components if method == "svm-rkhs-pca" else [None]
     choices = product(recipes_for(settings), costs, components)
     return [Candidate(method, recipe, c, count) for recipe, c, count in choices]

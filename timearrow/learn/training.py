@@ -81,10 +81,12 @@ class _Trainer:
 
     def choose(self, rows: Integers) -> Candidate:
         """The candidate with the least calibrated log loss in a cross-validation on these rows."""
+        if len(self._candidates) == 1:
+            return self._candidates[0]
         rows = rows[spread_evenly(len(rows), _MOST_TUNING_EXAMPLES)]
         inner = self._timing.take(rows).folds_by_time(_TUNING_FOLDS)
         folds = [Fold(rows[training], rows[held_out]) for training, held_out in inner]
-        if len(self._candidates) == 1 or not _can_validate(folds):
+        if not _can_validate(folds):
             return self._candidates[len(self._candidates) // 2]
 
         def loss(candidate: Candidate) -> float:

@@ -42,7 +42,7 @@ class LearnSettings(Settings):
 
     c: Annotated[tuple[Cost, ...], _Several] = ()
     """How closely to fit the examples. Repeat it to choose by cross-validation. By default 10 for
-    the SVMs, and chosen from 0.0001 to 0.1 for multiscale."""
+    the SVMs, and 0.03 for multiscale."""
 
     embedding: Annotated[tuple[Embedding, ...], _Several, Field(min_length=1)] = (3,)
     """Consecutive values in each vector that the RKHS methods embed. Repeat it to choose."""
