@@ -9,8 +9,10 @@ from typing import Any
 
 import click
 
+from timearrow.cli.demo import demo
 from timearrow.cli.inspect import inspect
 from timearrow.cli.run import run
+from timearrow.cli.simulate import simulate
 from timearrow.cli.status import status
 from timearrow.cli.submit import submit
 from timearrow.cli.train import train
@@ -37,7 +39,7 @@ class _Messages(logging.Handler):
 
 @click.group(
     cls=_Commands,
-    commands=[inspect, run, status, submit, train],
+    commands=[simulate, demo, inspect, run, status, submit, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="timearrow", message="%(package)s %(version)s")
