@@ -6,17 +6,19 @@ from pathlib import Path
 
 import pytest
 
-import timearrow
 from timearrow.kernels import cache
-from timearrow.simulate import simulate
 
-DETECT = "import sys, timearrow; print(timearrow.detect(list(map(float, sys.argv[1:]))).score)"
-X = simulate(count=1, length=200)[0]
+# The last bits of a fit show any difference in the machine code.
+PROGRAM = """
+import numpy, timearrow
+for x in numpy.random.default_rng(0).exponential(size=(60, 200)).cumsum(axis=1):
+    print(repr(timearrow.detect(x)))
+"""
 
 
 def start(environment):
     return subprocess.Popen(
-        [sys.executable, "-c", DETECT, *map(str, X)],
+        [sys.executable, "-c", PROGRAM],
         env=environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -31,13 +33,15 @@ def test_eight_first_runs_at_once_with_no_writable_home(tmp_path):
     environment = os.environ | {"HOME": nowhere, "XDG_CACHE_HOME": nowhere, "TMPDIR": str(tmp_path)}
     environment.pop("TIMEARROW_CACHE", None)
     outputs = [process.communicate() for process in [start(environment) for _ in range(8)]]
-    assert [float(score) for score, _ in outputs] == [timearrow.detect(X).score] * 8
+    expected, _ = start(os.environ).communicate()
+    assert "forward" in expected
+    assert [results for results, _ in outputs] == [expected] * 8
     assert any("Compiling" in messages for _, messages in outputs)
 
     (folder,) = tmp_path.glob("timearrow-*")
     written = {path: path.stat().st_mtime_ns for path in folder.rglob("*.nb?")}
     assert written
-    assert start(environment).communicate() == (outputs[0][0], "")
+    assert start(environment).communicate() == (expected, "")
     assert {path: path.stat().st_mtime_ns for path in folder.rglob("*.nb?")} == written
 
 

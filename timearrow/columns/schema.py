@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, get_args, get_type_hints
 
@@ -34,6 +35,7 @@ def columns_of(*records: type) -> Iterator[Column]:
             yield Column(name, _ARROW_TYPES[kind], meaning)
 
 
+@cache
 def schema_of(*records: type) -> pa.Schema:
     """One schema holding the fields of all the records."""
     return pa.schema((column.name, column.type) for column in columns_of(*records))

@@ -8,10 +8,11 @@ import hashlib
 import logging
 import os
 import stat
+import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -20,12 +21,13 @@ from llvmlite import binding
 from platformdirs import user_cache_path
 
 from timearrow import limits
+from timearrow.errors import TimearrowError
 from timearrow.kernels.compiler import ENTRIES
 
 logger = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parent
-_COMPILING = "Compiling the kernels. This takes about half a minute, on the first run only."
+_COMPLETE = "complete"
 _loading = threading.Lock()
 _loaded = threading.Event()
 
@@ -36,40 +38,60 @@ def load_entries() -> None:
         return
     with _loading:
         if not _loaded.is_set():
-            _load_or_compile()
+            _load()
             _loaded.set()
 
 
-def _load_or_compile() -> None:
-    sources = sorted(_PACKAGE.rglob("[!_]*.py"))
-    for source in sources:
-        import_module(".".join((__package__, *source.relative_to(_PACKAGE).with_suffix("").parts)))
-    folder = _usable_folder(_fingerprint(sources))
-    if folder is not None and (folder / "complete").exists():
-        _compile_entries(folder)
-        return
-    logger.warning(_COMPILING)
-    if folder is None:
-        _compile_entries(None)
-        return
+def _load() -> None:
+    with ExitStack() as cleanup:
+        folder = _usable_folder(_fingerprint(_sources()))
+        folder = folder or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        if not (folder / _COMPLETE).exists():
+            logger.warning("Compiling the kernels. This takes about half a minute, this time only.")
+            _compile_elsewhere(folder)
+        _bind_entries(folder)
+
+
+def _compile_elsewhere(folder: Path) -> None:
+    """A process that compiles links its kernels otherwise than one that loads them.
+
+    Their rounding then differs, and a first run would not equal a second.
+    """
+    program = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as c; c.fill(sys.argv[1])"
+    command = [sys.executable, "-c", program, folder, *sys.path]
+    child = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if child.returncode:
+        raise TimearrowError(f"cannot compile the kernels into {folder}:\n{child.stderr[-4000:]}")
+
+
+def fill(folder: str) -> None:
+    """Compile every entry into the folder, unless another process gets there first."""
     from filelock import FileLock
 
-    with FileLock(folder / "lock"):
-        _compile_entries(folder)
-        (folder / "complete").touch()
+    with FileLock(Path(folder, "lock")):
+        if not Path(folder, _COMPLETE).exists():
+            _bind_entries(Path(folder))
+            Path(folder, _COMPLETE).touch()
 
 
-def _compile_entries(folder: Path | None) -> None:
+def _sources() -> list[Path]:
+    return sorted(_PACKAGE.rglob("[!_.]*.py"))
+
+
+def _bind_entries(folder: Path) -> None:
+    """Load each entry from the folder. Numba compiles and saves those that are not there."""
+    for source in _sources():
+        import_module(".".join((__package__, *source.relative_to(_PACKAGE).with_suffix("").parts)))
     users_folder = numba.config.CACHE_DIR
-    for dispatcher, argument_types in ENTRIES:
+    # Entries share helpers and the first copy loaded wins, so the order must not vary.
+    for dispatcher, argument_types in sorted(ENTRIES, key=lambda entry: entry[0].__name__):
         if dispatcher.signatures:
             continue  # An interrupted first attempt got this far.
-        if folder is not None:
-            numba.config.CACHE_DIR = str(folder)
-            try:
-                dispatcher.enable_caching()
-            finally:
-                numba.config.CACHE_DIR = users_folder
+        numba.config.CACHE_DIR = str(folder)
+        try:
+            dispatcher.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = users_folder
         dispatcher.compile(argument_types)
         dispatcher.disable_compile()
 

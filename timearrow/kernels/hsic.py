@@ -178,8 +178,8 @@ def _moments(
             products += product
             product_squares += product * product
         mirrors = 2.0 if 2 * lag < m else 1.0
-        total += mirrors * products
-        squares += mirrors * product_squares
+        total += mirrors * np.float64(products)
+        squares += mirrors * np.float64(product_squares)
     size = float(m)
     pairs = size * (size - 1)
     out[0] = total / size**2

@@ -34,7 +34,8 @@ def detect(x: ArrayLike, **options: Any) -> Result:
     row = {name: column.item() for name, column in columns.items()}
     known = {name: value for name, value in row.items() if value == value}
     known |= {name: int(known[name]) for name in ("ar_order", "ma_order") if name in known}
-    return Result(**dict.fromkeys(field.name for field in fields(Result)) | known)
+    nulls: dict[str, Any] = dict.fromkeys(field.name for field in fields(Result))
+    return Result(**nulls | known)
 
 
 def score(windows: ArrayLike, /, **options: Any) -> "pd.DataFrame":

@@ -93,5 +93,5 @@ def _straight_points(windows: Batch) -> Integers:
 def _bends(windows: Batch) -> Floats:
     """The size of each second difference, or infinity where it would span two windows."""
     bends = np.append(np.abs(np.diff(windows.values, 2)), [np.inf, np.inf])
-    bends[windows.offsets[1:, None] - [1, 2]] = np.inf
+    bends[np.subtract.outer(windows.offsets[1:], [1, 2])] = np.inf
     return bends

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import types
+from numpy.typing import NDArray
 
 from timearrow.kernels.arma.agenda import (
     AGENDA,
@@ -64,7 +65,7 @@ def search_orders(
 def _search(
     x: Floats,
     agenda: Record,
-    descents: np.recarray,
+    descents: NDArray[np.void],
     models: Floats,
     gradients: Floats,
     costs: Floats,
