@@ -89,12 +89,12 @@ def test_a_worker_of_another_version_that_comes_later_scores_nothing(client, rec
 def test_an_input_that_kills_its_worker_fails_alone(client, recordings, out):
     class CrashOnTwentyWindows(WorkerPlugin):
         def setup(self, worker):
-            from timearrow.stats import table
+            from timearrow.pool import windows
 
-            def crashing(values, offsets, settings, score=table.score_table):
-                return os._exit(1) if len(offsets) == 21 else score(values, offsets, settings)
+            def crashing(loaded, *more, score=windows.score_and_sum):
+                return os._exit(1) if len(loaded.places) == 20 else score(loaded, *more)
 
-            table.score_table = crashing
+            windows.score_and_sum = crashing
 
     client.register_plugin(CrashOnTwentyWindows(), name="crash")
     inputs = [recordings / f"{number}.npy" for number in (1, 2, 4)]

@@ -9,11 +9,11 @@ import pyarrow as pa
 from timearrow.batch.errors import describe, is_out_of_room, with_retries
 from timearrow.batch.plan import CHUNK_POINTS, Reading, Share
 from timearrow.cut.survey import survey
+from timearrow.pool.pool import Pool
 from timearrow.read.inputs import Input
 from timearrow.settings.job import ResultSettings
 from timearrow.store.folder import SCRATCH, Folder
 from timearrow.store.parts import WINDOWS_SCHEMA, Draft, Piece, ScoredPiece
-from timearrow.store.totals import summarise
 
 
 @dataclass(frozen=True)
@@ -65,15 +65,17 @@ def score_part(folder: Folder, settings: ResultSettings, part: list[Share]) -> O
 
 def _score_share(share: Share, settings: ResultSettings) -> ScoredPiece:
     # Imported here, so that a driver whose workers are elsewhere never loads Numba.
-    from timearrow.stats.table import score_table
+    from timearrow.pool.windows import score_and_sum
 
-    tables = []
+    tables, pool = [], Pool(settings.alpha)
     for chunk in share.chunks:
         loaded = with_retries(partial(share.survey.load, chunk))
-        scores = score_table(loaded.values, loaded.offsets, settings)
+        facts = with_retries(partial(share.survey.series_table, chunk))
+        scores, sums = score_and_sum(loaded, facts["series"], settings)
+        pool.add(facts, sums)
         tables.append(pa.table([*loaded.places.columns, *scores.columns], schema=WINDOWS_SCHEMA))
     windows = pa.concat_tables(tables)
-    summary = summarise(windows, with_retries(share.survey.series_table))
+    summary = pool.summary(is_whole_input=len(windows) == share.survey.window_count)
     start, stop = share.chunks[0].start, share.chunks[-1].stop
     piece = Piece(share.source, share.edition, start, stop, len(summary))
     return ScoredPiece(piece, windows, summary)

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from timearrow.cli.compare import compare
 from timearrow.cli.demo import demo
 from timearrow.cli.inspect import inspect
 from timearrow.cli.run import run
@@ -39,7 +40,7 @@ class _Messages(logging.Handler):
 
 @click.group(
     cls=_Commands,
-    commands=[simulate, demo, inspect, run, status, submit, train],
+    commands=[compare, simulate, demo, inspect, run, status, submit, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="timearrow", message="%(package)s %(version)s")

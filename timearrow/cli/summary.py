@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from timearrow.batch.errors import name_and_error
+from timearrow.cli.answer import answer
 from timearrow.cli.progress import count_of, duration
 from timearrow.store.folder import SOURCES
 from timearrow.store.results import Results
@@ -17,6 +18,7 @@ def summary(results: Results) -> Iterator[str]:
     progress, counts = results.run_file.progress, results.counts
     elapsed = duration((progress.updated - progress.started).total_seconds())
     kept = f", and kept {progress.windows_kept:,} from before" if progress.windows_kept else ""
+    yield from answer(results)
     yield f"Wrote {count_of(progress.windows_scored, 'window')} in {elapsed}{kept}."
     yield (
         f"{results.folder} holds {count_of(counts['windows'], 'window')} of "

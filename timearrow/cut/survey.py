@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from timearrow.columns.places import Place, SeriesFacts
 from timearrow.columns.schema import schema_of
+from timearrow.cut.grids import Placing, place_on_grids, with_grids
 from timearrow.cut.shelf import Shelf
 from timearrow.cut.stretches import choose_series, find_stretches
 from timearrow.cut.windows import extra_points, plan_windows
@@ -29,6 +30,9 @@ class Windows:
     """The windows end to end."""
     offsets: Ints
     """Where each begins in `values`, and then where the last ends."""
+    rates: Floats
+    """Samples a second, or NaN."""
+    placing: Placing
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,8 @@ class Survey:
         places |= {"start": pa.array(positions - bases), "time": time}
         places |= {"onset": None if onset is None else pa.array(onset, from_pandas=True)}
         places |= {"condition": plan["condition"], "trial": plan["trial"]}
-        return Windows(self._table(Place, places), values, offsets)
+        rates, placing = series["rate"].to_numpy(), place_on_grids(plan, numbers - first)
+        return Windows(self._table(Place, places), values, offsets, rates, placing)
 
     def series_table(self, windows: range | None = None) -> pa.Table:
         """A row for each series, or for each that has some of `windows`."""
@@ -180,6 +185,6 @@ def survey(input: Input, settings: ReadSettings, staging: str) -> Survey:
         source.samples,
         source.clock,
         Shelf.store(series, "index", staging),
-        Shelf.store(plan, "first", staging),
+        Shelf.store(with_grids(plan, pieces, series, source.clock), "first", staging),
         Shelf.store(pa.table(kept | {"length": pieces.lengths}), "kept", staging),
     )

@@ -10,7 +10,7 @@ from timearrow.stats.features import GUARD_MEASURES
 
 
 def guard_measures(
-    windows: Batch, residuals: Batch, orientations: Integers, examined: Flags
+    windows: Batch, residuals: Batch, orientations: Integers, rolloff: Floats, examined: Flags
 ) -> Floats:
     """[window, measure] for canonical windows, in the order they came in. NaN unless examined."""
     windows, residuals = windows.select(examined), residuals.select(examined)
@@ -26,6 +26,7 @@ def guard_measures(
             *beyond_chance.reshape(4, len(windows)),
             n * contrast / np.minimum(_MIN_CONTRAST_POINTS, n / 4),
             _straight_points(windows) / n,
+            np.nan_to_num(rolloff[examined]),
         ]
     )
     return measures

@@ -22,8 +22,8 @@ WITNESS = FEATURES.index("witness")
 # Odd, so that reversal leaves the middle block in place.
 BLOCKS = 21
 # The shares of the residuals' location and spread that the past explains beyond chance; how much
-# the two directions' residuals differ, as a multiple of the least that a direction needs; and the
-# share of steps that equal the one before.
+# the two directions' residuals differ, as a multiple of the least that a direction needs; the share
+# of steps that equal the one before; and the spectrum's `rolloff`.
 GUARD_MEASURES = (
     "forward_location",
     "forward_spread",
@@ -31,6 +31,7 @@ GUARD_MEASURES = (
     "backward_spread",
     "contrast",
     "ties",
+    "rolloff",
 )
 
 

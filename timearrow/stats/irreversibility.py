@@ -79,15 +79,21 @@ def p_value(statistics: Floats, bound: Floats) -> Floats:
 
 
 def cross_products(sums: Floats, points: Floats) -> Floats:
-    """Each block's sums times those of all the others, and the same of its points.
+    """Each block's sums times those of the blocks that it does not touch, and the same of points.
 
-    Indexed [row, sums or points, block]. Leaving out a block's own square leaves out its noise, so
-    the ratio of the two totals estimates the features' mean square. Rows can be added.
+    Indexed [row, sums or points, block]. Such blocks share no noise, so the ratio of the two totals
+    estimates the features' mean square. Rows can be added.
     """
-    sums, total = _by_feature(sums), points.sum(axis=1, keepdims=True)
-    others = np.einsum("rfb->rf", sums)[..., None] - sums
-    products = [np.einsum("rfb,rfb,f->rb", sums, others, _WEIGHTS), points * (total - points)]
-    return np.asarray(np.stack(products, axis=1) / np.maximum(total, 1)[..., None])
+    sums, total = _by_feature(sums), np.maximum(points.sum(axis=1), 1)
+    products = np.einsum("rfb,rfb,f->rb", sums, _distant(sums), _WEIGHTS), points * _distant(points)
+    return np.asarray(np.stack(products, axis=1) / total[:, None, None])
+
+
+def _distant(sums: Floats) -> Floats:
+    distant = np.einsum("...b->...", sums)[..., None] - sums
+    distant[..., 1:] -= sums[..., :-1]
+    distant[..., :-1] -= sums[..., 1:]
+    return np.asarray(distant)
 
 
 def effect_size(products: Floats) -> Floats:
@@ -104,7 +110,7 @@ def effect_margin(products: Floats) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
         shifts = without[:, 0] / without[:, 1] - effect_size(products)[:, None]
         variance = (shifts**2).sum(axis=1, where=used) * (blocks - 1) / blocks
-    return np.where(blocks > 2, margin_factor(blocks - 1) * np.sqrt(variance), np.nan)
+    return np.where(blocks > 4, margin_factor(blocks - 1) * np.sqrt(variance), np.nan)
 
 
 def margin_factor(freedom: Integers) -> Floats:

@@ -8,6 +8,9 @@ from timearrow.stats import irreversibility
 from timearrow.stats.batch import Batch
 from timearrow.stats.features import BLOCKS, FEATURES, SCALES, OddFeatures
 
+# In a shorter window, neighbouring blocks are too alike, so they are joined in threes.
+_SHORT_POINTS = 50
+
 
 def odd_features(windows: Batch, orientations: Integers) -> OddFeatures:
     """The features of usable windows as `screen` returns them, for the order they came in."""
@@ -20,6 +23,10 @@ def canonical_features(windows: Batch, orientations: Integers) -> OddFeatures:
     sums = np.zeros((*spreads.shape, BLOCKS))
     sum_odd_features(windows.values, windows.offsets, sums, spreads)
     sums *= (np.abs(orientations) * windows.lengths)[:, None, None, None]
+    short = windows.lengths < _SHORT_POINTS
+    threes = sums[short].reshape(-1, *spreads.shape[1:], BLOCKS // 3, 3).sum(axis=-1)
+    sums[short] = 0.0
+    sums[short, ..., 1::3] = threes
     return OddFeatures(sums, spreads)
 
 

@@ -91,7 +91,9 @@ def _score_group(windows: Batch, settings: ScoreSettings, rates: Floats, examine
             kind = object if column.dtype == object else float
             columns[name] = np.full(len(windows), None, kind)
             columns[name][statuses == OK] = column[finite]
-        guard = guard_measures(canonical, sparing.residuals, orientations, examined[usable])
+        guard = guard_measures(
+            canonical, sparing.residuals, orientations, scores["rolloff"], examined[usable]
+        )
         evidence = Evidence(np.flatnonzero(usable), orientations * finite, features, guard)
     status = np.array(STATUSES, object)[statuses]
     columns |= {

@@ -16,6 +16,7 @@ from fsspec.implementations.local import LocalFileSystem
 from timearrow.errors import TimearrowError
 
 WINDOWS, SERIES, SOURCES = TABLES = ("windows", "series", "sources")
+COMPARISONS = "comparisons"
 RUN_FILE = "run.json"
 # Readers take any file in a table's folder for data, so the bookkeeping lies beside them.
 STATE = "_timearrow"
@@ -25,6 +26,7 @@ HELD = f"{STATE}/held"
 SCRATCH = f"{STATE}/scratch"
 
 WHOLE_TABLE = "part-all.parquet"
+COMPARISON_NAME = re.compile(r"\w+-\w*-vs-\w*-[0-9a-f]{8}\.parquet")
 PART_NAME = re.compile(r"part-\d{6,}-\d{10}-[0-9a-f]{12}\.parquet")
 
 

@@ -9,6 +9,8 @@ from importlib.metadata import version
 from typing import Any
 
 from timearrow.store.folder import (
+    COMPARISON_NAME,
+    COMPARISONS,
     HELD,
     MANIFEST,
     RECEIPTS,
@@ -144,7 +146,8 @@ class Ledger:
             # Old rows go first: a reader may briefly miss a row, but never sees it twice.
             self._parts.keep_only(self._manifest.edition_ids())
             self._parts.release_held()
-            self.run_file.counts = write_totals(self.folder, self._manifest, self._parts)
+            alpha = self.run_file.settings["alpha"]
+            self.run_file.counts = write_totals(self.folder, self._manifest, self._parts, alpha)
             self.run_file.complete = True
         self.save_progress()
 
@@ -208,4 +211,6 @@ def _erase(folder: Folder, previous: RunFile) -> None:
             folder.remove(f"{home}/{name}")
     for table in TABLES:
         folder.remove(f"{table}/{WHOLE_TABLE}")
+    for name in filter(COMPARISON_NAME.fullmatch, folder.names(COMPARISONS)):
+        folder.remove(f"{COMPARISONS}/{name}")
     folder.remove(MANIFEST)

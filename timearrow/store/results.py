@@ -1,6 +1,7 @@
 """Reading an output folder."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -70,6 +71,10 @@ class Results:
     def read(self, table: str, columns: list[str] | None = None) -> pa.Table:
         """One table in Arrow, or only some of its columns."""
         return _read(self.folder, table, self._names(table), columns)
+
+    def parts(self, table: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
+        """The same, one file at a time."""
+        return (_read(self.folder, table, [name], columns) for name in self._names(table))
 
     def to_dask(self, table: str = WINDOWS) -> "dd.DataFrame":
         """One table as a lazy Dask frame, with a partition for each file."""

@@ -1,117 +1,121 @@
-"""From windows to the `series` and `sources` tables, by way of sums.
+"""Writes `series` and `sources` from the parts' summaries. The driver never reads a window."""
 
-A worker reduces its windows to one row of sums for each series (`summarise`). The driver adds
-those rows up, a batch at a time (`write_totals`). Anything that can be added belongs in the same
-two steps, and the driver never reads a window.
-"""
-
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import groupby
+from tempfile import TemporaryFile
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from timearrow.columns.places import SeriesFacts
 from timearrow.columns.schema import schema_of
-from timearrow.columns.totals import SourceFacts, Totals
+from timearrow.columns.totals import LEVEL, Adjusted, Pooled, SourceFacts, Totals
+from timearrow.kernels.arrays import Floats
+from timearrow.pool.pool import POOLED_SERIES, Pool
+from timearrow.pool.verdicts import q_values
 from timearrow.store.folder import SERIES, SOURCES, WHOLE_TABLE, Folder, to_parquet
 from timearrow.store.manifest import Entry, Manifest
 from timearrow.store.parts import Parts
 
-_SUMS = schema_of(Totals).names
-# A survey counts the windows that it expects. The table counts those that were written.
-_FACTS = [field for field in schema_of(SeriesFacts) if field.name not in _SUMS]
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 20_000
+# Each table in a batch has an overhead of its own, which counts as this many rows.
+_TABLE_ROWS = 20
 
-SERIES_SCHEMA = pa.schema([*_FACTS, *schema_of(Totals)])
-SOURCES_SCHEMA = schema_of(SourceFacts, Totals)
-
-
-def summarise(windows: pa.Table, facts: pa.Table) -> pa.Table:
-    """A row of `series` for each series among the windows of one input."""
-    terms = {
-        "windows": pc.is_valid(windows["status"]),
-        "scored": pc.equal(windows["status"], "ok"),
-        "forward": pc.equal(windows["direction"], "forward"),
-        "backward": pc.equal(windows["direction"], "backward"),
-    }
-    sums = _sum_by(pa.table({"series": windows["series"], **terms}), ["series"])
-    return _with_sums(facts.take(pc.index_in(sums["series"], facts["series"])), sums)
+SERIES_SCHEMA = pa.schema([*POOLED_SERIES, *schema_of(Adjusted)])
+SOURCES_SCHEMA = schema_of(SourceFacts, Totals, Pooled, Adjusted)
 
 
-def write_totals(folder: Folder, manifest: Manifest, parts: Parts) -> dict[str, int]:
+def write_totals(folder: Folder, manifest: Manifest, parts: Parts, alpha: float) -> dict[str, int]:
     """Rebuild `series` and `sources`, and return the counts of the whole folder."""
-    by_source: dict[str, Counter[str]] = defaultdict(Counter)
-    sink = pa.BufferOutputStream()
-    with pq.ParquetWriter(sink, SERIES_SCHEMA, compression="zstd") as writer:
-        for series in _whole_series(_summaries_in_order(manifest, parts)):
-            writer.write_table(series)
-            for sums in _sum_by(series, ["source"]).to_pylist():
-                by_source[sums["source"]].update({name: sums[name] for name in (*_SUMS, "rows")})
-    folder.write(f"{SERIES}/{WHOLE_TABLE}", bytes(sink.getvalue()))
-
-    rows = [_source_row(name, entry, by_source[name]) for name, entry in manifest.entries.items()]
-    sources = pa.Table.from_pylist(rows, SOURCES_SCHEMA)
+    results: dict[str, dict[str, Any]] = {}
+    counts = _write_series(folder, _in_batches(_pool(manifest, parts, alpha, results)))
+    unread = Pool(alpha).finish()
+    rows = [
+        _source_facts(source, entry) | results.pop(source, unread)
+        for source, entry in manifest.entries.items()
+    ]
+    sources = pa.Table.from_pylist(rows, SOURCES_SCHEMA).drop_columns("q_irreversible")
+    sources = _with_q(sources, q_values(sources["p_irreversible"].to_numpy()))
     folder.write(f"{SOURCES}/{WHOLE_TABLE}", to_parquet(sources))
     return {
         "sources": len(rows),
         "failed_sources": sum(row["status"] == "failed" for row in rows),
-        "series": sum(sums["rows"] for sums in by_source.values()),
-    } | {name: sum(sums[name] for sums in by_source.values()) for name in _SUMS}
+        **counts,
+        **{name: sum(row[name] for row in rows) for name in schema_of(Totals).names},
+    }
 
 
-def _summaries_in_order(manifest: Manifest, parts: Parts) -> Iterator[pa.Table]:
+def _pool(
+    manifest: Manifest, parts: Parts, alpha: float, results: dict[str, dict[str, Any]]
+) -> Iterator[pa.Table]:
+    """The rows of `series` in order. Each input's own results go into `results`."""
     positions = manifest.positions()
     pieces = [(piece, name) for name, pieces in parts.pieces.items() for piece in pieces]
     pieces.sort(key=lambda pair: (positions[pair[0].source], pair[0].start))
     summaries_of = lru_cache(maxsize=4)(lambda name: dict(parts.summaries(name)))
-    return (summaries_of(name)[piece] for piece, name in pieces)
+    for source, of_source in groupby(pieces, lambda pair: pair[0].source):
+        pool = Pool(alpha)
+        for piece, name in of_source:
+            pool.add_summary(summaries_of(name)[piece])
+            yield from pool.take_rows()
+        results[source] = pool.finish()
+        yield from pool.take_rows()
 
 
-def _whole_series(summaries: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Batches of rows, with the rows of a series that spans several pieces added into one."""
-    batch: list[pa.Table] = []
-    rows = 0
-    for summary in summaries:
-        batch.append(summary)
-        rows += len(summary)
+def _in_batches(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    batch, rows = [], 0
+    for table in tables:
+        batch.append(table)
+        rows += len(table) + _TABLE_ROWS
         if rows >= _BATCH_ROWS:
-            series = _merge(batch)
-            yield series[:-1]
-            batch, rows = [series[-1:]], 1  # The last one may go on in the next piece.
+            yield pa.concat_tables(batch).cast(POOLED_SERIES).combine_chunks()
+            batch, rows = [], 0
     if batch:
-        yield _merge(batch)
+        yield pa.concat_tables(batch).cast(POOLED_SERIES).combine_chunks()
 
 
-def _merge(summaries: list[pa.Table]) -> pa.Table:
-    table = pa.concat_tables(summaries).cast(SERIES_SCHEMA).combine_chunks()
-    sums = _sum_by(table, ["source", "series"])
-    return _with_sums(table.take(sums["first_row"]), sums)
+def _write_series(folder: Folder, batches: Iterator[pa.Table]) -> dict[str, int]:
+    """A q-value needs every p-value, so the rows wait on disk until the last has come."""
+    counts = Counter(_count(SERIES_SCHEMA.empty_table()))
+    p_values, sink = [np.empty(0)], pa.BufferOutputStream()
+    with TemporaryFile() as waiting:
+        with pa.ipc.new_stream(waiting, POOLED_SERIES) as spool:
+            for batch in batches:
+                spool.write_table(batch)
+                p_values.append(batch["p_irreversible"].to_numpy().copy())
+        waiting.seek(0)
+        q = q_values(np.concatenate(p_values))
+        with pq.ParquetWriter(sink, SERIES_SCHEMA, compression="zstd") as writer:
+            for batch in pa.ipc.open_stream(waiting):
+                series = _with_q(pa.table(batch), q[counts["series"] :][: len(batch)])
+                writer.write_table(series)
+                counts.update(_count(series))
+    folder.write(f"{SERIES}/{WHOLE_TABLE}", bytes(sink.getvalue()))
+    return dict(counts)
 
 
-def _sum_by(table: pa.Table, keys: list[str]) -> pa.Table:
-    """Each group's sums, number of `rows` and `first_row`, in order of appearance."""
-    numbered = table.select(keys + _SUMS).append_column("row", pa.array(np.arange(len(table))))
-    sums = numbered.group_by(keys, use_threads=False).aggregate(
-        [*((name, "sum") for name in _SUMS), ("row", "count"), ("row", "min")]
-    )
-    names = {f"{name}_sum": name for name in _SUMS} | {"row_count": "rows", "row_min": "first_row"}
-    return sums.rename_columns(names).sort_by("first_row")
+def _with_q(table: pa.Table, q: Floats) -> pa.Table:
+    return table.append_column("q_irreversible", pa.array(q, pa.float64(), from_pandas=True))
 
 
-def _with_sums(facts: pa.Table, sums: pa.Table) -> pa.Table:
-    columns = [(sums if name in _SUMS else facts)[name] for name in SERIES_SCHEMA.names]
-    return pa.table(columns, schema=SERIES_SCHEMA)
+def _count(series: pa.Table) -> dict[str, int]:
+    flags = {
+        "tested_series": pc.is_valid(series["q_irreversible"]),
+        "irreversible_series": pc.less_equal(series["q_irreversible"], LEVEL),
+        "forward_series": pc.equal(series["direction"], "forward"),
+        "backward_series": pc.equal(series["direction"], "backward"),
+    }
+    return {"series": len(series)} | {name: pc.sum(flags[name]).as_py() or 0 for name in flags}
 
 
-def _source_row(source: str, entry: Entry, sums: Counter[str]) -> dict[str, object]:
+def _source_facts(source: str, entry: Entry) -> dict[str, Any]:
     return {
         "source": source,
         "status": "failed" if entry.error else "ok",
         "error": entry.error,
         "notes": "\n".join(entry.edition.notes if entry.edition else ()) or None,
-        "series_count": sums["rows"],
-    } | {name: sums[name] for name in _SUMS}
+    }

@@ -1,0 +1,1 @@
+"""`compare`: whether two conditions in a folder of results differ."""

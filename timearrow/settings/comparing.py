@@ -1,0 +1,33 @@
+"""Options of `compare`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from timearrow.settings.base import Settings
+
+Measure = Literal["score", "irreversibility"]
+
+
+class CompareSettings(Settings):
+    unit: Literal["trial", "subject"] | None = None
+    """What counts as one observation. Without it, the subject if six or more are named, else the
+    trial."""
+
+    by: str | None = None
+    """The column or label whose values A and B are. Without it, the first that has both among
+    condition, task, session, run, the labels and source."""
+
+    measure: Annotated[tuple[Measure, ...], Field(min_length=1)] = ("score", "irreversibility")
+    """The column of `windows` to compare. Can be repeated."""
+
+    permutations: Annotated[int, Field(ge=19, le=10_000_000)] = 9_999
+    """How many relabellings to draw. If there are no more than this, all are used."""
+
+    seed: Annotated[int, Field(ge=0)] = 0
+    """Seed of the draws."""
+
+    @field_validator("measure", mode="before")
+    @classmethod
+    def _one_or_many(cls, measure: object) -> object:
+        return (measure,) if isinstance(measure, str) else measure
