@@ -127,3 +127,7 @@ def test_settings_are_the_same_from_text_python_and_json():
 def test_wrong_settings_are_refused(options):
     with pytest.raises(SettingsError, match=next(iter(options))):
         ReadSettings.parse(options)
+
+
+def test_a_duration_shorter_than_one_sample_gives_one_blank_window():
+    assert read(noise(100), window="4s", rate=0.01).spans() == [(0, 0)]

@@ -31,7 +31,9 @@ def plan_windows(series: pa.Table, stretches: Stretches, settings: ReadSettings)
         wanted = _points_in(settings.window, series)
         length = wanted[stretches.series]
         step = _points_in(settings.step or settings.window, series)[stretches.series]
-        count = np.maximum((room - length) // step + 1, 0)
+        step = np.maximum(step, 1)
+        # A duration can be shorter than one of a slow series' samples.
+        count = np.maximum((room - length) // step + 1, 0) * (length > 0)
     _refuse_long_windows(length, stretches.series, series, settings)
 
     filled = pa.table(
@@ -73,7 +75,7 @@ def _points_in(extent: int | str, series: pa.Table) -> Ints:
             "set --rate, or count in samples"
         )
     points = np.where(unknown, MIN_WINDOW_POINTS, np.rint(seconds_in(extent) * rates))
-    return np.clip(points, 1, 2**53).astype(np.int64)
+    return np.minimum(points, 2**53).astype(np.int64)
 
 
 def _refuse_long_windows(
