@@ -38,7 +38,7 @@ def load_with_mne(file: File, companions: tuple[File, ...], scratch: Path) -> An
     try:
         import mne
     except ImportError:
-        raise InputError("this format is read through MNE: pip install 'timearrow[mne]'") from None
+        raise InputError("this format is read through MNE: pip install mne") from None
     path = Path(file.path)
     if not file.is_local:
         for part in (file, *companions):
