@@ -146,7 +146,7 @@ def test_formats_through_mne(tmp_path, name):
 
 def test_without_mne_the_message_says_how_to_get_it(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "mne", None)
-    with pytest.raises(InputError, match=r"pip install 'timearrow\[mne\]'"):
+    with pytest.raises(InputError, match=r"pip install mne"):
         read(save("", "x.vhdr"))
 
 
