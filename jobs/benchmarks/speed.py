@@ -1,0 +1,186 @@
+"""How fast timearrow is, as ratios to other tools measured in the same run.
+
+    pip install --no-deps -r jobs/benchmarks/peers.txt
+    python -m jobs.benchmarks.speed [SECTION]... [--edf eegmmidb_S001R04.edf]
+
+Run it on an idle machine. With no section named, it runs them all.
+"""
+
+import os
+
+# Before NumPy and the peers start their thread pools.
+os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import click
+import numpy as np
+import pandas as pd
+import psutil
+
+import timearrow
+from jobs.benchmarks import peers
+from timearrow.simulate import simulate
+
+WINDOW = 500
+COMMAND = (sys.executable, "-m", "timearrow")
+Rows = Iterator[dict[str, object]]
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least wall time of a few tries."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def shell(*words: object, **environment: str) -> Callable[[], object]:
+    return lambda: subprocess.run(
+        list(map(str, words)), check=True, capture_output=True, env=os.environ | environment
+    )
+
+
+def whole_job(source: Path, scratch: Path, **options: object) -> tuple[float, pd.DataFrame]:
+    """Seconds for `run` on one core, with reading, pooling and writing, and its windows."""
+    options |= {"scheduler": "synchronous", "overwrite": True}
+    elapsed = seconds(lambda: timearrow.run(source, scratch / "out", **options))
+    return elapsed, timearrow.open_results(scratch / "out").windows
+
+
+def against_peers(scratch: Path, edf: Path | None) -> Rows:
+    """The whole job against each peer's search over the same 36 orders, in one direction."""
+    np.save(scratch / "simulated.npy", simulate(count=2560))
+    inputs = {"simulated": (scratch / "simulated.npy", simulate(count=2560))}
+    if edf:
+        import edfio
+
+        channels = np.array([signal.data for signal in edfio.read_edf(edf).signals])
+        inputs["EEG"] = edf, channels[:, : channels.shape[1] // WINDOW * WINDOW].reshape(-1, WINDOW)
+    for name, (source, windows) in inputs.items():
+        elapsed, rows = whole_job(source, scratch, window=WINDOW)
+        ours = elapsed / len(rows)
+        yield {"windows": name, "tool": "timearrow, whole job", "ms a window": 1e3 * ours}
+        for tool, search in peers.SEARCHES.items():
+            sample = windows[:: len(windows) // (16 if tool == "rustima" else 3) + 1]
+            sample = (sample - sample.mean(1, keepdims=True)) / sample.std(1, keepdims=True)
+            search(sample[0, :40])
+            began = time.perf_counter()
+            aics = [search(x) for x in sample]
+            theirs = (time.perf_counter() - began) / len(sample)
+            yield {
+                "windows": name,
+                "tool": tool,
+                "ms a window": 1e3 * theirs,
+                "times slower": theirs / ours,
+                "median AIC above ours": np.median(aics - timearrow.score(sample).aic),
+            }
+
+
+def two_workers(scratch: Path, edf: Path | None) -> Rows:
+    """The command on 50,000 windows against twice the one-core rate of `score`."""
+    windows = simulate(count=50_000)
+    np.save(scratch / "many.npy", windows)
+    one_core = seconds(lambda: timearrow.score(windows[:5000]), 2) / 5000
+    words = [*COMMAND, "run", scratch / "many.npy", "--out", scratch / "many", "--workers", "2"]
+    for scheduler in ("default", "processes"):
+        choice = ["--scheduler", scheduler] if scheduler != "default" else []
+        began, peak = time.perf_counter(), 0
+        with psutil.Popen([*words, *choice, "--overwrite"], stderr=subprocess.DEVNULL) as job:
+            while job.poll() is None:
+                with suppress(psutil.Error):
+                    family = [job, *job.children(recursive=True)]
+                    peak = max(peak, *(process.memory_info().rss for process in family))
+                time.sleep(0.1)
+        elapsed = time.perf_counter() - began
+        scored = timearrow.open_results(scratch / "many").counts["scored"]
+        yield {
+            "scheduler": scheduler,
+            "seconds": elapsed,
+            "percent of ideal": 100 * one_core * scored / 2 / elapsed,
+            "largest process, MB": peak / 1e6,
+        }
+
+
+def window_lengths(scratch: Path, edf: Path | None) -> Rows:
+    """The whole job's cost per point, against that of 500-point windows."""
+    points = simulate(count=1, length=1_000_000)[0]
+    np.save(scratch / "long.npy", points)
+    lengths = np.exp(np.random.default_rng(0).uniform(np.log(30), np.log(3000), 1500)).astype(int)
+    ids = np.repeat(np.arange(len(lengths)), lengths)[: len(points)]
+    table = pd.DataFrame({"unique_id": ids.astype(str), "y": points[: len(ids)]})
+    table.assign(ds=table.groupby("unique_id").cumcount()).to_parquet(scratch / "unequal.parquet")
+    cases = {n: (scratch / "long.npy", n) for n in (WINDOW, 100, 2000, 10_000, 100_000)}
+    cases["30 to 3,000"] = scratch / "unequal.parquet", None
+    usual = None
+    for name, (source, window) in cases.items():
+        elapsed, rows = whole_job(source, scratch, window=window)
+        cost = elapsed / rows.length.sum()
+        usual = usual or cost
+        yield {"points": name, "µs a point": 1e6 * cost, "against 500": cost / usual}
+
+
+def small_things(scratch: Path, edf: Path | None) -> Rows:
+    """Waiting times, in units of `python -c "import pandas, scipy.stats"`."""
+    windows = simulate(count=100)
+    np.save(scratch / "few.npy", windows)
+    python = sys.executable, "-c"
+    detect = "import numpy, timearrow; timearrow.detect(numpy.random.default_rng(0).random(500))"
+    run = shell(*COMMAND, "run", scratch / "few.npy", "--out", scratch / "few", "--overwrite")
+    unit = seconds(shell(*python, "import pandas, scipy.stats"), 5)
+    times = {
+        "the unit": unit,
+        "--help": seconds(shell(*COMMAND, "--help"), 5),
+        "import and one detect": seconds(shell(*python, detect), 5),
+        "a run of 100 windows": seconds(run, 5),
+        "the first compile": seconds(shell(*python, detect, TIMEARROW_CACHE=f"{scratch}/new"), 1),
+        "a further detect": np.median([seconds(lambda x=x: timearrow.detect(x)) for x in windows]),
+    }
+    for name, elapsed in times.items():
+        yield {"what": name, "ms": 1e3 * elapsed, "units": elapsed / unit}
+
+
+def hsic(scratch: Path, edf: Path | None) -> Rows:
+    """`hsic_test` against lingam's `hsic_test_gamma`."""
+    lingam = peers.lingam_hsic()
+    for n in (100, WINDOW, 3000):
+        x, y = np.random.default_rng(0).standard_normal((2, n))
+        ours, theirs = (
+            seconds(lambda test=test, x=x, y=y: test(x, y), 20)
+            for test in (timearrow.hsic_test, lingam)
+        )
+        yield {"points": n, "ms": 1e3 * ours, "lingam, ms": 1e3 * theirs, "ratio": theirs / ours}
+
+
+SECTIONS = {
+    "peers": against_peers,
+    "workers": two_workers,
+    "lengths": window_lengths,
+    "small": small_things,
+    "hsic": hsic,
+}
+
+
+@click.command(help=__doc__)
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+@click.option("--edf", type=click.Path(exists=True, path_type=Path), help="A real recording.")
+def main(sections: tuple[str, ...], edf: Path | None) -> None:
+    warnings.simplefilter("ignore")  # The peers warn about most fits.
+    timearrow.detect(simulate(count=1)[0])
+    for name in sections or SECTIONS:
+        with tempfile.TemporaryDirectory() as scratch:
+            table = pd.DataFrame(SECTIONS[name](Path(scratch), edf))
+        print(f"\n{SECTIONS[name].__doc__}\n{table.round(2).to_string(index=False, na_rep='')}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+import re
+
+import pytest
+
+from jobs import reference
+from timearrow.cli import main
+from timearrow.store.parts import WINDOWS_SCHEMA
+from timearrow.store.totals import SERIES_SCHEMA, SOURCES_SCHEMA
+
+ROOT = reference.PAGE.parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def explained():
+    """The first word of each table row that has a meaning beside it."""
+    return set(re.findall(r"(?m)^\| `([-\w]+).*\| \S[^|]* \|$", reference.PAGE.read_text("utf-8")))
+
+
+def test_the_reference_page_is_up_to_date():
+    assert reference.PAGE.read_text("utf-8") == reference.page(), "run python -m jobs.reference"
+
+
+def test_every_option_is_explained():
+    flags = {option.opts[0] for command in main.commands.values() for option in command.params}
+    assert {flag for flag in flags if flag.startswith("--")} <= explained()
+
+
+def test_every_column_is_explained():
+    assert {*WINDOWS_SCHEMA.names, *SERIES_SCHEMA.names, *SOURCES_SCHEMA.names} <= explained()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
