@@ -114,7 +114,7 @@ def main(count: int, data: Path | None) -> None:
     def show(title: str, table: pd.DataFrame) -> None:
         click.echo(f"{title}\n{table.round(1).to_string()}\n")
 
-    show("Size at 5%: 13 windows of 500", size(count, 500, 13))
+    show("Size at 5%: 5 windows of 500", size(count, 500, 5))
     for window in (100, 500):
         cases = LINEAR | MISLEADING
         show(f"5,000 points in windows of {window}", directions(cases, count // 4, 5000, window))

@@ -14,7 +14,7 @@ _WITHHELD = {
     "nonlinear": "it is too nonlinear for the method",
     "near_symmetric": "it is too close to a random walk or to white noise",
     "filtered": "a steep filter has shaped it",
-    "ties": "too many of its steps are equal",
+    "coarse": "its values are too coarsely rounded",
 }
 _CAUTIONS = {
     "trending": "have a trend, which alone can look irreversible; try --transform diff",

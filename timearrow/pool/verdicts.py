@@ -19,9 +19,11 @@ Columns = dict[str, NDArray[Any]]
 _MAX_DEPENDENCE = 0.04
 _CHANCE_DEPENDENCE = 3 * 24**0.5
 # The share of the losing residuals that the past may explain. Chaotic maps exceed it.
-_MAX_EXPLAINED = 0.35
+_MAX_EXPLAINED = 0.3
 # Decibels an octave. Only a filter falls so steeply, and its faint arrow adds up over a recording.
 _MAX_ROLLOFF = 40.0
+# What each of two further tests may add to an input's false alarms, as a share of the level.
+_OTHER_TESTS_SHARE = 0.01
 
 
 def judge_series(sums: Sums, alpha: float) -> tuple[Columns, Sums]:
@@ -55,7 +57,9 @@ def judge_source(sums: Sums, alpha: float) -> Columns:
     """The columns of one input. Each cell of time is negated in all its series at once."""
     columns = _columns(sums, sums["products"], sums["cells"], alpha)
     bound = sums["tested_series"] * sums["least_bound"]
-    p_value = irreversibility.p_value(sums["flips"], bound)
+    # Among thousands of short series, the sum can hide one strong series or a faint common arrow.
+    other_tests = np.fmin(bound, columns["p_direction"]) / _OTHER_TESTS_SHARE
+    p_value = np.minimum(irreversibility.p_value(sums["flips"], bound), other_tests)
     return columns | {
         "p_irreversible": np.where(sums["tested_series"] > 0, p_value, np.nan),
         "series_count": sums["series"].astype(np.int64),
@@ -121,7 +125,7 @@ def _direction(witness: Floats, points: Floats, guard: Floats, alpha: float) -> 
 def _objections(guard: Floats, forward_wins: NDArray[np.bool_]) -> NDArray[np.object_]:
     """The window's guard, on the means of its measures. A guard that saw nothing objects."""
     *weighted, weight, points, windows = guard.T
-    *dependence, contrast, ties, rolloff = weighted / weight
+    *dependence, contrast, coarse, rolloff = weighted / weight
     pairs = np.reshape(dependence, (2, 2, len(guard)))
     winner, loser = np.where(forward_wins, pairs, pairs[::-1])
     allowed = np.maximum(_MAX_DEPENDENCE, _CHANCE_DEPENDENCE * np.sqrt(windows) / points)
@@ -129,5 +133,5 @@ def _objections(guard: Floats, forward_wins: NDArray[np.bool_]) -> NDArray[np.ob
     reason[contrast < 1] = "near_symmetric"
     reason[~((winner.max(axis=0) < allowed) & (loser[0] < _MAX_EXPLAINED))] = "nonlinear"
     reason[rolloff > _MAX_ROLLOFF] = "filtered"
-    reason[ties > 0.5] = "ties"
+    reason[coarse > 0.5] = "coarse"
     return reason

@@ -22,15 +22,15 @@ WITNESS = FEATURES.index("witness")
 # Odd, so that reversal leaves the middle block in place.
 BLOCKS = 21
 # The shares of the residuals' location and spread that the past explains beyond chance; how much
-# the two directions' residuals differ, as a multiple of the least that a direction needs; the share
-# of steps that equal the one before; and the spectrum's `rolloff`.
+# the two directions' residuals differ, as a multiple of the least that a direction needs; whether
+# the window is `coarse`; and its `rolloff`.
 GUARD_MEASURES = (
     "forward_location",
     "forward_spread",
     "backward_location",
     "backward_spread",
     "contrast",
-    "ties",
+    "coarse",
     "rolloff",
 )
 

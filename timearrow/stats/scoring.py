@@ -92,7 +92,7 @@ def _score_group(windows: Batch, settings: ScoreSettings, rates: Floats, examine
             columns[name] = np.full(len(windows), None, kind)
             columns[name][statuses == OK] = column[finite]
         guard = guard_measures(
-            canonical, sparing.residuals, orientations, scores["rolloff"], examined[usable]
+            canonical, sparing, orientations, scores["rolloff"], examined[usable]
         )
         evidence = Evidence(np.flatnonzero(usable), orientations * finite, features, guard)
     status = np.array(STATUSES, object)[statuses]
