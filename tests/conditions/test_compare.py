@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy import stats
 
 import timearrow
 from jobs.studies.comparing import shuffled_labels
@@ -80,6 +81,32 @@ def test_groups_of_files_are_named_by_globs(tmp_path):
     found = compare(results, "well*", "ill*", unit="subject", measure="irreversibility")
     assert found.overall["within"].isna().all()
     assert found.overall["p_value"].item() == 2 / 252
+
+
+def test_a_tables_ids_are_subjects_in_labelled_groups(tmp_path):
+    table = pd.concat(
+        channels(600, n, arrow=n % 2).assign(id=f"s{n}", group="ab"[n % 2], time=np.arange(600))
+        for n in range(10)
+    )
+    results = timearrow.run(table.reset_index(drop=True), tmp_path, **QUICK)
+    found = compare(results, "b", "a", measure="score")
+    assert (found.unit, found.overall["count_a"].tolist()) == ("subject", [5])
+    means = results.windows.groupby("series", sort=False)["score"].mean().to_numpy().reshape(3, 10)
+    expected = stats.ttest_ind(means[:, 1::2], means[:, ::2], axis=1, equal_var=False).statistic
+    assert found.table["series"][1:].tolist() == ["Cz", "Fz", "Pz"]
+    assert found.table["t"][1:].tolist() == pytest.approx(expected)
+
+
+def test_a_tables_ids_with_trials_of_their_own_are_paired(tmp_path):
+    table = pd.concat(
+        channels(400, n, arrow=n % 2).assign(
+            id=f"s{n // 2}", condition="ab"[n % 2], time=np.arange(400) + 400 * (n % 2)
+        )
+        for n in range(14)
+    )
+    results = timearrow.run(table.reset_index(drop=True), tmp_path, events="a,b", **QUICK)
+    overall = compare(results, "b", "a").overall.loc["irreversibility"]
+    assert (overall.unit, overall.within, overall.permutations) == ("subject", "subject", 2**7)
 
 
 def test_a_subjects_recordings_are_not_taken_for_independent(tmp_path):

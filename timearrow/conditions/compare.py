@@ -14,7 +14,7 @@ from timearrow.columns.arrow import to_table
 from timearrow.columns.comparisons import Difference
 from timearrow.columns.schema import schema_of
 from timearrow.conditions.design import Design, choose_design
-from timearrow.conditions.means import find_conditions, sums_by_trial
+from timearrow.conditions.means import find_conditions, sums_by_trial, with_ids_as_subjects
 from timearrow.errors import InputError
 from timearrow.kernels.arrays import Floats
 from timearrow.settings.comparing import CompareSettings
@@ -23,6 +23,8 @@ from timearrow.store.folder import COMPARISONS, SCRATCH, FolderError, to_parquet
 from timearrow.store.results import Results, open_results
 
 _SCHEMA = schema_of(Difference)
+# A name that fewer of the observations have is no channel, but one series of a collection.
+_CHANNEL_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,11 @@ def compare(
     for name, rows in ((a, sums["in_first"]), (b, ~sums["in_first"])):
         if not rows.any():
             raise InputError(f"no window of {name!r} was scored; the `status` column says why")
+    notes: tuple[str, ...] = ()
+    if (individuals := with_ids_as_subjects(sums, by)) is not None:
+        sums, notes = individuals, ("Each id of a table counts as a subject.",)
     design = choose_design(sums, settings.unit)
+    notes += design.notes
     question = {"by": by, "a": a, "b": b, "unit": design.unit, "within": design.within}
     table = pa.concat_tables(
         _test(sums, design, question | {"measure": measure}, settings)
@@ -69,7 +75,7 @@ def compare(
         results.folder.write(name, to_parquet(table))
     except OSError as error:
         raise FolderError(f"cannot write to {results.folder}: {error}") from None
-    return Comparison(table.to_pandas(), f"{results.folder}/{name}", design.unit, design.notes)
+    return Comparison(table.to_pandas(), f"{results.folder}/{name}", design.unit, notes)
 
 
 def _test(
@@ -84,10 +90,10 @@ def _test(
     cells = sums.groupby([observation, "series"], observed=True, sort=False)
     means = cells[question["measure"]].sum() / cells["windows"].sum()
     overall = means.groupby(level=0).mean().to_numpy()[:, None]
-    # A name that only one subject or recording has is no channel, but one of a collection.
-    series = means.index.get_level_values(1)
-    channels = means[means.groupby(level=1, observed=True).transform("size") > 2].unstack()
-    names = [name for name in series.unique() if name in channels.columns]
+    seen = means.groupby(level=1, observed=True).transform("size")
+    shared = means[seen > max(2, _CHANNEL_SHARE * len(in_first))]
+    names = shared.index.get_level_values(1).unique().tolist()
+    channels = shared.unstack()
     channels = channels.reindex(index=range(len(in_first)), columns=names)
 
     def rows(values: Floats, series: list[Any]) -> pa.Table:
@@ -101,7 +107,7 @@ def _test(
             columns[f"mean_{side}"] = np.nansum(group, axis=0) / np.where(count, count, np.nan)
         return to_table(columns | {"series": np.array(series, object)}, _SCHEMA)
 
-    by_channel = [rows(channels.to_numpy(float), names)] if names else []
+    by_channel = [rows(channels.to_numpy(float), names)] if len(names) > 1 else []
     return pa.concat_tables([rows(overall, [None]), *by_channel])
 
 

@@ -65,6 +65,34 @@ def sums_by_trial(
     return pa.concat_tables(frames).to_pandas(strings_to_categorical=True)
 
 
+def with_ids_as_subjects(sums: pd.DataFrame, by: str) -> pd.DataFrame | None:
+    """The sums with a table's ids as its subjects, or None if no input's series are individuals.
+
+    Channels share their trials and labels. Individuals have their own. Their series are named
+    `id`, or `id/column` if the table has several columns of values.
+    """
+    names = sums["series"].cat.categories.to_series()
+    ids = sums["series"].map(names.str.replace(r"/[^/]*$", "", regex=True)).astype("category")
+    sources = sums["source"]
+    if by in (*_COLUMNS, "source"):
+        trials = ids.groupby([sources, sums["trial"]], observed=True).transform("nunique")
+        has_own_trials = trials.eq(1).groupby(sources, observed=True).transform("all")
+        apart = has_own_trials & (ids.groupby(sources, observed=True).transform("nunique") > 1)
+    else:
+        apart = sums["in_first"].groupby(sources, observed=True).transform("nunique") > 1
+    apart &= sums["subject"].isna()
+    if not apart.any():
+        return None
+    columns = sums["series"].map(names.str.extract(r"/([^/]*)$")[0].fillna("value"))
+    changed = {"subject": ids, "series": columns}
+    return sums.assign(
+        **{
+            name: sums[name].astype(object).mask(apart, new.astype(object)).astype("category")
+            for name, new in changed.items()
+        }
+    )
+
+
 def _candidates(results: Results, by: str | None) -> Iterator[tuple[str, list[str]]]:
     if by in (None, "condition"):
         found = {

@@ -81,8 +81,8 @@ def _in_batches(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
 def _write_series(folder: Folder, batches: Iterator[pa.Table]) -> dict[str, int]:
     """A q-value needs every p-value, so the rows wait on disk until the last has come."""
     counts = Counter(_count(SERIES_SCHEMA.empty_table()))
-    p_values, sink = [np.empty(0)], pa.BufferOutputStream()
-    with TemporaryFile() as waiting:
+    p_values = [np.empty(0)]
+    with TemporaryFile() as waiting, TemporaryFile() as sink:
         with pa.ipc.new_stream(waiting, POOLED_SERIES) as spool:
             for batch in batches:
                 spool.write_table(batch)
@@ -94,7 +94,8 @@ def _write_series(folder: Folder, batches: Iterator[pa.Table]) -> dict[str, int]
                 series = _with_q(pa.table(batch), q[counts["series"] :][: len(batch)])
                 writer.write_table(series)
                 counts.update(_count(series))
-    folder.write(f"{SERIES}/{WHOLE_TABLE}", bytes(sink.getvalue()))
+        sink.seek(0)
+        folder.write(f"{SERIES}/{WHOLE_TABLE}", sink.read())
     return dict(counts)
 
 
