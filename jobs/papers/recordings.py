@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from jobs.papers.experiment import Experiment, Setup, mark_chance
-from timearrow.batch.training import train
+from timearrow import train
 from timearrow.learn.report import Accuracy
 
 METHODS = {
@@ -57,6 +57,7 @@ def draw(table: pd.DataFrame, figure: Figure) -> None:
     axes = figure.subplots()
     errors = table.pivot_table("error", "recording", "method", sort=False)
     errors.plot.bar(ax=axes, rot=0, ylabel="error, %", title="Folds split by time")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     mark_chance(axes)
 
 

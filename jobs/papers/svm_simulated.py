@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from jobs.papers.experiment import EXPONENTS, NOISES, ORDERS, Experiment, Setup, mark_chance, panels
-from timearrow.batch.training import train
+from timearrow import train
 
 # The thesis tests on 10 or 15 series. More make the same error rate less noisy.
 TEST_SERIES = 100

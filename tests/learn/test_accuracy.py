@@ -5,7 +5,7 @@ import pytest
 
 from jobs.papers.experiment import ORDERS, Setup
 from jobs.papers.recordings import cross_validate
-from timearrow.batch.training import train
+from timearrow import train
 from timearrow.learn.windows import as_batch
 from timearrow.simulate import simulate
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import linregress
 
+from timearrow import cause_effect
 from timearrow.errors import InputError, SettingsError
-from timearrow.stats.cause_effect import cause_effect
 from timearrow.stats.independence import hsic_test
 
 X, NOISE = np.random.default_rng(0).uniform(-1, 1, (2, 400))

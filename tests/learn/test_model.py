@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from timearrow.batch.training import train
+from timearrow import train
 from timearrow.errors import InputError, SettingsError
 from timearrow.learn.model_file import load_model
 from timearrow.learn.windows import as_batch

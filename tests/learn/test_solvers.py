@@ -51,5 +51,5 @@ def test_slope_recovers_known_odds():
     scores = generator.normal(0, 100, 20_000)
     scores *= np.where(generator.random(len(scores)) < expit(0.02 * scores), 1, -1)
 
-    assert solvers.fit_slope(scores) == pytest.approx(0.02, rel=0.05)
-    assert solvers.fit_slope(-scores) == 0
+    assert solvers.fit_slope(scores, len(scores)) == pytest.approx(0.02, rel=0.05)
+    assert solvers.fit_slope(-scores, len(scores)) == 0

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from distributed import Client
 
-from timearrow.batch.training import train
+from timearrow import train
 from timearrow.cli.train import train as train_command
 from timearrow.errors import InputError, SettingsError
 from timearrow.learn.model_file import load_model

@@ -52,11 +52,15 @@ def _split_into_octaves(x: Signals, octaves: int) -> tuple[Signals, Signals]:
 
 
 def _squash(signals: Signals) -> Signals:
-    knee = _KNEE * np.abs(signals).mean(axis=2, keepdims=True) + _TINY
-    signals /= np.sqrt(knee * knee + signals * signals)
+    # In place, since fresh memory costs more here than the arithmetic does.
+    sizes = np.abs(signals)
+    knee = _KNEE * sizes.mean(axis=2, keepdims=True) + _TINY
+    sizes *= sizes
+    sizes += knee * knee
+    signals /= np.sqrt(sizes, out=sizes)
     return signals
 
 
 def _normalise(signals: Signals) -> None:
     signals -= signals.mean(axis=2, keepdims=True)
-    signals /= np.sqrt((signals * signals).sum(axis=2, keepdims=True) + _TINY)
+    signals *= 1 / np.sqrt(np.vecdot(signals, signals)[..., None] + _TINY)

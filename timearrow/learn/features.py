@@ -15,7 +15,7 @@ from timearrow.stats.scoring import screen
 Recipe = Multiscale | Moments | Samples
 
 # A window's bands are some 50 times its size, and should stay in cache.
-_POINTS_AT_ONCE = 16_000
+_POINTS_AT_ONCE = 24_000
 _WINDOWS_AT_ONCE = 256
 
 

@@ -27,6 +27,10 @@ class Timing:
     def __len__(self) -> int:
         return len(self.start)
 
+    @property
+    def moment_count(self) -> int:
+        return len(set(zip(self.recording.tolist(), self.start.tolist(), strict=True)))
+
     def take(self, rows: Integers) -> Self:
         return type(self)(self.recording[rows], self.start[rows], self.stop[rows])
 

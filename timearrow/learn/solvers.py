@@ -23,7 +23,7 @@ def fit_logistic(features: Floats, c: float) -> Linear:
     """Logistic regression on features that reversal negates, the first being the witness."""
     scales = np.sqrt(np.einsum("ij,ij->j", features, features) / len(features)) + _TINY
     scales[0] *= np.sqrt(c / _WITNESS_PRIOR)
-    solver = LogisticRegression(C=c, fit_intercept=False, max_iter=200)
+    solver = LogisticRegression(C=c, fit_intercept=False, tol=1e-3, max_iter=200)
     with _stopping_quietly():
         solver.fit(*_mirror_alternate_rows(features / scales))
     return Linear(weights=(solver.coef_[0] / scales).tolist())
@@ -69,10 +69,11 @@ def fit_gaussian_svm(
     )
 
 
-def fit_slope(scores: Floats) -> float:
+def fit_slope(scores: Floats, moments: int) -> float:
     """Platt scaling: the log-odds of forward for each unit of held-out score, never below 0."""
-    # Platt's softened labels keep the slope finite when every score is right.
-    doubt = 1 / (len(scores) + 2)
+    # Platt softens the labels by what the examples leave in doubt. Simultaneous windows tend to be
+    # right or wrong together, so it is their moments that count.
+    doubt = 1 / (moments + 2)
     scale = np.abs(scores).mean() + _TINY
     solver = LogisticRegression(C=1e6, fit_intercept=False, tol=1e-6)
     with _stopping_quietly():

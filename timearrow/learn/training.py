@@ -59,7 +59,7 @@ def learn(examples: Examples, timing: Timing, settings: TrainSettings) -> Model:
         transform=settings.transform,
         c=best.c,
         confidence=settings.confidence,
-        slope=fit_slope(final_scores) if report.accuracy.beats_chance else 0.0,
+        slope=fit_slope(final_scores, timing.moment_count) if report.accuracy.beats_chance else 0.0,
         report=report,
         recipe=best.recipe,
         classifier=best.fit(examples.features[best.recipe]),
@@ -91,7 +91,7 @@ class _Trainer:
 
         def loss(candidate: Candidate) -> float:
             scores = np.concatenate([self.score(candidate, fold) for fold in folds])
-            return float(np.logaddexp(0, -fit_slope(scores) * scores).mean())
+            return float(np.logaddexp(0, -fit_slope(scores, len(scores)) * scores).mean())
 
         return min(self._candidates, key=loss)
 
