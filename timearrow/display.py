@@ -36,7 +36,7 @@ def verdict(result: Result) -> str:
         return f"Not scored: {WHY_UNSCORED[result.status]}."
     found = result.p_irreversible <= LEVEL
     first = "Irreversible" if found else "No clear sign of irreversibility"
-    evidence = f"z = {result.score:.1f}"
+    evidence = f"z = {result.score:z.1f}"
     if result.direction == "undecided":
         second = f"Direction undecided: {str(result.reason).replace('_', ' ')} ({evidence})"
     else:

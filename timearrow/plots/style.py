@@ -89,7 +89,7 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (5.0, 3.5)) -> Axes
 
 def add_legend(ax: Axes, handles: Sequence[Artist], labels: Iterable[str], **placing: Any) -> None:
     """A legend above the axes, where it hides nothing."""
-    placing = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 2} | placing
+    placing = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 2, **placing}
     legend = ax.legend(handles, labels, frameon=False, fontsize=SMALL, borderaxespad=0.2, **placing)
     for text in legend.get_texts():
         text.set(**LITERAL)

@@ -40,8 +40,6 @@ class Series:
     """How many are irreversible and have no direction."""
     reasons: Counter[str] = field(default_factory=Counter)
     filters: Counter[str] = field(default_factory=Counter)
-    in_seconds: set[str] = field(default_factory=set)
-    """The inputs that have a rate."""
     montages: dict[str, pd.DataFrame] = field(default_factory=dict)
     """The rows of each drawn input whose series are electrodes."""
     electrodes: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -81,11 +79,8 @@ def gather(results: Results) -> Findings:
     may_be_cap = scored["series_count"].between(3, _MOST_CHANNELS)
     drawn = pd.concat([scored[spans_time], scored[~spans_time & may_be_cap]]).head(MOST_RECORDINGS)
     recordings = drawn.sort_values("reason", key=pd.notna, kind="stable")["source"].tolist()
-    series = _gather_series(results, recordings, set(scored["source"][may_be_cap]))
-    heatmaps = {
-        source: Heatmap(HEATMAP_VALUES, "Time (s)" if source in series.in_seconds else "Time")
-        for source in drawn["source"][spans_time[drawn.index]]
-    }
+    heatmaps = {name: Heatmap(HEATMAP_VALUES) for name in drawn["source"][spans_time[drawn.index]]}
+    series = _gather_series(results, recordings, heatmaps, set(scored["source"][may_be_cap]))
     recordings = [name for name in recordings if name in heatmaps or name in series.montages]
     names = list(filter(COMPARISON_NAME.fullmatch, results.folder.names(COMPARISONS)))
     comparisons = [
@@ -96,7 +91,9 @@ def gather(results: Results) -> Findings:
     return Findings(sources, recordings, series, windows, comparisons, len(names))
 
 
-def _gather_series(results: Results, drawn: list[str], may_be_cap: set[str]) -> Series:
+def _gather_series(
+    results: Results, drawn: list[str], heatmaps: dict[str, Heatmap], may_be_cap: set[str]
+) -> Series:
     found, held = Series(), pd.DataFrame()
     for batch in series_batches(results, _SERIES_COLUMNS):
         found.p_values.add(batch)
@@ -104,7 +101,8 @@ def _gather_series(results: Results, drawn: list[str], may_be_cap: set[str]) -> 
         found.unknown_way += int(undecided.sum())
         _count(found.reasons, batch["reason"][batch["scored"] > 0])
         _count(found.filters, batch["declared_filter"])
-        found.in_seconds |= set(batch["source"][batch["rate"].notna()].unique()) & set(drawn)
+        for source, heatmap in heatmaps.items():
+            heatmap.add_rates(batch[batch["source"] == source])
         rows = pd.concat([found.strongest, batch]) if len(found.strongest) else batch
         found.strongest = rows.sort_values("p_irreversible", kind="stable").head(MOST_ROWS)
 
