@@ -45,6 +45,11 @@ def test_a_tall_array_of_noise_needs_its_layout():
     read(matrix, layout="rows", series="7").assert_values({"7": matrix[7]})
 
 
+def test_a_tall_array_of_long_rows_of_noise_is_read_as_windows():
+    matrix = noise(1500, 100)
+    read(matrix, series="7").assert_values({"7": matrix[7]})
+
+
 def test_other_shapes_and_kinds_of_array():
     x = noise(50)
     for input in (x, x[:, None], x.tolist()):

@@ -32,6 +32,13 @@ def test_a_folder_gives_its_data_files_once(tmp_path, save):
         find_inputs(inputs[3], exclude=tmp_path / "out")
 
 
+def test_the_results_of_other_runs_are_no_inputs(tmp_path, save):
+    for name in ("series/a.parquet", "old/run.json", "old/series/part-all.parquet"):
+        save("", name)
+    for named in (tmp_path, f"{tmp_path}/**/*.parquet"):
+        assert names(named, tmp_path) == ["series/a.parquet"]
+
+
 @pytest.mark.parametrize("name", ["absent.csv", "*.edf", "nosuch://bucket/x.csv"])
 def test_what_matches_nothing_is_named(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)

@@ -184,7 +184,7 @@ def test_a_stray_quote_never_swallows_rows(save, quotes):
 def test_without_times_an_empty_row_is_a_lost_sample(save):
     frame = pd.DataFrame(noise(100, 2), columns=["a", "b"])
     frame.iloc[[0, 40, 99]] = np.nan
-    assert read(save(csv(frame))).spans() == [(1, 39), (41, 58)]
+    assert read(save(csv(frame))).spans() == [(0, 39), (40, 58)]
 
 
 def test_small_blocks_and_a_spool_on_disk_change_nothing(save, monkeypatch):

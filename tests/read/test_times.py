@@ -15,6 +15,8 @@ DAYS = pd.date_range("2023-11-20", periods=70)
 HOURS = pd.date_range("2023-12-30 05:00", periods=70, freq="h")
 MONTHS = pd.date_range("1962-01-01", periods=600, freq="MS")
 QUARTERS = pd.period_range("1990Q1", periods=70, freq="Q")
+AUTUMN = pd.date_range("2023-11-04 16:00", periods=120, freq="15min")
+NEW_YORK = AUTUMN.tz_localize("UTC").tz_convert("America/New_York")
 
 
 def timed(times, name="date"):
@@ -36,6 +38,10 @@ def spelled(times, *formats):
             HOURS, "%m/%d/%Y %I:%M %p", "%d.%m.%Y %H.%M.%S", "%Y-%m-%dT%H:%M:%SZ", "%Y%m%d%H%M"
         ),
         *spelled(HOURS, "%Y-%m-%d %H:%M:%S UTC", "%Y%m%dT%H%M%S"),
+        *spelled(HOURS, "%a %b %e %H:%M:%S %Y", "%Y-%m-%d %H:%M:%S:000", "%F %H:%M - %F %H:59"),
+        *spelled(HOURS, "%a %b %d %Y %H:%M:%S GMT+0000 (Greenwich Mean Time)"),
+        *spelled(DAYS, "Mo, %d.%m.%Y"),
+        pytest.param(AUTUMN, NEW_YORK.strftime("%a %b %d %H:%M:%S %Z %Y"), id="EDT and EST"),
         *spelled(MONTHS, "%Y-%m", "%b %Y", "%b-%y", "%YM%m", "%Y%m", "%m/%Y", "%Y %b"),
         *spelled(pd.date_range("2023-01-02", periods=70, freq="7D"), "%G-W%V"),
         pytest.param(QUARTERS.to_timestamp(), QUARTERS.astype(str), id="quarters"),
@@ -96,6 +102,31 @@ def test_times_of_day_run_across_midnight(save):
     reading = read(save(timed(cells, "Time").to_csv(index=False)))
     reading.assert_values({"x": noise(200)})
     assert reading.spans() == [(0, 200)]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("every", [1, 4])
+def test_the_hour_that_local_clocks_repeat(step, every):
+    one = timed(NEW_YORK.tz_localize(None)[::every])
+    both = pd.concat([one.assign(id="a"), one.assign(id="b")]).sort_index(kind="stable")
+    for frame, names in ((one, "x"), (both, "ab")):
+        reading = read(frame[::step].reset_index(drop=True))
+        reading.assert_values(dict.fromkeys(names, one.x))
+        assert reading.spans() == [(0, len(one))]
+        assert "clocks went back" in reading.notes
+
+
+def test_a_repeated_hour_in_no_order_or_on_another_night_is_refused():
+    local = NEW_YORK.tz_localize(None)
+    for frame in (timed(local).sample(frac=1, random_state=0), timed(local + pd.Timedelta("7D"))):
+        with pytest.raises(InputError, match="two values for one time"):
+            read(frame)
+
+
+def test_nights_end_the_stretches_of_hourly_prices():
+    hours = pd.date_range("2024-01-01", periods=24 * 28, freq="h")
+    trading = hours[(hours.day_of_week < 5) & (hours.hour >= 9) & (hours.hour < 16)]
+    assert read(timed(trading)).spans() == [(7 * day, 7) for day in range(20)]
 
 
 def jittered(size, seconds=1.0):

@@ -24,6 +24,7 @@ from timearrow.settings.reading import ReadSettings
 Array = NDArray[Any]
 
 _RATE = re.compile(r"(.*[./])?(fs|s_?rate|sfreq|sr|rate|sampl(e|ing)_?(rate|freq(uency)?))", re.I)
+_USUAL_WINDOW = 100  # rows this long are more often windows than channels
 CORNER = 512  # rows and columns that are enough to judge an array by
 
 
@@ -48,7 +49,7 @@ class Chain:
 def array_source(array: Array, settings: ReadSettings, staging: str, scratch: Path) -> Source:
     if array.dtype.names:
         columns = pa.table({name: array[name].ravel() for name in array.dtype.names})
-        return table_source(from_arrow([columns], settings, scratch), settings, staging, scratch)
+        return table_source(from_arrow([columns], scratch), settings, staging, scratch)
     check_array(array.shape, array.dtype)
     if np.ma.isMaskedArray(array):
         array = np.ma.filled(array.astype(float), np.nan)
@@ -75,7 +76,7 @@ def collection_source(
     notes = (f"Skipped {listing(skipped)}: not series of numbers.",) if skipped else ()
 
     if table := _timed_table(numeric, settings):
-        source = table_source(from_arrow([table], settings, scratch), settings, staging, scratch)
+        source = table_source(from_arrow([table], scratch), settings, staging, scratch)
         return replace(source, notes=notes + source.notes)
     parts, tables, details = [], [], list[str]()
     for key, array in numeric.items():
@@ -122,7 +123,7 @@ def time_runs_along_rows(shape: tuple[int, ...], corner: Array, settings: ReadSe
     along, down = _memory(corner)
     if abs(along - down) > 0.2:
         return along > down
-    if rows <= 10 * columns and max(along, down) < 0.2:
+    if max(along, down) < 0.2 and (rows <= 10 * columns or columns >= _USUAL_WINDOW):
         return True
     raise InputError(
         f"cannot tell which axis of shape {shape} is time; set --layout rows for a series in "

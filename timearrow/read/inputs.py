@@ -22,6 +22,7 @@ from timearrow.read import bids
 from timearrow.read.files import File
 from timearrow.read.formats import COMPANIONS, format_of, is_one_input
 from timearrow.read.memory import content_hash
+from timearrow.store.folder import COMPARISONS, RUN_FILE, STATE, TABLES
 
 _DOCUMENT = re.compile(r"(readme|licen[cs]e|changes|changelog|sha\d+sums|md5sums)\b", re.IGNORECASE)
 _USER = re.compile(r"(?<=://)[^/]*@")
@@ -29,6 +30,7 @@ _SECRET = re.compile(
     r"(?<=[?&])[^=&]*(x-amz-|x-goog-|sig|token|key|secret|auth|pass|expires)[^=&]*=[^&]*&?",
     re.IGNORECASE,
 )
+_RESULTS = (*TABLES, COMPARISONS, STATE)
 _CHANGE_MARKS = ("size", "mtime", "ETag", "etag", "LastModified", "last_modified", "generation")
 _WEAK_MARKS = ("created", "updated", "modify", "Last-Modified")
 
@@ -158,6 +160,9 @@ class _Finder:
                 yield path, info
 
     def _is_excluded(self, fs: AbstractFileSystem, path: str) -> bool:
+        folder = path if basename(path) in _RESULTS else dirname(path)
+        if basename(folder) in _RESULTS and self._entry(fs, f"{dirname(folder)}/{RUN_FILE}"):
+            return True  # the results of some run
         if self._excluded is None or type(fs) is not type(self._excluded[0]):
             return False
         return f"{_resolve(fs, path)}/".startswith(f"{_resolve(*self._excluded).rstrip('/')}/")

@@ -62,7 +62,7 @@ def _open_object(data: Any, settings: ReadSettings, staging: str, scratch: Path)
             return array_source(data, settings, staging, scratch)
         case "mne":
             return mne_source(data, SideFacts(), settings, staging)
-    return table_source(read_frame(data, settings, scratch), settings, staging, scratch)
+    return table_source(read_frame(data, scratch), settings, staging, scratch)
 
 
 def _open_file(
@@ -87,7 +87,7 @@ def _open_file(
         case "npy":
             return read_npy(file, settings, staging, scratch)
         case "parquet":
-            return table_source(read_parquet(file, settings), settings, staging, scratch)
+            return table_source(read_parquet(file), settings, staging, scratch)
         case "tsf":
             return read_tsf(file, settings, staging)
     with file.open() as stream:
@@ -96,7 +96,7 @@ def _open_file(
                 arrays = load_npz(stream) if kind == "npz" else load_mat(stream)
                 return collection_source(arrays, settings, staging, scratch)
             case "feather":
-                table = read_feather(stream, settings, scratch)
+                table = read_feather(stream, scratch)
             case "workbook":
                 table = read_workbook(stream, settings, scratch)
             case _:

@@ -22,17 +22,31 @@ _MONTH_NAMES = (
     "jul|juil|lug aug|ao[uû]|ago sep|set oct|okt|ott nov dec|dez|déc|dic"
 )
 _MONTHS = [re.compile(names) for names in _MONTH_NAMES.split()]
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
-_PERIOD = re.compile(r"(\d{4})[-/ ]?([qmw])(\d\d?)|(q)(\d)[-/ ]*(\d{4})")
+_WEEKDAY = re.compile(  # in English, German and French; "mar" is left to March
+    r"^((mon|tue|wed|thu|fri|sat|sun|die|mit|don|fre|sam|son|lun|mardi|mer|jeu|ven|dim)[a-z]*"
+    r"|mo|di|mi|do|fr|sa|so)\.?,? +"
+)
+_PERIOD = re.compile(r"(\d{4})[-/ ]?([qtmw])(\d\d?)|([qt])(\d)[-/ ]*(\d{4})")
 _TOKEN = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_年月日]+)")
 _SHAPE = re.compile(r"\w+([-/.,年月 ]+\w+){0,2}[.,]?")
+_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2}
+_ZONE_HOURS |= {"mez": 1, "mesz": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11}
+_ZONE_HOURS |= {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7}
+_ZONE_HOURS |= {"pst": -8}
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.-](?P<minute>\d\d)(?:[:.-](?P<second>\d\d(?:[.,]\d+)?))?)"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
+    rf" ?(?P<half>[ap]m)? ?(?P<zone>{'|'.join(_ZONE_HOURS)})?"
     r"(?: ?(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
 )
 _STAMP = rf"^(?P<date>.*?)(?:(?:,? +|t|_){_CLOCK})?$"
-_COMPACT = r"^(\d{8})[t _](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"
+# Other spellings, as a date and then a time. The patterns serve both Python and Arrow.
+_REWRITES = [
+    (r"^(\d{8})[t _](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"),
+    ("[\\s\xa0\u202f]+", " "),
+    (r"^(\w+ \w+ \d\d?) (\d\d:\d\d:.*) (\d{4})$", r"\1 \3 \2"),  # C's ctime
+    (r"(:\d\d:\d\d):(\d{3})$", r"\1.\2"),
+    (r"(:\d\d) - \d.* \d\d:\d\d$|(gmt[-+]\d{4}) \(.*\)$", r"\1\2"),  # a range; JavaScript
+]
 _ONE_STAMP, _ONE_CLOCK = re.compile(_STAMP), re.compile(_CLOCK)
 # What the fields of a date mean, by its shape: Y has four digits, n fewer, and M is a name.
 _FIXED_ORDERS = {"Ynn": "ymd", "YMn": "ymd", "Mnn": "mdy", "MnY": "mdy", "nMY": "dmy", "Y": "y"}
@@ -42,6 +56,7 @@ _OPEN_ORDERS = {
     "nMn": {"dmy": "dmy", "mdy": "dmy", "ymd": "ymd"},
     "nnn": {"dmy": "dmy", "mdy": "mdy", "ymd": "ymd"},
 }
+_LONGEST_STAMP = 80
 _EPOCH = date(1970, 1, 1).toordinal()
 
 Fields = tuple[int, int, int]
@@ -58,7 +73,12 @@ def is_clock(cell: str) -> bool:
 
 
 def is_date(cell: str) -> bool:
-    match = _ONE_STAMP.match(re.sub(*_COMPACT, cell.lower())) if len(cell) < 64 else None
+    if len(cell) > _LONGEST_STAMP:
+        return False
+    cell = cell.lower()
+    for pattern, plain in _REWRITES:
+        cell = re.sub(pattern, plain, cell)
+    match = _ONE_STAMP.match(cell)
     return match is not None and bool(_readings(match["date"]))
 
 
@@ -76,8 +96,9 @@ def iso_times(cells: pa.Array) -> Floats | None:
 def split_stamps(cells: pa.Array) -> tuple[pa.Array, Floats]:
     """Each cell's date, still as text, and its time of day in UTC."""
     plain = pc.utf8_lower(pc.utf8_trim_whitespace(cells.fill_null("")))
-    plain = pc.replace_substring_regex(plain, r"[\s\xa0\x{202f}]+", " ")
-    parts = pc.extract_regex(pc.replace_substring_regex(plain, *_COMPACT), _STAMP)
+    for rewrite in _REWRITES:
+        plain = pc.replace_substring_regex(plain, *rewrite)
+    parts = pc.extract_regex(plain, _STAMP)
 
     def number(name: str) -> Floats:
         digits = pc.replace_substring(parts.field(name), ",", ".")
@@ -90,6 +111,8 @@ def split_stamps(cells: pa.Array) -> tuple[pa.Array, Floats]:
     valid = (hour <= 24) & (minute < 60) & (second < 61)
     hour = np.where(equals("half", ""), hour, hour % 12 + 12 * equals("half", "pm"))
     zone = (number("zone_hour") + number("zone_minute") / 60) * (1 - 2 * equals("sign", "-"))
+    named = pc.index_in(parts.field("zone"), pa.array(_ZONE_HOURS)).fill_null(0)
+    zone += np.array([*_ZONE_HOURS.values()])[named]
     clock = np.rint((hour - zone) * HOUR + (minute * 60 + second) * SECOND)
     return parts.field("date"), np.where(valid, clock, np.nan)
 

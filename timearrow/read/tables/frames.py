@@ -1,42 +1,64 @@
 """Tables whose columns have types: Feather, and pandas and Dask frames."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from timearrow.read.grid import block_length
 from timearrow.read.limits import check_columns
-from timearrow.read.tables.cells import keeps_text, stray_text
-from timearrow.read.tables.header import NUMBER, column_kind, column_names
-from timearrow.read.tables.numbers import decimal_mark, parse_numbers
-from timearrow.read.tables.table import LINE, UNNAMED_INDEX, Spool, Table, is_text, with_lines
-from timearrow.settings.reading import ReadSettings
+from timearrow.read.tables.header import column_names
+from timearrow.read.tables.table import UNNAMED_INDEX, Spool, Table, with_lines
 
 
-def read_feather(stream: IO[bytes], settings: ReadSettings, scratch: Path) -> Table:
+def read_feather(stream: IO[bytes], scratch: Path) -> Table:
     is_file = stream.read(6) == b"ARROW1"
     stream.seek(0)
     if is_file:
         reader = pa.ipc.open_file(stream)
-        batches = map(reader.get_batch, range(reader.num_record_batches))
+        numbers = range(reader.num_record_batches)
+        rows = sum(len(reader.get_batch(i)) for i in numbers) if reader.schema.metadata else 0
+        batches = with_ranges(map(reader.get_batch, numbers), index_ranges(reader.schema, rows))
     else:
         batches = pa.ipc.open_stream(stream)
-    return from_arrow(map(pa.table, batches), settings, scratch)
+    return from_arrow(map(pa.table, batches), scratch)
 
 
-def read_frame(frame: Any, settings: ReadSettings, scratch: Path) -> Table:
+def index_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
+    """pandas stores a named, evenly spaced index, such as years, in its metadata alone."""
+    ranges = {
+        str(index["name"]): range(index["start"], index["stop"], index["step"])
+        for index in (schema.pandas_metadata or {}).get("index_columns", ())
+        if isinstance(index, dict) and index["name"] and index["name"] not in schema.names
+    }
+    # Metadata outlives a filter of the rows.
+    return {name: found for name, found in ranges.items() if len(found) == rows}
+
+
+def with_ranges(
+    batches: Iterable[pa.RecordBatch], ranges: dict[str, range]
+) -> Iterator[pa.RecordBatch]:
+    done = 0
+    for batch in batches:
+        made = {name: pa.array(found[done : done + len(batch)]) for name, found in ranges.items()}
+        done += len(batch)
+        yield (
+            pa.record_batch([*made.values(), *batch.columns], [*made, *batch.column_names])
+            if made
+            else batch
+        )
+
+
+def read_frame(frame: Any, scratch: Path) -> Table:
     """A pandas or Dask frame or series. Dask's partitions are computed one at a time."""
     is_dask = hasattr(frame, "npartitions")
     parts = (part.compute() for part in frame.to_delayed()) if is_dask else [frame]
-    return from_arrow((_from_pandas(part) for part in parts if len(part)), settings, scratch)
+    return from_arrow((_from_pandas(part) for part in parts if len(part)), scratch)
 
 
-def from_arrow(parts: Iterable[pa.Table], settings: ReadSettings, scratch: Path) -> Table:
+def from_arrow(parts: Iterable[pa.Table], scratch: Path) -> Table:
     names: list[str] = []
 
     def numbered() -> Iterator[pa.Table]:
@@ -50,7 +72,7 @@ def from_arrow(parts: Iterable[pa.Table], settings: ReadSettings, scratch: Path)
             line += len(part)
 
     spool = Spool(numbered(), scratch)
-    return typed(Table(names, spool.rows, spool), settings)
+    return Table(names, spool.rows, spool)
 
 
 def _from_pandas(frame: pd.DataFrame | pd.Series) -> pa.Table:
@@ -77,40 +99,3 @@ def _array(values: Any) -> pa.Array:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError):
         return pa.array(values.astype("string"))  # numbers and text mixed
-
-
-def typed(table: Table, settings: ReadSettings) -> Table:
-    """Read numbers that were stored as text, and pandas' periods as the times they begin."""
-    head, stored = table.head, table.chunks
-    marks = {
-        name: settings.decimal or decimal_mark(_cells(head[name]), None) or "."
-        for name in table.names
-        if is_text(head[name])
-        and not keeps_text(name, settings)
-        and column_kind(_cells(head[name][:1000]).unique().to_pylist(), settings.missing) == NUMBER
-    }
-
-    def convert(chunk: pa.Table, name: str) -> pa.ChunkedArray | pa.Array:
-        column = chunk[name]
-        if getattr(column.type, "extension_name", None) == "pandas.period":
-            return pa.array(column.to_pandas().dt.to_timestamp())
-        if name not in marks:
-            return column
-        cells = _cells(column)
-        values, stray = parse_numbers(cells, marks[name], settings.missing)
-        for row in np.flatnonzero(stray)[:1]:
-            where = table.where(chunk[LINE][row].as_py(), name)
-            table.faults.setdefault(name, stray_text(where, cells[row].as_py()))
-        return pa.array(values)
-
-    def chunks(names: Sequence[str]) -> Iterator[pa.Table]:
-        for chunk in stored(names):
-            yield pa.table({name: convert(chunk, name) for name in chunk.column_names})
-
-    table.chunks, table.head = chunks, pa.table({n: convert(head, n) for n in head.column_names})
-    table.unnamed = {name for name in table.names if name.startswith(UNNAMED_INDEX)}
-    return table
-
-
-def _cells(column: pa.ChunkedArray) -> pa.Array:
-    return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("").combine_chunks())

@@ -15,14 +15,17 @@ from timearrow.read.tables.vocabulary import role_of
 
 Row = list[str]
 NUMBER, TIME, TEXT, MISSING = "number", "time", "text", "missing"
+QUANTITY = "number and unit"
+DATA = (NUMBER, TIME, QUANTITY)
 
 BODY_ROWS = 50
 _TIME_ROLES = ("date", "time", "year")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|units?|\D*[°%].*|(?!n/a)[a-zµμ]+/[a-z]+\d?|[kmunµμ]?(s|v|m|g|a|w|wh|hz|pa|l)"
-    r"|hpa|deg ?[cf]?|usd|eur|pp[mb]|percent|count|min|h|d|index|y+-m+-d+.*",
+    r"|hpa|m?bar|rpm|db|deg ?[cf]?|usd|eur|pp[mb]|percent|count|min|h|d|index|y+-m+-d+.*",
     re.IGNORECASE,
 )
+_INTERVAL = re.compile(r"Interval= (0[.,]0*[1-9]\d*|[1-9]\d*(?:[.,]\d+)?) (m?)s")  # LabChart
 _RATE = re.compile(
     r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bsrate)(?:\W*hz)?\W+(\d+(?:[.,]\d+)?) *(k?)hz"
     r"|sampl(?:e|ing)[ _]?(?:rate|freq\w*)\W*hz\W+(\d+(?:[.,]\d+)?)",
@@ -54,6 +57,8 @@ def kind_of(cell: str) -> str:
         return NUMBER
     if is_missing(cell):
         return MISSING
+    if unit_in(cell):
+        return QUANTITY
     return TIME if is_date(cell) or is_clock(cell) else TEXT
 
 
@@ -67,14 +72,19 @@ def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
     start = _first_sure_data(rows, body)
     above = [i for i in range(start) if _filled(rows[i])]
     block = _rows_of_names(rows, above, body)
-    if not block and _counts_columns(rows[start : start + 2], body.typed):
-        block = [start]
+    if not block:
+        near = [*above[-1:], start]
+        block = [i for i in near if _counts_columns(rows[i : i + 2], body.typed)][:1]
 
     if block:
         chosen = max(block, key=lambda i: _claim(rows[i]))
         below = rows[chosen + 1] if chosen + 1 < len(rows) else []
         units = below if chosen + 1 in block or _are_units(below) else []
         cells, first_data = _uncommented(rows[chosen]), max(block[0], chosen + bool(units)) + 1
+        if chosen - 1 in block:
+            cells = _told_apart(cells, rows[chosen - 1])
+        while body.width > 1 and first_data < start and not _filled(rows[first_data]):
+            first_data += 1
     else:
         cells, units = [], []
         partly = (i for i in above if _has_number(rows[i]) and not is_comment(rows[i]))
@@ -90,13 +100,15 @@ class _Body:
     """What a table's rows of data look like."""
 
     def __init__(self, rows: Sequence[Row], missing: Sequence[str]) -> None:
-        sample = [row for row in rows if not is_comment(row) and _has_number(row)][-BODY_ROWS:]
+        rows = [row for row in rows if not is_comment(row)]
+        sample = [row for row in rows if _has_number(row)]
+        sample = (sample or [row for row in rows if any(map(unit_in, row))])[-BODY_ROWS:]
         if not sample:
             raise InputError("found no rows of numbers in it")
         self.width = max(map(len, sample))
         check_columns(self.width)
         self.kinds = [column_kind(cells, missing) for cells in zip_longest(*sample, fillvalue="")]
-        self.typed = [i for i, kind in enumerate(self.kinds) if kind in (NUMBER, TIME)]
+        self.typed = [i for i, kind in enumerate(self.kinds) if kind in DATA]
         self.is_full = all(len(row) == self.width and row[-1] for row in sample)
         self._fewest = sorted(map(_filled, sample))[len(sample) // 10]
         self._missing = missing
@@ -109,7 +121,9 @@ class _Body:
             return False
         misfits = self._misfits(row)
         names_time = misfits > 0 and any(role_of(cell) in _TIME_ROLES for cell in row)
-        return 2 * misfits > len(self.typed) or names_time
+        # pandas and R write no name above their index.
+        named = len(self.typed) - (row[0] == "" and 0 in self.typed)
+        return 2 * misfits > named or names_time
 
     def _misfits(self, row: Row) -> int:
         given = (i for i in self.typed if i < len(row) and row[i] not in self._missing)
@@ -146,6 +160,16 @@ def _rows_of_names(rows: Sequence[Row], above: list[int], body: _Body) -> list[i
     return block
 
 
+def _told_apart(names: Row, groups: Row) -> Row:
+    """Names that repeat take their group from a full row above: Close/AAPL, Volume/AAPL."""
+    counts = Counter(names)
+    if len(groups) != len(names) or not all(groups[1:]):
+        return names
+    return [
+        f"{g}/{name}" if counts[name] > 1 else name for g, name in zip(groups, names, strict=True)
+    ]
+
+
 def _are_units(row: Row) -> bool:
     return any(row) and not _has_number(row) and all(map(_UNIT.fullmatch, filter(None, row)))
 
@@ -158,6 +182,13 @@ def _has_number(row: Row) -> bool:
     return any(map(is_number, row))
 
 
+def unit_in(cell: str) -> str | None:
+    """The " kg" of "12.5 kg"."""
+    unit = re.split(r"\d", cell)[-1]
+    is_unit = _UNIT.fullmatch(unit.strip()) and unit != "M"  # millions, beside K and B
+    return unit if is_unit and is_number(cell.removesuffix(unit)) else None
+
+
 def _uncommented(row: Row) -> Row:
     return [row[0].lstrip("#%/ "), *row[1:]] if is_comment(row) and row[0] != "#" else row
 
@@ -165,7 +196,7 @@ def _uncommented(row: Row) -> Row:
 def column_kind(cells: Sequence[str], missing: Sequence[str]) -> str:
     """By distinct cells, so that one word many times over does not make numbers into text."""
     counts = Counter(kind_of(cell) for cell in set(cells) if cell not in missing)
-    most = max((NUMBER, TIME, TEXT), key=lambda kind: counts[kind])
+    most = max((*DATA, TEXT), key=lambda kind: counts[kind])
     return most if counts[most] else MISSING
 
 
@@ -181,18 +212,22 @@ def _counts_columns(rows: Sequence[Row], typed: Sequence[int]) -> bool:
     """Whether the first row is 0, 1, 2, as pandas names columns, or a run of years."""
 
     def counts(row: Row) -> bool:
-        cells = [row[i] for i in typed if i < len(row) and (row[i] or i)]
+        cells = row[max(typed[0], row[:1] == [""]) : typed[-1] + 1] if typed else []
         if not cells or not all(cell.isdecimal() for cell in cells):
             return False
         first = int(cells[0])
         enough = len(cells) >= (3 if first else 2) or (first == 0 and row[0] == "")
-        return enough and {int(b) - int(a) for a, b in pairwise(cells)} in (set(), {1}, {-1})
+        steps = {int(b) - int(a) for a, b in pairwise(cells)}
+        is_even = len(cells) > 4 and len(steps) == 1 and steps != {0}  # every fifth year
+        return enough and (is_even or steps in (set(), {1}, {-1}))
 
     return counts(rows[0]) and not counts(rows[-1])
 
 
 def _declared_rate(rows: Sequence[Row]) -> float | None:
     for row in rows:
+        if match := _INTERVAL.fullmatch(" ".join(row).strip()):
+            return (1000 if match[2] else 1) / float(match[1].replace(",", "."))
         if match := _RATE.search(" ".join(row)):
             return (
                 float((match[1] or match[3]).replace(",", ".")) * (1000 if match[2] else 1) or None

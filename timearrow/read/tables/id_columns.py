@@ -85,7 +85,7 @@ def _could_be_id(table: Table, name: str, key: list[str]) -> bool:
     # A numbered id takes each of its few values about once at every time.
     at_one_time = table.head.group_by(key).aggregate([([], "count_all")])["count_all"]
     is_few = distinct(column) <= min(2 * pc.max(at_one_time).as_py(), len(column) / FEWEST_ROWS)
-    is_free = role_in(table, name) in (None, "maybe time")
+    is_free = name in table.unnamed or role_in(table, name) in (None, "maybe time")
     return is_few and is_free and is_key(table, [*key, name])
 
 

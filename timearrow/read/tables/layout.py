@@ -12,9 +12,16 @@ from timearrow.read.source import listing
 from timearrow.read.tables.id_columns import named_ids
 from timearrow.read.tables.keys import constant_columns
 from timearrow.read.tables.table import Table, floats, is_numeric, is_text
-from timearrow.read.tables.time_columns import find_time_columns
+from timearrow.read.tables.time_columns import find_time_columns, refuse_other_times
 from timearrow.read.tables.times import time_kind
-from timearrow.read.tables.traits import is_counter, is_whole, role_in, runs_like_time
+from timearrow.read.tables.traits import (
+    is_counter,
+    is_decimal_year,
+    is_unix_clock,
+    is_whole,
+    role_in,
+    runs_like_time,
+)
 from timearrow.read.tables.vocabulary import PARTS, role_of
 from timearrow.settings.reading import ReadSettings
 
@@ -70,25 +77,31 @@ def without(names: list[str], *taken: str | None) -> list[str]:
 def _times(table: Table, free: list[str], ids: list[str], settings: ReadSettings) -> list[str]:
     if [name.lower() for name in settings.time_column] == ["none"]:
         return []
-    named = [table.find(name, "--time-column") for name in settings.time_column]
-    return named or find_time_columns(table, free, ids, settings)
+    if settings.time_column:
+        return [table.find(name, "--time-column") for name in settings.time_column]
+    times = find_time_columns(table, free, ids, settings)
+    refuse_other_times(table, times)
+    return times
 
 
 def _why_not_scored(table: Table, name: str) -> str | None:
     column, role = table.head[name], role_in(table, name)
+    if role in ("series id", "id"):
+        return "ids"
     if time_kind(table, name) or role in ("date", "time", *PARTS):
         return "time"
     if role == "event":
         return "markers"
     if not is_numeric(column):
         return "text" if is_text(column) else "not numbers"
+    values = floats(column)
     if role == "maybe time" and runs_like_time(table, name):
         return "time"
-    values = floats(column)
-    is_index = role in ("series id", "id") or (role == "index" and is_whole(values))
+    if is_unix_clock(values) or (name in table.unnamed and is_decimal_year(values)):
+        return "time"
     is_row_name = name == table.names[0] and name in table.unnamed and len(table.unnamed) == 1
     if (
-        is_index
+        (role == "index" and is_whole(values))
         or (is_row_name and len(table.names) > 1)
         or (role != "value" and is_counter(values))
     ):

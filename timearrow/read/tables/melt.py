@@ -1,5 +1,6 @@
 """A table with one series in each row, presented as a long one."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,10 +16,12 @@ from timearrow.settings.reading import ReadSettings
 
 # No column that was read can have a name with a space at its end.
 _ROW, _TIME, _VALUE = "row ", "column name ", "value "
+# R puts X before a name that begins with a digit, and the World Bank writes 2020 [YR2020].
+_DRESSING = re.compile(r"^(X|YR|Y|F)(?=(19|20)\d\d(\D|$))| \[YR\d+\]$")
 
 
 def refuse_times_as_names(table: Table) -> None:
-    names = table.names[-MIN_WINDOW_POINTS:]
+    names = [_bare(name) for name in table.names[-MIN_WINDOW_POINTS:]]
     if len(names) == MIN_WINDOW_POINTS and all(map(is_date, names)):
         years = [int(name) for name in names if name.isdecimal()]
         if not years or (max(years) < 2200 and np.ptp(years) < len(years) and min(years) > 1600):
@@ -36,10 +39,14 @@ def melt(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
     others = [name for name in table.names if name not in set(cells)]
     head = table.head
     ids = ids or [n for n in others if len(head[n].unique()) == len(head)][:1] or [_ROW]
-    if all(map(is_number, cells)) and not any("," in name or " " in name for name in cells):
-        times = pa.array([float(name) for name in cells])
+    for name in cells:
+        if not is_numeric(head[name]):
+            raise InputError(f"column {name!r} holds text; name the samples with --value-column")
+    stamps = [_bare(name) for name in cells]
+    if all(re.fullmatch(r"-?\d+\.?\d*", stamp) for stamp in stamps):
+        times = pa.array(map(float, stamps))
     else:
-        times = pa.array(cells if all(map(is_date, cells)) else np.arange(len(cells)))
+        times = pa.array(stamps if all(map(is_date, stamps)) else np.arange(len(cells)))
 
     def chunks(names: Sequence[str]) -> Iterator[pa.Table]:
         done = 0
@@ -64,9 +71,13 @@ def melt(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
     return long, settings.model_copy(update={"layout": "long", **columns})
 
 
+def _bare(name: str) -> str:
+    return _DRESSING.sub("", name)
+
+
 def _sample_columns(table: Table, ids: list[str]) -> list[str]:
     numeric = [name for name in table.names if is_numeric(table.head[name]) and name not in ids]
-    timed = [name for name in numeric if is_date(name) or is_number(name)]
+    timed = [name for name in table.names if is_date(_bare(name)) or is_number(name)]
     if 2 * len(timed) > len(numeric):
         return timed
     is_index = len(table.unnamed) < len(table.names)

@@ -13,19 +13,18 @@ from timearrow.read.files import File
 from timearrow.read.formats import format_of
 from timearrow.read.grid import block_length
 from timearrow.read.limits import check_columns
-from timearrow.read.tables.frames import typed
+from timearrow.read.tables.frames import index_ranges, with_ranges
 from timearrow.read.tables.header import column_names
 from timearrow.read.tables.table import Table, regrouped, with_lines
-from timearrow.settings.reading import ReadSettings
 
 
-def read_parquet(file: File, settings: ReadSettings) -> Table:
+def read_parquet(file: File) -> Table:
     parts = _parts(file)
     names: dict[str, str] = {}
     rows = 0
     for part, keys in parts:
         with _opened(part) as reader:
-            stored = reader.schema_arrow.names
+            stored = [*_ranges(reader), *reader.schema_arrow.names]
             rows += reader.metadata.num_rows
         check_columns(len(stored))
         if len(set(stored)) < len(stored):
@@ -39,10 +38,12 @@ def read_parquet(file: File, settings: ReadSettings) -> Table:
         line, columns = 1, [names[name] for name in wanted]
         for part, keys in parts:
             with _opened(part) as reader:
-                held = set(reader.schema_arrow.names)
-                inside = [name for name in columns if name in held]
-                size = block_length(len(wanted))
-                for batch in reader.iter_batches(size, columns=inside, use_threads=False):
+                inside = list({*columns} & {*reader.schema_arrow.names})
+                stored = reader.iter_batches(
+                    block_length(len(wanted)), columns=inside, use_threads=False
+                )
+                for batch in with_ranges(stored, _ranges(reader)):
+                    held = set(batch.column_names)
                     arrays = [
                         batch[name] if name in held else pa.repeat(keys[name], len(batch))
                         for name in columns
@@ -53,7 +54,7 @@ def read_parquet(file: File, settings: ReadSettings) -> Table:
     def chunks(wanted: Sequence[str]) -> Iterator[pa.Table]:
         return regrouped(batches([*dict.fromkeys(wanted)]))
 
-    return typed(Table(list(names), rows, chunks), settings)
+    return Table(list(names), rows, chunks)
 
 
 @contextmanager
@@ -61,6 +62,10 @@ def _opened(file: File) -> Iterator[pq.ParquetFile]:
     with file.open() as stream:
         # Without these options Arrow holds a whole row group, which may be the whole file.
         yield pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
+
+
+def _ranges(reader: pq.ParquetFile) -> dict[str, range]:
+    return index_ranges(reader.schema_arrow, reader.metadata.num_rows)
 
 
 def _parts(file: File) -> list[tuple[File, dict[str, str]]]:

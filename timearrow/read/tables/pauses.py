@@ -7,6 +7,7 @@ import numpy as np
 from timearrow.read.grid import BLOCK_CELLS
 from timearrow.read.source import Samples
 from timearrow.read.spans import Flags, Floats, Ints, Spans, no_ints, offsets_of, run_starts
+from timearrow.read.tables.clock_changes import is_skipped_hour
 from timearrow.read.tables.dates import DAY, HOUR, SECOND
 
 _LEAST_PAUSE = 1.501  # usual steps: one skipped sample is a pause, a 31-day month is not
@@ -63,6 +64,10 @@ def _judge(began: Floats, step: Floats, series: Ints, dated: bool) -> tuple[Flag
     groups = Spans.between(np.append(run_starts(series), len(series)))
     usual = _quantile(step, groups, 0.5)
     spread = _quantile(abs(step - usual), groups, 0.9)
+    if dated and (spread > usual / 2).any():
+        # In a day of a few exact steps, as in hourly prices, the night is no jitter.
+        exact = (usual < DAY / 2) & (_quantile(abs(step - usual), groups, 0.7) == 0)
+        spread[exact] = np.minimum(spread, usual / 2)[exact]
     limit = np.maximum(_LEAST_PAUSE * usual, usual + _JITTER_SPREADS * spread)
     irregular = spread > usual / 2
     # Working days make one step in five long, in whatever form their dates are given.
@@ -75,7 +80,7 @@ def _judge(began: Floats, step: Floats, series: Ints, dated: bool) -> tuple[Flag
     short = np.maximum(usual - step, 0)
     paused &= step - np.append(short[1:], 0) - np.append(0, short[:-1]) > _LEAST_PAUSE * usual
     if dated and paused.any():
-        paused &= ~(_is_weekend(began, step, usual, groups) | _is_clock_change(began, step, usual))
+        paused &= ~(_is_weekend(began, step, usual, groups) | is_skipped_hour(began, step, usual))
     return paused, irregular & ~working
 
 
@@ -86,22 +91,10 @@ def _quantile(values: Floats, groups: Spans, share: float) -> Floats:
     return np.repeat(ordered[index], groups.lengths)
 
 
-def _days_since_monday(time: Floats) -> Floats:
-    return (time / DAY + 3) % 7
-
-
 def _is_weekend(began: Floats, step: Floats, usual: Floats, groups: Spans) -> Flags:
     """Two days' rest in a series that runs round the clock, but never on Saturday afternoon."""
-    day = _days_since_monday(began)
+    day = (began / DAY + 3) % 7  # from Monday
     saturday = np.logical_or.reduceat((day >= 5.5) & (day < 6), groups.start)
     rests: Flags = ~np.repeat(saturday, groups.lengths) & (usual <= DAY / 2)
     spans_saturday = (day < 5.5) & (day + step / DAY >= 6)
     return rests & spans_saturday & (step <= 2 * DAY + usual + 2 * HOUR)
-
-
-def _is_clock_change(began: Floats, step: Floats, usual: Floats) -> Flags:
-    """The hour that local clocks skip, early on a Sunday in spring in either hemisphere."""
-    day = _days_since_monday(began)
-    month = began.astype(np.int64).astype("datetime64[us]").astype("datetime64[M]").astype(int) % 12
-    in_spring = np.isin(month + 1, (3, 4, 9, 10))
-    return in_spring & (day >= 6) & (day < 6 + 3 / 24) & (abs(step - usual - HOUR) < usual / 2)

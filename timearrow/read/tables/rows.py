@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from timearrow.errors import InputError
 from timearrow.read.spans import Flags, Floats
 from timearrow.read.tables import table as tables
+from timearrow.read.tables.clock_changes import fit_repeated_hours
 from timearrow.read.tables.keys import Codebook
 from timearrow.read.tables.layout import Layout
 from timearrow.read.tables.ordering import LINE, SERIES, TIME, VALUES
@@ -28,6 +29,7 @@ class Rows:
         self.ids = Codebook(layout.ids)
         self.events = Codebook([layout.event] if layout.event else [])
         self.width = VALUES + len(layout.values) + len(self.events.columns)
+        self.repeats_an_hour = False
 
     def __call__(self) -> Iterator[Floats]:
         chunks = (rows for chunk in self._chunks() if (rows := self._numbers(chunk)).shape[1])
@@ -63,6 +65,8 @@ class Rows:
         if not placed.all():
             rows, chunk = rows[:, placed], chunk.filter(placed)
         rows[SERIES] = self.ids.codes(chunk)
+        if self.times and self.times.dated:
+            self.repeats_an_hour |= fit_repeated_hours(rows[SERIES], rows[TIME])
         return rows
 
     def _blank_ids(self, chunk: pa.Table) -> Flags:

@@ -18,6 +18,7 @@ from timearrow.read.tables.layout import Layout
 from timearrow.read.tables.melt import melt, refuse_times_as_names
 from timearrow.read.tables.pauses import find_pauses
 from timearrow.read.tables.table import Table
+from timearrow.read.tables.typed import typed
 from timearrow.settings.reading import ReadSettings
 
 
@@ -35,6 +36,7 @@ class TimeLane:
 
 
 def table_source(table: Table, settings: ReadSettings, staging: str, scratch: Path) -> Source:
+    table = typed(table, settings)
     if settings.layout == "rows":
         table, settings = melt(table, settings)
     elif settings.layout == "auto":
@@ -119,6 +121,8 @@ def _notes(arranged: Arranged) -> list[str]:
             notes.append(f"{subject} {words}, and were sorted by time.")
     if tally.repeats:
         notes.append(f"{tally.repeats:,} rows repeat a time, and were kept in their order.")
+    if arranged.rows.repeats_an_hour:
+        notes.append("An hour repeats where clocks went back; its rows were kept in their order.")
     reasons = defaultdict(list)
     for name, reason in layout.skipped.items():
         reasons[reason].append(name)

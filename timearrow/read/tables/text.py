@@ -19,8 +19,7 @@ from timearrow.read.limits import MAX_LINE_CHARACTERS
 from timearrow.read.tables.cells import Cells
 from timearrow.read.tables.header import (
     BODY_ROWS,
-    NUMBER,
-    TIME,
+    DATA,
     Row,
     find_header,
     is_comment,
@@ -135,6 +134,8 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
     lines = [_QUOTED.sub(_stand_in, line)[:2000].replace('"', "") for line in lines if line.strip()]
     sample = [line for line in lines if not is_comment([line])][-BODY_ROWS:]
     present = [d for d in _DELIMITERS if any(d in line.strip() for line in sample)]
+    if all("\t" in line.strip() for line in sample) and len({s.count("\t") for s in sample}) == 1:
+        present = [d for d in present if d != " "]  # so that "1.5 p" stays one cell
     absent = next((d for d in ";\t|" if d not in present), "\x1f")  # for a table of one column
     merits = {d: _merit(sample, lines, d) for d in [*present, absent]}
     best = max(merits, key=lambda d: merits[d])
@@ -149,7 +150,7 @@ def _stand_in(field: re.Match[str]) -> str:
 
 def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, int, int]:
     def is_data(cell: str) -> bool:
-        return kind_of(cell) in (NUMBER, TIME)
+        return kind_of(cell) in DATA
 
     rows = [row for _, row in _rows(sample, delimiter, 1)]
     digits = sum(sum(map(str.isdigit, cell)) for row in rows for cell in row if is_data(cell))

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from timearrow.errors import InputError
+from timearrow.read.spans import Floats
 from timearrow.read.tables.dates import DAY
 from timearrow.read.tables.table import UNNAMED_INDEX, Table, floats, is_numeric, is_text
 from timearrow.read.tables.times import CLOCK, DATE, Times, time_kind
@@ -15,14 +16,16 @@ from timearrow.read.tables.traits import (
     is_grid,
     is_key,
     is_monotone,
+    is_unix_clock,
     is_whole,
     role_in,
     runs_like_time,
 )
-from timearrow.read.tables.vocabulary import PARTS
+from timearrow.read.tables.vocabulary import PARTS, role_of
 from timearrow.settings.reading import ReadSettings
 
 _OF_DAY = ("hour", "minute", "second")
+_NUMBERING = re.compile(r"[-._ ]*\d+$")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _HINT_OF_TIME = re.compile(
     rf".*\d:\d\d.*|(19|20)\d\d\W.*\d|\d.*\W(19|20)\d\d|\d+\W{_MONTH}|{_MONTH}\W+\d+",
@@ -50,6 +53,14 @@ def find_time_columns(
     of_day = clock or [parts[part] for part in _OF_DAY if part in parts]
     stamps = best([name for name in free if kinds[name] == DATE])
     numbered = best([name for name in numeric if roles[name] in ("date", "time")])
+    if stamps and not of_day and _is_date_of_issue(table, stamps[0]):
+        others = [name for name in free if name != stamps[0]]
+        return find_time_columns(table, others, ids, settings) or stamps
+    # Beside a date, a whole number named as a time may be the time of day, as in 930.
+    days = stamps or [name for name in numeric if roles[name] == "date"][:1]
+    digits = [n for n in numeric if roles[n] == "time" and _is_clock_digits(floats(table.head[n]))]
+    if days and digits and not of_day and not is_key(table, [*ids, *days]):
+        stamps, of_day = days, digits[:1]
     if stamps or numbered:
         times = Times(table, stamps or numbered, settings)
         if not times.dated or np.nansum(times.of(table.head) % DAY):
@@ -63,6 +74,33 @@ def find_time_columns(
     # Times that cannot be read are chosen all the same, to be reported rather than ignored.
     unread = [name for name in free if _holds_unread_times(table, name)]
     return clock or unread[:1] or _numbered_times(table, numeric, ids)[:1]
+
+
+def refuse_other_times(table: Table, times: list[str]) -> None:
+    """Series may stand side by side, each with times of its own: Date, A, Date, B."""
+    for name in times:
+        stem, own = _NUMBERING.sub("", name), table.head[name]
+        for twin in (n for n in table.names if role_of(stem) and _NUMBERING.sub("", n) == stem):
+            other = table.head[twin]
+            is_time = is_monotone(floats(other)) if is_numeric(other) else time_kind(table, twin)
+            if is_time and twin not in times and not own.equals(other):
+                raise InputError(
+                    f"columns {name!r} and {twin!r} give different times; name one with "
+                    "--time-column, and the series that it belongs to with --value-column"
+                )
+
+
+def _is_date_of_issue(table: Table, name: str) -> bool:
+    """One date on every row. A long table's first rows may share a true date, too."""
+    is_settled = table.rows == len(table.head) or role_of(name) is None
+    return is_settled and distinct(table.head[name]) == 1
+
+
+def _is_clock_digits(values: Floats) -> bool:
+    fits = (values >= 0) & (values <= 240_000) & (values % 100 < 60) & (values // 100 % 100 < 60)
+    steps = np.diff(values)
+    runs_one_way = max(np.sum(steps > 0), np.sum(steps < 0)) > 0.8 * len(steps)
+    return is_whole(values) and bool(fits.all() and runs_one_way)
 
 
 def _holds_unread_times(table: Table, name: str) -> bool:
@@ -82,6 +120,8 @@ def _numbered_times(table: Table, numeric: list[str], ids: list[str]) -> list[st
         return sorted(found, key=len)
     unnamed = [name for name in numeric if role_in(table, name) in (None, "index")]
     if found := [name for name in named + unnamed if _counts_each_series(table, name, ids)]:
+        return found
+    if found := [name for name in unnamed if is_unix_clock(floats(table.head[name]))]:
         return found
     leading = [name for name in unnamed if name == table.names[0] or UNNAMED_INDEX in name]
     return [name for name in leading if _is_axis(table, name)]

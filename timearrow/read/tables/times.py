@@ -1,5 +1,6 @@
 """One number for each row's time, from whichever columns give it."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -12,13 +13,16 @@ from timearrow.read.spans import Floats
 from timearrow.read.tables import dates
 from timearrow.read.tables.dates import DAY, HOUR, SECOND
 from timearrow.read.tables.table import Table, floats, is_numeric, is_text
+from timearrow.read.tables.traits import role_in, unix_unit
 from timearrow.read.tables.vocabulary import PARTS, role_of, seconds_per_unit
 from timearrow.settings.reading import ReadSettings
 
 DATE, CLOCK = "date", "clock"
+_ELAPSED = r"^(?:(?P<d>\d+) days?,? )?(?P<h>\d+):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
 _MICROSECONDS_IN = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 _SPREADSHEET_EPOCH = -25_569  # days from 1970
 _SAMPLE = 40
+_MOSTLY = 0.8
 
 
 def time_kind(table: Table, name: str) -> str | None:
@@ -34,7 +38,7 @@ def time_kind(table: Table, name: str) -> str | None:
     cells = [cell for cell in cells if cell]
     cells = cells[:: len(cells) // _SAMPLE + 1]
     days = sum(dates.is_date(cell) and not cell.isdigit() for cell in cells)
-    clocks = sum(map(dates.is_clock, cells))
+    clocks = sum(dates.is_clock(cell) or bool(re.match(_ELAPSED, cell)) for cell in cells)
     if 2 * max(days, clocks) <= len(cells):
         return None
     return CLOCK if clocks > days else DATE  # 10.03.04 could be either
@@ -48,12 +52,14 @@ class Times:
         self.dated = self.clock_only = False
         self.seconds_per_unit: float | None = None
         self._terms: list[Callable[[pa.Table], Floats]] = []
-        self._parts = {role: name for name in names if (role := role_of(name)) in PARTS}
+        self._parts = {role: name for name in names if (role := role_in(table, name)) in PARTS}
         self._parts = {r: n for r, n in self._parts.items() if not time_kind(table, n)}
         if len(names) == 1:
             self._parts = {}
         others = [name for name in names if name not in self._parts.values()]
-        for name in sorted(others, key=lambda name: time_kind(table, name) == CLOCK):
+        # The day comes first, since it decides what the other columns mean.
+        others.sort(key=lambda name: role_of(name) != "date")
+        for name in sorted(others, key=lambda n: {DATE: 0, None: 1}.get(time_kind(table, n), 2)):
             self._add(name)
         if self._parts and (self.dated or "year" in self._parts):
             self.dated, self.clock_only = True, False
@@ -77,9 +83,12 @@ class Times:
         column, kind = self._table.head[name], time_kind(self._table, name)
         if kind == CLOCK:
             scale = 1.0 if self.dated else 1 / SECOND
-            self.clock_only = not self.dated and not pa.types.is_duration(column.type)
+            read = _elapsed_times if _is_elapsed(column) else _clock_times
+            self.clock_only = not self.dated and read is _clock_times
             self.seconds_per_unit = 1.0
-            self._terms.append(lambda chunk: scale * _clock_times(chunk[name]))
+            self._terms.append(lambda chunk: scale * read(chunk[name]))
+        elif is_numeric(column) and self.dated:
+            self._terms.append(_time_of_day(name, floats(column.drop_null())))
         elif is_numeric(column):
             self._terms.append(self._from_numbers(name, floats(column.drop_null())))
         elif kind == DATE or is_text(column):
@@ -120,15 +129,14 @@ class Times:
         digits = len(str(int(high)))
         is_whole = bool((head % 1 == 0).all())
         if digits in (6, 8, 10, 12, 14) and is_whole and (digits > 6 or role != "maybe time"):
-            years = head // 10 ** (digits - 4)
-            valid = ~np.isnan(_from_digits(head, digits)) & (years > 1600) & (years < 2200)
-            if valid.all():
+            valid = ~np.isnan(_from_digits(head, digits))
+            # A few misfits are faults to report, but Unix times can pass for dates by chance.
+            if valid.all() or (digits < 10 and valid.mean() > _MOSTLY):
                 self.dated = True
                 return lambda chunk: _from_digits(floats(chunk[name]), digits)
-        for size in _MICROSECONDS_IN.values():
-            if low * size > 3e8 * SECOND and high * size < 4.2e9 * SECOND:  # 1979 to 2103
-                self.dated = True
-                return lambda chunk: floats(chunk[name]) * size
+        if size := unix_unit(head):
+            self.dated = True
+            return lambda chunk: floats(chunk[name]) * size
         if role == "date" and low > 3000 and high < 80_000:
             self.dated = True
             return lambda chunk: np.rint((floats(chunk[name]) + _SPREADSHEET_EPOCH) * 864e5) * 1e3
@@ -161,12 +169,41 @@ def _microseconds(column: pa.ChunkedArray) -> Floats:
     return floats(counts) * _MICROSECONDS_IN[column.type.unit]
 
 
+def _is_elapsed(column: pa.ChunkedArray) -> bool:
+    """Times since a start, such as 36:00:00 or "0 days 00:00:01", never wrap at midnight."""
+    if not is_text(column):
+        return bool(pa.types.is_duration(column.type))
+    past_clock = r"^(\d+ days?,? \d+|2[5-9]|[3-9]\d|\d{3,}):\d\d:"
+    return bool(pc.any(pc.match_substring_regex(column.cast(pa.string()), past_clock)).as_py())
+
+
+def _elapsed_times(column: pa.ChunkedArray) -> Floats:
+    if not is_text(column):
+        return _microseconds(column)
+    parts = pc.extract_regex(column.cast(pa.string()).combine_chunks(), _ELAPSED).flatten()
+    days, hours, minutes, seconds = (floats(pc.utf8_lpad(part, 1, "0")) for part in parts)
+    return np.asarray(np.rint(days * DAY + hours * HOUR + (minutes * 60 + seconds) * SECOND))
+
+
 def _clock_times(column: pa.ChunkedArray) -> Floats:
     if not is_text(column):
         return _microseconds(column)
     encoded = column.cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
     rest, clock = dates.split_stamps(pc.binary_join_element_wise("day", encoded.dictionary, " "))
     return np.asarray(np.where(pc.equal(rest, "day"), clock, np.nan)[encoded.indices])
+
+
+def _time_of_day(name: str, head: Floats) -> Callable[[pa.Table], Floats]:
+    """A number beside a date: in the unit that its name gives, or 9, 930 or 93000."""
+    if unit := seconds_per_unit(name):
+        return lambda chunk: floats(chunk[name]) * unit * SECOND
+    scale = 10**4 if (head <= 24).all() else 100 if (head <= 2400).all() else 1
+
+    def read(chunk: pa.Table) -> Floats:
+        digits = floats(chunk[name]) * scale
+        return _from_digits(np.where(digits < 1e6, digits, np.nan) + 19700101e6, 14)
+
+    return read
 
 
 def _part_numbers(column: pa.ChunkedArray) -> Floats:
@@ -195,4 +232,5 @@ def _from_digits(numbers: Floats, digits: int) -> Floats:
     month, day, hour, minute, second = (full // 10**place % 100 for place in (8, 6, 4, 2, 0))
     times = _month_starts(full // 1e10, month) + (day - 1) * DAY + hour * HOUR
     valid = (day >= 1) & (day <= 31) & (hour <= 24) & (minute < 60) & (second < 60)
+    valid &= (full >= 1601e10) & (full < 2200e10)
     return np.where(valid, times + (minute * 60 + second) * SECOND, np.nan)

@@ -29,14 +29,15 @@ _ROLES = {
     **_PARTS,
     "date": r"(.*_)?(date|datum|fecha|ds|yyyymm(dd)?)",
     "time": rf"((.*_)?time_?stamps?|date_?time|(unix|epoch|elapsed)_?time|times?|zeit|uhrzeit"
-    rf"|heure|hora|tiempo|temps|seconds|time_(idx|index|step))(_({_UNIT}|utc|gmt|local))?",
+    rf"|heure|hora|tiempo|temps|seconds|time_(idx|index|step|period))(_({_UNIT}|utc|gmt|local))?",
     # These may as well be measurements: T is often a temperature.
-    "maybe time": rf"(t|ts|elapsed)(_({_UNIT}))?|{_UNIT}|period|(time)?step|sample|frame|tick|epoch"
-    r"|(.*_)?time(_.*)?|(sample|frame)_?(index|idx|no|nr|num|number|id)|days|weeks|months|years",
+    "maybe time": rf"(t|ts|unix|elapsed)(_({_UNIT}))?|{_UNIT}|period|(time)?step|sample|frame"
+    r"|tick|epoch|(.*_)?time(_.*)?"
+    r"|(sample|frame)_?(index|idx|no|nr|num|number|id)|days|weeks|months|years",
     "index": r"unnamed_\d+|index(_level_\d+)?|level_0|idx|row(_?(id|no|num|number|names?))?|no|nr"
     r"|obs|counter|seq(uence)?|(packet|package)_?(no|num|number|counter|id)|weekday|day_?of_?week",
     "series id": r"unique_?id|(time_?)?series(_?(id|name|key|code))?|item_?id|ts_?id",
-    "id": r"(.*_)?id|subject|participant|patient|trial",
+    "id": r"(.*_)?id|subject|participant|patient|trial|(site|station)_?(no|number)|stn",
     "maybe id": r"(ticker|symbol|channel|sensor|station|variable|metric|name|key|item|store|sku"
     r"|country|entity|device|site|location|city|region|group|signal|electrode|indicator)"
     r"(_?(name|code))?",
@@ -53,6 +54,8 @@ def role_of(name: str) -> str | None:
         return "event"
     if name == "#":
         return "index"
+    if name == "NO":  # nitric oxide, or Norway
+        return None
     # A unit in brackets, as in "Time (s)", is no part of the name.
     words = _words(re.sub(r"(?<=.)[(\[].*[)\]]$", "", name))
     return next((role for role, pattern in _COMPILED.items() if pattern.fullmatch(words)), None)

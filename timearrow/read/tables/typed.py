@@ -1,0 +1,76 @@
+"""Numbers that were stored as text or with a unit, and pandas' periods."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from timearrow.read.tables.cells import keeps_text, stray_text
+from timearrow.read.tables.header import NUMBER, QUANTITY, column_kind, unit_in
+from timearrow.read.tables.numbers import decimal_mark, is_number, parse_numbers
+from timearrow.read.tables.table import LINE, UNNAMED_INDEX, Table, is_text
+from timearrow.settings.reading import ReadSettings
+
+_SAMPLE_ROWS = 1000
+_FEWEST_READINGS = 8  # fewer, such as "5 mg" and "10 mg", are labels
+
+
+def typed(table: Table, settings: ReadSettings) -> Table:
+    """The table with such columns as numbers, and periods as the times they begin."""
+    head, stored = table.head, table.chunks
+    units = {
+        name: unit
+        for name in table.names
+        if is_text(head[name])
+        and not keeps_text(name, settings)
+        and (unit := _unit_of_numbers(head[name], settings.missing)) is not None
+    }
+    marks = {
+        name: settings.decimal or decimal_mark(_cells(head[name], unit), None) or "."
+        for name, unit in units.items()
+    }
+
+    def convert(chunk: pa.Table, name: str) -> pa.ChunkedArray | pa.Array:
+        column = chunk[name]
+        if getattr(column.type, "extension_name", None) == "pandas.period":
+            return pa.array(column.to_pandas().dt.to_timestamp())
+        if name not in marks:
+            return column
+        cells = _cells(column, units[name])
+        values, stray = parse_numbers(cells, marks[name], settings.missing)
+        for row in np.flatnonzero(stray)[:1]:
+            where = table.where(chunk[LINE][row].as_py(), name)
+            table.faults.setdefault(name, stray_text(where, cells[row].as_py()))
+        return pa.array(values)
+
+    def chunks(names: Sequence[str]) -> Iterator[pa.Table]:
+        for chunk in stored(names):
+            yield pa.table({name: convert(chunk, name) for name in chunk.column_names})
+
+    table.chunks, table.head = chunks, pa.table({n: convert(head, n) for n in head.column_names})
+    table.units |= {name: unit.strip() for name, unit in units.items() if unit}
+    table.unnamed |= {name for name in table.names if name.startswith(UNNAMED_INDEX)}
+    return table
+
+
+def _unit_of_numbers(column: pa.ChunkedArray, missing: Sequence[str]) -> str | None:
+    """What follows the numbers in a column of text, which may be nothing. None for other text."""
+    cells = _cells(column[:_SAMPLE_ROWS], "").unique().to_pylist()
+    units = Counter(filter(None, map(unit_in, cells)))
+    if not (units or any(map(is_number, cells))):
+        return None
+    kind = column_kind(cells, missing)
+    if kind == QUANTITY and len(units) == 1 and units.total() >= _FEWEST_READINGS:
+        return next(iter(units))
+    return "" if kind == NUMBER else None
+
+
+def _cells(column: pa.ChunkedArray, unit: str) -> pa.Array:
+    cells = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("").combine_chunks())
+    if not unit:
+        return cells
+    return pc.if_else(
+        pc.ends_with(cells, unit), pc.utf8_slice_codeunits(cells, 0, -len(unit)), cells
+    )
