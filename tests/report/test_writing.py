@@ -33,6 +33,8 @@ def test_a_remote_folder(small):
     store.pipe("/remote-report/report.html", b"stale")
     assert write_report("memory://remote-report") == "memory://remote-report/report.html"
     assert b"too_short" in store.cat("/remote-report/report.html")
+    write_report(small, "memory://remote-report/copy.html")
+    assert store.cat("/remote-report/copy.html") == Path(write_report(small)).read_bytes()
     store.rm("/remote-report", recursive=True)
 
 

@@ -71,7 +71,8 @@ def add_colour_bar(ax: Axes, colours: ScalarMappable, label: str, **placing: Any
     """Its ends are pointed where values lie beyond them."""
     values, (low, high) = np.asarray(colours.get_array()), colours.get_clim()
     extend = ("neither", "min", "max", "both")[(values < low).any() + 2 * (values > high).any()]
-    bar = ax.figure.colorbar(colours, ax=ax, extend=extend, ticks=MaxNLocator(4), **placing)
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10])
+    bar = ax.figure.colorbar(colours, ax=ax, extend=extend, ticks=ticks, **placing)
     bar.set_label(label, fontsize=SMALL, **LITERAL)
     bar.ax.tick_params(labelsize=SMALL, length=2)
     bar.ax.spines[:].set_visible(False)

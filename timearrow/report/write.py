@@ -8,7 +8,6 @@ from importlib.resources import files
 from posixpath import basename
 from typing import Any
 
-import fsspec
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -22,7 +21,7 @@ from timearrow.report import gather
 from timearrow.report.figures import Figures
 from timearrow.stats.direction import REASONS
 from timearrow.stats.features import BLOCKS, FEATURES, SCALES
-from timearrow.store.folder import SCRATCH, FolderError, without_secrets
+from timearrow.store.folder import SCRATCH, Folder, FolderError
 from timearrow.store.results import Results, open_results
 
 REPORT_FILE = "report.html"
@@ -44,18 +43,20 @@ def write_report(
     except (OSError, ValueError) as error:
         raise FolderError(f"cannot read the tables in {folder}: {error}") from None
     page = _render(results, findings).encode(errors="replace")
-    place = f"{folder}/{REPORT_FILE}" if out is None else without_secrets(os.fspath(out))
+    parent, name = (folder.url, REPORT_FILE) if out is None else os.path.split(out)
+    home = Folder.at(parent or ".")
     try:
         if out is None:
-            folder.make(SCRATCH)
-            folder.write(REPORT_FILE, page)
+            home.make(SCRATCH)
+            home.write(name, page)
         else:
-            store, path = fsspec.url_to_fs(os.fspath(out), auto_mkdir=True)
-            store.pipe_file(path, page)
-    except (OSError, ValueError, ImportError) as error:
-        message = f"cannot write {place}: {error}. Choose another place with --out"
-        raise FolderError(without_secrets(message)) from None
-    return place
+            # Written in place, so that no scratch folder is left among the user's own files.
+            if home.is_local:
+                home.make("")
+            home.put(name, page)
+    except OSError as error:
+        raise FolderError(f"cannot write to {home}: {error}. Choose a place with --out") from None
+    return f"{home}/{name}"
 
 
 def _render(results: Results, findings: gather.Findings) -> str:
