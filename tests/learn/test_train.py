@@ -1,6 +1,7 @@
 """Training on files, on each scheduler and from the command line."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from distributed import Client
@@ -26,6 +27,11 @@ def test_files_arrays_and_cut_rows_give_one_model(folder):
     rows = train(CHANNELS.reshape(-1, 200), moments=np.tile(np.arange(20), 3))
     assert train("a.npy", window=200) == rows
     assert train(CHANNELS, window=200) == rows
+
+
+def test_a_frame_with_unnamed_columns_holds_a_window_a_row():
+    windows = CHANNELS.reshape(-1, 200)
+    assert train(pd.DataFrame(windows)) == train(windows)
 
 
 def test_the_scheduler_changes_nothing_and_no_copies_are_left(folder):

@@ -103,6 +103,8 @@ def _are_rows(inputs: object) -> bool:
     if isinstance(inputs, list | tuple):
         vectors = (np.ndarray, pd.Series, list, tuple)
         return all(isinstance(row, vectors) and getattr(row, "ndim", 1) == 1 for row in inputs)
+    if isinstance(inputs, pd.DataFrame):
+        return isinstance(inputs.columns, pd.RangeIndex)  # Named columns are series, as in `run`.
     return isinstance(inputs, np.ndarray) and inputs.ndim == 2
 
 
