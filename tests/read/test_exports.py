@@ -152,3 +152,25 @@ def test_an_index_that_pandas_keeps_in_metadata(tmp_path, kind):
 def test_numbered_ids_in_an_index_with_no_names():
     frame = pd.DataFrame({"x": [*X, *Y]}, pd.MultiIndex.from_product([[7, 9], DAYS]))
     read(frame.sample(frac=1, random_state=0)).assert_values({"7": X, "9": Y})
+
+
+@pytest.mark.parametrize("name", ["Age (yr BP)", "age_ka", "gas_ageBP"])
+def test_an_age_before_the_present_counts_back(name):
+    read(pd.DataFrame({name: np.arange(120) * 20, "x": X[::-1]})).assert_values({"x": X})
+
+
+def test_a_time_that_may_be_a_measurement_does_not_sort_unasked():
+    frame = pd.DataFrame({"Time": np.random.default_rng(0).exponential(size=120), "x": X})
+    with pytest.raises(InputError, match="'Time' is unevenly spaced and out of order"):
+        read(frame)
+    read(frame, time_column="none").assert_values({"x": X})
+    read(frame, time_column="Time").assert_values({"x": X[frame.Time.argsort()]})
+
+
+def test_padded_ids_keep_their_zeros(save):
+    frame = pd.DataFrame(
+        {"store": ["007"] * 120 + ["07"] * 120, "date": [*DAYS] * 2, "x": [*X, *Y]}
+    )
+    frame = frame.sample(frac=1, random_state=0, ignore_index=True)
+    for input in (frame, save(frame.to_csv(index=False))):
+        read(input).assert_values({"007": X, "07": Y})

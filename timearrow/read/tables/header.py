@@ -62,6 +62,11 @@ def kind_of(cell: str) -> str:
     return TIME if is_date(cell) or is_clock(cell) else TEXT
 
 
+def is_padded_id(name: str, cells: Sequence[str]) -> bool:
+    """Store 007 is not store 7."""
+    return role_of(name) == "maybe id" and any(re.fullmatch(r"0\d+", cell) for cell in cells)
+
+
 def is_comment(row: Row) -> bool:
     return bool(row) and row[0].startswith(("#", "%", "//", "```")) and not is_missing(row[0])
 
@@ -92,7 +97,11 @@ def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
     if body.is_full and len(cells) == body.width - 1 > 0:
         cells = ["", *cells]  # R writes no name above its row names
     cells = [cell.strip(",; ") for cell in cells] + [""] * (body.width - len(cells))
-    kinds = body.kinds + [MISSING] * (len(cells) - body.width)
+    kinds = [
+        TEXT if is_padded_id(name, column) else kind
+        for name, column, kind in zip(cells, body.columns, body.kinds, strict=False)
+    ]
+    kinds += [MISSING] * (len(cells) - body.width)
     return Header(cells, first_data, kinds, units, _declared_rate(rows[:first_data]))
 
 
@@ -107,7 +116,8 @@ class _Body:
             raise InputError("found no rows of numbers in it")
         self.width = max(map(len, sample))
         check_columns(self.width)
-        self.kinds = [column_kind(cells, missing) for cells in zip_longest(*sample, fillvalue="")]
+        self.columns = list(zip_longest(*sample, fillvalue=""))
+        self.kinds = [column_kind(cells, missing) for cells in self.columns]
         self.typed = [i for i, kind in enumerate(self.kinds) if kind in DATA]
         self.is_full = all(len(row) == self.width and row[-1] for row in sample)
         self._fewest = sorted(map(_filled, sample))[len(sample) // 10]

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from timearrow.errors import InputError
 from timearrow.read.grid import BLOCK_CELLS, Grid
 from timearrow.read.source import Events, Source, describe_series, listing, take
 from timearrow.read.spans import Floats, Ints, Spans, no_ints, offsets_of, run_starts
@@ -51,6 +52,8 @@ def table_source(table: Table, settings: ReadSettings, staging: str, scratch: Pa
     if times:
         spacing = find_pauses(grid, (grid.lanes - 1) * grid.length, points, times.dated)
         pauses, rates = spacing.pauses, 1 / spacing.steps / (times.seconds_per_unit or np.nan)
+        if spacing.uneven and not (times.dated or layout.ids or settings.time_column):
+            _refuse_measured_time(arranged)
         if len(pauses):
             notes.append(f"Found {len(pauses):,} pauses in time.")
         if spacing.uneven and not table.rate:
@@ -84,6 +87,16 @@ def table_source(table: Table, settings: ReadSettings, staging: str, scratch: Pa
         notes=tuple(notes),
         details=(*table.details, *_details(layout, list(labels))),
     )
+
+
+def _refuse_measured_time(arranged: Arranged) -> None:
+    """Uneven numbers in no order may be lap or reaction times, and sorting would invent a trend."""
+    if "shuffled" in arranged.tally.orders():
+        name = arranged.rows.layout.times[0]
+        raise InputError(
+            f"column {name!r} is unevenly spaced and out of order, so it may be a measurement; set "
+            f"--time-column {name!r} to sort by it, or --time-column none to keep the rows' order"
+        )
 
 
 def _in_every_lane(rows: Ints, lanes: int, grid: Grid) -> Ints:

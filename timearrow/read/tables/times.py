@@ -14,7 +14,7 @@ from timearrow.read.tables import dates
 from timearrow.read.tables.dates import DAY, HOUR, SECOND
 from timearrow.read.tables.table import Table, floats, is_numeric, is_text
 from timearrow.read.tables.traits import role_in, unix_unit
-from timearrow.read.tables.vocabulary import PARTS, role_of, seconds_per_unit
+from timearrow.read.tables.vocabulary import PARTS, counts_back, role_of, seconds_per_unit
 from timearrow.settings.reading import ReadSettings
 
 DATE, CLOCK = "date", "clock"
@@ -123,6 +123,8 @@ class Times:
 
     def _from_numbers(self, name: str, head: Floats) -> Callable[[pa.Table], Floats]:
         """Numbers are dates only where both their size and the column's name say so."""
+        if counts_back(name):
+            return lambda chunk: -floats(chunk[name])
         head = head[np.isfinite(head)]
         low, high = (head.min(), head.max()) if len(head) else (0, 0)
         role = role_of(name)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.read.tables.cells import keeps_text, stray_text
-from timearrow.read.tables.header import NUMBER, QUANTITY, column_kind, unit_in
+from timearrow.read.tables.header import NUMBER, QUANTITY, column_kind, is_padded_id, unit_in
 from timearrow.read.tables.numbers import decimal_mark, is_number, parse_numbers
 from timearrow.read.tables.table import LINE, UNNAMED_INDEX, Table, is_text
 from timearrow.settings.reading import ReadSettings
@@ -25,7 +25,7 @@ def typed(table: Table, settings: ReadSettings) -> Table:
         for name in table.names
         if is_text(head[name])
         and not keeps_text(name, settings)
-        and (unit := _unit_of_numbers(head[name], settings.missing)) is not None
+        and (unit := _unit_of_numbers(name, head[name], settings.missing)) is not None
     }
     marks = {
         name: settings.decimal or decimal_mark(_cells(head[name], unit), None) or "."
@@ -55,11 +55,11 @@ def typed(table: Table, settings: ReadSettings) -> Table:
     return table
 
 
-def _unit_of_numbers(column: pa.ChunkedArray, missing: Sequence[str]) -> str | None:
+def _unit_of_numbers(name: str, column: pa.ChunkedArray, missing: Sequence[str]) -> str | None:
     """What follows the numbers in a column of text, which may be nothing. None for other text."""
     cells = _cells(column[:_SAMPLE_ROWS], "").unique().to_pylist()
     units = Counter(filter(None, map(unit_in, cells)))
-    if not (units or any(map(is_number, cells))):
+    if not (units or any(map(is_number, cells))) or is_padded_id(name, cells):
         return None
     kind = column_kind(cells, missing)
     if kind == QUANTITY and len(units) == 1 and units.total() >= _FEWEST_READINGS:

@@ -39,12 +39,13 @@ _ROLES = {
     "series id": r"unique_?id|(time_?)?series(_?(id|name|key|code))?|item_?id|ts_?id",
     "id": r"(.*_)?id|subject|participant|patient|trial|(site|station)_?(no|number)|stn",
     "maybe id": r"(ticker|symbol|channel|sensor|station|variable|metric|name|key|item|store|sku"
-    r"|country|entity|device|site|location|city|region|group|signal|electrode|indicator)"
-    r"(_?(name|code))?",
+    r"|country|entity|device|site|location|city|region|group|signal|electrode|indicator"
+    r"|zip|fips)(_?(name|code))?",
     "remark": r"(.*_)?(flags?|quality|qc|units?|notes?|comments?|remarks?|source)",
     "value": r"y|values?|target|obs_value",
     "event": r"marker_channel|labels?|condition|trial_type|annotations?|stimulus|event_(type|code)",
 }
+_BEFORE_PRESENT = re.compile(r"(.*_)?((age|[km]?yrs?|years?|ka)_?(bp|b2k|ago)|age_(ka|kyr|ma|myr))")
 _COMPILED = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 
 
@@ -52,6 +53,8 @@ _COMPILED = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 def role_of(name: str) -> str | None:
     if is_trigger(name):
         return "event"
+    if counts_back(name):
+        return "time"
     if name == "#":
         return "index"
     if name == "NO":  # nitric oxide, or Norway
@@ -59,6 +62,11 @@ def role_of(name: str) -> str | None:
     # A unit in brackets, as in "Time (s)", is no part of the name.
     words = _words(re.sub(r"(?<=.)[(\[].*[)\]]$", "", name))
     return next((role for role, pattern in _COMPILED.items() if pattern.fullmatch(words)), None)
+
+
+def counts_back(name: str) -> bool:
+    """An age before the present, as in ice cores, is larger for earlier times."""
+    return _BEFORE_PRESENT.fullmatch(_words(name)) is not None
 
 
 def seconds_per_unit(name: str) -> float | None:
