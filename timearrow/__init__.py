@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from timearrow.conditions.compare import Comparison, compare
     from timearrow.errors import InputError, SettingsError, TimearrowError
     from timearrow.learn.model import Model
+    from timearrow.learn.model_file import load_model
+    from timearrow.report import write_report
     from timearrow.stats.api import detect, score
     from timearrow.stats.cause_effect import cause_effect
     from timearrow.stats.independence import hsic_test
@@ -27,10 +29,12 @@ __all__ = [
     "compare",
     "detect",
     "hsic_test",
+    "load_model",
     "open_results",
     "run",
     "score",
     "train",
+    "write_report",
 ]
 
 # Imported on first use, so that `--help` waits for neither Numba nor Dask.
@@ -46,10 +50,12 @@ _HOMES = {
     "compare": "conditions.compare",
     "detect": "stats.api",
     "hsic_test": "stats.independence",
+    "load_model": "learn.model_file",
     "open_results": "store.results",
     "run": "batch.run",
     "score": "stats.api",
     "train": "batch.training",
+    "write_report": "report",
 }
 
 

@@ -72,6 +72,8 @@ def _result_rows(result: Result) -> Iterator[Sequence[str]]:
             yield name, ", ".join(f"{number:.3f}" for number in coefficients)
     calls = f"HSIC {result.direction_hsic}, k4 {result.direction_k4}, MMD {result.direction_mmd}"
     yield "Papers' rules", calls
+    if result.score_model is not None:
+        yield "Learnt model", f"{result.direction_model}, P(forward) {result.probability_model:.3f}"
     if cautions := [words for flag, words in _FLAGS.items() if getattr(result, flag)]:
         yield "Caution", " and ".join(cautions)
     yield "Residuals", "forward", "backward"
@@ -82,7 +84,7 @@ def _result_rows(result: Result) -> Iterator[Sequence[str]]:
 
 def _results_parts(results: "Results") -> tuple[list[str], Rows]:
     # Imported here, so that printing a `Result` does not wait for Arrow.
-    from timearrow.cli.answer import answer
+    from timearrow.answer import answer
 
     if not results.complete:
         return [f"The run in {results.folder} is unfinished."], []

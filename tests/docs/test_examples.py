@@ -34,6 +34,7 @@ def files(tmp_path_factory):
         [edfio.EdfSignal(x, rate, label=label) for x, label in zip(channels, labels, strict=True)],
         annotations=[edfio.EdfAnnotation(4 * k, 4, f"T{(0, 1, 0, 2)[k % 4]}") for k in range(24)],
     ).write(folder / "recording.edf")
+    shutil.copy(folder / "recording.edf", folder / "another.edf")
     days = pd.bdate_range("2020-01-01", periods=600, name="date")
     prices = 100 * np.exp(np.cumsum(simulate(count=3, length=len(days)).T / 100, axis=0))
     pd.DataFrame(prices, days, ["oil", "gold", "wheat"])[::-1].to_csv(folder / "prices.csv")

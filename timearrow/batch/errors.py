@@ -13,6 +13,7 @@ T = TypeVar("T")
 RETRY_PAUSES = (0.5, 2.0)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LASTING = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
+KILLED = "its worker died each time it was tried, most likely for lack of memory"
 
 
 class ClusterError(TimearrowError):

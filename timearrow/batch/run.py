@@ -9,9 +9,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from timearrow.batch import plan
-from timearrow.batch.errors import RunStoppedError, describe, name_and_error
-from timearrow.batch.graph import Threads
-from timearrow.batch.tasks import Failure, Outcome, read_inputs, score_part
+from timearrow.batch.errors import KILLED, RunStoppedError, describe, name_and_error
+from timearrow.batch.reading import survey_inputs
+from timearrow.batch.tasks import Failure, Outcome, score_part
 from timearrow.batch.workers import Workers
 from timearrow.errors import InputError
 from timearrow.read.inputs import Input, find_inputs
@@ -26,13 +26,10 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-# Below these sizes, threads are done before processes would have earned back their start-up.
-SMALL_JOB_FILES = 1_000
-SMALL_JOB_BYTES = 2**28
+# Below this size, threads are done before processes would have earned back their start-up.
 SMALL_JOB_COST = 2**25
 
 _SAVE_SECONDS = 1.0
-_KILLED = "its worker died each time it was tried, most likely for lack of memory"
 
 
 def run(
@@ -133,13 +130,7 @@ class _Driver:
             self._progress.inputs_read += len(group)
             self._report()
 
-        task = partial(read_inputs, self._ledger.folder, self._settings)
-        # Data in memory is staged from here, rather than sent whole through the scheduler.
-        Threads(None).map(task, [[item] for item in items if not item.file], record)
-        files = [item for item in items if item.file]
-        groups = plan.group_for_reading(files)
-        for group in self._workers.map(task, groups, record, is_large=_is_much_to_read(files)):
-            record(group, [Failure(item.source, _KILLED) for item in group])
+        survey_inputs(self._workers, self._ledger.folder, self._settings, items, record)
         return [readings[item.source] for item in items if item.source in readings]
 
     def _plan(self, readings: list[plan.Reading]) -> list[list[plan.Share]]:
@@ -184,7 +175,7 @@ class _Driver:
             is_large=sum(share.cost for share in shares) > SMALL_JOB_COST,
         )
         for part in killed:
-            record(part, Outcome(None, [Failure(share.source, _KILLED) for share in part]))
+            record(part, Outcome(None, [Failure(share.source, KILLED) for share in part]))
 
     def _fail(self, failure: Failure) -> None:
         if failure.source not in self._progress.failures:
@@ -196,13 +187,3 @@ class _Driver:
         if time.monotonic() - self._last_saved >= _SAVE_SECONDS:
             self._ledger.save_progress()
             self._last_saved = time.monotonic()
-
-
-def _is_much_to_read(items: list[Input]) -> bool:
-    files = [item.file for item in items if item.file]
-    if len(files) > SMALL_JOB_FILES:
-        return True
-    try:
-        return sum(file.size() for file in files) > SMALL_JOB_BYTES
-    except (OSError, TypeError):
-        return False  # Its size is unknown, or reading it will meet the error and record it.

@@ -18,10 +18,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from timearrow.batch import plan
-from timearrow.batch.errors import ClusterError, describe, name_and_error, with_retries
-from timearrow.batch.graph import Threads, Value
-from timearrow.batch.run import SMALL_JOB_COST, _is_much_to_read, list_inputs
-from timearrow.batch.tasks import Failure, read_inputs
+from timearrow.batch.errors import KILLED, ClusterError, describe, name_and_error, with_retries
+from timearrow.batch.graph import Value
+from timearrow.batch.reading import survey_inputs
+from timearrow.batch.run import SMALL_JOB_COST, list_inputs
+from timearrow.batch.tasks import Failure
 from timearrow.batch.workers import Workers
 from timearrow.errors import InputError, SettingsError
 from timearrow.kernels import load_kernels
@@ -47,7 +48,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _NOTED = "%d of %d inputs had data skipped, missing or reordered; `timearrow inspect` says what"
-_KILLED = "its worker died each time it was tried, most likely for lack of memory"
 
 
 def train(
@@ -143,7 +143,7 @@ class _Gatherer:
 
         task = partial(_describe_rows, self._recipes)
         if self._workers.map(task, chunks, record, is_large=False):
-            raise ClusterError(f"a batch of windows failed: {_KILLED}")
+            raise ClusterError(f"a batch of windows failed: {KILLED}")
         return Examples.join([found[number] for number in sorted(found)])
 
     def from_inputs(self, inputs: object) -> tuple[Examples, Timing]:
@@ -186,12 +186,8 @@ class _Gatherer:
             self._progress.inputs_read += len(group)
             self._on_progress(self._progress)
 
-        task = partial(read_inputs, folder, ResultSettings.parse(_cutting(self._settings)))
-        Threads(None).map(task, [[item] for item in items if not item.file], record)
-        files = [item for item in items if item.file]
-        groups = plan.group_for_reading(files)
-        for group in self._workers.map(task, groups, record, is_large=_is_much_to_read(files)):
-            record(group, [Failure(item.source, _KILLED) for item in group])
+        settings = ResultSettings.parse(_cutting(self._settings))
+        survey_inputs(self._workers, folder, settings, items, record)
         if noted := sum(bool(reading.survey.notes) for reading in readings):
             logger.info(_NOTED, noted, len(items))
         return readings
@@ -209,7 +205,7 @@ class _Gatherer:
         is_large = sum(reading.cost for reading in readings) > SMALL_JOB_COST
         task = partial(_describe_part, self._recipes)
         for part in self._workers.map(task, parts, record, is_large=is_large):
-            record(part, [Failure(share.source, _KILLED) for share in part])
+            record(part, [Failure(share.source, KILLED) for share in part])
         return pieces
 
     def _begin(self, windows: int) -> None:

@@ -12,6 +12,7 @@ import click
 from timearrow.cli.compare import compare
 from timearrow.cli.demo import demo
 from timearrow.cli.inspect import inspect
+from timearrow.cli.report import report
 from timearrow.cli.run import run
 from timearrow.cli.simulate import simulate
 from timearrow.cli.status import status
@@ -40,7 +41,7 @@ class _Messages(logging.Handler):
 
 @click.group(
     cls=_Commands,
-    commands=[compare, simulate, demo, inspect, run, status, submit, train],
+    commands=[compare, demo, inspect, report, run, simulate, status, submit, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="timearrow", message="%(package)s %(version)s")
@@ -52,6 +53,7 @@ def main() -> None:
       timearrow demo
       timearrow inspect recording.edf --window 4s
       timearrow run recording.edf --window 4s --out results
+      timearrow report results
     """
     logger = logging.getLogger("timearrow")
     logger.setLevel(logging.INFO)

@@ -19,13 +19,11 @@ from timearrow.cli.run import run_and_report
 )
 def demo(out: Path) -> None:
     """Run the main job on simulated recordings of known direction and a few real series."""
+    from timearrow.report import write_report
     from timearrow.simulate.demo import WINDOW, write_demo_inputs
 
     inputs = write_demo_inputs(out / "demo-inputs")
     results = run_and_report(inputs, out, window=WINDOW, scheduler="processes", workers=2)
-    windows = results.windows
-    names = windows.source.map(lambda source: Path(source).stem).rename("input")
-    calls = windows.groupby([names, "direction"]).size().unstack(fill_value=0)
-    click.echo(f"\nWindows by input:\n{calls.rename_axis(None).to_string()}", err=True)
+    click.echo(f"Wrote {write_report(results)}", err=True)
     if results.failures:
         sys.exit(1)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from posixpath import basename
 
+from timearrow.answer import answer
 from timearrow.batch.errors import name_and_error
-from timearrow.cli.answer import answer
 from timearrow.cli.progress import count_of, duration
 from timearrow.store.folder import SOURCES
 from timearrow.store.results import Results

@@ -78,3 +78,21 @@ class Result:
         "rate is unknown or too low, or the window too brief.",
     ]
     mains_hum: Annotated[bool | None, "Whether `mains_peak` reaches 15."]
+
+    score_model: Annotated[Number, "The score of `--model`, null without one. Positive is forward."]
+    probability_model: Annotated[
+        Number, "Its probability that the window runs forward, if it is like those trained on."
+    ]
+    direction_model: Annotated[
+        str | None, "Its direction: `undecided` unless that is more probable than its `confidence`."
+    ]
+
+    def __str__(self) -> str:
+        from timearrow.display import result_text
+
+        return result_text(self)
+
+    def _repr_html_(self) -> str:
+        from timearrow.display import result_html
+
+        return result_html(self)

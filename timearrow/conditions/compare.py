@@ -29,6 +29,8 @@ _CHANNEL_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `compare` found."""
+
     table: pd.DataFrame
     """For each measure, a row for the mean over channels and then a row for each channel."""
     path: str

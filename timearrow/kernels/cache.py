@@ -58,7 +58,7 @@ def _compile_elsewhere(folder: Path) -> None:
     Their rounding then differs, and a first run would not equal a second.
     """
     program = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as c; c.fill(sys.argv[1])"
-    command = [sys.executable, "-c", program, folder, *sys.path]
+    command = [sys.executable, "-c", program, str(folder), *sys.path]
     child = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if child.returncode:
         raise TimearrowError(f"cannot compile the kernels into {folder}:\n{child.stderr[-4000:]}")

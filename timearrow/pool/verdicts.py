@@ -9,7 +9,7 @@ from scipy.special import ndtri, stdtr
 from timearrow.kernels.arrays import Floats
 from timearrow.pool.sums import CELL_POINTS, CELL_WITNESS, COUNTS, Sums, no_source_sums, quantised
 from timearrow.stats import irreversibility
-from timearrow.stats.features import GUARD_MEASURES
+from timearrow.stats.features import GUARD_MEASURES, MAX_LOSER_EXPLAINED
 from timearrow.stats.rules import direction_of
 
 Columns = dict[str, NDArray[Any]]
@@ -18,8 +18,6 @@ Columns = dict[str, NDArray[Any]]
 # 12 features in n points, chance gives a standard deviation of sqrt(24) / n.
 _MAX_DEPENDENCE = 0.04
 _CHANCE_DEPENDENCE = 3 * 24**0.5
-# The share of the losing residuals that the past may explain. Chaotic maps exceed it.
-_MAX_EXPLAINED = 0.3
 # Decibels an octave. Only a filter falls so steeply, and its faint arrow adds up over a recording.
 _MAX_ROLLOFF = 40.0
 # What each of two further tests may add to an input's false alarms, as a share of the level.
@@ -131,7 +129,7 @@ def _objections(guard: Floats, forward_wins: NDArray[np.bool_]) -> NDArray[np.ob
     allowed = np.maximum(_MAX_DEPENDENCE, _CHANCE_DEPENDENCE * np.sqrt(windows) / points)
     reason = np.full(len(guard), None, object)
     reason[contrast < 1] = "near_symmetric"
-    reason[~((winner.max(axis=0) < allowed) & (loser[0] < _MAX_EXPLAINED))] = "nonlinear"
+    reason[~((winner.max(axis=0) < allowed) & (loser[0] < MAX_LOSER_EXPLAINED))] = "nonlinear"
     reason[rolloff > _MAX_ROLLOFF] = "filtered"
     reason[coarse > 0.5] = "coarse"
     return reason

@@ -12,7 +12,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from timearrow.cli.answer import answer
+from timearrow.answer import answer
 from timearrow.columns.totals import LEVEL
 from timearrow.display import WHY_UNSCORED
 from timearrow.errors import SettingsError
@@ -21,10 +21,8 @@ from timearrow.report import gather
 from timearrow.report.figures import Figures
 from timearrow.stats.direction import REASONS
 from timearrow.stats.features import BLOCKS, FEATURES, SCALES
-from timearrow.store.folder import SCRATCH, Folder, FolderError
+from timearrow.store.folder import REPORT_FILE, SCRATCH, Folder, FolderError
 from timearrow.store.results import Results, open_results
-
-REPORT_FILE = "report.html"
 
 
 def write_report(
@@ -93,7 +91,7 @@ def _constants() -> dict[str, Any]:
     """What the page quotes from the rest of the program."""
     return {
         "LEVEL": LEVEL,
-        "REASONS": {"filtered": "The spectrum is that of a steep filter."} | REASONS,
+        "REASONS": REASONS,
         "WHY_UNSCORED": WHY_UNSCORED,
         "RULES": rules.RULES,
         "LEAST_SHARED": rules.LEAST_SHARED,

@@ -1,8 +1,9 @@
 """Options that govern how one window is fitted, scored and decided."""
 
-from typing import Annotated, Literal
+import os
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_serializer, model_validator
 
 from timearrow.limits import MAX_ORDER
 from timearrow.settings.base import Settings
@@ -40,3 +41,24 @@ class ScoreSettings(Settings):
 
     hsic_permutations: Permutations = 999
     """Number of shuffles when the HSIC method is `permutation`."""
+
+    model: Any = None
+    """A model file from `timearrow train`, whose scores are added to each window's."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _load_model(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """Read once, here, so that workers need not see the file and all use the same model."""
+        model = options.get("model")
+        if model is None:
+            return options
+        from timearrow.learn.model import Model
+        from timearrow.learn.model_file import load_model
+
+        if not isinstance(model, Model | str | os.PathLike):
+            raise ValueError("model: give a model file, or what `train` returned")
+        return options if isinstance(model, Model) else options | {"model": load_model(model)}
+
+    @field_serializer("model", when_used="unless-none")
+    def _name_by_content(self, model: Any) -> str:
+        return f"{model.method} {model.digest[:16]}"

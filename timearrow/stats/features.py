@@ -33,6 +33,8 @@ GUARD_MEASURES = (
     "coarse",
     "rolloff",
 )
+# Of the losing residuals' location, the past explains over 0.6 for noiseless chaotic maps.
+MAX_LOSER_EXPLAINED = 0.3
 
 
 class OddFeatures(NamedTuple):

@@ -15,10 +15,10 @@ from timearrow.settings.scoring import ScoreSettings
 from timearrow.stats.arma import Fits, fit_arma
 from timearrow.stats.batch import Batch, Flags
 from timearrow.stats.direction import judge
-from timearrow.stats.evidence import guard_measures
 from timearrow.stats.facts import TRENDING, peak_to_peak, spectral_facts, whiteness_and_trend
 from timearrow.stats.features import Evidence
 from timearrow.stats.gaussianity import measure_gaussianity
+from timearrow.stats.guard import guard_measures
 from timearrow.stats.independence import hsic_against_past
 from timearrow.stats.multiscale import canonical_features, measure_irreversibility
 from timearrow.stats.rules import direction_of, less_gaussian_rule, thesis_rule
@@ -102,6 +102,8 @@ def _score_group(windows: Batch, settings: ScoreSettings, rates: Floats, examine
         "direction": np.where(statuses == OK, columns.get("direction", status), "undecided"),
         "reason": np.where(statuses == OK, columns.get("reason", status), status),
     }
+    if settings.model:
+        columns |= settings.model.columns(windows)
     return Scored(columns, evidence)
 
 

@@ -17,6 +17,7 @@ from timearrow.errors import TimearrowError
 
 WINDOWS, SERIES, SOURCES = TABLES = ("windows", "series", "sources")
 COMPARISONS = "comparisons"
+REPORT_FILE = "report.html"
 RUN_FILE = "run.json"
 # Readers take any file in a table's folder for data, so the bookkeeping lies beside them.
 STATE = "_timearrow"

@@ -14,6 +14,7 @@ from timearrow.store.folder import (
     HELD,
     MANIFEST,
     RECEIPTS,
+    REPORT_FILE,
     SCRATCH,
     TABLES,
     WHOLE_TABLE,
@@ -213,4 +214,5 @@ def _erase(folder: Folder, previous: RunFile) -> None:
         folder.remove(f"{table}/{WHOLE_TABLE}")
     for name in filter(COMPARISON_NAME.fullmatch, folder.names(COMPARISONS)):
         folder.remove(f"{COMPARISONS}/{name}")
+    folder.remove(REPORT_FILE)
     folder.remove(MANIFEST)

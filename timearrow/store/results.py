@@ -95,6 +95,16 @@ class Results:
         counts = ", ".join(f"{name}={count:,}" for name, count in self.counts.items())
         return f"<Results in {self.folder}: {counts}>"
 
+    def __str__(self) -> str:
+        from timearrow.display import results_text
+
+        return results_text(self)
+
+    def _repr_html_(self) -> str:
+        from timearrow.display import results_html
+
+        return results_html(self)
+
     def _names(self, table: str) -> list[str]:
         names = part_names(self.folder, table)
         if self.folder.exists(f"{table}/{WHOLE_TABLE}"):

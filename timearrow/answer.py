@@ -1,4 +1,4 @@
-"""The answer that a run's summary opens with, in plain words."""
+"""The answer in plain words, which the summary, the report and a printed `Results` open with."""
 
 from collections.abc import Iterator
 from posixpath import basename

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+import timearrow
+from timearrow.simulate import simulate
+
+COLUMNS = ["score_model", "probability_model", "direction_model"]
+NEW = simulate(count=20, length=200, seed=2)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return timearrow.train(simulate(count=80, length=200, seed=1))
+
+
+def test_run_score_and_detect_give_the_models_own_scores(model, tmp_path):
+    model.save(tmp_path / "model.json")
+    results = timearrow.run(NEW, tmp_path / "out", model=tmp_path / "model.json")
+    windows = results.windows.sort_values("series", key=lambda names: names.astype(int))
+    expected = model.score(NEW)
+    assert np.array_equal(windows.score_model, expected)
+    assert (windows.direction_model == "forward").mean() > 0.9
+    assert np.array_equal(timearrow.score(NEW[:, ::-1], model=model).score_model, -expected)
+    assert timearrow.detect(NEW[3], model=model).score_model == expected[3]
+
+
+def test_the_columns_are_null_without_a_model_or_scores(model):
+    assert timearrow.score(NEW)[COLUMNS].isna().all(axis=None)
+    assert timearrow.score(np.ones((2, 200)), model=model)[COLUMNS].isna().all(axis=None)
+
+
+def test_a_folder_holds_one_models_scores(model, tmp_path):
+    timearrow.run(NEW, tmp_path, model=model)
+    assert timearrow.run(NEW, tmp_path, model=model).run_file.progress.windows_kept == len(NEW)
+    with pytest.raises(timearrow.TimearrowError, match=r"--model was .multiscale"):
+        timearrow.run(NEW, tmp_path, model=timearrow.train(NEW))
+
+
+def test_a_model_that_does_not_fit_is_refused(model, tmp_path):
+    (tmp_path / "other.json").write_text("{}")
+    for options, message in [
+        ({"model": tmp_path / "other.json"}, "not a model"),
+        ({"model": 3}, "give a model file"),
+        ({"model": model, "transform": "diff"}, "trained with --transform none"),
+    ]:
+        with pytest.raises(timearrow.TimearrowError, match=message):
+            timearrow.run(NEW, tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
