@@ -38,7 +38,7 @@ def objections(
     """For each wanted window, the reason to withhold its direction, or None."""
     found, forward_wins = _examine(windows, fits, wanted), forward_wins[wanted]
     winner_p = np.fmin(*np.where(forward_wins, *found.p_independent))
-    loser_explained = np.where(forward_wins, *found.explained[::-1, 0])
+    loser_explained = np.where(forward_wins, found.explained[1, 0], found.explained[0, 0])
     reason = np.full(len(forward_wins), None, object)
     reason[found.contrast < 1] = "near_symmetric"
     reason[~(winner_p > _DEPENDENCE_LEVEL) | (loser_explained >= MAX_LOSER_EXPLAINED)] = "nonlinear"
