@@ -1,10 +1,13 @@
-"""Sums and small dense matrices. The matrices may hold floats or `Lanes`."""
+"""Arithmetic on vectors and small dense matrices. The matrices may hold floats or `Lanes`."""
 
 import math
 from typing import Any
 
 from timearrow.kernels.arrays import Floats
 from timearrow.kernels.compiler import kernel
+
+# Keeps a divisor from zero.
+_TINY = 1e-20
 
 
 @kernel
@@ -25,14 +28,44 @@ def mean(x: Floats) -> float:
 
 
 @kernel
-def standardise(x: Floats) -> None:
-    """Bring x to mean 0 and variance 1 (divisor n), in place."""
+def remove_mean(x: Floats) -> None:
     centre = mean(x)
     for i in range(len(x)):
         x[i] -= centre
+
+
+@kernel
+def standardise(x: Floats) -> None:
+    """Bring x to mean 0 and variance 1 (divisor n), in place."""
+    remove_mean(x)
     scale = math.sqrt(len(x) / dot(x, x))
     for i in range(len(x)):
         x[i] *= scale
+
+
+@kernel
+def squash(x: Floats, out: Floats) -> None:
+    """Map x into (-1, 1) by a smooth odd function, so that no outlier has much leverage."""
+    size = _TINY
+    for t in range(len(x)):
+        size += abs(x[t])
+    squared_width = (1.5 * size / len(x)) ** 2
+    for t in range(len(x)):
+        out[t] = x[t] / math.sqrt(squared_width + x[t] * x[t])
+
+
+@kernel
+def burg_step(later: Floats, earlier: Floats) -> float:
+    """Regress each of two residual series out of the other, by one reflection coefficient."""
+    cross, energy = 0.0, _TINY
+    for t in range(len(later)):
+        cross += later[t] * earlier[t]
+        energy += later[t] * later[t] + earlier[t] * earlier[t]
+    reflection = -2.0 * cross / energy
+    for t in range(len(later)):
+        ahead, behind = later[t], earlier[t]
+        later[t], earlier[t] = ahead + reflection * behind, behind + reflection * ahead
+    return reflection
 
 
 @kernel

@@ -1,11 +1,9 @@
 """Measures whether a window is the kind of process for which a direction can be trusted."""
 
-import math
-
 import numpy as np
 from numba import types
 
-from timearrow.kernels.algebra import dot, eliminate, mean
+from timearrow.kernels.algebra import dot, eliminate, remove_mean, squash
 from timearrow.kernels.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, reads, writes
 from timearrow.limits import MAX_ORDER
@@ -40,27 +38,15 @@ def examine_residuals(
 
 
 @kernel
-def _squash(x: Floats) -> None:
-    """Map x smoothly into (-1, 1), so that no outlier has much leverage."""
-    centre, spread = mean(x), 1e-300
-    for t in range(len(x)):
-        spread += abs(x[t] - centre)
-    scale = len(x) / (1.5 * spread)
-    for t in range(len(x)):
-        scaled = (x[t] - centre) * scale
-        x[t] = scaled / math.sqrt(1.0 + scaled * scaled)
-
-
-@kernel
 def _fill_rows(x: Floats, residuals: Floats, rows: Floats) -> None:
     """Polynomials in the last level and the last step, then the two targets."""
     level, step, location = rows[_LINEAR], rows[_LINEAR + 6], rows[_FEATURES]
     for t in range(len(level)):
         rows[0, t], rows[1, t], rows[2, t] = 1.0, x[t + 1], x[t]
         level[t], step[t], location[t] = x[t + 1], x[t + 1] - x[t], residuals[t + _LAGS]
-    _squash(level)
-    _squash(step)
-    _squash(location)
+    for row in (level, step, location):
+        remove_mean(row)
+        squash(row, row)
     powers, mixed = rows[_LINEAR:], rows[_LINEAR + 6 :]
     for k in range(1, 6):
         _product(level, powers[k - 1], powers[k])

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numba import types
 
-from timearrow.kernels.algebra import dot, mean, standardise
+from timearrow.kernels.algebra import burg_step, dot, mean, squash, standardise
 from timearrow.kernels.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, writes
 from timearrow.kernels.embedding import WAVE_ROWS, max_frequencies
@@ -97,12 +97,7 @@ def _whiten(y: Floats, lag: int, order: int, ahead: Floats, behind: Floats) -> N
     for t in range(m):
         ahead[t] = behind[t] = y[t] - centre
     for k in range(1, order + 1):
-        later, earlier = ahead[k * lag : m], behind[: m - k * lag]
-        energy = dot(later, later) + dot(earlier, earlier) + _TINY
-        reflection = -2.0 * dot(later, earlier) / energy
-        for t in range(len(later)):
-            f, b = later[t], earlier[t]
-            later[t], earlier[t] = f + reflection * b, b + reflection * f
+        burg_step(ahead[k * lag : m], behind[: m - k * lag])
 
 
 @kernel
@@ -155,13 +150,8 @@ def _sum_shapes(
 
 @kernel
 def _bound(x: Floats, out: Floats, square: Floats) -> None:
-    """Map x into (-1, 1) by an odd function, and fill `square` with the centred square of that."""
-    size = _TINY
-    for t in range(len(x)):
-        size += abs(x[t])
-    width2 = (1.5 * size / len(x)) ** 2
-    for t in range(len(x)):
-        square[t] = x[t] / math.sqrt(width2 + x[t] * x[t])
+    """Squash x into `out`, and fill `square` with the centred square of that."""
+    squash(x, square)
     centre = dot(square, square) / len(x)
     for t in range(len(x)):
         out[t], square[t] = square[t], square[t] * square[t] - centre

@@ -44,17 +44,16 @@ def search_orders(
     The last three arrays are indexed [criterion, window]: `orders` gets (p, q), `polynomials` a, b.
     """
     agendas, descents = np.empty(1, AGENDA), np.empty(WIDTH, DESCENT)
-
-    models = np.empty((2, 2, MAX_ORDER + 1, WIDTH))
-    costs = np.empty(WIDTH)
+    models, costs = np.empty((2, MAX_ORDER + 1, WIDTH)), np.empty(WIDTH)
+    gradients = np.zeros((2, MAX_ORDER + 1, WIDTH))
     for window in range(len(offsets) - 1):
         x = values[offsets[window] : offsets[window + 1]]
-        agenda = agendas[0]
+        agenda = agendas[0]  # Taken in the loop, since a record does not keep its array alive.
         agenda.max_p, agenda.max_q = max_p, max_q
         for criterion in range(CRITERIA):
             agenda.penalties[criterion] = penalties[criterion, window]
         lane_work, work = np.empty((WORK_ROWS, len(x), WIDTH)), np.empty((2, len(x)))
-        _search(x, agenda, descents, models[0], models[1], costs, lane_work, work)
+        _search(x, agenda, descents, models, gradients, costs, lane_work, work)
         for criterion in range(CRITERIA):
             p, q = agenda.best_orders[criterion, 0], agenda.best_orders[criterion, 1]
             orders[criterion, window, 0], orders[criterion, window, 1] = p, q

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from timearrow.kernels.algebra import dot, invert
+from timearrow.kernels.algebra import burg_step, dot, invert
 from timearrow.kernels.arrays import Floats
 from timearrow.kernels.compiler import kernel
 
@@ -26,15 +26,7 @@ def burg(x: Floats, order: int, models: Floats, forward: Floats, backward: Float
     for t in range(n):
         forward[t] = backward[t] = x[t]
     for k in range(1, order + 1):
-        ahead, behind = forward[k:n], backward[: n - k]
-        cross = energy = 0.0
-        for t in range(n - k):
-            cross += ahead[t] * behind[t]
-            energy += ahead[t] * ahead[t] + behind[t] * behind[t]
-        reflection = -2.0 * cross / energy if energy > 0.0 else 0.0
-        for t in range(n - k):
-            later, earlier = ahead[t], behind[t]
-            ahead[t], behind[t] = later + reflection * earlier, earlier + reflection * later
+        reflection = burg_step(forward[k:n], backward[: n - k])
         for i in range(k - 1):
             models[k, i] = models[k - 1, i] + reflection * models[k - 1, k - 2 - i]
         models[k, k - 1] = reflection
