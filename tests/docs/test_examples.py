@@ -28,7 +28,7 @@ PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
-    labels, rate = ("C3", "Cz", "C4", "Oz"), 100
+    labels, rate = ("C3", "Cz", "C4", "Oz"), 160
     channels = simulate(count=len(labels), length=96 * rate)
     edfio.Edf(
         [edfio.EdfSignal(x, rate, label=label) for x, label in zip(channels, labels, strict=True)],

@@ -13,7 +13,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 def explained():
     """The first word of each table row that has a meaning beside it."""
-    return set(re.findall(r"(?m)^\| `([-\w]+).*\| \S[^|]* \|$", reference.PAGE.read_text("utf-8")))
+    return set(re.findall(r"(?m)^\| `([-\w]+).* \| \S.* \|$", reference.PAGE.read_text("utf-8")))
 
 
 def test_the_reference_page_is_up_to_date():
