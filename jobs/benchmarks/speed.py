@@ -82,29 +82,29 @@ def against_peers(scratch: Path, edf: Path | None) -> Rows:
                 "tool": tool,
                 "ms a window": 1e3 * theirs,
                 "times slower": theirs / ours,
-                "median AIC above ours": np.median(aics - timearrow.score(sample).aic),
+                "mean AIC above ours": np.mean(aics - timearrow.score(sample).aic),
             }
 
 
 def two_workers(scratch: Path, edf: Path | None) -> Rows:
     """The command on 50,000 windows against twice the one-core rate of `score`."""
     windows = simulate(count=50_000)
-    np.save(scratch / "many.npy", windows)
-    one_core = seconds(lambda: timearrow.score(windows[:5000]), 2) / 5000
-    words = [*COMMAND, "run", scratch / "many.npy", "--out", scratch / "many", "--workers", "2"]
-    for scheduler in ("default", "processes"):
-        choice = ["--scheduler", scheduler] if scheduler != "default" else []
+    np.save(scratch / "50,000 series.npy", windows)
+    np.save(scratch / "50 series.npy", simulate(count=50, length=1000 * WINDOW))
+    one_core = seconds(lambda: timearrow.score(windows[:3000]), 2) / 3000
+    for name in ("50 series", "50,000 series"):
+        words = [*COMMAND, "run", scratch / f"{name}.npy", "--window", "500", "--workers", "2"]
         began, peak = time.perf_counter(), 0
-        with psutil.Popen([*words, *choice, "--overwrite"], stderr=subprocess.DEVNULL) as job:
+        with psutil.Popen([*words, "--out", scratch / name], stderr=subprocess.DEVNULL) as job:
             while job.poll() is None:
                 with suppress(psutil.Error):
                     family = [job, *job.children(recursive=True)]
                     peak = max(peak, *(process.memory_info().rss for process in family))
                 time.sleep(0.1)
         elapsed = time.perf_counter() - began
-        scored = timearrow.open_results(scratch / "many").counts["scored"]
+        scored = timearrow.open_results(scratch / name).counts["scored"]
         yield {
-            "scheduler": scheduler,
+            "input": name,
             "seconds": elapsed,
             "percent of ideal": 100 * one_core * scored / 2 / elapsed,
             "largest process, MB": peak / 1e6,

@@ -11,7 +11,7 @@ from timearrow.learn.windows import map_by_length
 from timearrow.settings.scoring import ScoreSettings
 from timearrow.stats.arma import fit_arma
 from timearrow.stats.batch import Batch
-from timearrow.stats.direction import judge
+from timearrow.stats.direction import direction_scores
 from timearrow.stats.features import FEATURES, SCALES
 from timearrow.stats.multiscale import odd_features
 
@@ -29,7 +29,7 @@ class Multiscale(Record):
     def describe(self, windows: Batch) -> Floats:
         """The witness z-score, the features of the irreversibility test, and band couplings."""
         _, fits = fit_arma(windows, _AR_ONLY)
-        witness = judge(windows, fits, np.zeros(len(windows), bool), 0.0).score
+        witness, _ = direction_scores(fits)
         sums = odd_features(windows, np.ones(len(windows), np.int64)).sums
         shared = sums.sum(axis=-1).reshape(len(windows), -1) / windows.lengths[:, None]
         return np.column_stack([witness, shared, map_by_length(band_couplings, windows)])

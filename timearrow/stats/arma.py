@@ -12,7 +12,7 @@ from timearrow.kernels.arma.search import search_orders
 from timearrow.kernels.arrays import Floats, Integers
 from timearrow.limits import MAX_ORDER
 from timearrow.settings.scoring import ScoreSettings
-from timearrow.stats.batch import Batch
+from timearrow.stats.batch import Batch, Flags
 
 # The last bits of a window can tip the search into another local optimum, and a change of units
 # changes them. So the search sees the window rounded to this many standard deviations.
@@ -30,6 +30,10 @@ class Fits:
     log_likelihood: Floats
     residuals: Batch
     """Standardised innovations: row 0 of the windows, row 1 of their reversals."""
+
+    @property
+    def memoryless(self) -> Flags:
+        return self.orders.sum(axis=1) == 0
 
     @property
     def aic(self) -> Floats:

@@ -13,7 +13,7 @@ from timearrow.kernels.arrays import Floats
 from timearrow.kernels.witness import witness_scores
 from timearrow.stats.arma import Fits
 from timearrow.stats.batch import Batch, Flags
-from timearrow.stats.guard import objections
+from timearrow.stats.guard import Findings, examine
 
 REASONS = {
     "symmetric": "The window equals plus or minus its own reversal.",
@@ -31,20 +31,30 @@ class Verdicts(NamedTuple):
     p_value: Floats
     reason: NDArray[np.object_]
     """Why a window is undecided, or None if the score's sign is its direction."""
+    findings: Findings
 
 
-def judge(windows: Batch, fits: Fits, symmetric: Flags, alpha: float) -> Verdicts:
-    """Score each window, positive for its order as given, and say which scores are decisive."""
-    t, freedom = np.empty((2, len(windows)))
-    witness_scores(fits.residuals.values, windows.offsets, t, freedom)
-    memoryless = fits.orders.sum(axis=1) == 0
-    t[symmetric | memoryless] = 0.0
+def direction_scores(fits: Fits) -> tuple[Floats, Floats]:
+    """Each window's z-score, positive for its order as given, and its two-sided p-value."""
+    t, freedom = np.empty((2, len(fits.residuals)))
+    witness_scores(fits.residuals.values, fits.residuals.offsets, t, freedom)
+    t[fits.memoryless] = 0.0
     tail = np.maximum(stdtr(freedom, -np.abs(t)), 1e-300)
-    score, p_value = -np.sign(t) * ndtri(tail), 2 * tail
+    return -np.sign(t) * ndtri(tail), 2 * tail
 
-    reason = np.full(len(windows), "weak_evidence", object)
+
+def judge(windows: Batch, fits: Fits, symmetric: Flags, pooled: Flags, alpha: float) -> Verdicts:
+    """Say which scores are decisive.
+
+    The guard examines the windows with strong scores, and those whose findings will be `pooled`.
+    """
+    score, p_value = direction_scores(fits)
+    score[symmetric], p_value[symmetric] = 0.0, 1.0
     strong = p_value < alpha
-    reason[strong] = objections(windows, fits, strong, t > 0)
-    reason[memoryless] = "white_noise"
+    findings = examine(windows, fits, strong | pooled)
+    reason = np.full(len(windows), None, object)
+    reason[findings.examined] = findings.objections(score > 0)
+    reason[~strong] = "weak_evidence"
+    reason[fits.memoryless] = "white_noise"
     reason[symmetric] = "symmetric"
-    return Verdicts(score, p_value, reason)
+    return Verdicts(score, p_value, reason, findings)

@@ -22,7 +22,10 @@ _STRAIGHT = 1e-6
 _MIN_NOISE_IN_STEPS = 0.7
 
 
-class _Findings(NamedTuple):
+class Findings(NamedTuple):
+    """What the guard saw in the windows that it examined."""
+
+    examined: Flags
     explained: Floats
     """[direction, location or spread, window]: the share that the past explains beyond chance."""
     p_independent: Floats
@@ -31,47 +34,44 @@ class _Findings(NamedTuple):
     """How much the two directions' residuals differ, as a multiple of the least that will do."""
     coarse: Flags
 
+    def objections(self, forward_wins: Flags) -> NDArray[np.object_]:
+        """For each examined window, the reason to withhold its direction, or None."""
+        forward_wins = forward_wins[self.examined]
+        winner_p = np.fmin(*np.where(forward_wins, *self.p_independent))
+        loser = np.where(forward_wins, self.explained[1, 0], self.explained[0, 0])
+        reason = np.full(len(forward_wins), None, object)
+        reason[self.contrast < 1] = "near_symmetric"
+        reason[~(winner_p > _DEPENDENCE_LEVEL) | (loser >= MAX_LOSER_EXPLAINED)] = "nonlinear"
+        reason[self.coarse] = "coarse"
+        return reason
 
-def objections(
-    windows: Batch, fits: Fits, wanted: Flags, forward_wins: Flags
-) -> NDArray[np.object_]:
-    """For each wanted window, the reason to withhold its direction, or None."""
-    found, forward_wins = _examine(windows, fits, wanted), forward_wins[wanted]
-    winner_p = np.fmin(*np.where(forward_wins, *found.p_independent))
-    loser_explained = np.where(forward_wins, found.explained[1, 0], found.explained[0, 0])
-    reason = np.full(len(forward_wins), None, object)
-    reason[found.contrast < 1] = "near_symmetric"
-    reason[~(winner_p > _DEPENDENCE_LEVEL) | (loser_explained >= MAX_LOSER_EXPLAINED)] = "nonlinear"
-    reason[found.coarse] = "coarse"
-    return reason
-
-
-def guard_measures(
-    windows: Batch, fits: Fits, orientations: Integers, rolloff: Floats, examined: Flags
-) -> Floats:
-    """[window, measure] in the order the windows came in, for pooling. NaN unless examined."""
-    found = _examine(windows, fits, examined)
-    explained = np.where(orientations[examined] < 0, found.explained[::-1], found.explained)
-    measures = np.full((len(examined), len(GUARD_MEASURES)), np.nan)
-    others = found.contrast, found.coarse, np.nan_to_num(rolloff[examined])
-    measures[examined] = np.column_stack([*explained[0], *explained[1], *others])
-    return measures
+    def measures(self, orientations: Integers, rolloff: Floats, wanted: Flags) -> Floats:
+        """[window, measure] in the order the windows came in, for pooling. NaN unless wanted."""
+        examined = self.examined
+        explained = np.where(orientations[examined] < 0, self.explained[::-1], self.explained)
+        others = self.contrast, self.coarse, np.nan_to_num(rolloff[examined])
+        measures = np.full((len(wanted), len(GUARD_MEASURES)), np.nan)
+        measures[wanted] = np.column_stack([*explained[0], *explained[1], *others])[
+            wanted[examined]
+        ]
+        return measures
 
 
-def _examine(windows: Batch, fits: Fits, wanted: Flags) -> _Findings:
-    windows, residuals = windows.select(wanted), fits.residuals.select(wanted)
+def examine(windows: Batch, fits: Fits, examined: Flags) -> Findings:
+    windows, residuals = windows.select(examined), fits.residuals.select(examined)
     regressions, contrast = np.empty((2, 4, len(windows))), np.empty(len(windows))
     examine_residuals(windows.values, residuals.values, windows.offsets, regressions, contrast)
     shares, features, spare = np.split(regressions, [2, 3], axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         p_independent = fdtrc(features, spare, shares / (1 - shares) * spare / features)
     n = windows.lengths
-    return _Findings(
+    return Findings(
+        examined,
         np.nan_to_num(1 - (1 - shares) * (features + spare) / spare),
         # A share that rounds to over 1 has no F statistic, and is as dependent as can be.
         np.where(shares >= 1, 0.0, p_independent),
         n * contrast / np.minimum(_MIN_CONTRAST_POINTS, n / 4),
-        _is_coarse(windows, fits.log_likelihood[wanted]),
+        _is_coarse(windows, fits.log_likelihood[examined]),
     )
 
 

@@ -14,11 +14,10 @@ from timearrow.limits import MAX_WINDOW_POINTS
 from timearrow.settings.scoring import ScoreSettings
 from timearrow.stats.arma import Fits, fit_arma
 from timearrow.stats.batch import Batch, Flags
-from timearrow.stats.direction import judge
+from timearrow.stats.direction import Verdicts, judge
 from timearrow.stats.facts import TRENDING, peak_to_peak, spectral_facts, whiteness_and_trend
 from timearrow.stats.features import Evidence
 from timearrow.stats.gaussianity import measure_gaussianity
-from timearrow.stats.guard import guard_measures
 from timearrow.stats.independence import hsic_against_past
 from timearrow.stats.multiscale import canonical_features, measure_irreversibility
 from timearrow.stats.rules import direction_of, less_gaussian_rule, thesis_rule
@@ -77,8 +76,9 @@ def _score_group(windows: Batch, settings: ScoreSettings, rates: Floats, examine
         canonical, orientations = canonical.select(usable), orientations[usable]
         # Coefficients that AIC admits by chance blur the residuals, so the direction rests on BIC.
         chosen, sparing = fit_arma(canonical, settings)
+        verdicts = judge(canonical, sparing, orientations == 0, examined[usable], settings.alpha)
         features = canonical_features(canonical, orientations)
-        scores = _score_fits(canonical, orientations, chosen, sparing, settings)
+        scores = _score_fits(canonical, orientations, chosen, verdicts, settings)
         scores["p_irreversible"], scores["irreversibility"] = measure_irreversibility(
             features, canonical.lengths
         )
@@ -91,9 +91,7 @@ def _score_group(windows: Batch, settings: ScoreSettings, rates: Floats, examine
             kind = object if column.dtype == object else float
             columns[name] = np.full(len(windows), None, kind)
             columns[name][statuses == OK] = column[finite]
-        guard = guard_measures(
-            canonical, sparing, orientations, scores["rolloff"], examined[usable]
-        )
+        guard = verdicts.findings.measures(orientations, scores["rolloff"], examined[usable])
         evidence = Evidence(np.flatnonzero(usable), orientations * finite, features, guard)
     status = np.array(STATUSES, object)[statuses]
     columns |= {
@@ -108,10 +106,13 @@ def _score_group(windows: Batch, settings: ScoreSettings, rates: Floats, examine
 
 
 def _score_fits(
-    windows: Batch, orientations: Integers, chosen: Fits, sparing: Fits, settings: ScoreSettings
+    windows: Batch,
+    orientations: Integers,
+    chosen: Fits,
+    verdicts: Verdicts,
+    settings: ScoreSettings,
 ) -> Columns:
     """Score windows in canonical order, and turn the results back to the order they came in."""
-    verdicts = judge(windows, sparing, orientations == 0, settings.alpha)
     score = verdicts.score * orientations + 0.0  # The sum turns -0.0 into 0.0.
 
     hsic, hsic_p = hsic_against_past(windows, chosen.residuals, settings)
