@@ -75,14 +75,22 @@ def real(data: Path) -> pd.DataFrame:
     return table
 
 
+def fits(data: Path) -> pd.DataFrame:
+    """Our best AIC less that of R's `arima`, over the same orders."""
+    reference = pd.read_parquet(data / "reference_fits.parquet")
+    excess = timearrow.score(np.stack(reference["values"])).aic - reference.aic
+    shares = {"worse by over 1": excess > 1, "better by over 1": excess < -1}
+    return 100 * pd.DataFrame(shares).mean().to_frame("windows")
+
+
 @click.command(help=__doc__)
 @click.option("--count", default=1000, help="Series in each cell.")
-@click.option("--data", type=Path, envvar="TIMEARROW_DATA", help="A folder with windows.npz.")
+@click.option("--data", type=Path, envvar="TIMEARROW_DATA", help="The folder of real data.")
 def main(count: int, data: Path | None) -> None:
     power = grid(count)
     power.loc["mean"] = power.mean()
     tables = {"Grid": power, "Decided": reversible(count), "Backward": misleading(count)}
-    for title, table in (tables | ({"Real": real(data)} if data else {})).items():
+    for title, table in (tables | ({"Real": real(data), "Fits": fits(data)} if data else {})).items():
         print(f"\n{title}, in percent\n{table.round(2).to_string()}")
 
 

@@ -53,7 +53,7 @@ def sort_rows(
         # Equal to an argsort of the keys, and several times as fast.
         order, size = np.argsort(rank(chunk)), chunk.shape[1]
         packed = chunk[SERIES].astype(np.int64)[order] * size + np.arange(size)
-        return chunk[:, order[np.sort(packed) % size]]
+        return _pick(chunk, order[np.sort(packed) % size])
 
     buckets = -(-count * width // BUCKET_CELLS)
     if buckets <= 1:
@@ -66,7 +66,7 @@ def sort_rows(
     paths = [scratch / uuid4().hex for _ in range(buckets)]
     for chunk in rows():
         bucket = np.searchsorted(splitters, keys(chunk)).astype(np.uint16)
-        dealt = chunk.T[np.argsort(bucket, kind="stable")]
+        dealt = np.ascontiguousarray(_pick(chunk, np.argsort(bucket, kind="stable")).T)
         parts = Spans.between(offsets_of(np.bincount(bucket, minlength=buckets)))
         for path, (start, stop) in zip(paths, parts.pairs(), strict=True):
             with path.open("ab") as stream:
@@ -75,6 +75,11 @@ def sort_rows(
         if path.stat().st_size:
             yield in_order(np.fromfile(path).reshape(-1, width).T)
         path.unlink()
+
+
+def _pick(rows: Floats, order: Ints) -> Floats:
+    """`rows[:, order]`, several times as fast when a row's cells lie side by side in memory."""
+    return rows.T.take(order, axis=0).T
 
 
 class Tally:
