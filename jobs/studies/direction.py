@@ -90,7 +90,9 @@ def main(count: int, data: Path | None) -> None:
     power = grid(count)
     power.loc["mean"] = power.mean()
     tables = {"Grid": power, "Decided": reversible(count), "Backward": misleading(count)}
-    for title, table in (tables | ({"Real": real(data), "Fits": fits(data)} if data else {})).items():
+    if data:
+        tables |= {"Real": real(data), "Fits": fits(data)}
+    for title, table in tables.items():
         print(f"\n{title}, in percent\n{table.round(2).to_string()}")
 
 
