@@ -29,8 +29,10 @@ def test_it_matches_the_dense_formula(kind, other, m, seed):
     assert result.p_value == pytest.approx(p_value, rel=1e-3, abs=1e-12)
 
 
-def test_it_matches_when_the_gram_matrices_are_too_large_to_store():
-    x, y = np.random.default_rng(0).standard_normal((2, 2100))
+@pytest.mark.parametrize("kind", ["gaussian", "cauchy", "rounded"])
+def test_it_matches_on_many_pairs(kind):
+    generator = np.random.default_rng(0)
+    x, y = SAMPLES[kind](generator, 2100), generator.standard_normal(2100)
     result = timearrow.hsic_test(x, y)
     assert (result.statistic, result.p_value) == pytest.approx(dense.hsic(x, y), rel=1e-3)
 

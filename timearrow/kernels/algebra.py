@@ -20,6 +20,24 @@ def dot(left: Floats, right: Floats) -> float:
 
 
 @kernel
+def inner_products(left: Any, right: Any, count: int, out: Floats) -> None:
+    """Add to `out[i, j]` the inner product of rows i and j, over their first `count` terms.
+
+    Three rows by three share their loads, so the number of rows is a multiple of 3.
+    """
+    for i in range(0, len(left), 3):
+        for j in range(0, len(right), 3):
+            a, b, c, u, v, w = left[i], left[i + 1], left[i + 2], right[j], right[j + 1], right[j + 2]
+            au = av = aw = bu = bv = bw = cu = cv = cw = left.dtype.type(0)
+            for t in range(count):
+                au, av, aw = au + a[t] * u[t], av + a[t] * v[t], aw + a[t] * w[t]
+                bu, bv, bw = bu + b[t] * u[t], bv + b[t] * v[t], bw + b[t] * w[t]
+                cu, cv, cw = cu + c[t] * u[t], cv + c[t] * v[t], cw + c[t] * w[t]
+            for k, total in enumerate((au, av, aw, bu, bv, bw, cu, cv, cw)):
+                out[i + k // 3, j + k % 3] += total
+
+
+@kernel
 def mean(x: Floats) -> float:
     total = 0.0
     for i in range(len(x)):

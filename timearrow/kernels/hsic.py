@@ -1,187 +1,153 @@
 """HSIC with Gaussian kernels, and its moments under independence (Peters 2008, section 3.3.4).
 
-The Gram matrices are symmetric, so only their wrapped diagonals 1 to m/2 are visited: diagonal d
-pairs point i with point (i + d) mod m. All have one length, which suits the vector units.
+Each is a sum over two pairs of F(x, x') G(y, y'), where F and G are the centred kernels or their
+squares. With the crowd's weights W from crowd.py, that sum is trace(F W G W') within the crowd,
+f'Wg between it and a stray, and taken term by term among the strays.
 """
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 from numba import types
 
+from timearrow.kernels.algebra import dot
 from timearrow.kernels.arrays import Floats, Integers, Singles
-from timearrow.kernels.compiler import (
-    OFFSETS,
-    VALUES,
-    entry,
-    inlined,
-    kernel,
-    reads,
-    strict_kernel,
-    writes,
-)
+from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, strict_kernel, writes
+from timearrow.kernels.crowd import CROWD_AT_ONCE, NODES, padded, summarise
 from timearrow.kernels.exponential import half_to_the
+from timearrow.kernels.lanes import (
+    WIDTH,
+    LaneTuple,
+    add_dot,
+    add_scaled,
+    as_tuple,
+    total_of,
+    zero_tuple,
+)
 
-# Diagonals are padded to a multiple of this, so that no loop has a scalar remainder.
-_PADDING = 32
-# In bandwidths.
-_REMOTE, _FAR_AWAY = 50.0, 1e17
-# Larger Gram matrices are computed twice rather than stored.
-_MAX_STORED_POINTS = 2048
-# Row sums leave float32 this often, before rounding builds up.
-_DIAGONALS_PER_FLUSH = 32
 _SAMPLES = reads(types.float64, 3)
+_LANES_IN_A_ROW = NODES // WIDTH
 
 
-@entry(_SAMPLES, _SAMPLES, OFFSETS, VALUES, VALUES, writes(types.float64, 2))
-def hsic_moments(
-    xs: Floats, ys: Floats, sizes: Integers, x_medians: Floats, y_medians: Floats, out: Floats
-) -> None:
+class _Side(NamedTuple):
+    """The work arrays of x, or of y. Each has a place for every node and stray."""
+
+    points: Floats
+    """[coordinate, point]"""
+    shifts: Floats
+    """What centring takes from the point's row of the Gram matrix, and again from its column."""
+    row: Floats
+    """One centred row of that matrix, then its square."""
+    spare: Singles
+
+
+@entry(_SAMPLES, _SAMPLES, OFFSETS, writes(types.float64, 2))
+def hsic_moments(xs: Floats, ys: Floats, sizes: Integers, out: Floats) -> None:
     """Fill `out[sample]` with HSIC, and its mean and variance were x and y independent.
 
-    A sample is `xs[sample, coordinate, :size]`, and its kernel exp(-distance² / median).
+    A sample is `xs[sample, coordinate, :size]`, about its middle, and its kernel 2^-distance².
     """
-    width = _padded(xs.shape[2])
-    grams = np.empty((2, max(min(width, _MAX_STORED_POINTS) ** 2 // 2, width)), np.float32)
-    x_points = np.empty((xs.shape[1], 4, 2 * width), np.float32)
-    y_points = np.empty((ys.shape[1], 4, 2 * width), np.float32)
-    spare, means = np.empty((3, 2 * width), np.float32), np.empty((2, width))
+    room = padded(NODES + xs.shape[2])
+    spare, rows = np.zeros(room, np.float32), np.zeros((2, 3, room))
+    x = _Side(np.zeros((xs.shape[1], room)), rows[0, 0], rows[0, 1:], spare)
+    y = _Side(np.zeros((ys.shape[1], room)), rows[1, 0], rows[1, 1:], spare)
+    squares = np.empty((3, NODES, NODES))
+    work = np.zeros((2, NODES + 2, CROWD_AT_ONCE), np.float32)
     for index in range(len(sizes)):
-        m = sizes[index]
-        remote = _lay_out(xs[index], m, x_medians[index], x_points)
-        remote |= _lay_out(ys[index], m, y_medians[index], y_points)
-        _moments(x_points, y_points, remote, m, grams, spare, means, out[index])
+        m, joint = sizes[index], squares[0]
+        count = summarise(xs[index], ys[index], m, x.points, y.points, joint, work)
+        for i in range(count):
+            x.row[0, i] = y.row[0, i] = i >= NODES
+        for g in range(NODES):
+            for h in range(NODES):
+                x.row[0, g] += joint[g, h]
+                y.row[0, h] += joint[g, h]
+        x_mean, y_mean = _centre(x, count, m), _centre(y, count, m)
+        total, off_diagonal = _sum_products(x, y, joint, count, squares[1:])
+        size = float(m)
+        pairs = size * (size - 1)
+        out[index, 0] = total / size**2
+        out[index, 1] = (1.0 - x_mean) * (1.0 - y_mean) * size / (size - 1) ** 2
+        factor = 2.0 * (size - 4) * (size - 5) / (pairs * (size - 2) * (size - 3))
+        out[index, 2] = factor * off_diagonal / pairs
 
 
 @kernel
-def _padded(m: int) -> int:
-    return (m + _PADDING - 1) // _PADDING * _PADDING
-
-
-@kernel
-def _lay_out(sample: Floats, m: int, median: float, points: Singles) -> bool:
-    """Scale each coordinate and store it padded, then wrapped round, each as two float32 terms.
-
-    Returns whether some points lie so far out that their distances need the second term.
-    """
-    scale = math.sqrt(1.0 / (math.log(2.0) * median)) if median > 0.0 else 0.0
-    remote = False
-    for axis in range(len(sample)):
-        rows = points[axis]
-        for i in range(m):
-            value = max(-_FAR_AWAY, min((sample[axis, i] - sample[axis, 0]) * scale, _FAR_AWAY))
-            rows[0, i] = rows[2, i] = value
-            rows[1, i] = rows[3, i] = value - rows[0, i]
-            remote |= abs(value) > _REMOTE
-        for i in range(m, 2 * _padded(m)):
-            rows[0, i], rows[1, i] = 2.0 * _FAR_AWAY, 0.0
-            rows[2, i], rows[3, i] = rows[2, i - m], rows[3, i - m]
-    return remote
-
-
-@strict_kernel
-def _fill_diagonal(points: Singles, remote: bool, lag: int, out: Singles) -> None:
-    here, there = points[0, 0], points[0, 2, lag:]
-    if len(points) == 1 and not remote:
-        for i in range(len(out)):
-            out[i] = (here[i] - there[i]) ** 2
-    else:
-        for i in range(len(out)):
-            out[i] = 0.0
-        for axis in range(len(points)):
-            here, there = points[axis, 0], points[axis, 2, lag:]
-            here_rest, there_rest = points[axis, 1], points[axis, 3, lag:]
-            for i in range(len(out)):
-                out[i] += ((here[i] - there[i]) + (here_rest[i] - there_rest[i])) ** 2
-    _exponentiate(out)
-
-
-@strict_kernel
-def _exponentiate(out: Singles) -> None:
-    # Two independent chains at a time, since one leaves the vector units waiting.
-    first, second = out[: len(out) // 2], out[len(out) // 2 :]
-    for i in range(len(first)):
-        first[i], second[i] = half_to_the(first[i]), half_to_the(second[i])
-
-
-@kernel
-def _diagonal(m: int, lag: int) -> slice:
-    start = (lag - 1) * _padded(m) if m <= _MAX_STORED_POINTS else 0
-    return slice(start, start + _padded(m))
-
-
-@kernel
-def _row_means(
-    points: Singles, remote: bool, m: int, gram: Singles, spare: Singles, means: Floats
-) -> float:
-    """Fill `gram` and the mean of each of its rows, and return the mean of those."""
-    as_first, as_second = spare[0], spare[1]
-    for i in range(m):
-        means[i] = 1.0
-    for first in range(1, m // 2 + 1, _DIAGONALS_PER_FLUSH):
-        for i in range(2 * _padded(m)):
-            as_first[i] = as_second[i] = 0.0
-        for lag in range(first, min(first + _DIAGONALS_PER_FLUSH, m // 2 + 1)):
-            diagonal = gram[_diagonal(m, lag)]
-            _fill_diagonal(points, remote, lag, diagonal)
-            _add(diagonal, as_first)
-            # The middle diagonal of an even m meets each of its pairs twice already.
-            if 2 * lag < m:
-                _add(diagonal, as_second[lag:])
-        for i in range(m):
-            means[i] += np.float64(as_first[i]) + as_second[i] + as_second[i + m]
-    total = 0.0
-    for i in range(m):
-        means[i] /= m
-        total += means[i]
-    return total / m
-
-
-@kernel
-def _add(terms: Singles, sums: Singles) -> None:
-    for i in range(len(terms)):
-        sums[i] += terms[i]
+def _centre(side: _Side, count: int, m: int) -> float:
+    """Fill the shifts, and return the mean of the Gram matrix."""
+    sums, masses, values = side.shifts, side.row[0], side.spare
+    for i in range(count):
+        _fill_kernel(side.points, i, i, values)
+        total = mass = masses[i]
+        for j in range(i):
+            total += masses[j] * values[j]
+            sums[j] += mass * values[j]
+        sums[i] = total
+    mean = dot(masses[:count], sums) / m / m
+    for i in range(count):
+        sums[i] = sums[i] / m - mean / 2
+    return mean
 
 
 @inlined
-def _moments(
-    x_points: Singles,
-    y_points: Singles,
-    remote: bool,
-    m: int,
-    grams: Singles,
-    spare: Singles,
-    means: Floats,
-    out: Floats,
-) -> None:
-    x_mean = _row_means(x_points, remote, m, grams[0], spare, means[0])
-    y_mean = _row_means(y_points, remote, m, grams[1], spare, means[1])
-    # Centring takes a shift from each entry for its row and another for its column.
-    x_shifts, y_shifts, real = spare[0], spare[1], spare[2]
-    for i in range(2 * _padded(m)):
-        x_shifts[i] = means[0, i] - x_mean / 2 if i < m else x_shifts[i - m]
-        y_shifts[i] = means[1, i] - y_mean / 2 if i < m else y_shifts[i - m]
-        real[i] = i < m
+def _sum_products(
+    x: _Side, y: _Side, joint: Floats, count: int, y_nodes: Floats
+) -> tuple[float, float]:
+    """The sum of the centred matrices' products, and that of their squares off the diagonal."""
+    for h in range(NODES):
+        _fill_row(y, h, len(joint))
+        for g in range(NODES):
+            y_nodes[0, h, g], y_nodes[1, h, g] = y.row[0, g], y.row[1, g]
     total = squares = 0.0
-    for i in range(m):
-        total += (1.0 - 2.0 * means[0, i] + x_mean) * (1.0 - 2.0 * means[1, i] + y_mean)
-    for lag in range(1, m // 2 + 1):
-        x_diagonal, y_diagonal = grams[0][_diagonal(m, lag)], grams[1][_diagonal(m, lag)]
-        if m > _MAX_STORED_POINTS:
-            _fill_diagonal(x_points, remote, lag, x_diagonal)
-            _fill_diagonal(y_points, remote, lag, y_diagonal)
-        x_later, y_later = x_shifts[lag:], y_shifts[lag:]
-        products = product_squares = np.float32(0.0)
-        for i in range(len(x_diagonal)):
-            x_centred = x_diagonal[i] - x_shifts[i] - x_later[i]
-            product = real[i] * x_centred * (y_diagonal[i] - y_shifts[i] - y_later[i])
-            products += product
-            product_squares += product * product
-        mirrors = 2.0 if 2 * lag < m else 1.0
-        total += mirrors * np.float64(products)
-        squares += mirrors * np.float64(product_squares)
-    size = float(m)
-    pairs = size * (size - 1)
-    out[0] = total / size**2
-    out[1] = (1.0 - x_mean) * (1.0 - y_mean) * size / (size - 1) ** 2
-    out[2] = 2.0 * (size - 4) * (size - 5) / (pairs * (size - 2) * (size - 3)) * squares / pairs
+    for g in range(NODES):
+        _fill_row(x, g, len(joint))
+        total += total_of(add_dot(0.0, _mix(x.row[0], joint), _mix(joint[g], y_nodes[0])))
+        squares += total_of(add_dot(0.0, _mix(x.row[1], joint), _mix(joint[g], y_nodes[1])))
+        for h in range(NODES):
+            squares -= joint[g, h] * x.row[1, g] * y_nodes[1, h, h]
+    for i in range(NODES, count):
+        _fill_row(x, i, i)
+        _fill_row(y, i, i)
+        total += (1.0 - 2.0 * x.shifts[i]) * (1.0 - 2.0 * y.shifts[i])
+        total += 2.0 * _with_earlier(x.row[0], y.row[0, :i], joint)
+        squares += 2.0 * _with_earlier(x.row[1], y.row[1, :i], joint)
+    return total, squares
+
+
+@kernel
+def _with_earlier(f: Floats, g: Floats, joint: Floats) -> float:
+    """A stray's sum with the crowd and with the strays before it, from its rows of F and G."""
+    mixed = _mix(f, joint)
+    return total_of(add_dot(0.0, mixed, as_tuple(g, mixed))) + dot(g[NODES:], f[NODES:])
+
+
+@kernel
+def _mix(weights: Floats, matrix: Floats) -> LaneTuple:
+    """`weights[:NODES] @ matrix`."""
+    mixed = zero_tuple(_LANES_IN_A_ROW)
+    for g in range(NODES):
+        mixed = add_scaled(mixed, weights[g], as_tuple(matrix[g], mixed))
+    return mixed
+
+
+@kernel
+def _fill_row(side: _Side, i: int, count: int) -> None:
+    values, shifts, centred, squared = side.spare, side.shifts, side.row[0], side.row[1]
+    _fill_kernel(side.points, i, count, values)
+    shift = shifts[i]
+    for j in range(count):
+        value = values[j] - shift - shifts[j]
+        centred[j], squared[j] = value, value * value
+
+
+@strict_kernel
+def _fill_kernel(points: Floats, i: int, count: int, out: Singles) -> None:
+    """The kernel between point i and the first `count`."""
+    for j in range(padded(count)):
+        out[j] = 0.0
+    for axis in range(len(points)):
+        values, here = points[axis], points[axis, i]
+        for j in range(padded(count)):
+            out[j] += np.float32(values[j] - here) ** 2
+    for j in range(padded(count)):
+        out[j] = half_to_the(out[j])

@@ -2,12 +2,13 @@
 
 A recursion waits on its own last value, so a compiler cannot vectorise it over time. Written on
 `Lanes`, the same scalar-looking code runs four models side by side. LLVM maps the type to whatever
-the processor has (AVX2, SSE2, NEON), and no operation mixes one lane with another.
+the processor has (AVX2, SSE2, NEON).
 """
 
 import math
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -109,6 +110,17 @@ def lane(context: Any, vector: Any, index: Any) -> Any:
     return types.float64(_LANES, types.intp), lower
 
 
+@intrinsic
+def total_of(context: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        items = [builder.extract_element(*arguments, cgutils.int32_t(k)) for k in range(WIDTH)]
+        return reduce(builder.fadd, items)
+
+    return types.float64(_LANES), lower
+
+
 def _array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
     array = make_array(array_type)(context, builder)
     strides = [cgutils.intp_t(_VECTOR_BYTES)]
@@ -158,10 +170,11 @@ def zero_tuple(context: Any, count: Any) -> Any:
 
 @intrinsic
 def as_tuple(context: Any, array: Any, like: Any) -> Any:
-    """The start of an array of `Lanes`, as a tuple of the length of `like`."""
+    """The start of an array of `Lanes`, or of floats, as a tuple of the length of `like`."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = make_array(array)(context, builder, arguments[0]).data
+        data = builder.bitcast(data, _VECTOR.as_pointer())
         items = [builder.load(cgutils.gep(builder, data, k), align=8) for k in range(len(like))]
         return context.make_tuple(builder, like, items)
 

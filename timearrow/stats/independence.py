@@ -16,7 +16,7 @@ from timearrow.limits import MAX_HSIC_TEST_POINTS
 from timearrow.settings.base import Settings
 from timearrow.settings.scoring import HsicMethod, Permutations, ScoreSettings
 from timearrow.stats.arrays import as_floats
-from timearrow.stats.batch import Batch
+from timearrow.stats.batch import Batch, Flags
 
 MAX_PAIRS = 500
 # The variance formula has the factor (m - 4)(m - 5).
@@ -101,16 +101,15 @@ def _test(
     xs: Floats, ys: Floats, sizes: Integers, shuffles: int, seed: int
 ) -> tuple[Floats, Floats]:
     """Test many samples, each `[coordinate, :size]`. No shuffles means the gamma approximation."""
-    x_medians, y_medians = _medians(xs, sizes), _medians(ys, sizes)
-    statistic, mean, variance = _moments(xs, ys, sizes, x_medians, y_medians)
+    (xs, x_varies), (ys, y_varies) = _in_bandwidths(xs, sizes), _in_bandwidths(ys, sizes)
+    statistic, mean, variance = _moments(xs, ys, sizes)
     p_value = np.ones(len(sizes))
     # A constant is independent of everything.
-    varies = (x_medians > 0) & (y_medians > 0) & (variance > 0)
+    varies = x_varies & y_varies & (variance > 0)
     statistic = np.where(varies, np.maximum(statistic, 0.0), 0.0)
     if shuffles:
         for i in np.flatnonzero(varies):
-            sample = xs[i, :, : sizes[i]], ys[i, :, : sizes[i]], x_medians[i], y_medians[i]
-            null = _shuffled_statistics(*sample, shuffles, seed)
+            null = _shuffled_statistics(xs[i, :, : sizes[i]], ys[i, :, : sizes[i]], shuffles, seed)
             # Within rounding counts as a tie, which matters when there are few distinct values.
             p_value[i] = (1 + np.sum(null >= statistic[i] * (1 - 1e-5))) / (1 + shuffles)
     else:
@@ -119,32 +118,31 @@ def _test(
     return statistic, p_value
 
 
-def _medians(samples: Floats, sizes: Integers) -> Floats:
+def _in_bandwidths(samples: Floats, sizes: Integers) -> tuple[Floats, Flags]:
+    """Each sample about its middle, in units that make the kernel 2^-distance², and if it varies."""
+    ordered = samples
     if samples.shape[1] == 1:
-        samples = np.where(np.arange(samples.shape[2]) < sizes[:, None, None], samples, np.inf)
-        samples.sort()
+        ordered = np.where(np.arange(samples.shape[2]) < sizes[:, None, None], samples, np.inf)
+        ordered.sort()
     medians = np.empty(len(sizes))
-    median_squared_distances(samples, sizes, medians)
-    return medians
+    median_squared_distances(ordered, sizes, medians)
+    scaled = samples - ordered[np.arange(len(sizes)), :, sizes // 2, None]
+    scaled /= np.sqrt(np.log(2) * np.where(medians > 0, medians, 1))[:, None, None]
+    return scaled, medians > 0
 
 
-def _moments(
-    xs: Floats, ys: Floats, sizes: Integers, x_medians: Floats, y_medians: Floats
-) -> Floats:
+def _moments(xs: Floats, ys: Floats, sizes: Integers) -> Floats:
     moments = np.empty((len(sizes), 3))
-    hsic_moments(xs, ys, sizes, x_medians, y_medians, moments)
+    hsic_moments(xs, ys, sizes, moments)
     return moments.T
 
 
-def _shuffled_statistics(
-    x: Floats, y: Floats, x_median: float, y_median: float, shuffles: int, seed: int
-) -> Floats:
+def _shuffled_statistics(x: Floats, y: Floats, shuffles: int, seed: int) -> Floats:
     generator, size = np.random.default_rng(seed), x.shape[1]
     at_once = max(1, _SHUFFLED_POINTS_AT_ONCE // size)
     statistics = []
     for done in range(0, shuffles, at_once):
         count = min(at_once, shuffles - done)
         ys = np.array([y[:, generator.permutation(size)] for _ in range(count)], order="C")
-        constants = (np.full(count, value) for value in (size, x_median, y_median))
-        statistics.append(_moments(np.tile(x, (count, 1, 1)), ys, *constants)[0])
+        statistics.append(_moments(np.tile(x, (count, 1, 1)), ys, np.full(count, size))[0])
     return np.concatenate(statistics)

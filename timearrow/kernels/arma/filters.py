@@ -8,14 +8,13 @@ from typing import Any
 
 from timearrow.kernels.compiler import kernel
 from timearrow.kernels.lanes import (
-    WIDTH,
     LaneArray,
     Lanes,
     LaneTuple,
     add_dot,
     add_scaled,
-    lane,
     push,
+    total_of,
 )
 
 # Added to a decaying recursion, so that it never reaches the denormal numbers, which are slow.
@@ -44,11 +43,7 @@ def impulse_response(
             products = add_scaled(products, value, recent)
             value = add_dot(FLOOR, feedback, recent)
         reach = stop
-        energy = add_dot(0.0, recent, recent)
-        remaining = 0.0
-        for index in range(WIDTH):
-            remaining += lane(energy, index)
-        if remaining < _NEGLIGIBLE_ENERGY:
+        if total_of(add_dot(0.0, recent, recent)) < _NEGLIGIBLE_ENERGY:
             break
     return reach, products
 

@@ -1,0 +1,79 @@
+"""Stands a fixed grid in for the crowd of a sample's pairs, so that HSIC need not visit them.
+
+A Gaussian kernel is smooth, so over a few bandwidths it is all but a polynomial in each point. A sum
+over points then equals a weighted sum over that polynomial's nodes. Pairs outside the grid, and
+all pairs of vectors, are strays and stay as they are.
+"""
+
+import numpy as np
+
+from timearrow.kernels.algebra import inner_products
+from timearrow.kernels.arrays import Floats, Singles
+from timearrow.kernels.compiler import inlined, kernel, strict_kernel
+
+NODES = 24
+# With the kernel 2^-distance², its square is interpolated to 1e-5, and itself to rounding.
+_REACH = 3.0
+_PLACES = np.float32(_REACH * np.cos(np.pi * (np.arange(NODES) + 0.5) / NODES))
+_SCALES = np.float32(1 / np.prod(np.subtract.outer(_PLACES, _PLACES) + np.eye(NODES), axis=1))
+# Keeps a value that lies on a node from dividing zero by zero.
+_TINY = np.float32(1e-20)
+# The crowd is taken this many pairs at a time, which keeps it in the cache and float32 exact enough.
+CROWD_AT_ONCE = 256
+PADDING = 8
+
+
+@inlined
+def summarise(
+    x: Floats, y: Floats, m: int, x_points: Floats, y_points: Floats, joint: Floats, work: Singles
+) -> int:
+    """Fill the points with the nodes and then the strays, and return how many those are together.
+
+    `joint[g, h]` gets the crowd's weight at x's node g and y's node h. Samples and points are
+    indexed [coordinate, pair], and `work` is 2 by NODES + 2 by CROWD_AT_ONCE.
+    """
+    for g in range(NODES):
+        for axis in range(len(x)):
+            x_points[axis, g] = _PLACES[g]
+        for axis in range(len(y)):
+            y_points[axis, g] = _PLACES[g]
+        for h in range(NODES):
+            joint[g, h] = 0.0
+    count, waiting = NODES, 0
+    for i in range(m):
+        if len(x) == len(y) == 1 and max(abs(x[0, i]), abs(y[0, i])) < _REACH:
+            work[0, NODES, waiting], work[1, NODES, waiting] = x[0, i], y[0, i]
+            waiting += 1
+        else:
+            for axis in range(len(x)):
+                x_points[axis, count] = x[axis, i]
+            for axis in range(len(y)):
+                y_points[axis, count] = y[axis, i]
+            count += 1
+        if waiting == CROWD_AT_ONCE or (waiting and i == m - 1):
+            _weigh_nodes(work[0], waiting)
+            _weigh_nodes(work[1], waiting)
+            inner_products(work[0, :NODES], work[1, :NODES], waiting, joint)
+            waiting = 0
+    return count
+
+
+@strict_kernel
+def _weigh_nodes(rows: Singles, count: int) -> None:
+    """Fill row g with Lagrange's polynomial of node g, at the values in the row after the last."""
+    values, product = rows[NODES], rows[NODES + 1]
+    for i in range(padded(count)):
+        total = np.float32(1.0)
+        for g in range(NODES):
+            total *= values[i] - _PLACES[g] + _TINY
+        product[i] = total
+    for g in range(NODES):
+        weights, place, scale = rows[g], _PLACES[g], _SCALES[g]
+        for i in range(padded(count)):
+            weights[i] = scale * product[i] / (values[i] - place + _TINY)
+
+
+@kernel
+def padded(count: int) -> int:
+    """A loop over a multiple of PADDING has no scalar remainder."""
+    return (count + PADDING - 1) // PADDING * PADDING
