@@ -118,7 +118,7 @@ def _sum_products(
 def _with_earlier(f: Floats, g: Floats, joint: Floats) -> float:
     """A stray's sum with the crowd and with the strays before it, from its rows of F and G."""
     mixed = _mix(f, joint)
-    return total_of(add_dot(0.0, mixed, as_tuple(g, mixed))) + dot(g[NODES:], f[NODES:])
+    return total_of(add_dot(0.0, mixed, as_tuple(g, mixed, 0))) + dot(g[NODES:], f[NODES:])
 
 
 @kernel
@@ -126,7 +126,7 @@ def _mix(weights: Floats, matrix: Floats) -> LaneTuple:
     """`weights[:NODES] @ matrix`."""
     mixed = zero_tuple(_LANES_IN_A_ROW)
     for g in range(NODES):
-        mixed = add_scaled(mixed, weights[g], as_tuple(matrix[g], mixed))
+        mixed = add_scaled(mixed, weights[g], as_tuple(matrix[g], mixed, 0))
     return mixed
 
 

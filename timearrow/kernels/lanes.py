@@ -5,6 +5,7 @@ A recursion waits on its own last value, so a compiler cannot vectorise it over 
 the processor has (AVX2, SSE2, NEON).
 """
 
+import itertools
 import math
 import operator
 from collections.abc import Callable
@@ -111,6 +112,16 @@ def lane(context: Any, vector: Any, index: Any) -> Any:
 
 
 @intrinsic
+def pair(context: Any, first: Any, rest: Any) -> Any:
+    """`Lanes` with one float in lane 0 and another in the rest."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.insert_element(arguments[1], arguments[0], cgutils.int32_t(0))
+
+    return _LANES(types.float64, _LANES), lower
+
+
+@intrinsic
 def total_of(context: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 
@@ -168,17 +179,35 @@ def zero_tuple(context: Any, count: Any) -> Any:
     return result(count), lambda context, *_: context.get_constant_null(result)
 
 
+def _places(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
+    data = builder.gep(make_array(array_type)(context, builder, array).data, [start])
+    vectors = builder.bitcast(data, _VECTOR.as_pointer())
+    return (cgutils.gep(builder, vectors, k) for k in itertools.count())
+
+
 @intrinsic
-def as_tuple(context: Any, array: Any, like: Any) -> Any:
-    """The start of an array of `Lanes`, or of floats, as a tuple of the length of `like`."""
+def as_tuple(context: Any, array: Any, like: Any, start: Any) -> Any:
+    """What an array of `Lanes`, or of floats, holds from `start` on, as a tuple like `like`."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = make_array(array)(context, builder, arguments[0]).data
-        data = builder.bitcast(data, _VECTOR.as_pointer())
-        items = [builder.load(cgutils.gep(builder, data, k), align=8) for k in range(len(like))]
-        return context.make_tuple(builder, like, items)
+        places = _places(context, builder, array, arguments[0], arguments[2])
+        return context.make_tuple(
+            builder, like, [builder.load(next(places), align=8) for _ in like]
+        )
 
-    return like(array, like), lower
+    return like(array, like, types.intp), lower
+
+
+@intrinsic
+def store(context: Any, items: Any, array: Any, start: Any) -> Any:
+    """The opposite of `as_tuple`."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        places = _places(context, builder, array, *arguments[1:])
+        for item in cgutils.unpack_tuple(builder, arguments[0]):
+            builder.store(item, next(places), align=8)
+
+    return types.none(items, array, types.intp), lower
 
 
 @intrinsic

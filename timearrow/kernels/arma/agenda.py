@@ -19,7 +19,7 @@ from timearrow.kernels.arma.starts import (
     hannan_rissanen,
 )
 from timearrow.kernels.arrays import Floats, Record
-from timearrow.kernels.compiler import kernel
+from timearrow.kernels.compiler import inlined, kernel
 from timearrow.limits import MAX_ORDER
 
 CRITERIA = 2
@@ -35,6 +35,7 @@ AGENDA = np.dtype(
         ("best_orders", np.int64, (CRITERIA, 2)),
         ("costs", np.float64, _ORDERS),
         ("points", np.float64, (*_ORDERS, SIZE)),
+        ("gradients", np.float64, (*_ORDERS, SIZE + 2)),
         # The cost of the neighbour that an order was last started from.
         ("inherited", np.float64, _ORDERS),
         ("queued", np.int64),
@@ -43,7 +44,7 @@ AGENDA = np.dtype(
         ("queue_points", np.float64, (_QUEUE + 1, SIZE)),
         ("ar_fits", np.float64, (LONG_AR_ORDER + 1, LONG_AR_ORDER)),
         ("spare_matrix", np.float64, (SIZE, SIZE)),
-        ("spare", np.float64, 128),
+        ("spare", np.float64, 160),
     ],
     align=True,
 )
@@ -67,7 +68,7 @@ def open_agenda(agenda: Record, x: Floats, work: Floats) -> None:
     burg(x, long_order, agenda.ar_fits, work[0], work[1])
     p, q = agenda.max_p, agenda.max_q
     if q > 0:
-        noise, point = work[0][long_order:], agenda.queue_points[0]
+        noise, point = work[0, long_order : len(x)], agenda.queue_points[0]
         hannan_rissanen(x[long_order:], noise, p, q, point, agenda.spare_matrix, agenda.spare)
         _enqueue(agenda, p, q)
     for p in range(agenda.max_p + 1):
@@ -93,16 +94,13 @@ def assign(agenda: Record, descent: Record, n: int) -> bool:
             descent.trial[i] = agenda.queue_points[agenda.taken, i]
         pull_inside(descent.trial[:p], descent.trial[p : p + q], n, agenda.spare)
         agenda.taken += 1
-    else:
-        p, q = _inherit(agenda, descent.trial)
-        if p < 0:
-            return False
-    descent.p, descent.q, descent.trials = p, q, 0
-    return True
+        descent.p, descent.q, descent.trials = p, q, 0
+        return True
+    return _inherit(agenda, descent)
 
 
 @kernel
-def _inherit(agenda: Record, point: Floats) -> tuple[int, int]:
+def _inherit(agenda: Record, descent: Record) -> bool:
     """Start the smallest order that has something to gain from a smaller neighbour."""
     for size in range(1, agenda.max_p + agenda.max_q + 1):
         for p in range(max(0, size - agenda.max_q), min(size, agenda.max_p) + 1):
@@ -120,12 +118,24 @@ def _inherit(agenda: Record, point: Floats) -> tuple[int, int]:
             if not ready:
                 continue
             agenda.inherited[p, q] = cost
-            added = p - 1 if fewer_ar < fewer_ma else size - 1
-            parent = agenda.points[p - 1, q] if fewer_ar < fewer_ma else agenda.points[p, q - 1]
-            for i in range(size):
-                point[i] = 0.0 if i == added else parent[i - (i > added)]
-            return p, q
-    return -1, -1
+            descent.p, descent.q = p, q
+            _add_zero(agenda, descent, fewer_ar < fewer_ma)
+            return True
+    return False
+
+
+@inlined
+def _add_zero(agenda: Record, descent: Record, to_a: bool) -> None:
+    """Start from the neighbour's fit. It is the same model, so it need not be evaluated again."""
+    p, q = (descent.p - 1, descent.q) if to_a else (descent.p, descent.q - 1)
+    added = p if to_a else p + q
+    for i in range(p + q):
+        descent.trial[i + (i >= added)] = agenda.points[p, q, i]
+        descent.trial_gradient[i + (i >= added)] = agenda.gradients[p, q, i]
+    slope = agenda.gradients[p, q, p + q + (not to_a)]
+    descent.trial[added], descent.trial_gradient[added] = 0.0, slope
+    descent.trial_gradient[p + q + 1] = descent.trial_gradient[p + q + 2] = math.nan
+    descent.cost, descent.trials = agenda.costs[p, q], math.isfinite(slope)
 
 
 @kernel
@@ -158,6 +168,8 @@ def report(agenda: Record, descent: Record, in_lane: Floats, residuals: Floats) 
     agenda.costs[p, q] = cost
     for i in range(p + q):
         agenda.points[p, q, i] = descent.point[i]
+    for i in range(p + q + 2):
+        agenda.gradients[p, q, i] = descent.gradient[i]
     if earlier - cost < _NEWS:
         return
     contender = cost < cost_to_win(agenda, p + q) + _CONTENDER
@@ -167,7 +179,7 @@ def report(agenda: Record, descent: Record, in_lane: Floats, residuals: Floats) 
         and abs(room_p - room_q) <= 1
         and (contender or earlier == math.inf)
     ):
-        for t in range(len(residuals)):
+        for t in range(len(in_lane)):
             residuals[t] = in_lane[t]
         point = agenda.queue_points[agenda.queued]
         add_spectral_peak(descent.point, p, q, residuals, point, agenda.spare)

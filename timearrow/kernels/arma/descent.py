@@ -1,6 +1,7 @@
 """One BFGS descent, advanced a trial point at a time so that four can share each evaluation.
 
-A point is the p coefficients of a, then the q of b, both without their leading 1.
+A point is the p coefficients of a, then the q of b, both without their leading 1. A gradient
+ends with two more derivatives, by the next coefficient of a and of b, which are NaN if unknown.
 """
 
 import math
@@ -12,6 +13,7 @@ from timearrow.kernels.arma.filters import FLOOR
 from timearrow.kernels.arma.region import ar_allowed, ma_allowed
 from timearrow.kernels.arrays import Floats, Record
 from timearrow.kernels.compiler import kernel
+from timearrow.kernels.lanes import add_dot, as_tuple, lane, pair, push, stack_lanes, zero_tuple
 from timearrow.limits import MAX_ORDER
 
 SIZE = 2 * MAX_ORDER
@@ -26,10 +28,10 @@ DESCENT = np.dtype(
         ("step", np.float64),
         ("slope", np.float64),
         ("point", np.float64, SIZE),
-        ("gradient", np.float64, SIZE),
+        ("gradient", np.float64, SIZE + 2),
         ("direction", np.float64, SIZE),
         ("trial", np.float64, SIZE),
-        ("trial_gradient", np.float64, SIZE),
+        ("trial_gradient", np.float64, SIZE + 2),
         ("spare", np.float64, SIZE),
         ("inverse_hessian", np.float64, (SIZE, SIZE)),
     ],
@@ -68,14 +70,14 @@ def begin(descent: Record, cost: float, n: int, work: Floats) -> None:
 @kernel
 def _impulse_responses(point: Floats, p: int, q: int, by_a: Floats, by_b: Floats) -> None:
     """Those of 1/a(B) and -1/b(B), which turn the noise into its derivatives by a and b."""
-    by_a[0], by_b[0] = 1.0, -1.0
-    for t in range(1, len(by_a)):
-        over_a = over_b = FLOOR
-        for k in range(min(p, t), 0, -1):
-            over_a -= point[k - 1] * by_a[t - k]
-        for k in range(min(q, t), 0, -1):
-            over_b -= point[p + k - 1] * by_b[t - k]
-        by_a[t], by_b[t] = over_a, over_b
+    taps, recent = stack_lanes(MAX_ORDER, (MAX_ORDER,)), zero_tuple(MAX_ORDER)
+    for k in range(MAX_ORDER):
+        taps[k] = pair(-point[k] if k < p else 0.0, -point[p + k] if k < q else 0.0)
+    feedback, value = as_tuple(taps, recent, 0), pair(1.0, -1.0)
+    for t in range(len(by_a)):
+        by_a[t], by_b[t] = lane(value, 0), lane(value, 1)
+        recent = push(value, recent)
+        value = add_dot(FLOOR, feedback, recent)
 
 
 @kernel
@@ -97,7 +99,9 @@ def _accept(descent: Record, cost: float) -> None:
     descent.last_gain = descent.cost - cost
     descent.cost = cost
     for i in range(descent.p + descent.q):
-        descent.point[i], descent.gradient[i] = descent.trial[i], descent.trial_gradient[i]
+        descent.point[i] = descent.trial[i]
+    for i in range(descent.p + descent.q + 2):
+        descent.gradient[i] = descent.trial_gradient[i]
 
 
 @kernel

@@ -6,6 +6,7 @@ Taps are tuples, so their number is fixed at compile time and the loops stay in 
 
 from typing import Any
 
+from timearrow.kernels.arrays import Floats
 from timearrow.kernels.compiler import kernel
 from timearrow.kernels.lanes import (
     LaneArray,
@@ -24,74 +25,88 @@ _STEPS_BETWEEN_CHECKS = 32
 
 
 @kernel
-def impulse_response(
-    feedback: LaneTuple, zeros: LaneTuple, response: LaneArray
-) -> tuple[int, LaneTuple]:
-    """Fill `response` with that of 1/b(B), until it has died out in every lane.
-
-    Returns how far it reached, and its products with itself at lags 0, 1, ...
-    """
-    recent, products = zeros, zeros
-    value = zeros[0] + 1.0
-    reach = 0
-    while reach < len(response):
-        stop = min(reach + _STEPS_BETWEEN_CHECKS, len(response))
-        block = response[reach:stop]
-        for t in range(len(block)):
-            block[t] = value
-            recent = push(value, recent)
-            products = add_scaled(products, value, recent)
-            value = add_dot(FLOOR, feedback, recent)
-        reach = stop
-        if total_of(add_dot(0.0, recent, recent)) < _NEGLIGIBLE_ENERGY:
-            break
-    return reach, products
-
-
-@kernel
 def whiten(a: LaneTuple, feedback: LaneTuple, zeros: LaneTuple, x: Any, out: LaneArray) -> None:
     """`out` = a(B)/b(B) x, from rest."""
     inputs, outputs = zeros, zeros
     for t in range(len(x)):
-        value = add_dot(add_dot(x[t], a, inputs), feedback, outputs)
-        out[t] = value
+        # As one chain of multiply-adds, this would keep the processor waiting.
+        earlier = add_dot(x[t], a, inputs) + add_dot(zeros[0], feedback[1:], outputs[1:])
+        value = out[t] = earlier + feedback[0] * outputs[0]
         inputs, outputs = push(x[t], inputs), push(value, outputs)
 
 
 @kernel
-def correlate(leading: LaneArray, lagging: Any, zeros: LaneTuple) -> LaneTuple:
-    """The sums of `leading[t] * lagging[t - k]` for k = 0, 1, ..."""
+def impulse_response(
+    feedback: LaneTuple, zeros: LaneTuple, other: LaneArray, response: LaneArray
+) -> tuple[int, LaneTuple, LaneTuple]:
+    """Fill `response` with that of 1/b(B), until it has died out in every lane.
+
+    Returns how far it reached, and the sums of `response[t - k]` times `response[t]`, and times
+    `other[t]`, for k = 0, 1, ...
+    """
+    recent, with_itself, with_other = zeros, zeros, zeros
+    value = zeros[0] + 1.0
+    reach = 0
+    while reach < len(response):
+        stop = min(reach + _STEPS_BETWEEN_CHECKS, len(response))
+        block, others = response[reach:stop], other[reach:stop]
+        for t in range(len(block)):
+            block[t] = value
+            recent = push(value, recent)
+            with_itself = add_scaled(with_itself, value, recent)
+            with_other = add_scaled(with_other, others[t], recent)
+            value = add_dot(FLOOR, feedback, recent)
+        reach = stop
+        if total_of(add_dot(0.0, recent, recent)) < _NEGLIGIBLE_ENERGY:
+            break
+    return reach, with_itself, with_other
+
+
+@kernel
+def filter_forward(
+    feedback: LaneTuple, zeros: LaneTuple, signal: LaneArray, out: LaneArray
+) -> LaneTuple:
+    """Run 1/b(B) over `signal`. Returns the sums of `signal[t] * out[t - k]` for k = 1, 2, ..."""
     recent, products = zeros, zeros
-    for t in range(len(leading)):
-        recent = push(lagging[t], recent)
-        products = add_scaled(products, leading[t], recent)
+    for t in range(len(signal)):
+        products = add_scaled(products, signal[t], recent)
+        value = out[t] = add_dot(signal[t], feedback, recent)
+        recent = push(value, recent)
     return products
 
 
 @kernel
-def convolve(
-    taps: LaneTuple, zeros: LaneTuple, source: LaneArray, out: LaneArray, keep: bool
-) -> None:
-    """`out[t]` = the sum of `taps[k] * source[t - k]`, plus its old value if `keep`."""
+def add_convolved(taps: LaneTuple, zeros: LaneTuple, source: LaneArray, out: LaneArray) -> None:
+    """Add to `out[t]` the sum of `taps[k] * source[t - k]`."""
     recent = zeros
     for t in range(len(source)):
         recent = push(source[t], recent)
-        out[t] = add_dot(out[t] if keep else zeros[0], taps, recent)
+        out[t] = add_dot(out[t], taps, recent)
 
 
 @kernel
 def filter_backward(
-    feedback: LaneTuple, zeros: LaneTuple, signal: LaneArray, lagging: LaneArray, out: LaneArray
+    feedback: LaneTuple, zeros: LaneTuple, signal: LaneArray, out: LaneArray
 ) -> tuple[LaneTuple, Lanes]:
     """Run 1/b(B) over `signal` from its end, which is the adjoint of running it forward.
 
-    Returns the sums of `out[t] * lagging[t - k]` for k = 1, 2, ..., and that of `lagging[t]²`.
+    Returns the sums of `out[t] * signal[t - k]` for k = 1, 2, ..., and that of `signal[t]²`.
     """
     later, products, energy = zeros, zeros, zeros[0]
     for t in range(len(signal) - 1, -1, -1):
-        products = add_scaled(products, lagging[t], later)
-        energy += lagging[t] * lagging[t]
-        value = add_dot(signal[t], feedback, later)
-        out[t] = value
+        products = add_scaled(products, signal[t], later)
+        energy += signal[t] * signal[t]
+        value = out[t] = add_dot(signal[t], feedback, later)
         later = push(value, later)
     return products, energy
+
+
+@kernel
+def correlate(leading: LaneArray, lagging: Floats, zeros: LaneTuple) -> LaneTuple:
+    """The sums of `leading[t] * lagging[t - k]` for k = 0, 1, ..."""
+    # Two sets of sums take turns, so that neither waits for its last term.
+    recent, even, odd = zeros, zeros, zeros
+    for t in range(len(leading)):
+        recent = push(lagging[t], recent)
+        even, odd = odd, add_scaled(even, leading[t], recent)
+    return add_scaled(even, 1.0, odd)

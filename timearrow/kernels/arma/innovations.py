@@ -78,9 +78,9 @@ def _filter_window(
     for k in range(_TERMS):
         a[k], b[k], minus_b[k] = model[0, k], model[1, k], -model[1, k]
     zeros = zero_tuple(MAX_ORDER)
-    feedback = as_tuple(minus_b[1:], zeros)
-    whiten(as_tuple(a[1:], zeros), feedback, zeros, both_ways, errors)
-    reach, _ = impulse_response(feedback, zeros, response)
+    feedback = as_tuple(minus_b, zeros, 1)
+    whiten(as_tuple(a, zeros, 1), feedback, zeros, both_ways, errors)
+    reach, _, _ = impulse_response(feedback, zeros, errors, response)
 
     precision, loading = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
     describe_presample(a, b, precision, loading)

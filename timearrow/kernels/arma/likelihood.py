@@ -12,9 +12,10 @@ import math
 
 from timearrow.kernels.algebra import invert, multiply
 from timearrow.kernels.arma.filters import (
-    convolve,
+    add_convolved,
     correlate,
     filter_backward,
+    filter_forward,
     impulse_response,
     whiten,
 )
@@ -36,9 +37,10 @@ from timearrow.limits import MAX_ORDER
 
 # Orders are padded to this or to MAX_ORDER. Each size is compiled on its own.
 _USUAL_ORDER = 5
+_TWICE_MAX_ORDER = 2 * MAX_ORDER
 
 # The rows of the work array that `evaluate` needs, each as long as the window.
-RESIDUALS, _RESPONSE, _ADJOINT, WORK_ROWS = range(4)
+RESIDUALS, _RESPONSE, _REFILTERED, WORK_ROWS = range(4)
 
 
 @inlined
@@ -65,7 +67,7 @@ def _evaluate(
     """Returns S/n and sqrt(det A / det Q)."""
     n, m = len(x), len(zeros)
     a, b, by_a, by_b = models[0], models[1], gradients[0], gradients[1]
-    residuals, adjoint = work[RESIDUALS], work[_ADJOINT]
+    residuals, adjoint = work[RESIDUALS], work[_REFILTERED]
     taps, unseen = stack_lanes(MAX_ORDER, (m,)), stack_lanes(MAX_ORDER, (m,))
     precision, loading = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
     gram, posterior = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
@@ -74,11 +76,12 @@ def _evaluate(
 
     for k in range(m):
         taps[k] = -b[k + 1]
-    feedback = as_tuple(taps, zeros)
-    whiten(as_tuple(a[1:], zeros), feedback, zeros, x, residuals)
-    reach, response_products = impulse_response(feedback, zeros, work[_RESPONSE])
-    response = work[_RESPONSE][:reach]
-    overlaps = correlate(residuals[:reach], response, zeros)
+    feedback = as_tuple(taps, zeros, 0)
+    whiten(as_tuple(a, zeros, 1), feedback, zeros, x, residuals)
+    reach, response_products, overlaps = impulse_response(
+        feedback, zeros, residuals, work[_RESPONSE]
+    )
+    response, refiltered = work[_RESPONSE][:reach], work[_REFILTERED][:reach]
     for k in range(m):
         gram[0, k], taps[k] = response_products[k], overlaps[k]
     _complete_gram(response, gram)
@@ -89,8 +92,8 @@ def _evaluate(
         precision, loading, gram_loading, posterior, taps, unseen
     )
     volume = root_determinant / invert(precision, m)
-    convolve(as_tuple(taps, zeros), zeros, response, residuals, True)
-    with_residuals, energy = filter_backward(feedback, zeros, residuals, residuals, adjoint)
+    add_convolved(as_tuple(taps, zeros, 0), zeros, response, residuals)
+    with_residuals, energy = filter_backward(feedback, zeros, residuals, adjoint)
     variance = (penalty + energy) / float(n)
 
     # The gradient of n/2 log S. At its minimum over u, S does not feel u move.
@@ -109,14 +112,11 @@ def _evaluate(
 
     # The gradient of log det A through G, and so through the impulse response.
     _sandwich(loading, posterior, by_gram)
-    by_response = adjoint[:reach]
-    _response_taps(b, by_gram, response, taps)
-    convolve(as_tuple(taps, zeros), zeros, response, by_response, False)
-    for t in range(reach - m + 1, reach):
-        by_response[t] = _by_response(by_gram, response, t)
-    with_response, _ = filter_backward(feedback, zeros, by_response, response, by_response)
+    products = filter_forward(feedback, zeros, response, refiltered)
     for k in range(m):
-        by_b[k + 1] -= with_response[k]
+        taps[k] = products[k]
+    _add_gram_gradient(b, gram, by_gram, response, refiltered, taps, by_b)
+    by_a[m + 1] = by_b[m + 1] = math.nan
     return variance, volume
 
 
@@ -183,25 +183,41 @@ def _sandwich(bread: LaneArray, filling: LaneArray, out: LaneArray) -> None:
 
 
 @kernel
-def _by_response(by_gram: LaneArray, response: LaneArray, t: int) -> Lanes:
-    """The derivative of log det A / 2 by the impulse response at time t."""
-    total = 0.0
-    for i in range(min(len(by_gram), len(response) - t)):
-        row = 0.0
-        for j in range(min(len(by_gram), t + i + 1)):
-            row += by_gram[i, j] * response[t + i - j]
-        total += row
-    return total
+def _add_gram_gradient(
+    b: LaneArray,
+    gram: LaneArray,
+    by_gram: LaneArray,
+    response: LaneArray,
+    refiltered: LaneArray,
+    products: LaneArray,
+    by_b: LaneArray,
+) -> None:
+    """The response h changes with b[k] by -g[t - k], where g is h `refiltered` by 1/b(B).
 
-
-@kernel
-def _response_taps(b: LaneArray, by_gram: LaneArray, response: LaneArray, taps: LaneArray) -> None:
-    """Taps that give `_by_response` from the response, except in the window's last m - 1 steps.
-
-    It obeys the response's own recursion, so its first m values settle the rest.
+    So the gradient needs M[i, s], the sum of h[t - i] g[t - s]. `products` holds M[0, 1 : m + 1].
+    The rest follows from the two recursions, and since a step down a diagonal loses one term.
     """
-    for t in range(len(taps)):
-        taps[t] = _by_response(by_gram, response, t)
-    for t in range(len(taps) - 1, 0, -1):
-        for k in range(1, t + 1):
-            taps[t] += b[k] * taps[t - k]
+    m, n = len(gram), len(response)
+    sums = stack_lanes(_TWICE_MAX_ORDER, (m + 1, 2 * m))
+    for i in range(m + 1):
+        for s in range(1, m + 1):
+            sums[i, s] = (
+                sums[i - 1, s - 1] - response[n - i] * refiltered[n - s] if i else products[s - 1]
+            )
+        if i < m:
+            total = gram[i, 0]
+            for s in range(m, 0, -1):
+                total -= b[s] * sums[i, s]
+            sums[i, 0] = total
+    for s in range(m + 1, 2 * m):
+        total = 0.0
+        for i in range(m, 0, -1):
+            sums[i, s] = sums[i - 1, s - 1] - response[n - i] * refiltered[n - s]
+            total -= b[i] * sums[i, s]
+        sums[0, s] = total
+    for k in range(1, m + 1):
+        for i in range(m):
+            total = 0.0
+            for j in range(m):
+                total += by_gram[i, j] * sums[i, j + k]
+            by_b[k] -= total

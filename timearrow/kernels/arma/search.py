@@ -15,6 +15,7 @@ from timearrow.kernels.arma.agenda import (
 )
 from timearrow.kernels.arma.descent import DESCENT, begin, learn, propose
 from timearrow.kernels.arma.likelihood import RESIDUALS, WORK_ROWS, evaluate
+from timearrow.kernels.arma.starts import PAIR_LAGS
 from timearrow.kernels.arrays import Floats, Integers, Record
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
 from timearrow.kernels.lanes import WIDTH
@@ -45,14 +46,14 @@ def search_orders(
     """
     agendas, descents = np.empty(1, AGENDA), np.empty(WIDTH, DESCENT)
     models, costs = np.empty((2, MAX_ORDER + 1, WIDTH)), np.empty(WIDTH)
-    gradients = np.zeros((2, MAX_ORDER + 1, WIDTH))
+    gradients = np.full((2, MAX_ORDER + 2, WIDTH), np.nan)
     for window in range(len(offsets) - 1):
         x = values[offsets[window] : offsets[window + 1]]
         agenda = agendas[0]  # Taken in the loop, since a record does not keep its array alive.
         agenda.max_p, agenda.max_q = max_p, max_q
         for criterion in range(CRITERIA):
             agenda.penalties[criterion] = penalties[criterion, window]
-        lane_work, work = np.empty((WORK_ROWS, len(x), WIDTH)), np.empty((2, len(x)))
+        lane_work, work = np.empty((WORK_ROWS, len(x), WIDTH)), np.empty((2, len(x) + PAIR_LAGS))
         _search(x, agenda, descents, models, gradients, costs, lane_work, work)
         for criterion in range(CRITERIA):
             p, q = agenda.best_orders[criterion, 0], agenda.best_orders[criterion, 1]
@@ -78,7 +79,11 @@ def _search(
         order = -1
         for index in range(WIDTH):
             descent = descents[index]
-            descent.running = descent.running or assign(agenda, descent, len(x))
+            if not descent.running:
+                descent.running = assign(agenda, descent, len(x))
+                if descent.running and descent.trials:
+                    begin(descent, descent.cost, len(x), work)
+                    propose(descent, len(x), np.inf)
             p, q = (descent.p, descent.q) if descent.running else (0, 0)
             _spread(descent.trial, p, q, models[:, :, index])
             if descent.running:
@@ -97,10 +102,11 @@ def _advance(
     agenda: Record, descent: Record, cost: float, gradient: Floats, residuals: Floats, work: Floats
 ) -> None:
     """Hand a descent the value at its trial point, and have it choose another or finish."""
-    for i in range(descent.p + descent.q):
-        descent.trial_gradient[i] = (
-            gradient[0, i + 1] if i < descent.p else gradient[1, i + 1 - descent.p]
-        )
+    p, q = descent.p, descent.q
+    for i in range(p + q):
+        descent.trial_gradient[i] = gradient[0, i + 1] if i < p else gradient[1, i + 1 - p]
+    descent.trial_gradient[p + q] = gradient[0, p + 1]
+    descent.trial_gradient[p + q + 1] = gradient[1, q + 1]
     descent.trials += 1
     if descent.trials == 1:
         begin(descent, cost, len(residuals), work)

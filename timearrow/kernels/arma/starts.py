@@ -7,15 +7,17 @@ import numpy as np
 from timearrow.kernels.algebra import burg_step, dot, invert
 from timearrow.kernels.arrays import Floats
 from timearrow.kernels.compiler import kernel
+from timearrow.kernels.lanes import WIDTH, add_scaled, as_tuple, store, zero_tuple
 
 LONG_AR_ORDER = 20
 
 # A new pair of roots goes at this radius, and so reaches about this many lags.
 _PAIR_RADIUS = 0.95
-_PAIR_LAGS = 40
-_FREQUENCIES = (np.arange(128) + 0.5) * math.pi / 128
+PAIR_LAGS = 40
+_LANES_OF_LAGS = PAIR_LAGS // WIDTH
+_FREQUENCIES = (np.arange(120) + 0.5) * math.pi / 120
 _DAMPED_COSINES = np.array(
-    [_PAIR_RADIUS**lag * np.cos((lag + 1) * _FREQUENCIES) for lag in range(_PAIR_LAGS)]
+    [_PAIR_RADIUS**lag * np.cos((lag + 1) * _FREQUENCIES) for lag in range(PAIR_LAGS)]
 )
 
 
@@ -56,20 +58,26 @@ def add_spectral_peak(
     parent: Floats, p: int, q: int, residuals: Floats, point: Floats, spectrum: Floats
 ) -> None:
     """An order (p + 2, q + 2) start: `parent`, with a pair of roots at its residuals' top peak."""
-    n = len(residuals)
+    n = len(residuals) - PAIR_LAGS
+    for lag in range(PAIR_LAGS):
+        residuals[n + lag] = 0.0
+    sums = zero_tuple(_LANES_OF_LAGS)
+    for t in range(n):
+        sums = add_scaled(sums, residuals[t], as_tuple(residuals, sums, t + 1))
+    correlations = spectrum[len(_FREQUENCIES) :]
+    store(sums, correlations, 0)
+    for first in range(0, len(_FREQUENCIES), PAIR_LAGS):
+        sums = zero_tuple(_LANES_OF_LAGS)
+        for lag in range(PAIR_LAGS):
+            sums = add_scaled(sums, correlations[lag], as_tuple(_DAMPED_COSINES[lag], sums, first))
+        store(sums, spectrum, first)
+    peak, height = 0, -math.inf
     for j in range(len(_FREQUENCIES)):
-        spectrum[j] = 0.0
-    energy = dot(residuals, residuals)
-    for lag in range(min(_PAIR_LAGS, n - 1)):
-        correlation = dot(residuals[lag + 1 :], residuals) / energy
-        for j in range(len(_FREQUENCIES)):
-            spectrum[j] += correlation * _DAMPED_COSINES[lag, j]
-    peak = 0
-    for j in range(len(_FREQUENCIES)):
-        if spectrum[j] > spectrum[peak]:
-            peak = j
+        if spectrum[j] > height:
+            peak, height = j, spectrum[j]
+    height /= dot(residuals, residuals)
     # The MA pair sits behind the AR pair, by as much as the peak is high.
-    zero_radius = _PAIR_RADIUS - 0.7 * (1.0 - _PAIR_RADIUS**2) * spectrum[peak]
+    zero_radius = _PAIR_RADIUS - 0.7 * (1.0 - _PAIR_RADIUS**2) * height
     _add_roots(parent[:p], _PAIR_RADIUS, _FREQUENCIES[peak], point[: p + 2])
     _add_roots(parent[p : p + q], zero_radius, _FREQUENCIES[peak], point[p + 2 : p + q + 4])
 
