@@ -3,11 +3,20 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from timearrow.kernels.arrays import Floats
 from timearrow.kernels.compiler import kernel
+from timearrow.kernels.lanes import LaneTuple, add_scaled, as_tuple
 
 # Keeps a divisor from zero.
 _TINY = 1e-20
+
+
+@kernel
+def padded(count: int) -> int:
+    """The next multiple of 16. A vectorised loop of that length has no scalar remainder."""
+    return (count + 15) // 16 * 16
 
 
 @kernel
@@ -45,6 +54,15 @@ def inner_products(left: Any, right: Any, count: int, out: Floats) -> None:
 
 
 @kernel
+def mix(weights: Floats, matrix: Floats, zeros: LaneTuple) -> LaneTuple:
+    """`weights @ matrix`, for as many columns as `zeros` holds."""
+    mixed = zeros
+    for row in range(len(matrix)):
+        mixed = add_scaled(mixed, weights[row], as_tuple(matrix[row], zeros, 0))
+    return mixed
+
+
+@kernel
 def mean(x: Floats) -> float:
     total = 0.0
     for i in range(len(x)):
@@ -74,9 +92,10 @@ def squash(x: Floats, out: Floats) -> None:
     size = _TINY
     for t in range(len(x)):
         size += abs(x[t])
-    squared_width = (1.5 * size / len(x)) ** 2
+    scale = len(x) / (1.5 * size)
     for t in range(len(x)):
-        out[t] = x[t] / math.sqrt(squared_width + x[t] * x[t])
+        value = np.float32(scale * x[t])
+        out[t] = value / np.sqrt(np.float32(1.0) + value * value)
 
 
 @kernel

@@ -10,7 +10,7 @@ from numba import types
 
 from timearrow.kernels.algebra import standardise
 from timearrow.kernels.arrays import Floats, Integers
-from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, writes
+from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, strict_kernel, writes
 from timearrow.limits import MIN_WINDOW_POINTS
 
 STATUSES = ("ok", "too_short", "missing", "constant", "deterministic", "failed")
@@ -36,7 +36,7 @@ def canonicalise(
         statuses[window], orientations[window] = _canonicalise(values[start:stop], out[start:stop])
 
 
-@kernel
+@strict_kernel
 def _canonicalise(x: Floats, out: Floats) -> tuple[int, int]:
     n = len(x)
     low, high = math.inf, -math.inf

@@ -7,9 +7,9 @@ all pairs of vectors, are strays and stay as they are.
 
 import numpy as np
 
-from timearrow.kernels.algebra import inner_products
+from timearrow.kernels.algebra import inner_products, padded
 from timearrow.kernels.arrays import Floats, Singles
-from timearrow.kernels.compiler import inlined, kernel, strict_kernel
+from timearrow.kernels.compiler import inlined, strict_kernel
 
 NODES = 24
 # With the kernel 2^-distance², its square is interpolated to 1e-5, and itself to rounding.
@@ -20,7 +20,6 @@ _SCALES = np.float32(1 / np.prod(np.subtract.outer(_PLACES, _PLACES) + np.eye(NO
 _TINY = np.float32(1e-20)
 # The crowd is taken this many pairs at a time, which keeps it in the cache and float32 exact enough.
 CROWD_AT_ONCE = 256
-PADDING = 8
 
 
 @inlined
@@ -71,9 +70,3 @@ def _weigh_nodes(rows: Singles, count: int) -> None:
         weights, place, scale = rows[g], _PLACES[g], _SCALES[g]
         for i in range(padded(count)):
             weights[i] = scale * product[i] / (values[i] - place + _TINY)
-
-
-@kernel
-def padded(count: int) -> int:
-    """A loop over a multiple of PADDING has no scalar remainder."""
-    return (count + PADDING - 1) // PADDING * PADDING

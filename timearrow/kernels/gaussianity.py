@@ -7,12 +7,13 @@ from numba import types
 
 from timearrow.kernels.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, writes
-from timearrow.kernels.embedding import WAVE_ROWS, embed, max_frequencies
+from timearrow.kernels.embedding import WAVES_SHAPE, embed, max_frequencies
 
 
 @entry(VALUES, OFFSETS, writes(types.float64, 2))
 def shape_of_residuals(residuals: Floats, offsets: Integers, out: Floats) -> None:
     """Fill `out[:, window]` with the third moment, the fourth, and the MMD to the Gaussian."""
+    waves = np.zeros(WAVES_SHAPE, np.float32)
     for window in range(len(offsets) - 1):
         u = residuals[offsets[window] : offsets[window + 1]]
         n = len(u)
@@ -21,6 +22,6 @@ def shape_of_residuals(residuals: Floats, offsets: Integers, out: Floats) -> Non
             cube = u[t] * u[t] * u[t]
             third += cube
             fourth += cube * u[t]
-        squared_mmd, _ = embed(u, np.empty((WAVE_ROWS, n)), np.empty((max_frequencies(n), 2)))
+        squared_mmd, _, _ = embed(u, waves, np.empty((max_frequencies(n), 2)))
         out[0, window], out[1, window] = third / n, fourth / n
         out[2, window] = math.sqrt(squared_mmd)

@@ -3,15 +3,15 @@
 import numpy as np
 from numba import types
 
-from timearrow.kernels.algebra import dot, eliminate, remove_mean, squash
+from timearrow.kernels.algebra import dot, eliminate, inner_products, remove_mean, squash
 from timearrow.kernels.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, reads, writes
 from timearrow.limits import MAX_ORDER
 
 # The regression's rows: a constant and two lags, which the ARMA model has dealt with; the
-# nonlinear features; then the residual's location and spread.
-_LINEAR, _NONLINEAR, _TARGETS = 3, 12, 2
-_FEATURES = _LINEAR + _NONLINEAR
+# nonlinear features; then the residual's location and spread; and zeros, to make a multiple of 3.
+_LINEAR, _FEATURES = 3, 15
+_LOCATION, _SPREAD, _, _ROWS = range(_FEATURES, _FEATURES + 4)
 _LAGS = 2
 
 
@@ -24,11 +24,11 @@ def examine_residuals(
     The first holds the shares of the residuals' location and spread that the past explains, then
     the regression's two degrees of freedom. The second is 1 - r² of the two directions' residuals.
     """
-    products = np.empty((_FEATURES + _TARGETS, _FEATURES + _TARGETS))
+    products = np.empty((_ROWS, _ROWS))
     for window in range(len(contrast)):
         start, stop = offsets[window], offsets[window + 1]
         n = stop - start
-        x, rows = np.empty(n), np.empty((_FEATURES + _TARGETS, n - _LAGS))
+        x, rows = np.empty(n), np.zeros((_ROWS, n - _LAGS))
         for direction in range(2):
             for t in range(n):
                 x[t] = values[stop - 1 - t if direction else start + t]
@@ -40,13 +40,14 @@ def examine_residuals(
 @kernel
 def _fill_rows(x: Floats, residuals: Floats, rows: Floats) -> None:
     """Polynomials in the last level and the last step, then the two targets."""
-    level, step, location = rows[_LINEAR], rows[_LINEAR + 6], rows[_FEATURES]
+    level, step, location = rows[_LINEAR], rows[_LINEAR + 6], rows[_LOCATION]
+    raw = rows[_LINEAR + 1 :]  # Free until the powers are taken.
     for t in range(len(level)):
         rows[0, t], rows[1, t], rows[2, t] = 1.0, x[t + 1], x[t]
-        level[t], step[t], location[t] = x[t + 1], x[t + 1] - x[t], residuals[t + _LAGS]
-    for row in (level, step, location):
-        remove_mean(row)
-        squash(row, row)
+        raw[0, t], raw[1, t], raw[2, t] = x[t + 1], x[t + 1] - x[t], residuals[t + _LAGS]
+    for index, row in enumerate((level, step, location)):
+        remove_mean(raw[index])
+        squash(raw[index], row)
     powers, mixed = rows[_LINEAR:], rows[_LINEAR + 6 :]
     for k in range(1, 6):
         _product(level, powers[k - 1], powers[k])
@@ -55,7 +56,7 @@ def _fill_rows(x: Floats, residuals: Floats, rows: Floats) -> None:
     _product(level, step, mixed[3])
     _product(level, mixed[1], mixed[4])
     _product(level, mixed[3], mixed[5])
-    _product(location, location, rows[_FEATURES + 1])
+    _product(location, location, rows[_SPREAD])
 
 
 @kernel
@@ -68,18 +69,20 @@ def _product(left: Floats, right: Floats, out: Floats) -> None:
 def _regress(rows: Floats, products: Floats, out: Floats) -> None:
     count = rows.shape[1]
     for i in range(len(rows)):
-        for j in range(i + 1):
-            products[i, j] = dot(rows[i], rows[j])
+        for j in range(len(rows)):
+            products[i, j] = 0.0
+    for i in range(0, len(rows), 3):
+        inner_products(rows[i : i + 3], rows[: i + 3], count, products[i:])
     used, location, spread = 0, 0.0, 0.0
     for k in range(_FEATURES):
         if k == _LINEAR:
-            location, spread = products[_FEATURES, _FEATURES], products[-1, -1]
+            location, spread = products[_LOCATION, _LOCATION], products[_SPREAD, _SPREAD]
         # With few distinct values, higher powers repeat the lower ones.
         if products[k, k] > 1e-10 * count:
             eliminate(products, k)
             used += k >= _LINEAR
-    out[0] = 1.0 - products[_FEATURES, _FEATURES] / location
-    out[1] = 1.0 - products[-1, -1] / spread
+    out[0] = 1.0 - products[_LOCATION, _LOCATION] / location
+    out[1] = 1.0 - products[_SPREAD, _SPREAD] / spread
     out[2], out[3] = used, count - _LINEAR - used
 
 

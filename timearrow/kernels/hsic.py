@@ -10,16 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
-from timearrow.kernels.algebra import dot
+from timearrow.kernels.algebra import dot, mix, padded
 from timearrow.kernels.arrays import Floats, Integers, Singles
 from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, strict_kernel, writes
-from timearrow.kernels.crowd import CROWD_AT_ONCE, NODES, padded, summarise
+from timearrow.kernels.crowd import CROWD_AT_ONCE, NODES, summarise
 from timearrow.kernels.exponential import half_to_the
 from timearrow.kernels.lanes import (
     WIDTH,
     LaneTuple,
     add_dot,
-    add_scaled,
     as_tuple,
     total_of,
     zero_tuple,
@@ -123,11 +122,7 @@ def _with_earlier(f: Floats, g: Floats, joint: Floats) -> float:
 
 @kernel
 def _mix(weights: Floats, matrix: Floats) -> LaneTuple:
-    """`weights[:NODES] @ matrix`."""
-    mixed = zero_tuple(_LANES_IN_A_ROW)
-    for g in range(NODES):
-        mixed = add_scaled(mixed, weights[g], as_tuple(matrix[g], mixed, 0))
-    return mixed
+    return mix(weights, matrix, zero_tuple(_LANES_IN_A_ROW))
 
 
 @kernel

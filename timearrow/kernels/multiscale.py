@@ -12,7 +12,7 @@ from numba import types
 from timearrow.kernels.algebra import burg_step, dot, mean, squash, standardise
 from timearrow.kernels.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, writes
-from timearrow.kernels.embedding import WAVE_ROWS, max_frequencies
+from timearrow.kernels.embedding import WAVES_SHAPE, max_frequencies
 from timearrow.kernels.witness import witness_terms
 
 # A scale is used only if the window is this many times as long. Blocks then hardly overlap.
@@ -30,11 +30,12 @@ def sum_odd_features(values: Floats, offsets: Integers, sums: Floats, spreads: F
 
     Level k is the moving average of 2^k points. Levels that do not fit are left as they were.
     """
+    waves = np.zeros(WAVES_SHAPE, np.float32)
     for window in range(len(sums)):
         x = values[offsets[window] : offsets[window + 1]]
         n = len(x)
         y, rows = np.empty(n), np.empty((9, n))
-        waves, spectrum = np.empty((WAVE_ROWS + 2) * 2 * n), np.empty((max_frequencies(n), 2))
+        work, spectrum = np.empty((3, 2 * n)), np.empty((max_frequencies(n), 2))
         _dither(x, y)
         for level in range(sums.shape[1]):
             scale = 1 << level
@@ -54,11 +55,11 @@ def sum_odd_features(values: Floats, offsets: Integers, sums: Floats, spreads: F
             out, spread, span = sums[window, level], spreads[window, level], n / stride
             _sum_shapes(y, forward, backward, lag, span, rows[2:], out, spread)
             count = len(forward)
-            mirrored, work = rows[2, :count], waves[: (WAVE_ROWS + 2) * 2 * count]
+            mirrored = rows[2, :count]
             for t in range(count):
                 mirrored[t] = backward[count - 1 - t]
-            witness_terms(forward, mirrored, work.reshape(WAVE_ROWS + 2, 2 * count), spectrum)
-            spread[-1] = _sum_blocks(work[:count], span, out[-1])
+            witness_terms(forward, mirrored, work, waves, spectrum)
+            spread[-1] = _sum_blocks(work[0, :count], span, out[-1])
 
 
 @kernel

@@ -10,9 +10,9 @@ import numpy as np
 from numba import types
 
 from timearrow.kernels.algebra import dot, mean
-from timearrow.kernels.arrays import Floats, Integers
+from timearrow.kernels.arrays import Floats, Integers, Singles
 from timearrow.kernels.compiler import OFFSETS, entry, kernel, reads, writes
-from timearrow.kernels.embedding import WAVE_ROWS, embed, max_frequencies, witness_at
+from timearrow.kernels.embedding import WAVES_SHAPE, embed, max_frequencies, witness_at
 from timearrow.kernels.exponential import half_to_the
 
 # Peaked and two-humped noise differ most from the Gaussian at the centre, where the wide kernel
@@ -27,33 +27,35 @@ _TINY = 1e-18
 @entry(reads(types.float64, 2), OFFSETS, writes(types.float64), writes(types.float64))
 def witness_scores(residuals: Floats, offsets: Integers, scores: Floats, freedoms: Floats) -> None:
     """Fill each window's score and its degrees of freedom as a Student's t."""
+    waves = np.zeros(WAVES_SHAPE, np.float32)
     for window in range(len(scores)):
         start, stop = offsets[window], offsets[window + 1]
         n = stop - start
-        terms, spectrum = np.empty((WAVE_ROWS + 2, 2 * n)), np.empty((max_frequencies(n), 2))
-        witness_terms(residuals[0, start:stop], residuals[1, start:stop], terms, spectrum)
+        terms, spectrum = np.empty((3, 2 * n)), np.empty((max_frequencies(n), 2))
+        witness_terms(residuals[0, start:stop], residuals[1, start:stop], terms, waves, spectrum)
         scores[window], freedoms[window] = _studentise(terms[0, :n])
 
 
 @kernel
-def witness_terms(forward: Floats, backward: Floats, work: Floats, spectrum: Floats) -> None:
+def witness_terms(
+    forward: Floats, backward: Floats, work: Floats, waves: Singles, spectrum: Floats
+) -> None:
     """Fill `work[0, :n]` with w(forward) - w(backward) at each time.
 
-    Both residuals are standardised and in their own time order. `work` is WAVE_ROWS + 2 by 2n.
+    Both residuals are standardised and in their own time order. `work` is 3 by 2n or more.
     """
     n = len(forward)
-    witness, pooled, waves = work[0], work[1], work[2:]
+    witness, pooled, bump = work[0, : 2 * n], work[1, : 2 * n], work[2, : 2 * n]
     for t in range(n):
         pooled[t], pooled[n + t] = forward[t], backward[n - 1 - t]
-    _, count = embed(pooled, waves, spectrum)
-    witness_at(waves, spectrum[:count], witness)
-    bump = waves[0]
+    _, spacing, count = embed(pooled, waves, spectrum)
+    witness_at(pooled, spacing, spectrum[:count], waves, witness)
     for t in range(2 * n):
         bump[t] = half_to_the(np.float32(_BUMP_RATE * pooled[t] * pooled[t]))
     excess = mean(bump) - _GAUSSIAN_BUMP_MEAN
     for t in range(2 * n):
         witness[t] += excess * bump[t]
-    _remove_quadratic(pooled, witness, waves[0])
+    _remove_quadratic(pooled, witness, bump)
     for t in range(n):
         witness[t] -= witness[n + t]
 

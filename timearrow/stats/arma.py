@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from timearrow.kernels.arma.innovations import filter_both_ways
+from timearrow.kernels.arma.region import find_strays
 from timearrow.kernels.arma.search import search_orders
 from timearrow.kernels.arrays import Floats, Integers
 from timearrow.limits import MAX_ORDER
@@ -62,12 +63,19 @@ def _filter(windows: Batch, orders: Integers, polynomials: Floats) -> Fits:
 
 def _make_invertible(b: Floats, orders: Integers) -> None:
     """Reflect the MA roots that strayed past the unit circle, which leaves the likelihood alone."""
-    for q in set(orders.tolist()) - {0}:
-        rows = np.flatnonzero(orders == q)
+    strays = np.empty(len(b), bool)
+    find_strays(b[:, 1:].copy(), strays)
+    for q in set(orders[strays].tolist()):
+        rows = np.flatnonzero(strays & (orders == q))
         companions = np.tile(np.eye(q, k=-1), (len(rows), 1, 1))
         companions[:, 0] = -b[rows, 1 : q + 1]
-        roots = np.linalg.eigvals(companions).astype(complex)
         # In real arithmetic, whose rounding is the same at every place in an array.
-        squares = roots.real**2 + roots.imag**2
-        for index in np.flatnonzero((squares > 1).any(axis=1)):
-            b[rows[index], : q + 1] = np.poly(roots[index] / np.maximum(squares[index], 1)).real
+        real, imaginary = np.zeros((2, len(rows), q + 1))
+        real[:, 0] = 1.0
+        for root in np.linalg.eigvals(companions).T[..., None]:
+            x, y = np.array([root.real, root.imag]) / np.maximum(root.real**2 + root.imag**2, 1)
+            real[:, 1:], imaginary[:, 1:] = (
+                real[:, 1:] - x * real[:, :-1] + y * imaginary[:, :-1],
+                imaginary[:, 1:] - x * imaginary[:, :-1] - y * real[:, :-1],
+            )
+        b[rows, : q + 1] = real

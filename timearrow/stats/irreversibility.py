@@ -14,7 +14,6 @@ from scipy.special import stdtr, stdtrit
 from timearrow.kernels.arrays import Floats, Integers
 from timearrow.stats.features import BLOCKS, FEATURES, SCALES
 
-_HALF = BLOCKS // 2
 # Each half of the blocks takes the words of a linear code, the second half backwards. The flips
 # then form a group, which makes the test exact, and reversal only reorders them. Every word but
 # the first negates 4 to 8 blocks, so no flip comes close to negating none or all.
@@ -22,13 +21,9 @@ _GENERATORS = np.hstack([np.eye(5), 1 - np.eye(5)])
 HALF_FLIPS = 1 - 2 * (np.array(list(product((0, 1), repeat=5))) @ _GENERATORS % 2)
 FLIPS = len(HALF_FLIPS) ** 2
 # The middle block is never negated, and each half counts half of it.
-_HALF_SUMS = np.vstack([HALF_FLIPS.T, np.full(len(HALF_FLIPS), 0.5)])
-# From a half's blocks and its share of the log weight, to the exponents of cosh's two terms.
-_EXPONENTS = np.block([[_HALF_SUMS, -_HALF_SUMS], [np.ones(2 * len(HALF_FLIPS))]]).astype("float32")
+_HALF_SIGNS = np.vstack([HALF_FLIPS.T, np.full(len(HALF_FLIPS), 0.5)]).copy("C")
 _APART = 1.0 * (np.abs(np.subtract.outer(np.arange(BLOCKS), np.arange(BLOCKS))) > 1)
 
-# The statistic is a weighted mean of cosh(2 z): a Bayes factor for one z having a mean of ±2.
-_TILT = 2.0
 # A coarser scale has half as many independent points, and gets half the weight.
 _SCALE_WEIGHTS = 1 / np.array(SCALES) / sum(len(FEATURES) / scale for scale in SCALES)
 _WEIGHTS = np.repeat(_SCALE_WEIGHTS, len(FEATURES))
@@ -36,30 +31,17 @@ _WEIGHTS = np.repeat(_SCALE_WEIGHTS, len(FEATURES))
 _TIE = 1e-5
 # The least variance that a feature is granted, as a share of that of independent terms.
 _VARIANCE_FLOOR = 0.1
-# So many rows' exponentials stay in the cache.
-_ROWS_AT_ONCE = 16
 _T_QUANTILES = stdtrit(np.arange(BLOCKS), 0.975)
 
 
 def flipped_statistics(sums: Floats, points: Floats) -> Floats:
     """The statistic under each flip, indexed [row, flip]. The first flip changes nothing."""
-    sums = _by_feature(sums)
-    scale = _TILT / np.sqrt(np.maximum(_squares(sums), _least_variance(points)))
-    statistics = np.empty((len(sums), len(HALF_FLIPS), len(HALF_FLIPS)), np.float32)
-    # cosh(a + b) splits into products, so the exponentials of each half serve all 32 x 32 flips.
-    # Every row has matrix products of its own, so its neighbours cannot change its rounding.
-    halves = np.empty((2, _ROWS_AT_ONCE, len(_WEIGHTS), len(_EXPONENTS)), np.float32)
-    halves[..., -1] = np.log(_WEIGHTS / 2) / 2
-    room = np.empty((*halves.shape[:3], _EXPONENTS.shape[1]), np.float32)
-    for first in range(0, len(sums), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        shares = sums[rows] * scale[rows, :, None]
-        halves[0, : len(shares), :, :-1] = shares[..., : _HALF + 1]
-        halves[1, : len(shares), :, :-1] = shares[..., : _HALF - 1 : -1]
-        powers = np.matmul(halves[:, : len(shares)], _EXPONENTS, out=room[:, : len(shares)])
-        rising, falling = np.split(np.exp(powers, out=powers), 2, axis=-1)
-        statistics[rows] = rising[0].mT @ rising[1] + falling[0].mT @ falling[1]
-    return statistics.reshape(len(sums), FLIPS).astype(float)
+    # Imported here, so that a rerun with nothing to do never loads Numba.
+    from timearrow.kernels.blocks import flip_blocks
+
+    statistics = np.empty((len(sums), len(HALF_FLIPS), len(HALF_FLIPS)))
+    flip_blocks(_by_feature(sums), _least_variance(points)[:, 0], _WEIGHTS, _HALF_SIGNS, statistics)
+    return statistics.reshape(len(sums), FLIPS)
 
 
 def tail_bound(sums: Floats, points: Floats) -> Floats:

@@ -1,7 +1,11 @@
 """The coefficients that the search may visit. Polynomials come without their leading 1."""
 
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
 from timearrow.kernels.arrays import Floats
-from timearrow.kernels.compiler import kernel
+from timearrow.kernels.compiler import entry, kernel, reads, writes
 
 # The least ratio of noise variance to that of 1/a(B). Below it, rounding swamps the likelihood.
 _MIN_NOISE_SHARE = 1e-12
@@ -18,6 +22,14 @@ def ar_allowed(a: Floats, spare: Floats) -> bool:
 @kernel
 def ma_allowed(b: Floats, n: int, spare: Floats) -> bool:
     return _noise_share(b, 1.0 + _MA_OVERSHOOT / n, spare) > 0.0
+
+
+@entry(reads(types.float64, 2), writes(types.boolean))
+def find_strays(polynomials: Floats, strays: NDArray[np.bool_]) -> None:
+    """Flag the rows that have a root on or past the unit circle."""
+    spare = np.empty(polynomials.shape[1])
+    for row in range(len(polynomials)):
+        strays[row] = not _noise_share(polynomials[row], 1.0, spare) > 0.0
 
 
 @kernel
