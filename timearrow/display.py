@@ -18,6 +18,15 @@ WHY_UNSCORED = {
     "deterministic": "there is no noise to examine, as in an exact ramp or sine",
     "failed": "the model could not be fitted",
 }
+WHY_UNDECIDED = {
+    "symmetric": "The window equals plus or minus its own reversal.",
+    "white_noise": "The model has no memory, so both directions have the same residuals.",
+    "weak_evidence": "`p_direction` is not below `alpha`.",
+    "nonlinear": "The residuals depend on the past in a way that no ARMA process would show.",
+    "coarse": "Most steps equal the one before, or the noise is no more than rounding.",
+    "near_symmetric": "The two directions' residuals are nearly the same, as for a random walk.",
+    "filtered": "The spectrum is that of a steep filter.",
+}
 _PAIRS = {
     "HSIC p": "hsic_p",
     "Jarque-Bera p": "jb_p",

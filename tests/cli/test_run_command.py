@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -5,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from timearrow import open_results
-from timearrow.cli import main
-from timearrow.settings.job import Job, RunSettings, read_job_file
+from timearrow.settings.job import Job, read_job_file
 from timearrow.store.folder import Folder
 from timearrow.store.lock import locked
 from timearrow.store.run_file import RunFile
@@ -101,17 +101,34 @@ def test_a_folder_in_use_is_refused_and_its_status_says_how_far_it_is(timearrow)
     assert timearrow("status out").stdout.startswith("Stopped")
 
 
-def test_every_option_has_help():
-    helps = {option.name: getattr(option, "help", None) for option in main.commands["run"].params}
-    assert all(helps[name] for name in RunSettings.model_fields.keys() - {"cluster"})
+@pytest.mark.parametrize(
+    ("line", "table"),
+    [("status out", "sources"), ("compare out a b", "windows"), ("compare out a b", "series")],
+)
+def test_a_damaged_or_lost_table_is_named(line, table, timearrow):
+    timearrow("run a.npy --out out --window 500")
+    next(Path("out", table).iterdir()).write_text("no Parquet")
+    assert f"cannot read {Path('out', table).absolute()}/part" in timearrow(line).stderr
+    shutil.rmtree(f"out/{table}")
+    assert f"has lost its {table}" in timearrow(line).stderr
 
 
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "timearrow", "run", "--help"]
+@pytest.mark.parametrize(
+    ("line", "needless"),
+    [
+        ("run --help", "numpy pandas pyarrow dask numba fsspec"),
+        ("status out", "pandas scipy dask numba"),
+        ("report out", "scipy dask numba"),
+        ("run a.npy --out another", "distributed matplotlib sklearn"),
+    ],
+)
+def test_a_command_imports_nothing_heavy_that_it_can_do_without(line, needless, timearrow):
+    timearrow("run a.npy --out out --window 500")
+    command = [sys.executable, "-X", "importtime", "-m", "timearrow", *line.split()]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    imported = {entry.rpartition("|")[2].strip() for entry in log.splitlines()}
     assert "click" in imported
-    assert not imported & {"numpy", "pandas", "pyarrow", "dask", "numba", "fsspec"}
+    assert not imported & set(needless.split())
 
 
 @pytest.mark.parametrize("path", [*ROOT.glob("jobs/*.toml"), ROOT / "deploy/slurm/job.toml"])

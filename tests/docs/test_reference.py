@@ -4,8 +4,7 @@ import pytest
 
 from jobs import reference
 from timearrow.cli import main
-from timearrow.store.parts import WINDOWS_SCHEMA
-from timearrow.store.totals import SERIES_SCHEMA, SOURCES_SCHEMA
+from timearrow.columns.tables import SERIES_SCHEMA, SOURCES_SCHEMA, WINDOWS_SCHEMA
 
 ROOT = reference.PAGE.parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -47,7 +47,7 @@ def test_mistakes_are_explained(small, tmp_path):
         write_report(small, f"{small}/run.json/page.html")
     shutil.copytree(small, tmp_path / "damaged")
     next((tmp_path / "damaged/windows").iterdir()).write_text("no Parquet")
-    with pytest.raises(timearrow.TimearrowError, match="cannot read the tables"):
+    with pytest.raises(timearrow.TimearrowError, match=r"cannot read .*windows/part"):
         write_report(tmp_path / "damaged")
 
 

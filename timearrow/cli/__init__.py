@@ -3,6 +3,8 @@
 Commands import the heavy libraries inside their bodies, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Any
@@ -55,6 +57,8 @@ def main() -> None:
       timearrow run recording.edf --window 4s --out results
       timearrow report results
     """
+    # Python's last search for garbage, among all that the libraries hold, takes up to 0.3 s.
+    atexit.register(gc.freeze)
     logger = logging.getLogger("timearrow")
     logger.setLevel(logging.INFO)
     logger.handlers = [_Messages()]

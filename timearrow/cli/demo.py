@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from timearrow.cli.run import run_and_report
+from timearrow.cli.run import run_and_summarise
 
 
 @click.command()
@@ -23,7 +23,7 @@ def demo(out: Path) -> None:
     from timearrow.simulate.demo import WINDOW, write_demo_inputs
 
     inputs = write_demo_inputs(out / "demo-inputs")
-    results = run_and_report(inputs, out, window=WINDOW, scheduler="processes", workers=2)
+    results = run_and_summarise(inputs, out, window=WINDOW, scheduler="processes", workers=2)
     click.echo(f"Wrote {write_report(results)}", err=True)
     if results.failures:
         sys.exit(1)

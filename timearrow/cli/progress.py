@@ -1,8 +1,10 @@
 """Showing how far a run is: a bar on a terminal, and a line now and then in a log."""
 
+import os
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -14,18 +16,19 @@ if TYPE_CHECKING:
 _LOG_SECONDS = 10.0
 
 
+def progress_display() -> AbstractContextManager[Callable[["Progress"], None]]:
+    can_redraw = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    return _bar() if can_redraw else nullcontext(_Log())
+
+
 @contextmanager
-def progress_display() -> Iterator[Callable[["Progress"], None]]:
+def _bar() -> Iterator[Callable[["Progress"], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, SpinnerColumn, TextColumn
     from rich.progress import Progress as Bar
 
-    console = Console(stderr=True)
-    if not console.is_interactive:
-        yield _Log()
-        return
     columns = (SpinnerColumn(), BarColumn(bar_width=16), TextColumn("{task.description}"))
-    with Bar(*columns, console=console, transient=True, refresh_per_second=5) as bar:
+    with Bar(*columns, console=Console(stderr=True), transient=True, refresh_per_second=5) as bar:
         task = bar.add_task("Looking for inputs", total=None)
 
         def update(progress: "Progress") -> None:

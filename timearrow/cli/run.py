@@ -52,11 +52,11 @@ def run(inputs: tuple[str, ...], out: str | None, job: Path | None, **options: A
         raise click.UsageError("Missing option '--out' (or `out` in a job file).")
     checked = Job.parse(given)
     del given["inputs"], given["out"]
-    if run_and_report(list(checked.inputs), checked.out, **given).failures:
+    if run_and_summarise(list(checked.inputs), checked.out, **given).failures:
         sys.exit(1)
 
 
-def run_and_report(inputs: object, out: str | os.PathLike[str], **options: Any) -> "Results":
+def run_and_summarise(inputs: object, out: str | os.PathLike[str], **options: Any) -> "Results":
     """`timearrow.run` for a command: it shows progress, stops on a signal and prints a summary."""
     with _stopping_on_signals():
         from timearrow.batch.errors import RunStoppedError

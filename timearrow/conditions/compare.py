@@ -54,7 +54,7 @@ def compare(
     written to the folder's `comparisons`, where it replaces an earlier one of the same question.
     """
     settings = CompareSettings.parse(options)
-    results = open_results(results.folder.url if isinstance(results, Results) else results)
+    results = open_results(results)
     a, b = str(a), str(b)
     by, first, second = find_conditions(results, a, b, settings.by)
     sums = sums_by_trial(results, by, first, second, settings)

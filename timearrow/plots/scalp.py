@@ -1,11 +1,13 @@
 """A value for each electrode, on a head seen from above."""
 
+import math
+from itertools import combinations, starmap
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Circle, Ellipse, Polygon
-from scipy.spatial.distance import pdist
 
 from timearrow.columns.totals import LEVEL
 from timearrow.errors import InputError
@@ -47,7 +49,8 @@ def plot_scalp(
 
     ax = style.axes_or_new(ax, (4.2, 4.6))
     centres = [positions()[name] for name in means.index]
-    radius = float(np.clip(0.49 * pdist(centres).min(), _SMALLEST_DISC, _LARGEST_DISC))
+    closest = min(starmap(math.dist, combinations(centres, 2)))
+    radius = float(np.clip(0.49 * closest, _SMALLEST_DISC, _LARGEST_DISC))
     colours = style.colours_for(value, means.to_numpy())
     faces = colours.to_rgba(means.to_numpy())
     _draw_head(ax)

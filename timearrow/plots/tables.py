@@ -8,10 +8,10 @@ from typing import TypeAlias
 import pandas as pd
 import pyarrow as pa
 
+from timearrow.columns.tables import WINDOWS_SCHEMA
 from timearrow.errors import InputError
 from timearrow.read.source import listing
 from timearrow.store.folder import SERIES, SOURCES, WHOLE_TABLE, WINDOWS
-from timearrow.store.parts import WINDOWS_SCHEMA
 from timearrow.store.results import Results
 
 Data: TypeAlias = Results | pd.DataFrame

@@ -11,11 +11,8 @@ from timearrow.display import verdict
 from timearrow.errors import InputError
 from timearrow.plots import style
 from timearrow.settings.scoring import ScoreSettings
-from timearrow.stats.api import detect
-from timearrow.stats.arma import fit_arma
 from timearrow.stats.arrays import as_floats
 from timearrow.stats.batch import Batch
-from timearrow.stats.scoring import screen
 
 _PANELS = 6
 
@@ -28,6 +25,9 @@ def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: 
     from Gaussian, and that value says nothing about them. The model is the one behind `score`,
     which BIC chooses.
     """
+    # Imported here, so that the other plots, and the report, do not wait for Numba.
+    from timearrow.stats.api import detect
+
     result, values = detect(x, **options), as_floats(x, "x")
     if result.status != "ok":
         raise InputError(f"the window has no residuals to draw: its status is {result.status}")
@@ -64,6 +64,9 @@ def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: 
 
 def _residuals(values: np.ndarray, settings: ScoreSettings) -> tuple[list[int], np.ndarray]:
     """The orders, and the residuals of the series and of its reversal, each of variance 1."""
+    from timearrow.stats.arma import fit_arma
+    from timearrow.stats.scoring import screen
+
     canonical, _, (orientation,) = screen(Batch(values, np.array([0, len(values)])))
     _, fits = fit_arma(canonical, settings)
     residuals = fits.residuals.values[:: -1 if orientation < 0 else 1]

@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib.style
 import pandas as pd
 from markupsafe import Markup
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from timearrow.plots import plot_comparison, plot_intervals, plot_scalp, style
@@ -85,7 +86,8 @@ class Figures:
             figure = Figure((width, height), layout="constrained")
             draw(ax=figure.subplots())
             metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-            figure.savefig(text, format="svg", metadata=metadata)
+            # `savefig` would draw the whole figure twice, the first time only to lay it out.
+            FigureCanvasSVG(figure).print_svg(text, metadata=metadata)
         svg = text.getvalue()
         # Groups are numbered anew in each picture. Matplotlib has escaped all text.
         return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))

@@ -14,12 +14,11 @@ from markupsafe import Markup, escape
 
 from timearrow.answer import answer
 from timearrow.columns.totals import LEVEL
-from timearrow.display import WHY_UNSCORED
+from timearrow.display import WHY_UNDECIDED, WHY_UNSCORED
 from timearrow.errors import SettingsError
 from timearrow.plots import heatmap, intervals, rules, style
 from timearrow.report import gather
 from timearrow.report.figures import Figures
-from timearrow.stats.direction import REASONS
 from timearrow.stats.features import BLOCKS, FEATURES, SCALES
 from timearrow.store.folder import REPORT_FILE, SCRATCH, Folder, FolderError
 from timearrow.store.results import Results, open_results
@@ -34,7 +33,7 @@ def write_report(
     """
     if out is not None and not os.fspath(out).lower().endswith((".html", ".htm")):
         raise SettingsError(f"out: name a file that ends in .html, but got {os.fspath(out)!r}")
-    results = open_results(results.folder.url if isinstance(results, Results) else results)
+    results = open_results(results)
     folder = results.folder
     try:
         findings = gather.gather(results)
@@ -91,7 +90,7 @@ def _constants() -> dict[str, Any]:
     """What the page quotes from the rest of the program."""
     return {
         "LEVEL": LEVEL,
-        "REASONS": REASONS,
+        "WHY_UNDECIDED": WHY_UNDECIDED,
         "WHY_UNSCORED": WHY_UNSCORED,
         "RULES": rules.RULES,
         "LEAST_SHARED": rules.LEAST_SHARED,

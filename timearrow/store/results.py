@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from timearrow.columns.tables import SERIES_SCHEMA, SOURCES_SCHEMA, WINDOWS_SCHEMA
 from timearrow.store.folder import (
     RUN_FILE,
     SERIES,
@@ -17,9 +19,8 @@ from timearrow.store.folder import (
     Folder,
     FolderError,
 )
-from timearrow.store.parts import WINDOWS_SCHEMA, part_names
+from timearrow.store.parts import part_names
 from timearrow.store.run_file import RunFile
-from timearrow.store.totals import SERIES_SCHEMA, SOURCES_SCHEMA
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
@@ -109,15 +110,24 @@ class Results:
         names = part_names(self.folder, table)
         if self.folder.exists(f"{table}/{WHOLE_TABLE}"):
             names.append(WHOLE_TABLE)
+        if self.complete and not names:
+            raise FolderError(f"{self.folder} has lost its {table}; run the same command again")
         return names
 
 
 def _read(folder: Folder, table: str, names: list[str], columns: list[str] | None) -> pa.Table:
-    empty = _SCHEMAS[table].empty_table()
-    empty = empty if columns is None else empty.select(columns)
+    schema = _SCHEMAS[table]
+    if columns is not None:
+        schema = pa.schema(map(schema.field, columns))
+
+    def read_file(name: str) -> list[pa.RecordBatch]:
+        try:
+            return folder.read_parquet(f"{table}/{name}").read(columns).cast(schema).to_batches()
+        except (OSError, ValueError) as error:
+            raise FolderError(f"cannot read {folder}/{table}/{name}: {error}") from None
+
     with ThreadPoolExecutor() as pool:
-        files = pool.map(lambda name: folder.read_parquet(f"{table}/{name}").read(columns), names)
-        return pa.concat_tables([empty, *(file.cast(empty.schema) for file in files)])
+        return pa.Table.from_batches(chain.from_iterable(pool.map(read_file, names)), schema)
 
 
 def _read_partition(
@@ -130,14 +140,16 @@ def _read_partition(
     return _read(folder, table, names, columns).to_pandas(types_mapper=nullable.get)
 
 
-def open_results(out: str | os.PathLike[str], *, allow_unfinished: bool = False) -> Results:
-    """Open the folder or URL that a run wrote.
+def open_results(
+    out: Results | str | os.PathLike[str], *, allow_unfinished: bool = False
+) -> Results:
+    """Open the folder or URL that a run wrote, or that of earlier results as it is now.
 
     A run that is still going, or that stopped early, is refused unless `allow_unfinished` is set.
     Its `windows` then hold what is done so far, and `series` and `sources` are those of the last
     run that finished.
     """
-    folder = Folder.at(out)
+    folder = out.folder if isinstance(out, Results) else Folder.at(out)
     run_file = RunFile.read(folder)
     if run_file is None:
         raise FolderError(f"{folder} has no {RUN_FILE}, so no run has begun there")
