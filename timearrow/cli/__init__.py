@@ -57,7 +57,8 @@ def main() -> None:
       timearrow run recording.edf --window 4s --out results
       timearrow report results
     """
-    # Python's last search for garbage, among all that the libraries hold, takes up to 0.3 s.
+    # Searching the libraries' objects for garbage, as they load and again on exit, takes 0.4 s.
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     logger = logging.getLogger("timearrow")
     logger.setLevel(logging.INFO)
