@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from timearrow.kernels.arrays import Floats, Integers
+from timearrow.learn import solvers
 from timearrow.learn.classifiers import Classifier
 from timearrow.learn.features import Recipe
 from timearrow.learn.multiscale import Multiscale
@@ -28,9 +29,6 @@ class Candidate:
 
     def fit(self, features: Floats) -> Classifier:
         """Fit to the features of windows that run forward."""
-        # Imported here, so that workers and stored models do without scikit-learn.
-        from timearrow.learn import solvers
-
         if self.method == "multiscale":
             return solvers.fit_logistic(features, self.c)
         if self.method == "svm-rkhs":

@@ -86,6 +86,11 @@ class TrainSettings(ReadSettings, LearnSettings):
     """Folder or URL for temporary copies of the inputs, which every worker must see. By default
     the system's, or the current folder if the workers are not local."""
 
+    @property
+    def cutting(self) -> dict[str, Any]:
+        """The options of reading and cutting that are not at their defaults."""
+        return self.model_dump(include=set(ReadSettings.model_fields), exclude_defaults=True)
+
 
 def check_moment_count(embedding: int, degree: int) -> None:
     if (count := math.comb(embedding + degree, degree)) > MAX_MOMENTS:
