@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from timearrow import open_results
@@ -134,3 +136,8 @@ def test_a_command_imports_nothing_heavy_that_it_can_do_without(line, needless, 
 @pytest.mark.parametrize("path", [*ROOT.glob("jobs/*.toml"), ROOT / "deploy/slurm/job.toml"])
 def test_the_job_files_are_valid(path):
     Job.parse(read_job_file(path))
+
+
+@pytest.mark.parametrize("names", [["Cz"], {"Cz"}, pd.Index(["Cz"]), np.array(["Cz"]), "Cz"])
+def test_a_repeatable_option_takes_one_value_or_any_collection(names):
+    assert Job.parse({"inputs": "a.npy", "out": "out", "series": names}).series == ("Cz",)

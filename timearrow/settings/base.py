@@ -1,13 +1,21 @@
 """What all groups of settings share: they are frozen, checked and explain their refusals."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from timearrow.errors import SettingsError
+
+
+def as_tuple(value: object) -> tuple[Any, ...]:
+    """The values of a repeatable option, which may be given as a single one."""
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+Repeatable = BeforeValidator(as_tuple)
 
 
 class Settings(BaseModel):

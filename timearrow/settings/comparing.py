@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from timearrow.settings.base import Settings
+from timearrow.settings.base import Repeatable, Settings
 
 Measure = Literal["score", "irreversibility"]
 
@@ -18,7 +18,10 @@ class CompareSettings(Settings):
     """The column or label whose values A and B are. Without it, the first that has both among
     condition, task, session, run, the labels and source."""
 
-    measure: Annotated[tuple[Measure, ...], Field(min_length=1)] = ("score", "irreversibility")
+    measure: Annotated[tuple[Measure, ...], Repeatable, Field(min_length=1)] = (
+        "score",
+        "irreversibility",
+    )
     """The column of `windows` to compare. Can be repeated."""
 
     permutations: Annotated[int, Field(ge=19, le=10_000_000)] = 9_999
@@ -26,8 +29,3 @@ class CompareSettings(Settings):
 
     seed: Annotated[int, Field(ge=0)] = 0
     """Seed of the draws."""
-
-    @field_validator("measure", mode="before")
-    @classmethod
-    def _one_or_many(cls, measure: object) -> object:
-        return (measure,) if isinstance(measure, str) else measure

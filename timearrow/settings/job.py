@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from timearrow.errors import SettingsError
+from timearrow.settings.base import Repeatable
 from timearrow.settings.cluster import ClusterSettings
 from timearrow.settings.reading import ReadSettings
 from timearrow.settings.scoring import ScoreSettings
@@ -64,16 +65,11 @@ class RunSettings(ResultSettings):
 class Job(RunSettings):
     """A whole run, as a job file or a command line describes it."""
 
-    inputs: Annotated[tuple[str, ...], Field(min_length=1)]
+    inputs: Annotated[tuple[str, ...], Repeatable, Field(min_length=1)]
     """Files, folders, globs or URLs."""
 
     out: Annotated[str, Field(min_length=1)]
     """Folder or URL for the results."""
-
-    @field_validator("inputs", mode="before")
-    @classmethod
-    def _one_or_many(cls, inputs: object) -> object:
-        return (inputs,) if isinstance(inputs, str) else inputs
 
 
 def read_job_file(path: Path) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from timearrow.limits import MAX_WINDOW_POINTS
-from timearrow.settings.base import Settings
+from timearrow.settings.base import Settings, as_tuple
 
 SECONDS_IN = {"ms": 0.001, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _DURATION = re.compile(rf"(\d+\.?\d*|\.\d+)({'|'.join(SECONDS_IN)})")
@@ -30,7 +30,7 @@ def _extent(value: Any) -> int | str:
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+    return tuple(map(str, as_tuple(value)))
 
 
 def _conditions(value: Any) -> Any:

@@ -3,9 +3,9 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from timearrow.settings.base import Settings
+from timearrow.settings.base import Repeatable, Settings
 from timearrow.settings.reading import ReadSettings
 
 MAX_MOMENTS = 1_500
@@ -29,31 +29,24 @@ _METHODS_OF = {
 }
 
 
-def _one_or_many(value: Any) -> Any:
-    return (value,) if isinstance(value, str) or not hasattr(value, "__iter__") else tuple(value)
-
-
-_Several = BeforeValidator(_one_or_many)
-
-
 class LearnSettings(Settings):
     method: Method = "multiscale"
     """What to learn with. The three SVMs are the thesis's."""
 
-    c: Annotated[tuple[Cost, ...], _Several] = ()
+    c: Annotated[tuple[Cost, ...], Repeatable] = ()
     """How closely to fit the examples. Repeat it to choose by cross-validation. By default 10 for
     the SVMs, and 0.03 for multiscale."""
 
-    embedding: Annotated[tuple[Embedding, ...], _Several, Field(min_length=1)] = (3,)
+    embedding: Annotated[tuple[Embedding, ...], Repeatable, Field(min_length=1)] = (3,)
     """Consecutive values in each vector that the RKHS methods embed. Repeat it to choose."""
 
-    gap: Annotated[tuple[Gap, ...], _Several] = ()
+    gap: Annotated[tuple[Gap, ...], Repeatable] = ()
     """Points skipped between those vectors. Repeat it to choose. By default they overlap."""
 
     degree: Degree = 4
     """Degree of the polynomial kernel of the RKHS methods."""
 
-    components: Annotated[tuple[Components, ...], _Several, Field(min_length=1)] = (10,)
+    components: Annotated[tuple[Components, ...], Repeatable, Field(min_length=1)] = (10,)
     """Principal components that svm-rkhs-pca keeps. Repeat it to choose."""
 
     points: Points = 100
