@@ -1,11 +1,14 @@
 """The answer in plain words, which the summary, the report and a printed `Results` open with."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from posixpath import basename
 from typing import Any
 
 from timearrow.columns.totals import LEVEL
-from timearrow.store.folder import SOURCES
+from timearrow.learn.rates import distinct_rates, is_among, rates_in_words
+from timearrow.settings.job import MODEL_RATES
+from timearrow.store.folder import SERIES, SOURCES
 from timearrow.store.results import Results
 
 _MOST_INPUTS = 8
@@ -45,7 +48,35 @@ def answer(results: Results) -> Iterator[str]:
     for flag, caution in _CAUTIONS.items():
         if counts[flag] >= _CAUTION_SHARE * scored:
             yield f"Caution: {counts[flag] / scored:.0%} of the windows {caution}."
+    if trained := results.settings.get(MODEL_RATES):
+        yield from _other_rates(results, trained)
     yield ""
+
+
+def notes_on_reading(results: Results) -> dict[str, list[str]]:
+    """Each note, and the inputs that have it."""
+    sources = defaultdict(list)
+    for row in results.read(SOURCES, ["source", "notes"]).to_pylist():
+        for note in (row["notes"] or "").splitlines():
+            sources[note].append(row["source"])
+    return dict(sources)
+
+
+def first_and_more(sources: list[str]) -> str:
+    return basename(sources[0]) + (f" and {len(sources) - 1:,} more" if sources[1:] else "")
+
+
+def _other_rates(results: Results, trained: list[float]) -> Iterator[str]:
+    series = results.read(SERIES, ["source", "rate", "scored"]).to_pandas()
+    series = series[series["scored"] > 0].dropna()
+    others = [rate for rate in series["rate"].unique() if not is_among(rate, trained)]
+    if others:
+        sources = series["source"][series["rate"].isin(others)].unique().tolist()
+        yield (
+            f"Caution: the model was trained at {rates_in_words(trained)}, but has scored series "
+            f"at {rates_in_words(distinct_rates(others))} in {first_and_more(sources)}; "
+            "do not trust its columns for those."
+        )
 
 
 def _inputs(rows: list[dict[str, Any]]) -> Iterator[str]:

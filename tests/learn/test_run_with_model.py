@@ -1,7 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import timearrow
+from timearrow.cli import main
 from timearrow.simulate import simulate
 
 COLUMNS = ["score_model", "probability_model", "direction_model"]
@@ -46,3 +49,37 @@ def test_a_model_that_does_not_fit_is_refused(model, tmp_path):
         with pytest.raises(timearrow.TimearrowError, match=message):
             timearrow.run(NEW, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.fixture(scope="module")
+def timed_model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.json"
+    timearrow.train(simulate(count=2, length=4000), path, window=200, rate=160)
+    return path
+
+
+def test_a_model_keeps_the_rates_that_are_known(model, timed_model):
+    def timed(rate, x):
+        return pd.DataFrame({"time_s": np.arange(len(x)) / rate, "x": x})
+
+    series = simulate(count=4, length=2000)
+    inputs = [*map(timed, (250, 100, 100.5), series), series[3]]
+    assert timearrow.train(inputs, window=200).rates == pytest.approx((100, 250))
+    assert timearrow.load_model(timed_model).rates == (160,)
+    assert model.rates == ()
+
+
+@pytest.mark.parametrize(("rate", "differs"), [(256, True), (161, False), (None, False)])
+def test_another_rate_than_the_models_is_pointed_out(timed_model, tmp_path, rate, differs):
+    np.save(tmp_path / "new.npy", NEW[:2])
+    results = timearrow.run(tmp_path / "new.npy", tmp_path / "out", model=timed_model, rate=rate)
+    status = CliRunner().invoke(main, ["status", str(tmp_path / "out")]).stdout
+    for text in (str(results), status):
+        assert ("trained at" in text) == differs
+        assert ("trained at 160 Hz, but has scored series at 256 Hz in new.npy" in text) == differs
+
+
+def test_a_models_rates_are_not_named_as_an_option(model, timed_model, tmp_path):
+    timearrow.run(NEW[:2], tmp_path, model=model)
+    with pytest.raises(timearrow.TimearrowError, match=r"settings: --model was [^;]*Use another"):
+        timearrow.run(NEW[:2], tmp_path, model=timed_model)

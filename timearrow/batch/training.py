@@ -61,14 +61,15 @@ def train(
             windows = as_batch(inputs)
             timing = timing_of_rows(len(windows), moments, recordings)
             examples = gatherer.from_rows(windows)
-            timing = timing.take(np.flatnonzero(examples.kept))
+            timing, rates = timing.take(np.flatnonzero(examples.kept)), []
         elif moments is None and recordings is None:
             examples, places = gatherer.from_inputs(inputs, settings)
             timing = timing_of_places(places, settings)
+            rates = [rate for frame in places for rate in frame["rate"].unique()]
         else:
             raise SettingsError("moments and recordings are for rows that are windows already")
     logger.info("Fitting and cross-validating")
-    model = learn(examples, timing, settings)
+    model = learn(examples, timing, rates, settings)
     for caution in model.report.cautions:
         logger.warning(caution)
     if out is not None:

@@ -1,13 +1,10 @@
 """The few lines that say what a folder holds."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from posixpath import basename
 
-from timearrow.answer import answer
+from timearrow.answer import answer, first_and_more, notes_on_reading
 from timearrow.batch.errors import name_and_error
 from timearrow.cli.progress import count_of, duration
-from timearrow.store.folder import SOURCES
 from timearrow.store.results import Results
 from timearrow.store.run_file import Progress
 
@@ -45,20 +42,12 @@ def failures(progress: Progress) -> Iterator[str]:
 
 
 def _notes(results: Results) -> Iterator[str]:
-    rows = results.read(SOURCES, ["source", "notes"]).to_pylist()
-    names = defaultdict(list)
-    for row in rows:
-        for note in (row["notes"] or "").splitlines():
-            names[note].append(basename(row["source"]))
-    if names:
+    if notes := notes_on_reading(results):
+        several = results.counts["sources"] > 1
         yield "Notes on reading:"
         yield from _first_few(
-            [f"{_some_of(of)}: {note}" if len(rows) > 1 else note for note, of in names.items()]
+            [f"{first_and_more(of)}: {note}" if several else note for note, of in notes.items()]
         )
-
-
-def _some_of(names: list[str]) -> str:
-    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
 
 
 def _first_few(lines: list[str]) -> Iterator[str]:

@@ -7,6 +7,7 @@ import click
 
 from timearrow.cli.options import options_from
 from timearrow.cli.progress import count_of, progress_display
+from timearrow.learn.rates import rates_in_words
 from timearrow.settings.job import RunSettings
 from timearrow.settings.training import TrainSettings
 
@@ -51,6 +52,8 @@ def train(inputs: tuple[str, ...], out: str, **options: Any) -> None:
     ]
     if report.accuracy_across:
         lines.append(f"  On a recording left out: {report.accuracy_across}")
+    if model.rates:
+        lines.append(f"  Use it on series at {rates_in_words(model.rates)}.")
     if report.skipped:
         lines.append(f"  Left out {count_of(report.skipped, 'window')} that cannot be scored.")
     click.echo("\n".join(lines), err=True)

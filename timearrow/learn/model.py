@@ -27,6 +27,8 @@ class Model(Record):
     method: Method
     transform: str
     """What was done to the series before they were cut."""
+    rates: tuple[Annotated[float, Field(gt=0)], ...] = ()
+    """Samples a second of the series trained on, where known."""
     c: Cost
     confidence: Confidence
     slope: Annotated[float, Field(ge=0)]
@@ -44,7 +46,9 @@ class Model(Record):
     @property
     def digest(self) -> str:
         """Equal for two models exactly when their content is."""
-        return sha256(self.model_dump_json().encode()).hexdigest()
+        # A file that has no such key keeps its digest, by which output folders name it.
+        content = self.model_dump_json(exclude=None if self.rates else {"rates"})
+        return sha256(content.encode()).hexdigest()
 
     def score(self, windows: ArrayLike) -> Floats:
         """A score for each row, or each series of a list. Positive means forward.

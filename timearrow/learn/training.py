@@ -10,6 +10,7 @@ from timearrow.learn.examples import Examples
 from timearrow.learn.folds import Fold, Timing
 from timearrow.learn.methods import Candidate, candidates_for, spread_evenly
 from timearrow.learn.model import Model
+from timearrow.learn.rates import distinct_rates
 from timearrow.learn.report import Accuracy, Report
 from timearrow.learn.solvers import fit_slope
 from timearrow.settings.training import TrainSettings
@@ -23,7 +24,9 @@ _MOST_TUNING_EXAMPLES = 2_000
 _ROWS_AT_ONCE = 2_000
 
 
-def learn(examples: Examples, timing: Timing, settings: TrainSettings) -> Model:
+def learn(
+    examples: Examples, timing: Timing, rates: Iterable[float], settings: TrainSettings
+) -> Model:
     if len(timing) < MIN_EXAMPLES:
         raise InputError(
             f"training needs {MIN_EXAMPLES} windows with the status ok, and has {len(timing)} of "
@@ -57,6 +60,7 @@ def learn(examples: Examples, timing: Timing, settings: TrainSettings) -> Model:
     return Model(
         method=settings.method,
         transform=settings.transform,
+        rates=distinct_rates(rates),
         c=best.c,
         confidence=settings.confidence,
         slope=fit_slope(final_scores, timing.moment_count) if report.accuracy.beats_chance else 0.0,

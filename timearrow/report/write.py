@@ -12,7 +12,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from timearrow.answer import answer
+from timearrow.answer import answer, notes_on_reading
 from timearrow.columns.totals import LEVEL
 from timearrow.display import WHY_UNDECIDED, WHY_UNSCORED
 from timearrow.errors import SettingsError
@@ -78,7 +78,7 @@ def _render(results: Results, findings: gather.Findings) -> str:
         "found": findings,
         "figures": Figures(findings),
         "names": intervals.short_names(findings.sources["source"]),
-        "notes": _notes(findings.sources),
+        "notes": notes_on_reading(results),
         "script": Markup(script),
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
         **_constants(),
@@ -102,16 +102,6 @@ def _constants() -> dict[str, Any]:
         "MOST_LINES": intervals.MOST_LINES,
         "MOST_HEATMAP_ROWS": heatmap.MOST_ROWS,
     }
-
-
-def _notes(sources: pd.DataFrame) -> dict[str, tuple[str, int]]:
-    """Each note on reading, with one input that has it and the number that do."""
-    notes: dict[str, tuple[str, int]] = {}
-    for source, lines in sources[["source", "notes"]].dropna().itertuples(index=False):
-        for note in lines.splitlines():
-            first, count = notes.get(note, (source, 0))
-            notes[note] = first, count + 1
-    return notes
 
 
 def _figures(number: float | None, digits: int = 2) -> str:

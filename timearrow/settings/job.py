@@ -13,6 +13,8 @@ from timearrow.settings.reading import ReadSettings
 from timearrow.settings.scoring import ScoreSettings
 
 NAMED_SCHEDULERS = ("threads", "synchronous", "processes", "cluster")
+# Recorded beside the options, since a folder's readers may not have its model's file.
+MODEL_RATES = "model_rates"
 
 
 class ResultSettings(ScoreSettings, ReadSettings):
@@ -25,7 +27,10 @@ class ResultSettings(ScoreSettings, ReadSettings):
         return self
 
     def as_recorded(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include=set(ResultSettings.model_fields))
+        recorded = self.model_dump(mode="json", include=set(ResultSettings.model_fields))
+        if self.model and self.model.rates:
+            recorded[MODEL_RATES] = list(self.model.rates)
+        return recorded
 
 
 class RunSettings(ResultSettings):

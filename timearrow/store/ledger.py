@@ -8,6 +8,7 @@ from hashlib import sha256
 from importlib.metadata import version
 from typing import Any
 
+from timearrow.settings.job import MODEL_RATES
 from timearrow.store.folder import (
     COMPARISON_NAME,
     COMPARISONS,
@@ -199,7 +200,7 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     return [
         f"--{name.replace('_', '-')} was {was} and is now {now}"
         for name, (was, now) in spellings.items()
-        if was != now
+        if was != now and name != MODEL_RATES
     ]
 
 
