@@ -2,8 +2,10 @@
 
 import numpy as np
 
+import timearrow
 from jobs.benchmarks.report import tile
 from timearrow.report import gather, write_report
+from timearrow.simulate import simulate
 
 
 def column(page, index):
@@ -98,3 +100,22 @@ def test_a_real_cap_is_placed_whole(visit, run, data):
     page = visit(write_report(results))
     head = set(page.locator(".recording .halves svg").first.locator("text").all_text_contents())
     assert {name.rstrip(".").lower() for name in results.series.series} < set(map(str.lower, head))
+
+
+def test_a_models_scores_are_shown_only_if_there_is_one(visit, run, study_report):
+    model = timearrow.train(simulate(count=2, length=8000), window=200, rate=100)
+    channels = simulate(count=4, length=1000, seed=1)
+    channels[0] = channels[0, ::-1].copy()
+    results = run(channels, window=200, rate=250, model=model)
+    forward, backward = (
+        (results.windows.direction_model == way).mean() for way in ("forward", "backward")
+    )
+    assert forward > backward > 0
+
+    page = visit(write_report(results))
+    answer = page.locator("#answer").inner_text()
+    assert f"calls {forward:.0%} of the windows forward and {backward:.0%} backward" in answer
+    assert "trained at 100 Hz" in page.locator("#answer .caution").inner_text()
+    assert f"Model\t{forward:.0%}\t{backward:.0%}" in page.locator("#rules").inner_text()
+    assert "Model's score" in page.locator("#recordings svg text").all_text_contents()
+    assert "trained" not in visit(study_report).locator("main").inner_text()

@@ -8,7 +8,6 @@ import pytest
 from click.testing import CliRunner
 
 import timearrow
-from timearrow import display
 from timearrow.cli.report import report
 from timearrow.plots import tables
 from timearrow.report import gather, write_report
@@ -63,13 +62,13 @@ def test_a_cap_that_spans_batches_is_placed_once(study, monkeypatch):
 
 def test_a_result_prints_its_verdict_and_model():
     result = timearrow.detect(simulate("arma", r=2, seed=1, count=1, length=1000)[0])
-    for shown in (display.result_text(result), display.result_html(result)):
+    for shown in (str(result), result._repr_html_()):
         assert f"Runs forward (z = {result.score:.1f}" in shown
         assert f"ARMA({result.ar_order}, {result.ma_order})" in shown
-    assert display.result_text(timearrow.detect(np.ones(50))).startswith("Not scored: every value")
+    assert str(timearrow.detect(np.ones(50))).startswith("Not scored: every value")
 
 
 def test_results_print_their_answer_with_names_as_text(study):
-    assert "<b>cap.csv is irreversible" in display.results_text(study)
-    assert "24 not scored" in display.results_text(study)
-    assert "&lt;b&gt;cap.csv is irreversible" in display.results_html(study)
+    assert "<b>cap.csv is irreversible" in str(study)
+    assert "24 not scored" in str(study)
+    assert "&lt;b&gt;cap.csv is irreversible" in study._repr_html_()

@@ -55,7 +55,7 @@ class Heatmap:
         self.columns = ["series", "start", "length", "onset", "time", "condition", *values]
         self.rows: dict[str, int] = {}
         self.is_cut = self.is_averaged = False
-        self._values = values
+        self.values = values
         self._rates: dict[str, float] = {}
         self._conditions: dict[str, int] = {}
         self._cells = pd.DataFrame()
@@ -87,7 +87,7 @@ class Heatmap:
             lowest=condition,
             highest=condition,
         )
-        for value in self._values:
+        for value in self.values:
             numbers = style.plotted(value, windows[value])
             cells[f"sum {value}"], cells[f"count {value}"] = numbers, ~np.isnan(numbers) * 1
         self._merge(pd.concat([self._cells, cells]) if len(self._cells) else cells)

@@ -35,6 +35,7 @@ class Measure(NamedTuple):
 
 MEASURES = {
     "score": Measure("Direction score, z (positive is forward)", True, 4.0),
+    "score_model": Measure("Model's score (positive is forward)", True, 1e-9),
     "arrow": Measure("Arrow (positive is forward)", True, 1e-9),
     "irreversibility": Measure("Irreversibility (effect size)", False, 1e-9),
     "p_irreversible": Measure("Evidence of irreversibility, -log₁₀ p", False, 3.0),

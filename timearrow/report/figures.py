@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from timearrow.plots import plot_comparison, plot_intervals, plot_scalp, style
 from timearrow.plots.intervals import height_for
 from timearrow.plots.montage import find_electrodes
-from timearrow.report.gather import HEATMAP_VALUES, SCALP_VALUES, Findings
+from timearrow.report.gather import SCALP_VALUES, Findings
 
 # Inches. They stand to one another as the page's columns do, so that all text has one size.
 _WHOLE, _HALF, _THIRD = 10.0, 4.9, 3.25
@@ -42,7 +42,7 @@ class Figures:
 
     def heatmaps(self, source: str) -> Iterator[Markup]:
         heatmap = self._findings.windows.heatmaps[source]
-        for value in HEATMAP_VALUES:
+        for value in heatmap.values:
             yield self._svg(partial(heatmap.draw, value), _WHOLE, heatmap.height)
 
     def scalps(self, series: pd.DataFrame) -> Iterator[Markup]:

@@ -18,7 +18,6 @@ from timearrow.store.results import Results
 MOST_ROWS = 2_000
 MOST_RECORDINGS = 8
 MOST_COMPARISONS = 6
-HEATMAP_VALUES = ("p_irreversible", "score")
 SCALP_VALUES = ("irreversibility", "score")
 
 # No cap has more electrodes than this.
@@ -52,11 +51,10 @@ class Windows:
     sweeps: dict[rules.Threshold, rules.Sweep]
     heatmaps: dict[str, Heatmap]
     p_values: list[PValues]
+    calls: dict[str, Counter[str]]
+    """By the column that holds them."""
     statuses: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
-    calls: dict[str, Counter[str]] = field(
-        default_factory=lambda: {rule: Counter() for rule in rules.RULES}
-    )
 
 
 @dataclass(frozen=True)
@@ -79,7 +77,8 @@ def gather(results: Results) -> Findings:
     may_be_cap = scored["series_count"].between(3, _MOST_CHANNELS)
     drawn = pd.concat([scored[spans_time], scored[~spans_time & may_be_cap]]).head(MOST_RECORDINGS)
     recordings = drawn.sort_values("reason", key=pd.notna, kind="stable")["source"].tolist()
-    heatmaps = {name: Heatmap(HEATMAP_VALUES) for name in drawn["source"][spans_time[drawn.index]]}
+    values = ["p_irreversible", "score", *(["score_model"] if results.settings["model"] else [])]
+    heatmaps = {name: Heatmap(values) for name in drawn["source"][spans_time[drawn.index]]}
     series = _gather_series(results, recordings, heatmaps, set(scored["source"][may_be_cap]))
     recordings = [name for name in recordings if name in heatmaps or name in series.montages]
     names = list(filter(COMPARISON_NAME.fullmatch, results.folder.names(COMPARISONS)))
@@ -137,8 +136,9 @@ def _gather_windows(results: Results, heatmaps: dict[str, Heatmap]) -> Windows:
         {over: rules.Sweep(over, settings) for over in rules.THRESHOLDS},
         heatmaps,
         [PValues(column, "windows") for column in ("p_irreversible", "p_direction")],
+        {rule: Counter() for rule in (*rules.RULES, "direction_model")},
     )
-    columns = ["source", "status", "reason", "p_irreversible", *rules.COLUMNS]
+    columns = ["source", "status", "reason", "p_irreversible", *rules.COLUMNS, *found.calls]
     columns += [column for heatmap in heatmaps.values() for column in heatmap.columns]
     for batch in window_batches(results, columns):
         for sweep in found.sweeps.values():
