@@ -131,6 +131,31 @@ def test_mistakes_are_explained(trials, arguments, message):
     assert message in outcome.output
 
 
+@pytest.mark.parametrize(
+    ("window", "a", "empty"),
+    [(200, "rest", "'task'"), (500, "rest", "'rest', 'task'"), (500, "T0", "'rest', 'task'")],
+)
+def test_events_too_short_for_a_window_are_named(tmp_path, window, a, empty):
+    table = channels(1000, 0, arrow=False).assign(event=(["T0"] * 400 + ["T1"] * 100) * 2)
+    options = QUICK | {"window": window, "events": "T0=rest,T1=task", "event_column": "event"}
+    results = timearrow.run(table, tmp_path, **options)
+    with pytest.raises(timearrow.InputError, match=f"event of {empty}; .* smaller --window"):
+        compare(results, a, "task")
+
+
+def test_events_are_advised_only_if_they_were_not_given_and_windows_were_scored(tmp_path):
+    for length, message in ((400, "run with --events"), (100, "no window was scored")):
+        results = timearrow.run(channels(length, 0, arrow=False), tmp_path / str(length), **QUICK)
+        with pytest.raises(timearrow.TimearrowError, match=message):
+            compare(results, "rest", "task")
+
+
+def test_few_labellings_are_pointed_out(trials):
+    for permutations, is_few in (("19", True), ("99", False)):
+        line = ["compare", str(trials.folder), "rest", "task", "--permutations", permutations]
+        assert ("may not reach p = 0.05" in CliRunner().invoke(main, line).output) == is_few
+
+
 def test_the_command_names_its_unit(trials):
     output = CliRunner().invoke(main, ["compare", str(trials.folder), "rest", "task"]).output
     assert output.startswith("The unit is the trial: 10 of rest against 10 of task")

@@ -45,10 +45,12 @@ def _describe(comparison: "Comparison") -> Iterator[str]:
         f"{first.count_b:,} of {first.b}{within}."
     )
     yield from comparison.notes
-    # Two equal groups can swap places whole, which gives the same statistic.
-    least = (2 if first.count_a == first.count_b else 1) / first.permutations
-    if least > LEVEL:
-        yield f"With so few, no difference could give a p-value below {least:.2g}."
+    # Labellings often come in mirrored pairs, which give the same statistic.
+    if first.permutations * LEVEL < 2:
+        yield (
+            f"With only {first.permutations} labellings, even a large difference may not reach "
+            f"p = {LEVEL}."
+        )
     for measure, rows in comparison.table.groupby("measure", sort=False):
         overall, channels = rows.iloc[0], rows.iloc[1:]
         verdict = "differs" if overall.p_value <= LEVEL else "shows no clear difference"

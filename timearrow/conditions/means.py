@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.errors import SettingsError
+from timearrow.errors import InputError, SettingsError
 from timearrow.read.source import listing
 from timearrow.settings.comparing import CompareSettings
 from timearrow.store.folder import SERIES, WINDOWS
@@ -31,6 +31,10 @@ def find_conditions(
             return name, first, second
         if values and (name != "source" or by):
             seen[name] = values
+    if by in (None, "condition"):
+        _refuse_empty_conditions(results, seen.get("condition", []), a, b)
+    if not results.counts["scored"]:
+        raise InputError("no window was scored; the `status` column says why")
     if not seen:
         raise SettingsError(
             f"the results have no {by}"
@@ -91,6 +95,16 @@ def with_ids_as_subjects(sums: pd.DataFrame, by: str) -> pd.DataFrame | None:
             for name, new in changed.items()
         }
     )
+
+
+def _refuse_empty_conditions(results: Results, found: list[str], a: str, b: str) -> None:
+    """Blame the windows where `--events` was given, and a condition that is wanted has none."""
+    events, window = results.settings["events"] or {}, results.settings["window"]
+    named = sorted({condition or event for event, condition in events.items()})
+    wanted = _matching(named, a) + _matching(named, b) if found else named
+    if empty := [name for name in wanted if not _matching(found, name)]:
+        advice = f"; if those are shorter than {window}, run with a smaller --window" * bool(window)
+        raise InputError(f"no window lies inside an event of {listing(empty)}{advice}")
 
 
 def _candidates(results: Results, by: str | None) -> Iterator[tuple[str, list[str]]]:
