@@ -1,12 +1,11 @@
 """What the report of a million windows costs in time, memory and size.
 
-    python jobs/benchmarks/report.py [recordings] [dense] [long] [table] [files] [--scale 0.1]
+python -m jobs.benchmarks.report [recordings] [dense] [long] [table] [files] [--scale 0.1]
 
 One simulated recording is scored, and its rows are tiled into a folder of each shape. The report
 is then written by a fresh process, whose imports count. Times are CPU seconds.
 """
 
-import argparse
 import multiprocessing
 import re
 import time
@@ -15,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import click
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -22,6 +22,7 @@ import pyarrow.parquet as pq
 
 import timearrow
 from timearrow.columns.totals import LEVEL
+from timearrow.plots.montage import positions
 
 # Inputs, series in each, and windows in each of those.
 SHAPES = {
@@ -35,6 +36,7 @@ WINDOW, RATE, PART_ROWS = 200, 100, 4_000
 
 
 def score_a_recording(out: Path) -> timearrow.Results:
+    # Imported here, since the process that is measured imports this module too.
     from timearrow.simulate import simulate
 
     channels = simulate("arma", r=1.5, count=64, length=60 * WINDOW)
@@ -44,8 +46,6 @@ def score_a_recording(out: Path) -> timearrow.Results:
 
 def tile(real: timearrow.Results, out: Path, inputs: int, series: int, windows: int) -> None:
     """Write a folder of the given shape, with rows drawn at random from `real`."""
-    from timearrow.plots.montage import positions
-
     random = np.random.default_rng(0)
     sources = pa.array([f"/data/study/sub-{i:05}/eeg/sub-{i:05}_eeg.edf" for i in range(inputs)])
     electrodes = sorted(positions(), key=lambda name: (name.endswith("h"), len(name)))
@@ -96,27 +96,24 @@ def tile(real: timearrow.Results, out: Path, inputs: int, series: int, windows: 
 
 
 def measure(folder: Path) -> str:
-    from timearrow.report import write_report
-
-    size = Path(write_report(folder)).stat().st_size
+    size = Path(timearrow.write_report(folder)).stat().st_size
     peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
     return f"{time.process_time():5.1f} s {peak / 1e6:6.0f} MB of memory {size / 1e6:5.1f} MB page"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=list(SHAPES))
-    parser.add_argument("--scale", type=float, default=1.0)
-    arguments = parser.parse_args()
+@click.command(help=__doc__)
+@click.argument("shapes", nargs=-1, type=click.Choice(list(SHAPES)))
+@click.option("--scale", default=1.0, help="Share of the million windows.")
+def main(shapes: tuple[str, ...], scale: float) -> None:
     with TemporaryDirectory() as scratch:
         real = score_a_recording(Path(scratch, "real"))
-        for name in arguments.shapes:
+        for name in shapes or SHAPES:
             shape, folder = np.array(SHAPES[name]), Path(scratch, name)
-            shape[shape.argmax()] = max(1, round(shape.max() * arguments.scale))
+            shape[shape.argmax()] = max(1, round(shape.max() * scale))
             tile(real, folder, *shape.tolist())
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 cost = fresh.submit(measure, folder).result()
-            print(f"{name:<11}{shape.prod():>10,} windows {cost}", flush=True)
+            click.echo(f"{name:<11}{shape.prod():>10,} windows {cost}")
 
 
 if __name__ == "__main__":
