@@ -13,6 +13,7 @@ import pyarrow as pa
 
 import timearrow
 from timearrow.cli import main
+from timearrow.cli.options import help_of
 from timearrow.columns.comparisons import Difference
 from timearrow.columns.places import Place, SeriesFacts
 from timearrow.columns.schema import columns_of
@@ -70,7 +71,9 @@ def _type_name(kind: pa.DataType) -> str:
 def page() -> str:
     lines = [INTRODUCTION, "## Commands\n", *_commands(), "### A job file's `[cluster]` table\n"]
     keys = ClusterSettings.model_fields.items()
-    lines += _table(("key", "meaning"), ((f"`{key}`", field.description) for key, field in keys))
+    lines += _table(
+        ("key", "meaning"), ((f"`{key.replace('_', '-')}`", help_of(field)) for key, field in keys)
+    )
     lines.append("## Python\n\n`help()` on each gives its arguments.\n")
     summaries = {name: inspect.getdoc(getattr(timearrow, name)) for name in timearrow.__all__}
     lines += _table(

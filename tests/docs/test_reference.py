@@ -15,6 +15,11 @@ def explained():
     return set(re.findall(r"(?m)^\| `([-\w]+).* \| \S.* \|$", reference.PAGE.read_text("utf-8")))
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^-\w ]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_the_reference_page_is_up_to_date():
     assert reference.PAGE.read_text("utf-8") == reference.page(), "run python -m jobs.reference"
 
@@ -30,5 +35,7 @@ def test_every_column_is_explained():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)

@@ -46,7 +46,7 @@ def _option(name: str, field: FieldInfo) -> Callable[[Command], Command]:
     flag = name.replace("_", "-")
     kind = _bare(field.annotation)
     if kind is bool:
-        return click.option(f"--{flag}/--no-{flag}", name, help=_help(field))
+        return click.option(f"--{flag}/--no-{flag}", name, help=help_of(field))
     items = get_args(kind) if get_origin(kind) is tuple else (kind,)
     repeatable = items[-1] is ...
     if repeatable:
@@ -57,7 +57,7 @@ def _option(name: str, field: FieldInfo) -> Callable[[Command], Command]:
         nargs=len(items),
         multiple=repeatable,
         metavar=" ".join(_metavar(_bare(item)) for item in items),
-        help=_help(field),
+        help=help_of(field),
     )
 
 
@@ -78,7 +78,8 @@ def _metavar(kind: Any) -> str:
     return _METAVARS.get(kind, "TEXT")
 
 
-def _help(field: FieldInfo) -> str:
+def help_of(field: FieldInfo) -> str:
+    """The option's meaning on one line, and its default."""
     text = " ".join((field.description or "").split())
     default = field.default
     if isinstance(default, tuple):

@@ -41,7 +41,8 @@ class ClusterSettings(Settings):
     """Network interface between the nodes, such as `ib0`. Without it, the host name's address."""
 
     logs: Word = "timearrow-logs"
-    """Folder for the jobs' output and, while the run lasts, its TLS keys. All nodes must see it."""
+    """Folder for the jobs' output and, while the run lasts, its TLS keys. All nodes must see it,
+    and its name cannot hold spaces."""
 
     directives: tuple[Line, ...] = ()
     """Further directives for every job, such as `--qos=long`."""
