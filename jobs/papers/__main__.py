@@ -3,6 +3,7 @@
 import logging
 import time
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -45,7 +46,7 @@ EXPERIMENTS = {
 )
 @click.option("--seed", type=click.IntRange(0), default=0)
 @click.option("--effort", type=click.FloatRange(0), default=1.0, help="Share of the repetitions.")
-def main(names: tuple[str, ...], **options) -> None:
+def main(names: tuple[str, ...], **options: Any) -> None:
     """Write a table and a figure for each experiment named, or for each whose data are given."""
     setup = Setup(**options)
     lacking = [name for name, e in EXPERIMENTS.items() if e.needs and not getattr(setup, e.needs)]

@@ -12,7 +12,7 @@ GOLDEN = (5**0.5 - 1) / 2
 PHIS = np.arange(-38, 39) / 40
 
 
-def shrinkage(n: int, phi):
+def shrinkage(n: int, phi: float | np.ndarray) -> float | np.ndarray:
     """c_n(phi)."""
     return (-phi) ** n + (1 - phi**2) ** n / (1 - phi**n)
 

@@ -1,11 +1,13 @@
 """What the experiments share: how one is described, seeded and run."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from timearrow.simulate import simulate
@@ -29,7 +31,7 @@ class Setup:
     def repeats(self, full: int) -> int:
         return max(1, round(full * self.effort))
 
-    def simulate(self, process: str, draw: object = 0, **options: object):
+    def simulate(self, process: str, draw: object = 0, **options: object) -> np.ndarray:
         """Series that are independent of those of any other draw, process or options."""
         seed = zlib.crc32(repr((self.seed, process, draw, options)).encode())
         return simulate(process, seed=seed, **options)
@@ -53,7 +55,9 @@ class Experiment:
         return self.summarise(table)
 
 
-def panels(figure: Figure, table: pd.DataFrame, by: str, **sharing: bool):
+def panels(
+    figure: Figure, table: pd.DataFrame, by: str, **sharing: bool
+) -> Iterator[tuple[Axes, pd.DataFrame]]:
     """Yield an axes and its rows for each value of a column."""
     groups = table.groupby(by, sort=False)
     grid = figure.subplots(1, len(groups), squeeze=False, **{"sharey": True} | sharing)
@@ -62,5 +66,5 @@ def panels(figure: Figure, table: pd.DataFrame, by: str, **sharing: bool):
         yield axes, rows
 
 
-def mark_chance(axes) -> None:
+def mark_chance(axes: Axes) -> None:
     axes.axhline(50, color="grey", linestyle=":", linewidth=1)

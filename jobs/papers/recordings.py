@@ -23,7 +23,7 @@ METHODS = {
 }
 
 
-def _load(path: Path):
+def _load(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """All the windows, and the recording and start of each."""
     index = pd.read_csv(path.with_name(f"{path.stem}_index.csv")).sort_values(["key", "row"])
     with np.load(path) as archive:

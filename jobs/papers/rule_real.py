@@ -2,6 +2,7 @@
 
 from itertools import product
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -13,7 +14,7 @@ ALPHAS = (0.001, 0.005, 0.01, 0.05, 0.1)
 DELTAS = (0.0, 0.05, 0.1, 0.15, 0.2)
 
 
-def both_ways(windows: pd.DataFrame, column: str):
+def both_ways(windows: pd.DataFrame, column: str) -> np.ndarray:
     return windows[[f"{column}_forward", f"{column}_backward"]].to_numpy().T
 
 

@@ -3,6 +3,8 @@
 The splits share one set of features, so they use the steps of `train` rather than call it.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -10,7 +12,7 @@ from matplotlib.figure import Figure
 from jobs.papers.experiment import Experiment, Setup, panels
 from jobs.papers.real_data import raw_windows
 from timearrow.learn.examples import Examples
-from timearrow.learn.methods import candidates_for
+from timearrow.learn.methods import Candidate, candidates_for
 from timearrow.learn.windows import as_batch
 from timearrow.settings.training import LearnSettings
 
@@ -19,12 +21,14 @@ METHODS = ("svm-naive", "svm-rkhs", "svm-rkhs-pca", "multiscale")
 EEG_POINTS = 5_000
 
 
-def _candidate(method: str, **options: object):
+def _candidate(method: str, **options: object) -> Candidate:
     (candidate,) = candidates_for(LearnSettings.parse({"method": method, **options}))
     return candidate
 
 
-def _split_at_random(setup: Setup, sets: dict[str, list], test_share: float, splits: int):
+def _split_at_random(
+    setup: Setup, sets: dict[str, list], test_share: float, splits: int
+) -> Iterator[dict[str, object]]:
     """Train on some series of the first set, and test on the other series of every set."""
     for method in METHODS:
         candidate, generator = _candidate(method), np.random.default_rng(setup.seed)

@@ -1,5 +1,6 @@
 """Thesis figures 5.1 to 5.4: the SVMs on simulated processes, with `multiscale` beside them."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
@@ -13,7 +14,9 @@ from timearrow import train
 TEST_SERIES = 100
 
 
-def _errors(setup: Setup, methods: dict, training_series: int, draws: int, process: str, **options):
+def _errors(
+    setup: Setup, methods: dict, training_series: int, draws: int, process: str, **options: object
+) -> Iterator[dict[str, object]]:
     for draw in range(setup.repeats(draws)):
         series = setup.simulate(process, draw, count=training_series + TEST_SERIES, **options)
         for method, choices in methods.items():

@@ -4,14 +4,14 @@ import os
 import signal
 from pathlib import Path
 
-from distributed import WorkerPlugin
+from distributed import Worker, WorkerPlugin
 
 
 class DieAfterWriting(WorkerPlugin):
-    def setup(self, worker):
+    def setup(self, worker: Worker) -> None:
         self.worker = worker
 
-    def transition(self, key, start, finish, **_):
+    def transition(self, key: str, start: str, finish: str, **_: object) -> None:
         if finish == "memory" and getattr(self.worker.data[key], "draft", None):
             try:
                 Path(os.environ["DEATH_RECORD"]).touch(exist_ok=False)
@@ -20,5 +20,5 @@ class DieAfterWriting(WorkerPlugin):
             os.kill(os.getpid(), signal.SIGKILL)
 
 
-async def dask_setup(worker):
+async def dask_setup(worker: Worker) -> None:
     await worker.plugin_add(DieAfterWriting())

@@ -8,6 +8,7 @@ import random
 import shutil
 import signal
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,7 +32,7 @@ PROCESSES = ("--scheduler", "processes", "--workers", 2)
 THREADS = ("--scheduler", "threads", "--workers", 2)
 
 
-def kill_a_worker_mid_task(inputs, out):
+def kill_a_worker_mid_task(inputs: Path, out: Path) -> None:
     with running(inputs, out, *PROCESSES) as driver:
         wait_until(lambda: parts_of(out))
         family = driver.children(recursive=True)
@@ -40,7 +41,7 @@ def kill_a_worker_mid_task(inputs, out):
         finish(driver)
 
 
-def kill_a_worker_after_it_wrote(inputs, out):
+def kill_a_worker_after_it_wrote(inputs: Path, out: Path) -> None:
     death_record = out.with_suffix(".died")
     preload = Path(__file__).with_name("die_after_writing.py")
     environment = {
@@ -51,7 +52,7 @@ def kill_a_worker_after_it_wrote(inputs, out):
     assert death_record.exists()
 
 
-def kill_the_driver(inputs, out, kills, seconds):
+def kill_the_driver(inputs: Path, out: Path, kills: int, seconds: float) -> None:
     """Each rerun has another number of workers, and lives for up to `seconds` once it has begun."""
     chance = random.Random(0)
     orphans = []
@@ -74,7 +75,7 @@ def kill_the_driver(inputs, out, kills, seconds):
     wait_until(lambda: not alive(orphans), seconds=60)
 
 
-def press_ctrl_c(inputs, out):
+def press_ctrl_c(inputs: Path, out: Path) -> None:
     for options in (THREADS, PROCESSES):
         before = parts_of(out)
         with running(inputs, out, *options) as driver:
@@ -86,7 +87,7 @@ def press_ctrl_c(inputs, out):
     run_to_end(inputs, out)
 
 
-def fill_the_disk(inputs, out):
+def fill_the_disk(inputs: Path, out: Path) -> None:
     """`out` must be on a small disk of its own."""
     ballast = out.with_suffix(".ballast")
     with ballast.open("wb") as file:
@@ -98,23 +99,23 @@ def fill_the_disk(inputs, out):
     run_to_end(inputs, out)
 
 
-def check(fault, inputs, out, expected):
+def check(fault: Callable[[Path, Path], None], inputs: Path, out: Path, expected: Path) -> None:
     with watched(out):
         fault(inputs, out)
     assert_same_tables(out, expected)
     assert [part.name for part in parts_of(out)] == [part.name for part in parts_of(expected)]
 
 
-def _last_saved(out):
+def _last_saved(out: Path) -> int:
     run_file = out / "run.json"
-    return run_file.exists() and run_file.stat().st_mtime_ns
+    return run_file.stat().st_mtime_ns if run_file.exists() else 0
 
 
 @click.command(help=__doc__)
 @click.option("--windows", default=20_000)
 @click.option("--kills", default=20)
 @click.option("--small-disk", type=Path, help="A folder on a disk that may be filled.")
-def main(windows, kills, small_disk):
+def main(windows: int, kills: int, small_disk: Path | None) -> None:
     with TemporaryDirectory() as work, TemporaryDirectory(dir=small_disk) as small:
         inputs = write_recordings(Path(work, "inputs"), files=10, windows_each=windows // 10)
         expected = Path(work, "undisturbed")

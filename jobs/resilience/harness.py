@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -29,7 +30,7 @@ READERS = {
 }
 
 
-def write_recording(path, windows, seed=0):
+def write_recording(path: Path, windows: int, seed: int = 0) -> Path:
     """An AR(1) process with skewed noise, as an NPY file."""
     noise = np.random.default_rng(seed).exponential(size=windows * WINDOW) - 1
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -37,18 +38,20 @@ def write_recording(path, windows, seed=0):
     return path
 
 
-def write_recordings(folder, files, windows_each):
+def write_recordings(folder: Path, files: int, windows_each: int) -> Path:
     for number in range(files):
         write_recording(folder / f"{number:05}.npy", windows_each, seed=number)
     return folder
 
 
-def command(*arguments):
+def command(*arguments: object) -> list[str]:
     return [sys.executable, "-m", "timearrow", *map(str, arguments)]
 
 
 @contextmanager
-def running(inputs, out, *options, environment=None):
+def running(
+    inputs: Path | str, out: Path | str, *options: object, environment: dict[str, str] | None = None
+) -> Iterator[psutil.Popen]:
     """`timearrow run` in a process group of its own, as a shell would start it."""
     with psutil.Popen(
         command("run", inputs, "--out", out, "--window", WINDOW, *options),
@@ -66,7 +69,7 @@ def running(inputs, out, *options, environment=None):
                         process.kill()
 
 
-def finish(driver, status=0):
+def finish(driver: psutil.Popen, status: int = 0) -> str:
     """Wait for a run, check how it ended and return what it said."""
     said = driver.communicate(timeout=3600)[1]
     assert driver.returncode == status, said
@@ -74,32 +77,38 @@ def finish(driver, status=0):
     return said
 
 
-def run_to_end(inputs, out, *options, status=0, environment=None):
+def run_to_end(
+    inputs: Path | str,
+    out: Path | str,
+    *options: object,
+    status: int = 0,
+    environment: dict[str, str] | None = None,
+) -> str:
     with running(inputs, out, *options, environment=environment) as driver:
         return finish(driver, status)
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition: Callable[[], object], seconds: float = 120) -> None:
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
+    while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
-    return value
 
 
-def parts_of(out):
+def parts_of(out: Path) -> list[Path]:
     return sorted(Path(out, "windows").glob("*"))
 
 
-def alive(processes):
-    def is_alive(process):
+def alive(processes: list[psutil.Process]) -> list[psutil.Process]:
+    def is_alive(process: psutil.Process) -> bool:
         with suppress(psutil.NoSuchProcess):
             return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return False
 
     return list(filter(is_alive, processes))
 
 
-def listening_hosts(processes):
+def listening_hosts(processes: list[psutil.Process]) -> set[str]:
     hosts = set()
     for process in processes:
         with suppress(psutil.NoSuchProcess):
@@ -108,7 +117,7 @@ def listening_hosts(processes):
     return hosts
 
 
-def assert_same_tables(out, expected):
+def assert_same_tables(out: Path, expected: Path) -> None:
     """The same rows in the same order, read the way a user would."""
     assert timearrow.open_results(out).complete
     for table in ("windows", "series", "sources"):
@@ -117,11 +126,11 @@ def assert_same_tables(out, expected):
 
 
 @contextmanager
-def watched(out):
+def watched(out: Path) -> Iterator[None]:
     """Read `windows` again and again with four libraries; fail on a bad file or a doubled row."""
     done, problems = threading.Event(), []
 
-    def look():
+    def look() -> None:
         for name, read in READERS.items():
             if parts_of(out):
                 try:
@@ -129,7 +138,7 @@ def watched(out):
                 except Exception as error:
                     problems.append(f"{name}: {error!r}")
 
-    def watch():
+    def watch() -> None:
         while not done.wait(0.5):
             look()
 

@@ -22,7 +22,7 @@ from timearrow.batch.clusters import local_cluster
 WINDOWS_PER_FILE = 1_000
 
 
-def measure_run(work, windows):
+def measure_run(work: Path, windows: int) -> float:
     """Returns the time per window."""
     inputs = write_recordings(work / f"in-{windows}", windows // WINDOWS_PER_FILE, WINDOWS_PER_FILE)
     out = work / f"out-{windows}"
@@ -48,7 +48,7 @@ def measure_run(work, windows):
     return seconds / windows
 
 
-def measure_rerun(work, files):
+def measure_rerun(work: Path, files: int) -> None:
     inputs, out = write_recordings(work / "many", files, windows_each=1), work / "out-many"
     for name in ("first run", "rerun with nothing to do"):
         began = time.perf_counter()
@@ -56,7 +56,7 @@ def measure_rerun(work, files):
         print(f"{files:,} files, {name}: {time.perf_counter() - began:.1f} s")
 
 
-def measure_task(tasks):
+def measure_task(tasks: int) -> None:
     """The scheduler runs inside the driver, so this process's CPU time is the cost of both."""
     with local_cluster(workers=2) as cluster:
         cluster.map(operator.neg, range(20), lambda *_: None)
@@ -69,7 +69,7 @@ def measure_task(tasks):
 @click.option("--windows", default=1_000_000, help="A multiple of 10,000.")
 @click.option("--files", default=10_000)
 @click.option("--tasks", default=2_000)
-def main(windows, files, tasks):
+def main(windows: int, files: int, tasks: int) -> None:
     with TemporaryDirectory() as work:
         measure_task(tasks)
         measure_rerun(Path(work), files)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from timearrow.errors import SettingsError
 from timearrow.kernels.arrays import Integers
+from timearrow.stats.batch import Flags
 
 # With fewer pairs, no result can reach p = 0.05.
 _ENOUGH_SUBJECTS = 6
@@ -83,7 +84,7 @@ def _combined(first: Integers, second: Integers | int = 0) -> Integers:
     return np.unique(first * (np.max(second) + 1) + second, return_inverse=True)[1]
 
 
-def _has_both(groups: Integers, in_first: Integers) -> "np.typing.NDArray[np.bool_]":
+def _has_both(groups: Integers, in_first: Flags) -> Flags:
     """For each row, whether its group holds both conditions."""
     groups = _combined(groups)
     share = np.bincount(groups, in_first) / np.bincount(groups)
