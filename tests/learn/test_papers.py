@@ -12,7 +12,7 @@ CLAIMS = {
     "svm-arma": lambda summary: summary.loc[(500, "svm-rkhs"), 2.0] < 10,
     "svm-ar": lambda summary: summary["non_gaussian"].idxmin() == "multiscale",
     "svm-eeg": lambda summary: summary.loc["svm-rkhs", ("mean", "other channels, later")] < 10,
-    "svm-components": lambda summary: summary.index.tolist() == ["pc1", "pc2"],
+    "svm-components": lambda summary: summary.squeeze().tolist() == [50, 100],
     "svm-collection": lambda summary: summary.loc["svm-rkhs", ("mean", "other series")] < 10,
     "rule-acceptance": lambda summary: summary.loc[("ARMA(2,2)", "backward"), 2.0] < 30,
     "rule-ar": lambda summary: summary.loc["uniform", ("right", "direction_hsic")] > 70,

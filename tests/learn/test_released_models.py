@@ -19,5 +19,6 @@ SCORES = {
 @pytest.mark.parametrize("method", SCORES)
 def test_a_released_model_still_gives_its_scores(method):
     model = timearrow.load_model(Path(__file__).parent / "released" / f"{method}.json")
+    assert model.rates == ()
     scores = model.score(simulate(count=2, length=600, seed=5))
     assert scores == pytest.approx(SCORES[method], abs=1e-3)
