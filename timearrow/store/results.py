@@ -122,7 +122,9 @@ def _read(folder: Folder, table: str, names: list[str], columns: list[str] | Non
 
     def read_file(name: str) -> list[pa.RecordBatch]:
         try:
-            return folder.read_parquet(f"{table}/{name}").read(columns).cast(schema).to_batches()
+            file = folder.read_parquet(f"{table}/{name}")
+            # A thread of Arrow's that lets go of Python's bytes while Python exits aborts it.
+            return file.read(columns, use_threads=False).cast(schema).to_batches()
         except (OSError, ValueError) as error:
             raise FolderError(f"cannot read {folder}/{table}/{name}: {error}") from None
 
