@@ -4,8 +4,7 @@ import pytest
 
 from jobs import reference
 from timearrow.cli import main
-from timearrow.store.parts import WINDOWS_SCHEMA
-from timearrow.store.totals import SERIES_SCHEMA, SOURCES_SCHEMA
+from timearrow.columns.tables import SERIES_SCHEMA, SOURCES_SCHEMA, WINDOWS_SCHEMA
 
 ROOT = reference.PAGE.parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -14,6 +13,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 def explained():
     """The first word of each table row that has a meaning beside it."""
     return set(re.findall(r"(?m)^\| `([-\w]+).* \| \S.* \|$", reference.PAGE.read_text("utf-8")))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^-\w ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def test_the_reference_page_is_up_to_date():
@@ -31,5 +35,7 @@ def test_every_column_is_explained():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)

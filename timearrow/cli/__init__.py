@@ -3,6 +3,8 @@
 Commands import the heavy libraries inside their bodies, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Any
@@ -55,6 +57,9 @@ def main() -> None:
       timearrow run recording.edf --window 4s --out results
       timearrow report results
     """
+    # Searching the libraries' objects for garbage, as they load and again on exit, takes 0.4 s.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("timearrow")
     logger.setLevel(logging.INFO)
     logger.handlers = [_Messages()]

@@ -11,12 +11,13 @@ from typing import Any
 import matplotlib.style
 import pandas as pd
 from markupsafe import Markup
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from timearrow.plots import plot_comparison, plot_intervals, plot_scalp, style
 from timearrow.plots.intervals import height_for
 from timearrow.plots.montage import find_electrodes
-from timearrow.report.gather import HEATMAP_VALUES, SCALP_VALUES, Findings
+from timearrow.report.gather import SCALP_VALUES, Findings
 
 # Inches. They stand to one another as the page's columns do, so that all text has one size.
 _WHOLE, _HALF, _THIRD = 10.0, 4.9, 3.25
@@ -41,7 +42,7 @@ class Figures:
 
     def heatmaps(self, source: str) -> Iterator[Markup]:
         heatmap = self._findings.windows.heatmaps[source]
-        for value in HEATMAP_VALUES:
+        for value in heatmap.values:
             yield self._svg(partial(heatmap.draw, value), _WHOLE, heatmap.height)
 
     def scalps(self, series: pd.DataFrame) -> Iterator[Markup]:
@@ -85,7 +86,8 @@ class Figures:
             figure = Figure((width, height), layout="constrained")
             draw(ax=figure.subplots())
             metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-            figure.savefig(text, format="svg", metadata=metadata)
+            # `savefig` would draw the whole figure twice, the first time only to lay it out.
+            FigureCanvasSVG(figure).print_svg(text, metadata=metadata)
         svg = text.getvalue()
         # Groups are numbered anew in each picture. Matplotlib has escaped all text.
         return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))

@@ -7,11 +7,14 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from timearrow.errors import SettingsError
+from timearrow.settings.base import Repeatable
 from timearrow.settings.cluster import ClusterSettings
 from timearrow.settings.reading import ReadSettings
 from timearrow.settings.scoring import ScoreSettings
 
 NAMED_SCHEDULERS = ("threads", "synchronous", "processes", "cluster")
+# Recorded beside the options, since a folder's readers may not have its model's file.
+MODEL_RATES = "model_rates"
 
 
 class ResultSettings(ScoreSettings, ReadSettings):
@@ -24,7 +27,10 @@ class ResultSettings(ScoreSettings, ReadSettings):
         return self
 
     def as_recorded(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include=set(ResultSettings.model_fields))
+        recorded = self.model_dump(mode="json", include=set(ResultSettings.model_fields))
+        if self.model and self.model.rates:
+            recorded[MODEL_RATES] = list(self.model.rates)
+        return recorded
 
 
 class RunSettings(ResultSettings):
@@ -64,16 +70,11 @@ class RunSettings(ResultSettings):
 class Job(RunSettings):
     """A whole run, as a job file or a command line describes it."""
 
-    inputs: Annotated[tuple[str, ...], Field(min_length=1)]
+    inputs: Annotated[tuple[str, ...], Repeatable, Field(min_length=1)]
     """Files, folders, globs or URLs."""
 
     out: Annotated[str, Field(min_length=1)]
     """Folder or URL for the results."""
-
-    @field_validator("inputs", mode="before")
-    @classmethod
-    def _one_or_many(cls, inputs: object) -> object:
-        return (inputs,) if isinstance(inputs, str) else inputs
 
 
 def read_job_file(path: Path) -> dict[str, Any]:
