@@ -5,8 +5,8 @@ import pytest
 
 import timearrow
 from jobs.studies import direction as study
+from timearrow.display import WHY_UNDECIDED
 from timearrow.simulate import simulate
-from timearrow.stats.direction import REASONS
 
 
 def test_power_on_the_thesis_grid():
@@ -41,7 +41,7 @@ def test_real_windows_are_rarely_called_backward(data):
 )
 def test_an_undecided_window_says_why(options, reason):
     reasons = set(timearrow.score(simulate(count=100, **options)).reason.dropna())
-    assert reason in reasons <= set(REASONS)
+    assert reason in reasons <= set(WHY_UNDECIDED)
 
 
 def test_rounding_is_not_taken_for_noise():

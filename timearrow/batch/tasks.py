@@ -8,12 +8,13 @@ import pyarrow as pa
 
 from timearrow.batch.errors import describe, is_out_of_room, with_retries
 from timearrow.batch.plan import CHUNK_POINTS, Reading, Share
+from timearrow.columns.tables import WINDOWS_SCHEMA
 from timearrow.cut.survey import survey
 from timearrow.pool.pool import Pool
 from timearrow.read.inputs import Input
 from timearrow.settings.job import ResultSettings
 from timearrow.store.folder import SCRATCH, Folder
-from timearrow.store.parts import WINDOWS_SCHEMA, Draft, Piece, ScoredPiece
+from timearrow.store.parts import Draft, Piece, ScoredPiece
 
 
 @dataclass(frozen=True)

@@ -15,16 +15,6 @@ from timearrow.stats.arma import Fits
 from timearrow.stats.batch import Batch, Flags
 from timearrow.stats.guard import Findings, examine
 
-REASONS = {
-    "symmetric": "The window equals plus or minus its own reversal.",
-    "white_noise": "The model has no memory, so both directions have the same residuals.",
-    "weak_evidence": "`p_direction` is not below `alpha`.",
-    "nonlinear": "The residuals depend on the past in a way that no ARMA process would show.",
-    "coarse": "Most steps equal the one before, or the noise is no more than rounding.",
-    "near_symmetric": "The two directions' residuals are nearly the same, as for a random walk.",
-    "filtered": "The spectrum is that of a steep filter.",
-}
-
 
 class Verdicts(NamedTuple):
     score: Floats

@@ -13,9 +13,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.columns.places import Place
-from timearrow.columns.schema import schema_of
-from timearrow.columns.scores import Result
+from timearrow.columns.tables import WINDOWS_SCHEMA
 from timearrow.store.folder import (
     HELD,
     PART_NAME,
@@ -26,8 +24,6 @@ from timearrow.store.folder import (
     FolderError,
     to_parquet,
 )
-
-WINDOWS_SCHEMA = schema_of(Place, Result)
 
 
 class Piece(NamedTuple):

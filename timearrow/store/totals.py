@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from timearrow.columns.schema import schema_of
-from timearrow.columns.totals import LEVEL, Adjusted, Pooled, SourceFacts, Totals
+from timearrow.columns.tables import SERIES_SCHEMA, SOURCES_SCHEMA
+from timearrow.columns.totals import LEVEL, Totals
 from timearrow.kernels.arrays import Floats
 from timearrow.pool.pool import POOLED_SERIES, Pool
 from timearrow.pool.verdicts import q_values
@@ -24,9 +25,6 @@ from timearrow.store.parts import Parts
 _BATCH_ROWS = 20_000
 # Each table in a batch has an overhead of its own, which counts as this many rows.
 _TABLE_ROWS = 20
-
-SERIES_SCHEMA = pa.schema([*POOLED_SERIES, *schema_of(Adjusted)])
-SOURCES_SCHEMA = schema_of(SourceFacts, Totals, Pooled, Adjusted)
 
 
 def write_totals(folder: Folder, manifest: Manifest, parts: Parts, alpha: float) -> dict[str, int]:
