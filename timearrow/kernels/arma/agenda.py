@@ -50,9 +50,11 @@ AGENDA = np.dtype(
 )
 
 # In log-likelihood: a fit this close to the best is a contender, and a gain this large is news.
-_CONTENDER = 1.0
+_CONTENDER = 2.5
 _NEWS = 0.3
 _MAX_LOSS_FROM_DROPPING = 4.0
+# A start from a neighbour's fit seldom leads further than its first step promises.
+_PATIENCE, _PATIENCE_WHEN_INHERITED = 4.0, 1.5
 
 
 @kernel
@@ -94,7 +96,7 @@ def assign(agenda: Record, descent: Record, n: int) -> bool:
             descent.trial[i] = agenda.queue_points[agenda.taken, i]
         pull_inside(descent.trial[:p], descent.trial[p : p + q], n, agenda.spare)
         agenda.taken += 1
-        descent.p, descent.q, descent.trials = p, q, 0
+        descent.p, descent.q, descent.patience, descent.is_evaluated = p, q, _PATIENCE, False
         return True
     return _inherit(agenda, descent)
 
@@ -118,7 +120,7 @@ def _inherit(agenda: Record, descent: Record) -> bool:
             if not ready:
                 continue
             agenda.inherited[p, q] = cost
-            descent.p, descent.q = p, q
+            descent.p, descent.q, descent.patience = p, q, _PATIENCE_WHEN_INHERITED
             _add_zero(agenda, descent, fewer_ar < fewer_ma)
             return True
     return False
@@ -135,7 +137,7 @@ def _add_zero(agenda: Record, descent: Record, to_a: bool) -> None:
     slope = agenda.gradients[p, q, p + q + (not to_a)]
     descent.trial[added], descent.trial_gradient[added] = 0.0, slope
     descent.trial_gradient[p + q + 1] = descent.trial_gradient[p + q + 2] = math.nan
-    descent.cost, descent.trials = agenda.costs[p, q], math.isfinite(slope)
+    descent.cost, descent.is_evaluated = agenda.costs[p, q], math.isfinite(slope)
 
 
 @kernel
@@ -177,7 +179,7 @@ def report(agenda: Record, descent: Record, in_lane: Floats, residuals: Floats) 
     if (
         min(room_p, room_q) >= 2
         and abs(room_p - room_q) <= 1
-        and (contender or earlier == math.inf)
+        and (contender or (earlier == math.inf and p + q > 1))
     ):
         for t in range(len(in_lane)):
             residuals[t] = in_lane[t]

@@ -12,7 +12,7 @@ from timearrow.kernels.algebra import invert, lagged_products
 from timearrow.kernels.arma.filters import FLOOR
 from timearrow.kernels.arma.region import ar_allowed, ma_allowed
 from timearrow.kernels.arrays import Floats, Record
-from timearrow.kernels.compiler import kernel
+from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.lanes import add_dot, as_tuple, lane, pair, push, stack_lanes, zero_tuple
 from timearrow.limits import MAX_ORDER
 
@@ -20,10 +20,15 @@ SIZE = 2 * MAX_ORDER
 DESCENT = np.dtype(
     [
         ("running", np.bool_),
+        # Whether its start came with a cost and a gradient.
+        ("is_evaluated", np.bool_),
         ("p", np.int64),
         ("q", np.int64),
         ("trials", np.int64),
+        # It is dropped when this many times its expected gain would not make it the best.
+        ("patience", np.float64),
         ("cost", np.float64),
+        ("cost_at_hessian", np.float64),
         ("last_gain", np.float64),
         ("step", np.float64),
         ("slope", np.float64),
@@ -40,18 +45,36 @@ DESCENT = np.dtype(
 
 # Costs are in units of log-likelihood. Gains below this do not move AIC.
 _TOLERANCE = 0.01
-# A descent is dropped when this many times its expected gain would not make it the best.
-_PATIENCE = 5.0
+# After so large a gain, the Hessian is too stale to say that nothing more can be had.
+_STALE = 20.0
 _MAX_TRIALS = 100
 # A start whose a and b share a root has a singular Hessian.
-_RIDGE = 1e-7
+_RIDGE = 3e-4
 
 
 @kernel
-def begin(descent: Record, cost: float, n: int, work: Floats) -> None:
-    """Take the first trial as the starting point, with the Fisher information there as Hessian."""
-    _accept(descent, cost)
-    descent.last_gain, descent.step = 0.0, 1.0
+def advance(descent: Record, cost: float, cost_to_win: float, n: int, work: Floats) -> bool:
+    """Take the cost at the trial point and choose the next one. False if the descent is over."""
+    descent.trials += 1
+    needs_hessian = descent.trials == 1
+    if needs_hessian:
+        _accept(descent, cost)
+    else:
+        _learn(descent, cost)
+    while True:
+        if needs_hessian:
+            _reset_hessian(descent, n, work)
+        if _propose(descent, n, cost_to_win):
+            return True
+        needs_hessian = descent.cost_at_hessian - descent.cost > _STALE
+        if not needs_hessian:
+            return False
+
+
+@inlined
+def _reset_hessian(descent: Record, n: int, work: Floats) -> None:
+    """To the Fisher information at the point."""
+    descent.cost_at_hessian, descent.last_gain, descent.step = descent.cost, 0.0, 0.8
     p, q, hessian = descent.p, descent.q, descent.inverse_hessian
     # Cutting the responses short costs no more trials than the exact information does.
     reach = min(n, max(64, n // 8))
@@ -80,18 +103,18 @@ def _impulse_responses(point: Floats, p: int, q: int, by_a: Floats, by_b: Floats
         value = add_dot(FLOOR, feedback, recent)
 
 
-@kernel
-def learn(descent: Record, cost: float) -> None:
+@inlined
+def _learn(descent: Record, cost: float) -> None:
     """Move to the trial point if it is better, and otherwise shorten the step."""
     if cost < descent.cost:
         _update_inverse_hessian(descent)
         _accept(descent, cost)
-        descent.step = min(1.0, 3.0 * descent.step)
+        descent.step = min(1.0, 5.0 * descent.step)
     else:
         # The minimum of the parabola through both costs and the slope. NaN takes the lower bound.
         fall = -descent.slope * descent.step
         fraction = fall / (2.0 * (cost - descent.cost + fall))
-        descent.step *= min(fraction, 0.5) if fraction > 0.1 else 0.1
+        descent.step *= min(fraction, 0.5) if fraction > 0.2 else 0.2
 
 
 @kernel
@@ -127,8 +150,8 @@ def _update_inverse_hessian(descent: Record) -> None:
             inverse[i, j] += descent.direction[i] * image[j] + image[i] * descent.direction[j]
 
 
-@kernel
-def propose(descent: Record, n: int, cost_to_win: float) -> bool:
+@inlined
+def _propose(descent: Record, n: int, cost_to_win: float) -> bool:
     """Choose the next trial point. Returns False if the descent has converged or cannot win."""
     p, size = descent.p, descent.p + descent.q
     descent.slope = 0.0
@@ -138,8 +161,8 @@ def propose(descent: Record, n: int, cost_to_win: float) -> bool:
             total -= descent.inverse_hessian[i, j] * descent.gradient[j]
         descent.direction[i] = total
         descent.slope += total * descent.gradient[i]
-    expected_gain = max(-0.5 * descent.slope, 0.3 * descent.last_gain)
-    hopeless = descent.trials > 1 and descent.cost - _PATIENCE * expected_gain > cost_to_win
+    expected_gain = max(-0.5 * descent.slope, 0.15 * descent.last_gain)
+    hopeless = descent.trials > 1 and descent.cost - descent.patience * expected_gain > cost_to_win
     converged = expected_gain < _TOLERANCE or not math.isfinite(descent.slope)
     if converged or hopeless or descent.trials >= _MAX_TRIALS:
         return False
@@ -149,5 +172,5 @@ def propose(descent: Record, n: int, cost_to_win: float) -> bool:
         a, b = descent.trial[:p], descent.trial[p:size]
         if ar_allowed(a, descent.spare) and ma_allowed(b, n, descent.spare):
             return True
-        descent.step *= 0.5
+        descent.step *= 0.3
     return False

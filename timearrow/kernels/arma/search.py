@@ -13,7 +13,7 @@ from timearrow.kernels.arma.agenda import (
     open_agenda,
     report,
 )
-from timearrow.kernels.arma.descent import DESCENT, begin, learn, propose
+from timearrow.kernels.arma.descent import DESCENT, advance
 from timearrow.kernels.arma.likelihood import RESIDUALS, WORK_ROWS, evaluate
 from timearrow.kernels.arma.starts import PAIR_LAGS
 from timearrow.kernels.arrays import Floats, Integers, Record
@@ -80,10 +80,9 @@ def _search(
         for index in range(WIDTH):
             descent = descents[index]
             if not descent.running:
-                descent.running = assign(agenda, descent, len(x))
-                if descent.running and descent.trials:
-                    begin(descent, descent.cost, len(x), work)
-                    propose(descent, len(x), np.inf)
+                descent.running, descent.trials = assign(agenda, descent, len(x)), 0
+                if descent.running and descent.is_evaluated:
+                    advance(descent, descent.cost, np.inf, len(x), work)
             p, q = (descent.p, descent.q) if descent.running else (0, 0)
             _spread(descent.trial, p, q, models[:, :, index])
             if descent.running:
@@ -107,13 +106,8 @@ def _advance(
         descent.trial_gradient[i] = gradient[0, i + 1] if i < p else gradient[1, i + 1 - p]
     descent.trial_gradient[p + q] = gradient[0, p + 1]
     descent.trial_gradient[p + q + 1] = gradient[1, q + 1]
-    descent.trials += 1
-    if descent.trials == 1:
-        begin(descent, cost, len(residuals), work)
-    else:
-        learn(descent, cost)
+    descent.running = advance(descent, cost, cost_to_win(agenda, p + q), len(residuals), work)
     note_progress(agenda, descent)
-    descent.running = propose(descent, len(residuals), cost_to_win(agenda, descent.p + descent.q))
     if not descent.running:
         report(agenda, descent, residuals, work[0])
 

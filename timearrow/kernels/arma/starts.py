@@ -12,7 +12,7 @@ from timearrow.kernels.lanes import WIDTH, add_scaled, as_tuple, store, zero_tup
 LONG_AR_ORDER = 20
 
 # A new pair of roots goes at this radius, and so reaches about this many lags.
-_PAIR_RADIUS = 0.95
+_PAIR_RADIUS = 0.96
 PAIR_LAGS = 40
 _LANES_OF_LAGS = PAIR_LAGS // WIDTH
 _FREQUENCIES = (np.arange(120) + 0.5) * math.pi / 120
@@ -77,7 +77,7 @@ def add_spectral_peak(
             peak, height = j, spectrum[j]
     height /= dot(residuals, residuals)
     # The MA pair sits behind the AR pair, by as much as the peak is high.
-    zero_radius = _PAIR_RADIUS - 0.7 * (1.0 - _PAIR_RADIUS**2) * height
+    zero_radius = _PAIR_RADIUS - 0.6 * (1.0 - _PAIR_RADIUS**2) * height
     _add_roots(parent[:p], _PAIR_RADIUS, _FREQUENCIES[peak], point[: p + 2])
     _add_roots(parent[p : p + q], zero_radius, _FREQUENCIES[peak], point[p + 2 : p + q + 4])
 
