@@ -108,7 +108,6 @@ def test_a_survey_of_very_many_series_is_small(tmp_path):
     own = surveyed.series_table(ranges[-1])["series"]
     assert own.to_pylist() == last.places["series"].unique().to_pylist()
     assert surveyed.series_table().schema == schema_of(SeriesFacts)
-    assert surveyed.stretch_table().to_pylist()[-1] == {"series": 99_999, "start": 2, "stop": 4}
 
 
 def test_settings_are_the_same_from_text_python_and_json():

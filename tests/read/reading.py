@@ -9,6 +9,7 @@ import pandas as pd
 
 from timearrow.cut.survey import survey
 from timearrow.read.inputs import find_inputs
+from timearrow.read.readers import open_source
 from timearrow.settings.reading import ReadSettings
 
 
@@ -33,12 +34,14 @@ class Reading:
 
 def read(input, task_points=10**7, **options):
     (found,) = find_inputs(input)
+    settings = ReadSettings.parse(options)
     with TemporaryDirectory() as staging:
-        surveyed = pickle.loads(pickle.dumps(survey(found, ReadSettings.parse(options), staging)))
+        surveyed = pickle.loads(pickle.dumps(survey(found, settings, staging)))
         series = surveyed.series_table().to_pandas()
-        values = {
-            row.series: surveyed.read(row.Index, 0, row.points) for row in series.itertuples()
-        }
+        source = open_source(found, settings, staging)
+        extents = zip(source.series["series"].to_pylist(), source.extents.pairs(), strict=True)
+        chosen = set(series.series)
+        values = {name: source.samples.read(*pair) for name, pair in extents if name in chosen}
         loaded = [surveyed.load(windows) for windows in surveyed.ranges(task_points)]
     places = pd.concat([part.places.to_pandas() for part in loaded], ignore_index=True)
     windows = [window for part in loaded for window in np.split(part.values, part.offsets[1:-1])]

@@ -7,14 +7,11 @@ gives simultaneous samples of all series the same place, and the longest series 
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
+from timearrow.cut.shelf import Records
 from timearrow.limits import MIN_WINDOW_POINTS
 from timearrow.read.source import Clock
 from timearrow.read.spans import Floats, Ints, Spans
-
-# For each stretch: the centre of its first window, the step to the next, and their width.
-_COLUMNS = [f"{grid}_{what}" for grid in ("own", "shared") for what in ("centre", "step", "width")]
 
 
 class Placing(NamedTuple):
@@ -33,38 +30,34 @@ class Placing(NamedTuple):
         return Placing(centres, widths, reach, self.from_edge[windows])
 
 
-def with_grids(plan: pa.Table, pieces: Spans, series: pa.Table, clock: Clock | None) -> pa.Table:
-    """The plan of windows, with the columns that `place_on_grids` reads."""
-    columns = np.zeros((len(_COLUMNS), len(plan)))
-    used = ~plan["blank"].to_numpy() & (plan["length"].to_numpy() >= MIN_WINDOW_POINTS)
-    if used.any():
-        owners, count, length, step, kept = (
-            plan[name].to_numpy()[used] for name in ("series", "count", "length", "step", "kept")
-        )
-        close_step = np.minimum(step, length)
-        covered = (count - 1) * close_step + length
-        totals = np.bincount(owners, covered)
-        before = np.cumsum(covered) - covered - (np.cumsum(totals) - totals)[owners]
-        own = np.array([before + (length - totals[owners]) / 2, close_step, length])
+def lay_grids(plan: Records, pieces: Spans, clock: Clock | None) -> None:
+    """Fill in each stretch's first centre, step and window width, on each of the grids."""
+    used = ~plan["blank"] & (plan["length"] >= MIN_WINDOW_POINTS)
+    if not used.any():
+        return
+    rows = plan.compress(used)
+    owners, count, length, step = rows["series"], rows["count"], rows["length"], rows["step"]
+    close_step = np.minimum(step, length)
+    covered = (count - 1) * close_step + length
+    totals = np.bincount(owners, covered)
+    before = covered.cumsum() - covered - (totals.cumsum() - totals)[owners]
+    own = np.array([before + (length - totals[owners]) / 2, close_step, length])
 
-        covered = (count - 1) * step + length
-        ends = _positions(np.stack([kept, kept + covered - 1]), pieces)
-        first, last = _times(ends, series.select(["base", "rate"]).take(owners), clock)
-        spacing = (last - first) / (covered - 1)
-        start, duration = _close_gaps(first - spacing / 2, spacing * covered), spacing * covered
-        centre = start + spacing * length / 2 - (start + duration).max() / 2
-        shared = np.array([centre, spacing * step, spacing * length])
-        longest = np.bincount(owners, duration).max()
-        columns[:, used] = np.concatenate([own / totals[owners], shared / longest])
-    for name, column in zip(_COLUMNS, columns, strict=True):
-        plan = plan.append_column(name, pa.array(column))
-    return plan
+    covered = (count - 1) * step + length
+    ends = _positions(np.array([rows["kept"], rows["kept"] + covered - 1]), pieces)
+    first, last = _times(ends, rows, clock)
+    spacing = (last - first) / (covered - 1)
+    start, duration = _close_gaps(first - spacing / 2, spacing * covered), spacing * covered
+    centre = start + spacing * length / 2 - (start + duration).max() / 2
+    shared = np.array([centre, spacing * step, spacing * length])
+    longest = np.bincount(owners, duration).max()
+    plan["grids"][used] = np.array([own / totals[owners], shared / longest]).transpose(2, 0, 1)
 
 
-def place_on_grids(plan: pa.Table, ranks: Ints) -> Placing:
+def place_on_grids(plan: Records, ranks: Ints) -> Placing:
     """From each window's row of the plan, and its rank among that row's windows."""
-    grids = np.array([plan[name].to_numpy() for name in _COLUMNS]).reshape(2, 3, len(plan))
-    count, length, step = (plan[name].to_numpy() for name in ("count", "length", "step"))
+    centres, steps, widths = plan["grids"].T.copy()
+    count, length, step = plan["count"], plan["length"], plan["step"]
     from_edge = np.minimum(ranks, count - 1 - ranks)
 
     # Of overlapping windows, those about half a window apart share out the samples. They are
@@ -75,7 +68,7 @@ def place_on_grids(plan: pa.Table, ranks: Ints) -> Placing:
     inward = np.where(to_mirror >= 2 * every, every, np.where(to_mirror > 0, to_mirror, outward))
     reach = np.minimum(np.array([outward, inward]) * step / np.maximum(2 * length, 1), 0.5)
     reach = np.where(ranks == from_edge, reach, reach[::-1]) * (from_edge % every == 0)
-    return Placing(grids[:, 0] + ranks * grids[:, 1], grids[:, 2], reach, from_edge)
+    return Placing(centres + ranks * steps, widths, reach, from_edge)
 
 
 def _positions(kept: Ints, pieces: Spans) -> Ints:
@@ -84,13 +77,12 @@ def _positions(kept: Ints, pieces: Spans) -> Ints:
     return kept + (pieces.stop - stops)[np.searchsorted(stops, kept, side="right")]
 
 
-def _times(ends: Ints, series: pa.Table, clock: Clock | None) -> Floats:
+def _times(ends: Ints, plan: Records, clock: Clock | None) -> Floats:
     """By the input's clock if it has a usable one. Otherwise all series start together."""
     for times in reversed(clock.at(ends.ravel()) if clock else ()):
         if times is not None and ((found := times.reshape(ends.shape))[0] < found[1]).all():
             return np.asarray(found - found.min())
-    rates = np.nan_to_num(series["rate"].to_numpy(), nan=1.0)
-    return np.asarray((ends - series["base"].to_numpy()) / rates)
+    return (ends - plan["base"]) / np.where(np.isnan(plan["rate"]), 1, plan["rate"])
 
 
 def _close_gaps(start: Floats, duration: Floats) -> Floats:

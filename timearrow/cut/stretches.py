@@ -12,6 +12,8 @@ from timearrow.read.source import Events, Source, listing, matching
 from timearrow.read.spans import Floats, Ints, Spans, run_starts
 from timearrow.settings.reading import ReadSettings
 
+NO_EVENT = -1
+
 
 @dataclass(frozen=True)
 class Stretches:
@@ -22,8 +24,10 @@ class Stretches:
     first_piece: Ints
     series: Ints
     """For each stretch, an index into the chosen series."""
-    conditions: pa.Array
-    trials: pa.Array
+    conditions: Ints
+    """For each stretch, an index into `condition_names`. This and `trials` may be `NO_EVENT`."""
+    trials: Ints
+    condition_names: tuple[str, ...]
     missing_points: Ints
     """For each chosen series, as is `breaks`."""
     breaks: Ints
@@ -54,17 +58,20 @@ def find_stretches(source: Source, chosen: Ints, settings: ReadSettings) -> Stre
         events = _choose_events(source.events, settings.events or {"*": ""})
         pieces, group, piece = events.spans.within(pieces)
         series = series[piece]
-        conditions, trials = events.labels.take(group), pa.array(events.trials[group])
+        encoded = events.labels.dictionary_encode()
+        conditions, trials = encoded.indices.to_numpy()[group], events.trials[group]
+        condition_names = tuple(encoded.dictionary.to_pylist())
     else:
-        group = series
-        conditions, trials = pa.nulls(len(pieces), pa.string()), pa.nulls(len(pieces), pa.int64())
+        group, condition_names = series, ()
+        conditions = trials = np.full(len(pieces), NO_EVENT)
     first = run_starts(group) if settings.gaps == "join" else np.arange(len(pieces))
     return Stretches(
         pieces,
         first,
         series[first],
-        conditions.take(first),
-        trials.take(first),
+        conditions[first],
+        trials[first],
+        condition_names,
         extents.lengths - usable,
         breaks,
         notes,
@@ -105,8 +112,8 @@ def _scan(source: Source, extents: Spans, settings: ReadSettings) -> tuple[Spans
                 runs.append(Spans.where(absent, first))
             if takes_log:
                 not_positive += int(np.count_nonzero((values <= 0) & ~absent))
-    missing, notes = Spans.chain(runs), []
-    if count := missing.within(extents)[0].lengths.sum():
+    missing, notes = Spans.chain(runs), list[str]()
+    if runs and (count := missing.within(extents)[0].lengths.sum()):
         action = "were closed up" if settings.gaps == "join" else "end their stretches"
         notes.append(f"{count:,} values are missing, and {action}.")
     if not_positive:

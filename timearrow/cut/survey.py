@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from timearrow.columns.places import Place, SeriesFacts
 from timearrow.columns.schema import schema_of
-from timearrow.cut.grids import Placing, place_on_grids, with_grids
-from timearrow.cut.shelf import Shelf
-from timearrow.cut.stretches import choose_series, find_stretches
-from timearrow.cut.windows import extra_points, plan_windows
-from timearrow.read.bids import entities_of
+from timearrow.cut.grids import Placing, lay_grids, place_on_grids
+from timearrow.cut.shelf import Records, Shelf
+from timearrow.cut.stretches import NO_EVENT, Stretches, choose_series, find_stretches
+from timearrow.cut.windows import PLAN, extra_points, plan_windows
+from timearrow.read.bids import ENTITY_COLUMNS, entities_of
 from timearrow.read.inputs import Input
 from timearrow.read.readers import open_source
 from timearrow.read.source import Clock, Samples, take
@@ -21,6 +22,12 @@ from timearrow.settings.reading import ReadSettings
 
 # However short a window is, its row costs about as much as this many points.
 _FLOOR_POINTS = 100
+# Where each unbroken piece begins when all are laid end to end, and on the source's axis.
+_PIECES = np.dtype([("kept", np.int64), ("start", np.int64), ("length", np.int64)])
+# The rest of a series' row is the same throughout an input, and is added when it is asked for.
+_OWN_FACTS = pa.schema(
+    column for column in schema_of(SeriesFacts) if column.name not in ("source", *ENTITY_COLUMNS)
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,8 @@ class Survey:
     details: tuple[str, ...]
     """Routine findings, such as a table's layout."""
     _transform: str
-    _identity: dict[str, str | None]
+    _identity: dict[str, str]
+    _conditions: tuple[str, ...]
     _samples: Samples = field(repr=False)
     _clock: Clock | None = field(repr=False)
     _series: Shelf = field(repr=False)
@@ -56,78 +64,67 @@ class Survey:
 
     def ranges(self, points: int) -> list[range]:
         """Consecutive ranges that cover all windows, each of about `points` points."""
-        plan = self._plan.whole()
-        cost = np.maximum(plan["length"].to_numpy(), _FLOOR_POINTS)
-        spent = offsets_of(cost * plan["count"].to_numpy())
+        plan = self._plan.records(PLAN, 0, self.window_count)
+        cost = np.maximum(plan["length"], _FLOOR_POINTS)
+        spent = offsets_of(cost * plan["count"])
+        if spent[-1] <= points:
+            return [range(self.window_count)]
         marks = np.linspace(0, spent[-1], -(-spent[-1] // points), endpoint=False).astype(np.int64)
         row = np.searchsorted(spent, marks, side="right") - 1
-        starts = plan["first"].to_numpy()[row] + (marks - spent[row]) // cost[row]
+        starts = plan["first"][row] + (marks - spent[row]) // cost[row]
         edges = [*np.unique(starts).tolist(), self.window_count]
         return [range(start, stop) for start, stop in pairwise(edges)]
 
     def load(self, windows: range) -> Windows:
         numbers = np.arange(windows.start, windows.stop)
         plan = self._plan_rows(numbers)
-        first, step, kept, lengths, blank, owners = (
-            plan[name].to_numpy() for name in ("first", "step", "kept", "length", "blank", "series")
-        )
-        series = self._series_rows(owners)
-        bases = series["base"].to_numpy()
-        positions = bases.copy()
-        offsets = offsets_of(lengths)
-        values = np.full(offsets[-1], np.nan)
-        if not blank.all():
-            starts = (kept + (numbers - first) * step)[~blank]
-            wanted = Spans(starts, starts + lengths[~blank] + extra_points(self._transform))
-            values[np.repeat(~blank, lengths)], positions[~blank] = self._fetch(wanted)
-
-        time, onset = self._clock.at(positions) if self._clock else (None, None)
-        if time is None and onset is None:
-            onset = (positions - bases) / series["rate"].to_numpy()
-        if time is not None:
-            time = pa.array(np.rint(time), from_pandas=True).cast(pa.int64(), safe=False)
-        places = {"series": series["series"], "labels": series["labels"]}
-        places |= {"start": pa.array(positions - bases), "time": time}
-        places |= {"onset": None if onset is None else pa.array(onset, from_pandas=True)}
-        places |= {"condition": plan["condition"], "trial": plan["trial"]}
-        rates, placing = series["rate"].to_numpy(), place_on_grids(plan, numbers - first)
-        return Windows(self._table(Place, places), values, offsets, rates, placing)
+        ranks, lengths, filled = numbers - plan["first"], plan["length"], ~plan["blank"]
+        offsets, positions = offsets_of(lengths), plan["base"].copy()
+        values = np.empty(0)
+        if filled.any():
+            starts = (plan["kept"] + ranks * plan["step"])[filled]
+            wanted = Spans(starts, starts + lengths[filled] + extra_points(self._transform))
+            values, positions[filled] = self._fetch(wanted)
+        if not filled.all():
+            values, fetched = np.full(offsets[-1], np.nan), values
+            values[np.repeat(filled, lengths)] = fetched
+        places, placing = self._places(plan, positions), place_on_grids(plan, ranks)
+        return Windows(places, values, offsets, plan["rate"].copy(), placing)
 
     def series_table(self, windows: range | None = None) -> pa.Table:
         """A row for each series, or for each that has some of `windows`."""
-        if windows is None:
-            series = self._series.whole()
-        else:
-            first, last = self._plan_rows(np.array([windows[0], windows[-1]]))["series"].to_pylist()
-            series = self._series_rows(np.arange(first, last + 1))
-        return self._table(SeriesFacts, dict(zip(series.column_names, series.columns, strict=True)))
+        windows = windows or range(self.window_count)
+        first, last = self._plan_rows(np.array([windows[0], windows[-1]]))["series"].tolist()
+        series = self._series.batch(_OWN_FACTS, first, last)
+        return self._table(SeriesFacts, dict(zip(_OWN_FACTS.names, series.columns, strict=True)))
 
-    def stretch_table(self) -> pa.Table:
-        """The unbroken ranges of samples: `series` (a row of `series_table`), `start`, `stop`."""
-        pieces = self._pieces.whole()
-        bases = self._series.whole()["base"].to_numpy()
-        series = np.searchsorted(bases, pieces["start"].to_numpy(), side="right") - 1
-        start = pieces["start"].to_numpy() - bases[series]
-        stop = start + pieces["length"].to_numpy()
-        return pa.table({"series": series, "start": start, "stop": stop})
+    def _plan_rows(self, windows: Ints) -> Records:
+        rows = self._plan.records(PLAN, windows[0], windows[-1])
+        return rows.take(rows["first"].searchsorted(windows, side="right") - 1)
 
-    def read(self, series: int, start: int, stop: int) -> Floats:
-        """A range of samples of one row of `series_table`, as they are stored."""
-        base = self._series_rows(np.array([series]))["base"].to_numpy()
-        return take(self._samples, Spans(base + start, base + stop))
-
-    def _plan_rows(self, windows: Ints) -> pa.Table:
-        rows = self._plan.around(windows[0], windows[-1])
-        return rows.take(np.searchsorted(rows["first"].to_numpy(), windows, side="right") - 1)
-
-    def _series_rows(self, indices: Ints) -> pa.Table:
-        rows = self._series.around(indices[0], indices[-1])
-        return rows.take(indices - rows["index"][0].as_py())
+    def _places(self, plan: Records, positions: Ints) -> pa.Table:
+        owners, starts = plan["series"], positions - plan["base"]
+        series = self._series.batch(_OWN_FACTS, owners[0], owners[-1]).select(["series", "labels"])
+        if len(series) < len(owners):
+            series = series.take(owners - owners[0])
+        places = {"series": series["series"], "labels": series["labels"], "start": starts}
+        time, onset = self._clock.at(positions) if self._clock else (None, starts / plan["rate"])
+        if time is not None:
+            whole = pa.array(np.rint(time), from_pandas=True).cast(pa.int64(), safe=False)
+            places["time"] = whole.view(pa.timestamp("us"))
+        if onset is not None:
+            places["onset"] = pa.array(onset, from_pandas=True)
+        if self._conditions:
+            outside = plan["condition"] == NO_EVENT
+            codes = pa.array(plan["condition"], mask=outside)
+            places["condition"] = pa.array(self._conditions).take(codes)
+            places["trial"] = pa.array(plan["trial"], mask=outside)
+        return self._table(Place, places)
 
     def _fetch(self, wanted: Spans) -> tuple[Floats, Ints]:
         """The values of spans of the kept pieces, and where each begins on the source's axis."""
-        pieces = self._pieces.around(wanted.start[0], wanted.stop.max())
-        kept, start, length = (pieces[name].to_numpy() for name in ("kept", "start", "length"))
+        pieces = self._pieces.records(_PIECES, wanted.start[0], wanted.stop.max())
+        kept, start, length = pieces["kept"], pieces["start"], pieces["length"]
         parts, window, piece = wanted.within(Spans(kept, kept + length))
         shift = (start - kept)[piece]
         stored = Spans(parts.start + shift, parts.stop + shift)
@@ -139,13 +136,15 @@ class Survey:
                 values = np.delete(np.diff(values), offsets_of(wanted.lengths)[1:-1] - 1)
         return values, stored.start[np.searchsorted(window, np.arange(len(wanted)))]
 
-    def _table(self, record: type, columns: dict[str, pa.Array | None]) -> pa.Table:
-        schema, rows = schema_of(record), len(columns["series"] or ())
+    def _table(self, record: type, columns: dict[str, Any]) -> pa.Table:
+        """With the input's identity on every row, and nulls in the columns that are not given."""
+        schema, rows = schema_of(record), len(columns["series"])
+        columns |= {
+            name: pa.array([text] * rows, pa.string()) for name, text in self._identity.items()
+        }
         arrays = [
-            pa.repeat(pa.scalar(self._identity.get(column.name), column.type), rows)
-            if (array := columns.get(column.name)) is None
-            else array.cast(column.type)
-            for column in schema
+            columns[name] if name in columns else pa.nulls(rows, kind)
+            for name, kind in zip(schema.names, schema.types, strict=True)
         ]
         return pa.Table.from_arrays(arrays, schema=schema)
 
@@ -158,33 +157,43 @@ def survey(input: Input, settings: ReadSettings, staging: str) -> Survey:
     """
     source = open_source(input, settings, staging)
     chosen = choose_series(source, settings.series)
-    series = source.series.take(chosen)
+    series = source.series if len(chosen) == len(source.series) else source.series.take(chosen)
     stretches = find_stretches(source, chosen, settings)
-    plan = plan_windows(series, stretches, settings)
-    counts, pieces = plan["count"].to_numpy(), stretches.pieces
-    facts = {
-        "index": np.arange(len(chosen)),
-        "base": source.extents.start[chosen],
-        "missing_points": stretches.missing_points,
-        "breaks": stretches.breaks,
-        "windows": np.bincount(plan["series"].to_numpy(), counts).astype(np.int64),
-    }
-    for name, column in facts.items():
-        series = series.append_column(name, pa.array(column))
+    plan = plan_windows(series, source.extents.start[chosen], stretches, settings)
+    lay_grids(plan, stretches.pieces, source.clock)
     notes = source.notes + stretches.notes
-    if blanks := np.count_nonzero(plan["blank"].to_numpy()):
+    if blanks := np.count_nonzero(plan["blank"]):
         notes += (f"{blanks:,} of {len(series):,} series have no stretch that fills a window.",)
-    kept = {"kept": offsets_of(pieces.lengths)[:-1], "start": pieces.start}
     return Survey(
-        int(counts.sum()),
-        int(counts @ plan["length"].to_numpy()),
+        int(plan["count"].sum()),
+        int(plan["count"] @ plan["length"]),
         notes,
         source.details,
         settings.transform,
         {"source": input.source, **entities_of(input.file.name if input.file else "")},
+        stretches.condition_names,
         source.samples,
         source.clock,
-        Shelf.store(series, "index", staging),
-        Shelf.store(with_grids(plan, pieces, series, source.clock), "first", staging),
-        Shelf.store(pa.table(kept | {"length": pieces.lengths}), "kept", staging),
+        _shelve_series(series, stretches, plan, staging),
+        Shelf.store(plan, plan["first"], staging),
+        _shelve_pieces(stretches.pieces, staging),
     )
+
+
+def _shelve_series(
+    series: pa.RecordBatch, stretches: Stretches, plan: Records, staging: str
+) -> Shelf:
+    counts = {
+        "missing_points": stretches.missing_points,
+        "breaks": stretches.breaks,
+        "windows": np.bincount(plan["series"], plan["count"]).astype(np.int64),
+    }
+    columns = [counts[name] if name in counts else series[name] for name in _OWN_FACTS.names]
+    return Shelf.store(pa.record_batch(columns, schema=_OWN_FACTS), np.arange(len(series)), staging)
+
+
+def _shelve_pieces(pieces: Spans, staging: str) -> Shelf:
+    rows = np.empty(len(pieces), _PIECES)
+    rows["start"], rows["length"] = pieces.start, pieces.lengths
+    rows["kept"] = offsets_of(pieces.lengths)[:-1]
+    return Shelf.store(rows, rows["kept"], staging)

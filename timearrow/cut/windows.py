@@ -3,11 +3,32 @@
 import numpy as np
 import pyarrow as pa
 
-from timearrow.cut.stretches import Stretches
+from timearrow.cut.shelf import Records
+from timearrow.cut.stretches import NO_EVENT, Stretches
 from timearrow.errors import InputError
 from timearrow.limits import MAX_WINDOW_POINTS, MIN_WINDOW_POINTS
+from timearrow.read.source import rates_of
 from timearrow.read.spans import Ints, offsets_of
 from timearrow.settings.reading import ReadSettings, seconds_in
+
+# A row for each stretch that has windows, and a blank row for each series that has none.
+PLAN = np.dtype(
+    [
+        ("first", np.int64),  # the number of its first window
+        ("count", np.int64),
+        ("length", np.int64),
+        ("step", np.int64),
+        ("kept", np.int64),  # where it begins when all pieces are laid end to end
+        ("series", np.int64),
+        ("base", np.int64),  # where the series begins on the source's axis
+        ("rate", np.float64),
+        ("condition", np.int64),
+        ("trial", np.int64),
+        ("grids", np.float64, (2, 3)),  # filled in by `grids.lay_grids`
+        ("blank", np.bool_),
+    ],
+    align=True,
+)
 
 
 def extra_points(transform: str) -> int:
@@ -15,12 +36,10 @@ def extra_points(transform: str) -> int:
     return int(transform.endswith("diff"))
 
 
-def plan_windows(series: pa.Table, stretches: Stretches, settings: ReadSettings) -> pa.Table:
-    """A row for each stretch that has windows, and a blank row for each series that has none.
-
-    `kept` is where the stretch begins when all pieces are laid end to end, and `first` is the
-    number of its first window.
-    """
+def plan_windows(
+    series: pa.RecordBatch, bases: Ints, stretches: Stretches, settings: ReadSettings
+) -> Records:
+    """The rows of `PLAN`, one series after another."""
     kept = offsets_of(stretches.pieces.lengths)
     edges = np.append(kept[stretches.first_piece], kept[-1])
     room = np.diff(edges) - extra_points(settings.transform)
@@ -36,37 +55,36 @@ def plan_windows(series: pa.Table, stretches: Stretches, settings: ReadSettings)
         count = np.maximum((room - length) // step + 1, 0) * (length > 0)
     _refuse_long_windows(length, stretches.series, series, settings)
 
-    filled = pa.table(
-        {
-            "series": stretches.series,
-            "count": count,
-            "length": length,
-            "step": step,
-            "kept": edges[:-1],
-            "blank": np.zeros(len(count), bool),
-            "condition": stretches.conditions,
-            "trial": stretches.trials,
-        }
-    ).filter(count > 0)
-    bare = np.flatnonzero(np.bincount(stretches.series, count, len(series)) == 0)
-    points = series["points"].to_numpy()[bare]
-    # The scorer calls a blank window `missing` if it is long enough, and otherwise `too_short`.
-    spoilt = (stretches.missing_points[bare] > 0) & (points >= wanted[bare])
-    short = np.where(points < np.minimum(wanted[bare], MIN_WINDOW_POINTS), points, 0)
-    whole = np.minimum(points, MAX_WINDOW_POINTS) if settings.window is None else wanted[bare]
-    ones = np.ones_like(bare)
-    blank = pa.table(
-        {"series": bare, "count": ones, "length": np.where(spoilt, whole, short)}
-        | {"step": ones, "kept": 0 * ones, "blank": ones > 0}
-    )
-    plan = pa.concat_tables([filled, blank], promote_options="default").sort_by("series")
-    return plan.append_column("first", pa.array(offsets_of(plan["count"].to_numpy())[:-1]))
+    plan = np.zeros(len(count), PLAN)
+    plan["series"], plan["kept"] = stretches.series, edges[:-1]
+    plan["count"], plan["length"], plan["step"] = count, length, step
+    plan["condition"], plan["trial"] = stretches.conditions, stretches.trials
+    plan = plan.compress(count > 0)
+    bare = np.flatnonzero(np.bincount(plan["series"], minlength=len(series)) == 0)
+    if len(bare):
+        points, missing = series["points"].to_numpy()[bare], stretches.missing_points[bare]
+        blank = np.zeros(len(bare), PLAN)
+        blank[["count", "step", "condition", "trial", "blank"]] = 1, 1, NO_EVENT, NO_EVENT, True
+        blank["series"] = bare
+        blank["length"] = _blank_lengths(points, missing, wanted[bare], settings)
+        plan = np.concatenate([plan, blank])
+    plan = plan.take(np.argsort(plan["series"], kind="stable"))
+    plan["first"] = offsets_of(plan["count"])[:-1]
+    plan["base"], plan["rate"] = bases[plan["series"]], rates_of(series)[plan["series"]]
+    return plan
 
 
-def _points_in(extent: int | str, series: pa.Table) -> Ints:
+def _blank_lengths(points: Ints, missing: Ints, wanted: Ints, settings: ReadSettings) -> Ints:
+    """The scorer calls a blank window `missing` if it is long enough, and otherwise `too_short`."""
+    whole = np.minimum(points, MAX_WINDOW_POINTS) if settings.window is None else wanted
+    short = np.where(points < np.minimum(wanted, MIN_WINDOW_POINTS), points, 0)
+    return np.where((missing > 0) & (points >= wanted), whole, short)
+
+
+def _points_in(extent: int | str, series: pa.RecordBatch) -> Ints:
     if isinstance(extent, int):
         return np.full(len(series), extent)
-    rates = series["rate"].to_numpy()
+    rates = rates_of(series)
     unknown = np.isnan(rates)
     # A series of one point has no rate, and no window either way.
     if (unknown & (series["points"].to_numpy() > 1)).any():
@@ -79,7 +97,7 @@ def _points_in(extent: int | str, series: pa.Table) -> Ints:
 
 
 def _refuse_long_windows(
-    length: Ints, owners: Ints, series: pa.Table, settings: ReadSettings
+    length: Ints, owners: Ints, series: pa.RecordBatch, settings: ReadSettings
 ) -> None:
     if len(length) and length.max() > MAX_WINDOW_POINTS:
         name = series["series"][owners[length.argmax()]].as_py()

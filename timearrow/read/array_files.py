@@ -4,7 +4,6 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -14,15 +13,16 @@ from timearrow.errors import InputError
 from timearrow.read.arrays import (
     CORNER,
     Array,
+    Axes,
     array_source,
     check_array,
-    describe_array,
     squeezed,
     time_runs_along_rows,
 )
 from timearrow.read.files import File
 from timearrow.read.grid import Grid, block_length, stage
 from timearrow.read.limits import check_loaded
+from timearrow.read.scratch import Scratch
 from timearrow.read.source import Source, take
 from timearrow.read.spans import Spans
 from timearrow.read.unpack import check_archive
@@ -32,7 +32,7 @@ _MAT_HEADER = 128
 _MAT_COMPRESSED = 15
 
 
-def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Path) -> Source:
+def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
     """Read in place if each series lies in one piece, and otherwise from a transposed copy."""
     with file.open() as stream:
         is_first_version = npy.read_magic(stream) == (1, 0)
@@ -48,16 +48,20 @@ def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Path) ->
             stream.seek(0)
             return array_source(npy.read_array(stream), settings, staging, scratch)
     check_array(stored_shape, dtype)
-    values = Grid(file, 1, size, size, dtype.str, offset)
+    values = Grid(file, 1, size, size, dtype.str, offset, all_finite=dtype.kind != "f")
     width = shape[0] if fortran else shape[-1]
-    starts = np.arange(min(size // width, CORNER)) * width
-    corner = take(values, Spans(starts, starts + min(width, CORNER))).reshape(len(starts), -1)
-    in_rows = time_runs_along_rows(shape, corner.T if fortran else corner, settings)
+
+    def corner() -> Array:
+        starts = np.arange(min(size // width, CORNER)) * width
+        rows = take(values, Spans(starts, starts + min(width, CORNER))).reshape(len(starts), -1)
+        return rows.T if fortran else rows
+
+    in_rows = time_runs_along_rows(shape, corner, settings)
     if len(shape) == 2 and in_rows == fortran:
         step = block_length(width) * width
         blocks = (values.read(first, min(first + step, size)) for first in range(0, size, step))
         values = stage((block.reshape(-1, width).T for block in blocks), width, staging)
-    return describe_array(shape, in_rows, values, dtype, settings)
+    return Axes(shape, in_rows).source(values, settings)
 
 
 def load_npz(stream: IO[bytes]) -> dict[str, Array]:

@@ -1,21 +1,21 @@
 """Arrays of numbers: which axis is time, and which arrays of a collection are series."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from timearrow.errors import InputError
 from timearrow.limits import MIN_WINDOW_POINTS
 from timearrow.read.grid import BLOCK_CELLS, Grid, stage
-from timearrow.read.source import Samples, Source, describe_series, listing
-from timearrow.read.spans import Floats, Ints, offsets_of
+from timearrow.read.scratch import Scratch
+from timearrow.read.source import Source, describe_series, listing
 from timearrow.read.tables.frames import from_arrow
 from timearrow.read.tables.series import table_source
 from timearrow.read.tables.vocabulary import role_of
@@ -29,39 +29,48 @@ CORNER = 512  # rows and columns that are enough to judge an array by
 
 
 @dataclass(frozen=True)
-class Chain:
-    """Several stores of samples, end to end."""
+class Axes:
+    """How an array's values make up series."""
 
-    parts: tuple[Samples, ...]
-    bases: Ints
+    shape: tuple[int, ...]
+    """Without the axes of length 1."""
+    in_rows: bool
+    """Whether time runs along the last axis, rather than the first."""
 
-    def read(self, start: int, stop: int) -> Floats:
-        spans = zip(self.parts, self.bases[:-1].tolist(), self.bases[1:].tolist(), strict=True)
-        return np.concatenate(
-            [
-                part.read(max(start, low) - low, min(stop, high) - low)
-                for part, low, high in spans
-                if low < stop and high > start
-            ]
-        )
+    @property
+    def points(self) -> int:
+        return self.shape[-1 if self.in_rows else 0]
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.shape) // self.points
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        note = f"Each {'row' if self.in_rows else 'column'} of the {self.shape} array is a series."
+        return (note,) if len(self.shape) > 1 else ()
+
+    def names(self) -> list[str]:
+        """Each series' index on the other axes, as in 3/0."""
+        counts = self.shape[:-1] if self.in_rows else self.shape[1:]
+        indices = (map(str, range(count)) for count in counts or (1,))
+        return list(map("/".join, product(*indices)))
+
+    def source(self, samples: Grid, settings: ReadSettings) -> Source:
+        series = describe_series(self.names(), self.points, rate=settings.rate)
+        return Source(series, samples, all_finite=samples.all_finite, details=self.details)
 
 
-def array_source(array: Array, settings: ReadSettings, staging: str, scratch: Path) -> Source:
+def array_source(array: Array, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
     if array.dtype.names:
         columns = pa.table({name: array[name].ravel() for name in array.dtype.names})
         return table_source(from_arrow([columns], scratch), settings, staging, scratch)
-    check_array(array.shape, array.dtype)
-    if np.ma.isMaskedArray(array):
-        array = np.ma.filled(array.astype(float), np.nan)
-    shape = squeezed(array.shape)
-    matrix = array.reshape(-1, shape[-1])
-    in_rows = time_runs_along_rows(shape, matrix[:CORNER, :CORNER], settings)
-    samples = _stage_rows(matrix if in_rows else matrix.T, staging)
-    return describe_array(shape, in_rows, samples, array.dtype, settings)
+    axes = _axes_of(array, settings)
+    return axes.source(stage(_blocks(array, axes), 1, staging), settings)
 
 
 def collection_source(
-    arrays: dict[str, Array], settings: ReadSettings, staging: str, scratch: Path
+    arrays: dict[str, Array], settings: ReadSettings, staging: str, scratch: Scratch
 ) -> Source:
     """The variables of an NPZ or MAT file. One may give the rate, and one the times."""
     numeric = {key: a for key, a in arrays.items() if a.dtype.kind in "fiuM" and a.size}
@@ -78,20 +87,21 @@ def collection_source(
     if table := _timed_table(numeric, settings):
         source = table_source(from_arrow([table], scratch), settings, staging, scratch)
         return replace(source, notes=notes + source.notes)
-    parts, tables, details = [], [], list[str]()
+    found, names, details = {}, list[str](), list[str]()
     for key, array in numeric.items():
         try:
-            parts.append(array_source(array, settings, staging, scratch))
+            axes = found[key] = _axes_of(array, settings)
         except InputError as error:
             raise InputError(f"{key}: {error}") from None
-        series = parts[-1].series
-        numbered = pc.binary_join_element_wise(key, series["series"], "/")
-        names = numbered if len(series) > 1 else pa.array([key])
-        tables.append(series.drop_columns("series").append_column("series", names))
-        details += (f"{key}: {detail}" for detail in parts[-1].details)
-    bases = offsets_of(np.array([array.size for array in numeric.values()]))
-    samples = Chain(tuple(part.samples for part in parts), bases)
-    return Source(pa.concat_tables(tables), samples, notes=notes, details=tuple(details[:20]))
+        names += [f"{key}/{name}" for name in axes.names()] if axes.count > 1 else [key]
+        details += (f"{key}: {detail}" for detail in axes.details)
+    blocks = (block for key, axes in found.items() for block in _blocks(numeric[key], axes))
+    grid = stage(blocks, 1, staging)
+    points = np.concatenate([np.full(axes.count, axes.points) for axes in found.values()])
+    series = describe_series(names, points, rate=settings.rate)
+    return Source(
+        series, grid, all_finite=grid.all_finite, notes=notes, details=tuple(details[:20])
+    )
 
 
 def check_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
@@ -105,7 +115,9 @@ def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(size for size in shape if size > 1) or (1,)
 
 
-def time_runs_along_rows(shape: tuple[int, ...], corner: Array, settings: ReadSettings) -> bool:
+def time_runs_along_rows(
+    shape: tuple[int, ...], corner: Callable[[], Array], settings: ReadSettings
+) -> bool:
     """Rows are series, unless the array is tall and its columns look more like series."""
     if len(shape) == 1 or settings.layout == "rows":
         return True
@@ -120,7 +132,7 @@ def time_runs_along_rows(shape: tuple[int, ...], corner: Array, settings: ReadSe
         return False
     if rows <= columns or settings.window == columns:
         return True
-    along, down = _memory(corner)
+    along, down = _memory(corner())
     if abs(along - down) > 0.2:
         return along > down
     if max(along, down) < 0.2 and (rows <= 10 * columns or columns >= _USUAL_WINDOW):
@@ -131,21 +143,18 @@ def time_runs_along_rows(shape: tuple[int, ...], corner: Array, settings: ReadSe
     )
 
 
-def describe_array(
-    shape: tuple[int, ...],
-    in_rows: bool,
-    samples: Grid,
-    dtype: np.dtype[Any],
-    settings: ReadSettings,
-) -> Source:
-    counts, points = (shape[:-1] or (1,), shape[-1]) if in_rows else (shape[1:], shape[0])
-    indices = [pa.array(axis.ravel()).cast(pa.string()) for axis in np.indices(counts)]
-    series = describe_series(pc.binary_join_element_wise(*indices, "/"), points, rate=settings.rate)
-    note = f"Each {'row' if in_rows else 'column'} of the {shape} array is a series."
-    details = (note,) if len(shape) > 1 else ()
-    return Source(
-        series, samples, all_finite=samples.all_finite or dtype.kind != "f", details=details
-    )
+def _axes_of(array: Array, settings: ReadSettings) -> Axes:
+    check_array(array.shape, array.dtype)
+    shape = squeezed(array.shape)
+
+    def corner() -> Array:
+        return _unmasked(array.reshape(shape)[:CORNER, :CORNER])
+
+    return Axes(shape, time_runs_along_rows(shape, corner, settings))
+
+
+def _unmasked(array: Array) -> Array:
+    return np.ma.filled(array.astype(float), np.nan) if np.ma.isMaskedArray(array) else array
 
 
 def _memory(corner: Array) -> tuple[float, float]:
@@ -158,13 +167,12 @@ def _memory(corner: Array) -> tuple[float, float]:
     return abs(float(np.sin(along * np.pi / 2))), abs(float(np.sin(down * np.pi / 2)))
 
 
-def _stage_rows(matrix: Array, staging: str) -> Grid:
-    def chunks() -> Iterator[Array]:
-        rows = max(BLOCK_CELLS // matrix.shape[1], 1)
-        for first in range(0, len(matrix), rows):
-            yield matrix[first : first + rows].reshape(1, -1)
-
-    return stage(chunks(), 1, staging)
+def _blocks(array: Array, axes: Axes) -> Iterator[Array]:
+    """The series end to end, as one lane."""
+    matrix = array.reshape(-1, axes.shape[-1])
+    rows, step = matrix if axes.in_rows else matrix.T, max(BLOCK_CELLS // axes.points, 1)
+    for first in range(0, len(rows), step):
+        yield _unmasked(rows[first : first + step]).reshape(1, -1)
 
 
 def _timed_table(arrays: dict[str, Array], settings: ReadSettings) -> pa.Table | None:

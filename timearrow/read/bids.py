@@ -11,6 +11,7 @@ from timearrow.read.files import File
 from timearrow.read.source import Annotation
 
 _ENTITIES = {"sub": "subject", "ses": "session", "task": "task", "run": "run"}
+ENTITY_COLUMNS = tuple(_ENTITIES.values())
 _SIDE_FILE = re.compile(
     r"(participants|samples|((sub|ses|task)-.*_)(events|channels|electrodes|optodes|scans|sessions"
     r"|beh|physio|stim|headshape|markers))\.(tsv|txt|sqd)(\.gz)?"

@@ -1,8 +1,7 @@
 """Bytes on any file system that fsspec knows."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO, Any, Self
 from uuid import uuid4
 
@@ -42,19 +41,17 @@ class File:
     def size(self) -> int:
         return int(self.fs.size(self.path))
 
-    @contextmanager
-    def open(self, mode: str = "rb", **options: Any) -> Iterator[IO[bytes]]:
-        with self.fs.open(self.path, mode, **options) as stream:
-            yield stream
+    def open(self, mode: str = "rb", **options: Any) -> IO[bytes]:
+        # fsspec's wrapper of a local file would put a Python call before every read.
+        return (
+            Path(self.path).open(mode)
+            if self.is_local
+            else self.fs.open(self.path, mode, **options)
+        )
 
     def read(self, ranges: Spans) -> Bytes:
         """The bytes of each range in turn."""
-        paths = [self.path] * len(ranges)
-        parts = self.fs.cat_ranges(paths, ranges.start.tolist(), ranges.stop.tolist())
-        for part in parts:
-            if isinstance(part, Exception):
-                raise part
-        data = np.frombuffer(b"".join(parts), np.uint8)
+        data = self._read_local(ranges) if self.is_local else self._read_remote(ranges)
         if len(data) != ranges.lengths.sum():
             raise InputError(
                 "the file is shorter than its header says, or changed while being read"
@@ -65,4 +62,21 @@ class File:
         """One range. A local file is mapped, so that only the pages used are read."""
         if self.is_local and start < stop <= self.size():
             return np.asarray(np.memmap(self.path, np.uint8, "r", start, stop - start))
-        return self.read(Spans(np.array([start]), np.array([stop])))
+        return self.read(Spans.one(start, stop))
+
+    def _read_local(self, ranges: Spans) -> Bytes:
+        """fsspec would open the file anew for each range, and the parts would need a copy."""
+        data, done = np.empty(ranges.lengths.sum(), np.uint8), 0
+        with Path(self.path).open("rb") as stream:
+            for start, stop in ranges.pairs():
+                stream.seek(start)
+                done += stream.readinto(data.data[done : done + stop - start])
+        return data[:done]
+
+    def _read_remote(self, ranges: Spans) -> Bytes:
+        paths = [self.path] * len(ranges)
+        parts = self.fs.cat_ranges(paths, ranges.start.tolist(), ranges.stop.tolist())
+        for part in parts:
+            if isinstance(part, Exception):
+                raise part
+        return np.frombuffer(bytearray().join(parts), np.uint8)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import PurePosixPath
+from posixpath import splitext
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".zip": "zip"}
 
@@ -34,9 +34,9 @@ _PARQUET_PART = re.compile(r"(part[-._]\d.*|[0-9a-f]{32}-\d+)\.parquet")
 
 def split_name(name: str) -> tuple[str, str | None]:
     """The suffix that gives the format, in lower case, and the compression around it."""
-    path = PurePosixPath(name.lower())
-    compression = COMPRESSIONS.get(path.suffix)
-    return (PurePosixPath(path.stem) if compression else path).suffix, compression
+    stem, suffix = splitext(name.lower())
+    compression = COMPRESSIONS.get(suffix)
+    return splitext(stem)[1] if compression else suffix, compression
 
 
 def is_one_input(folder: str, files: Iterable[str]) -> bool:

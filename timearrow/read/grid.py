@@ -33,6 +33,16 @@ class Grid:
     all_finite: bool = False
 
     def read(self, start: int, stop: int) -> Floats:
+        is_in_order = self.lanes == 1 or self.length <= self.block
+        cells = Spans.one(start, stop) if is_in_order else self._cells(start, stop)
+        size = np.dtype(self.dtype).itemsize
+        data = self.file.read(
+            Spans(self.offset + size * cells.start, self.offset + size * cells.stop)
+        )
+        return data.view(self.dtype).astype(np.float64, copy=False)
+
+    def _cells(self, start: int, stop: int) -> Spans:
+        """Where a range of the lanes, laid end to end, lies among the blocks."""
         lanes = np.arange(start // self.length, (stop - 1) // self.length + 1)
         wanted = Spans(
             np.maximum(start - lanes * self.length, 0),
@@ -41,14 +51,7 @@ class Grid:
         blocks = Spans.between(np.append(np.arange(0, self.length, self.block), self.length))
         parts, lane, block = wanted.within(blocks)
         stored = blocks.start[block] * (self.lanes - 1) + lanes[lane] * blocks.lengths[block]
-        first, last = stored + parts.start, stored + parts.stop
-        apart = first[1:] != last[:-1]
-        size = np.dtype(self.dtype).itemsize
-        ranges = Spans(
-            self.offset + size * first[np.append(True, apart)],
-            self.offset + size * last[np.append(apart, True)],
-        )
-        return self.file.read(ranges).view(self.dtype).astype(np.float64, copy=False)
+        return Spans(stored + parts.start, stored + parts.stop)
 
 
 def stage(chunks: Iterable[NDArray[Any]], lanes: int, staging: str) -> Grid:

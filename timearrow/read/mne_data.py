@@ -14,6 +14,7 @@ from timearrow.errors import InputError
 from timearrow.read.bids import SideFacts
 from timearrow.read.files import File
 from timearrow.read.grid import block_length, stage
+from timearrow.read.scratch import Scratch
 from timearrow.read.source import Annotation, Events, Source, describe_series, listing
 from timearrow.read.spans import Floats, Ints, Spans
 from timearrow.read.timeline import Timeline, is_trigger, recording, trigger_events
@@ -34,7 +35,7 @@ class EpochClock:
         return None, self.onsets[epoch] + sample / self.rate
 
 
-def load_with_mne(file: File, companions: tuple[File, ...], scratch: Path) -> Any:
+def load_with_mne(file: File, companions: tuple[File, ...], scratch: Scratch) -> Any:
     try:
         import mne
     except ImportError:
@@ -42,8 +43,8 @@ def load_with_mne(file: File, companions: tuple[File, ...], scratch: Path) -> An
     path = Path(file.path)
     if not file.is_local:
         for part in (file, *companions):
-            part.fs.get(part.path, str(scratch / part.name), recursive=True)
-        path = scratch / file.name
+            part.fs.get(part.path, str(scratch.path(part.name)), recursive=True)
+        path = scratch.path(file.name)
     try:
         if re.search(r"[-_]epo\.fif", path.name):
             return mne.read_epochs(path, proj=False, verbose="error")

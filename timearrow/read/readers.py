@@ -1,9 +1,7 @@
 """Chooses the reader for an input, and turns its failures into messages."""
 
 import shutil
-from contextlib import AbstractContextManager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import AbstractContextManager, closing
 from typing import IO, Any
 
 from fsspec.implementations.local import LocalFileSystem
@@ -18,6 +16,7 @@ from timearrow.read.formats import format_of, split_name
 from timearrow.read.inputs import Input
 from timearrow.read.memory import kind_of
 from timearrow.read.mne_data import load_with_mne, mne_source
+from timearrow.read.scratch import Scratch
 from timearrow.read.source import Source
 from timearrow.read.tables.frames import read_feather, read_frame
 from timearrow.read.tables.parquet import read_parquet
@@ -30,11 +29,11 @@ from timearrow.settings.reading import ReadSettings
 
 
 def open_source(input: Input, settings: ReadSettings, staging: str) -> Source:
-    with TemporaryDirectory(prefix="timearrow-") as scratch:
+    with closing(Scratch()) as scratch:
         try:
             if input.file is None:
-                return _open_object(input.data, settings, staging, Path(scratch))
-            return _open_file(input.file, input.sides, settings, staging, Path(scratch))
+                return _open_object(input.data, settings, staging, scratch)
+            return _open_file(input.file, input.sides, settings, staging, scratch)
         except (InputError, MemoryError):
             raise
         except ImportError as error:
@@ -56,7 +55,7 @@ def _may_pass(error: Exception) -> bool:
     return error.errno is not None or type(error) is not OSError or error.__cause__ is not None
 
 
-def _open_object(data: Any, settings: ReadSettings, staging: str, scratch: Path) -> Source:
+def _open_object(data: Any, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
     match kind_of(data):
         case "array":
             return array_source(data, settings, staging, scratch)
@@ -66,16 +65,16 @@ def _open_object(data: Any, settings: ReadSettings, staging: str, scratch: Path)
 
 
 def _open_file(
-    file: File, sides: tuple[File, ...], settings: ReadSettings, staging: str, scratch: Path
+    file: File, sides: tuple[File, ...], settings: ReadSettings, staging: str, scratch: Scratch
 ) -> Source:
     named = file
     if "://" in file.path:  # a web server need not serve ranges
-        file = _copy(file.open(block_size=0), File(LocalFileSystem(), str(scratch / file.name)))
+        file = _copy(file.open(block_size=0), File(LocalFileSystem(), str(scratch.path(file.name))))
     kind = format_of(unpacked_name(file)) or ("parquet" if file.fs.isdir(file.path) else "text")
     if kind == "pickle":
         raise InputError("pickles can run code, so they are never loaded; save it as Parquet")
     if split_name(file.name)[1] and kind not in ("text", "tsf", "mne"):
-        file = _copy(open_unpacked(file), File(LocalFileSystem(), str(scratch / "unpacked")))
+        file = _copy(open_unpacked(file), File(LocalFileSystem(), str(scratch.path("unpacked"))))
     if file is not named and kind in ("edf", "npy"):  # every task reads these again
         file = _copy(file.open(), File.new_in(staging))
     match kind:

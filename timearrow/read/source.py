@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -24,7 +25,8 @@ _SKIP_POINTS = 16_384
 class Samples(Protocol):
     """Small, picklable access to the values."""
 
-    def read(self, start: int, stop: int) -> Floats: ...
+    def read(self, start: int, stop: int) -> Floats:
+        """A new array, which the caller may write to."""
 
 
 class Clock(Protocol):
@@ -49,7 +51,7 @@ class Events:
 
 @dataclass(frozen=True)
 class Source:
-    series: pa.Table
+    series: pa.RecordBatch
     """A row for each series, from `describe_series`."""
     samples: Samples
     clock: Clock | None = None
@@ -66,13 +68,13 @@ class Source:
     details: tuple[str, ...] = ()
     """Routine findings, which only `inspect` shows."""
 
-    @property
+    @cached_property
     def extents(self) -> Spans:
         """Where each series lies on the axis."""
         return Spans.between(offsets_of(self.series["points"].to_numpy()))
 
 
-def describe_series(names: Sequence[str] | pa.Array, points: Any, **facts: Any) -> pa.Table:
+def describe_series(names: Sequence[str] | pa.Array, points: Any, **facts: Any) -> pa.RecordBatch:
     """The columns of `SeriesFacts` that a reader knows. A lone value holds for every series."""
     schema = schema_of(SeriesFacts)
     given: dict[str, Any] = dict.fromkeys(["rate", "unit", "declared_filter"])
@@ -81,12 +83,19 @@ def describe_series(names: Sequence[str] | pa.Array, points: Any, **facts: Any) 
     for name, value in given.items():
         kind = schema.field(name).type
         if isinstance(value, pa.Array):
-            columns[name] = value.cast(kind)
+            columns[name] = value if value.type == kind else value.cast(kind)
         elif isinstance(value, list | np.ndarray):
             columns[name] = pa.array(value, kind, from_pandas=True)
+        elif value is None:
+            columns[name] = pa.nulls(len(names), kind)
         else:
             columns[name] = pa.repeat(pa.scalar(value, kind), len(names))
-    return pa.table(columns)
+    return pa.RecordBatch.from_pydict(columns)
+
+
+def rates_of(series: pa.RecordBatch) -> Floats:
+    """Samples a second, or NaN."""
+    return series["rate"].to_numpy(zero_copy_only=False)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
@@ -113,9 +122,12 @@ def matching(names: Sequence[str], pattern: str) -> list[int]:
 
 def take(samples: Samples, spans: Spans) -> Floats:
     """The values of each span in turn, fetched in few reads."""
-    reads = spans[spans.lengths > 0].merged(_SKIP_POINTS)
-    if not len(reads):
+    spans = spans[spans.lengths > 0]
+    if not len(spans):
         return np.empty(0)
+    if (spans.start[1:] == spans.stop[:-1]).all():
+        return samples.read(int(spans.start[0]), int(spans.stop[-1]))
+    reads = spans.merged(_SKIP_POINTS)
     fetched = np.concatenate([samples.read(*pair) for pair in reads.pairs()])
     which = np.searchsorted(reads.start, spans.start, side="right") - 1
     start = spans.start - reads.start[which] + offsets_of(reads.lengths)[which]

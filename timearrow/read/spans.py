@@ -17,7 +17,9 @@ def no_ints() -> Ints:
 
 def offsets_of(lengths: Ints) -> Ints:
     """Where each length begins when all are laid end to end, and then where the last ends."""
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(out=offsets[1:])
+    return offsets
 
 
 def run_starts(values: NDArray[Any]) -> Ints:
@@ -29,6 +31,10 @@ def run_starts(values: NDArray[Any]) -> Ints:
 class Spans:
     start: Ints = field(default_factory=no_ints)
     stop: Ints = field(default_factory=no_ints)
+
+    @classmethod
+    def one(cls, start: int, stop: int) -> Self:
+        return cls(np.array([start]), np.array([stop]))
 
     @classmethod
     def between(cls, edges: Ints) -> Self:
@@ -63,15 +69,15 @@ class Spans:
     def positions(self) -> Ints:
         """Every position of each span in turn."""
         offsets = offsets_of(self.lengths)
-        return np.repeat(self.start - offsets[:-1], self.lengths) + np.arange(offsets[-1])
+        return (self.start - offsets[:-1]).repeat(self.lengths) + np.arange(offsets[-1])
 
     def owners(self) -> Ints:
         """For each of `positions`, the index of its span."""
-        return np.repeat(np.arange(len(self)), self.lengths)
+        return np.arange(len(self)).repeat(self.lengths)
 
     def merged(self, slack: int = 0) -> "Spans":
         """Sorted and disjoint, with spans no more than `slack` apart made into one."""
-        if not len(self):
+        if len(self) < 2:
             return self
         ordered = self[np.argsort(self.start, kind="stable")]
         reach = np.maximum.accumulate(ordered.stop)
@@ -83,8 +89,8 @@ class Spans:
 
         Also gives, for each part, the index of its span here and of its span in `others`.
         """
-        first = np.searchsorted(others.stop, self.start, side="right")
-        touched = Spans(first, np.maximum(first, np.searchsorted(others.start, self.stop)))
+        first = others.stop.searchsorted(self.start, side="right")
+        touched = Spans(first, np.maximum(first, others.start.searchsorted(self.stop)))
         mine, theirs = touched.owners(), touched.positions()
         parts = Spans(
             np.maximum(self.start[mine], others.start[theirs]),

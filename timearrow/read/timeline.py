@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from timearrow.read.bids import SideFacts
-from timearrow.read.source import Annotation, Events, Samples, Source, listing, matching
+from timearrow.read.source import Annotation, Events, Samples, Source, listing, matching, rates_of
 from timearrow.read.spans import Floats, Ints, Spans, offsets_of
 from timearrow.settings.reading import ReadSettings
 
@@ -42,10 +42,10 @@ class Timeline:
 
     @classmethod
     def of(
-        cls, series: pa.Table, onsets: Floats, durations: Floats, began: datetime | None
+        cls, series: pa.RecordBatch, onsets: Floats, durations: Floats, began: datetime | None
     ) -> "Timeline":
         bases, stored = offsets_of(series["points"].to_numpy()), np.cumsum(np.append(0, durations))
-        return cls(bases, series["rate"].to_numpy(), onsets, stored, began)
+        return cls(bases, rates_of(series), onsets, stored, began)
 
     def at(self, positions: Ints) -> tuple[Floats | None, Floats]:
         channel = np.searchsorted(self.bases[:-1], positions, side="right") - 1
@@ -73,7 +73,7 @@ class Timeline:
 
 
 def recording(
-    series: pa.Table,
+    series: pa.RecordBatch,
     samples: Samples,
     timeline: Timeline,
     annotations: Sequence[Annotation],

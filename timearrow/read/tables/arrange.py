@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
 from timearrow.errors import InputError
 from timearrow.read.grid import BLOCK_CELLS, Grid, stage
+from timearrow.read.scratch import Scratch
 from timearrow.read.spans import Floats
 from timearrow.read.tables.id_columns import further_id, refuse_possible_id
 from timearrow.read.tables.layout import find_layout, without
@@ -40,7 +40,7 @@ class Arranged:
 
 
 def arrange(
-    table: Table, settings: ReadSettings, staging: str, scratch: Path, ids: Sequence[str] = ()
+    table: Table, settings: ReadSettings, staging: str, scratch: Scratch, ids: Sequence[str] = ()
 ) -> Arranged:
     layout = find_layout(table, settings, ids)
     arranged = _stage_in_order(Rows(table, layout, settings), staging, scratch)
@@ -62,7 +62,7 @@ def arrange(
     return arranged
 
 
-def _stage_in_order(rows: Rows, staging: str, scratch: Path) -> Arranged:
+def _stage_in_order(rows: Rows, staging: str, scratch: Scratch) -> Arranged:
     def staged(chunks: Iterable[Floats]) -> Arranged:
         tally, timed = Tally(), rows.times is not None
         lanes = [*range(VALUES, rows.width), *[TIME] * timed]

@@ -1,12 +1,12 @@
 """From rows of text, as a text file or a workbook gives them, to typed chunks."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from timearrow.errors import InputError
+from timearrow.read.scratch import Scratch
 from timearrow.read.tables.header import (
     MISSING,
     NUMBER,
@@ -77,7 +77,7 @@ class Cells:
         last = (chunk[name][-1].as_py() for name in set(self.names) - set(self.numeric))
         return any(map(_is_total, last))
 
-    def table(self, chunks: Iterable[pa.Table], scratch: Path) -> Table:
+    def table(self, chunks: Iterable[pa.Table], scratch: Scratch) -> Table:
         spool = Spool(chunks, scratch)
         unnamed = {n for n, cell in zip(self.names, self.header.cells, strict=True) if not cell}
         doubtful = [name for name in self.numeric if name in unnamed or name in self._first_stray]

@@ -1,7 +1,6 @@
 """Tables whose columns have types: Feather, and pandas and Dask frames."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
@@ -9,11 +8,12 @@ import pyarrow as pa
 
 from timearrow.read.grid import block_length
 from timearrow.read.limits import check_columns
+from timearrow.read.scratch import Scratch
 from timearrow.read.tables.header import column_names
 from timearrow.read.tables.table import UNNAMED_INDEX, Spool, Table, with_lines
 
 
-def read_feather(stream: IO[bytes], scratch: Path) -> Table:
+def read_feather(stream: IO[bytes], scratch: Scratch) -> Table:
     is_file = stream.read(6) == b"ARROW1"
     stream.seek(0)
     if is_file:
@@ -51,14 +51,14 @@ def with_ranges(
         )
 
 
-def read_frame(frame: Any, scratch: Path) -> Table:
+def read_frame(frame: Any, scratch: Scratch) -> Table:
     """A pandas or Dask frame or series. Dask's partitions are computed one at a time."""
     is_dask = hasattr(frame, "npartitions")
     parts = (part.compute() for part in frame.to_delayed()) if is_dask else [frame]
     return from_arrow((_from_pandas(part) for part in parts if len(part)), scratch)
 
 
-def from_arrow(parts: Iterable[pa.Table], scratch: Path) -> Table:
+def from_arrow(parts: Iterable[pa.Table], scratch: Scratch) -> Table:
     names: list[str] = []
 
     def numbered() -> Iterator[pa.Table]:

@@ -4,11 +4,10 @@ Rows travel as the columns of a float64 matrix: series, time, line, and then the
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 
+from timearrow.read.scratch import Scratch
 from timearrow.read.spans import Floats, Ints, Spans, offsets_of
 
 SERIES, TIME, LINE, VALUES = range(4)
@@ -35,7 +34,7 @@ def as_stored(chunks: Iterable[Floats]) -> Iterator[Floats]:
 
 
 def sort_rows(
-    rows: Callable[[], Iterator[Floats]], count: int, width: int, by: int, scratch: Path
+    rows: Callable[[], Iterator[Floats]], count: int, width: int, by: int, scratch: Scratch
 ) -> Iterator[Floats]:
     """Sort by series and then by time, or, if `by` is `LINE`, turn the rows upside down.
 
@@ -63,7 +62,7 @@ def sort_rows(
     samples = [keys(chunk[:VALUES, rng.random(chunk.shape[1]) < share]) for chunk in rows()]
     sample = np.sort(np.concatenate(samples))
     splitters = sample[len(sample) * np.arange(1, buckets) // buckets]
-    paths = [scratch / uuid4().hex for _ in range(buckets)]
+    paths = [scratch.path() for _ in range(buckets)]
     for chunk in rows():
         bucket = np.searchsorted(splitters, keys(chunk)).astype(np.uint16)
         dealt = np.ascontiguousarray(_pick(chunk, np.argsort(bucket, kind="stable")).T)

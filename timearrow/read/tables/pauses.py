@@ -33,7 +33,7 @@ def find_pauses(times: Samples, first: int, points: Ints, dated: bool) -> Spacin
     for start, stop in _blocks(offsets).pairs():
         stop = min(stop + 1, int(offsets[-1]))
         time = times.read(first + start, first + stop)
-        parts, _, owners = Spans(np.array([start]), np.array([stop])).within(Spans.between(offsets))
+        parts, _, owners = Spans.one(start, stop).within(Spans.between(offsets))
         series = np.repeat(owners, parts.lengths)
         step, inside = np.diff(time), series[1:] == series[:-1]
         moving = np.flatnonzero(inside & (step > 0))

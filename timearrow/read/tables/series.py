@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from timearrow.errors import InputError
 from timearrow.read.grid import BLOCK_CELLS, Grid
+from timearrow.read.scratch import Scratch
 from timearrow.read.source import Events, Source, describe_series, listing, take
 from timearrow.read.spans import Floats, Ints, Spans, no_ints, offsets_of, run_starts
 from timearrow.read.tables.arrange import Arranged, arrange
@@ -36,7 +36,7 @@ class TimeLane:
         return (times, None) if self.dated else (None, times)
 
 
-def table_source(table: Table, settings: ReadSettings, staging: str, scratch: Path) -> Source:
+def table_source(table: Table, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
     table = typed(table, settings)
     if settings.layout == "rows":
         table, settings = melt(table, settings)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
 
 from timearrow.errors import InputError
 from timearrow.read.grid import BLOCK_CELLS
+from timearrow.read.scratch import Scratch
 from timearrow.read.source import listing
 from timearrow.read.spans import Floats
 
@@ -92,7 +92,7 @@ def regrouped(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
 class Spool:
     """Chunks that were costly to make, kept in memory and, past a budget, in `scratch`."""
 
-    def __init__(self, chunks: Iterable[pa.Table], scratch: Path) -> None:
+    def __init__(self, chunks: Iterable[pa.Table], scratch: Scratch) -> None:
         self._kept: list[pa.Table | Path] = []
         self.rows = size = 0
         for chunk in regrouped(chunks):
@@ -101,7 +101,7 @@ class Spool:
             if size <= _MEMORY_BYTES:
                 self._kept.append(chunk)
                 continue
-            path = scratch / uuid4().hex
+            path = scratch.path()
             with pa.ipc.new_file(str(path), chunk.schema) as writer:
                 writer.write_table(chunk)
             self._kept.append(path)

@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TextIO
 
 import chardet
@@ -16,6 +15,7 @@ import pyarrow.csv
 from timearrow.errors import InputError
 from timearrow.read.files import File
 from timearrow.read.limits import MAX_LINE_CHARACTERS
+from timearrow.read.scratch import Scratch
 from timearrow.read.tables.cells import Cells
 from timearrow.read.tables.header import (
     BODY_ROWS,
@@ -63,7 +63,7 @@ def read_line(stream: TextIO) -> str:
     return line
 
 
-def read_text(file: File, settings: ReadSettings, scratch: Path) -> Table:
+def read_text(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
     with open_text(file, settings.encoding) as stream:
         lines = _head(stream)
         delimiter = _delimiter(lines, settings.decimal)

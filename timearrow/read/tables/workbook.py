@@ -1,13 +1,13 @@
 """Excel and OpenDocument workbooks."""
 
 from itertools import islice
-from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from timearrow.errors import InputError
+from timearrow.read.scratch import Scratch
 from timearrow.read.source import listing
 from timearrow.read.tables.cells import Cells
 from timearrow.read.tables.header import Row, find_header
@@ -21,7 +21,7 @@ _CHUNK_CELLS = 2**18
 _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
 
 
-def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Path) -> Table:
+def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Scratch) -> Table:
     check_archive(stream)
     sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), settings.sheet)
     head = list(islice(sheet.iter_rows(), _HEAD_ROWS)) if sheet.height else []
