@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.read.reading import noise, read
 from timearrow import InputError
 from timearrow.read import grid
-from timearrow.read.tables import ordering, pauses
+from timearrow.read.tables import pauses, sorting, table
 
 DAYS = pd.date_range("2023-11-20", periods=70)
 HOURS = pd.date_range("2023-12-30 05:00", periods=70, freq="h")
@@ -182,7 +182,10 @@ def test_a_shuffled_long_table_comes_out_in_order_in_little_memory(lengths, seed
         for name, values in expected.items()
     ]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ordering, "BUCKET_CELLS", 200)
+        patch.setattr(sorting, "_PAGE_CELLS", 12)
+        patch.setattr(sorting, "_MERGED_PAGES", 1)
+        patch.setattr(sorting, "_MEMORY_BYTES", 100)
+        patch.setattr(table, "BLOCK_CELLS", 1)
         patch.setattr(grid, "BLOCK_CELLS", 1)
         patch.setattr(pauses, "BLOCK_CELLS", 50)
         reading = read(pd.concat(parts).sample(frac=1, random_state=seed, ignore_index=True))

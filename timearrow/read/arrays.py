@@ -64,7 +64,7 @@ class Axes:
 def array_source(array: Array, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
     if array.dtype.names:
         columns = pa.table({name: array[name].ravel() for name in array.dtype.names})
-        return table_source(from_arrow([columns], scratch), settings, staging, scratch)
+        return table_source(from_arrow([columns], scratch), settings, staging)
     axes = _axes_of(array, settings)
     return axes.source(stage(_blocks(array, axes), 1, staging), settings)
 
@@ -85,7 +85,7 @@ def collection_source(
     notes = (f"Skipped {listing(skipped)}: not series of numbers.",) if skipped else ()
 
     if table := _timed_table(numeric, settings):
-        source = table_source(from_arrow([table], scratch), settings, staging, scratch)
+        source = table_source(from_arrow([table], scratch), settings, staging)
         return replace(source, notes=notes + source.notes)
     found, names, details = {}, list[str](), list[str]()
     for key, array in numeric.items():

@@ -61,7 +61,7 @@ def _open_object(data: Any, settings: ReadSettings, staging: str, scratch: Scrat
             return array_source(data, settings, staging, scratch)
         case "mne":
             return mne_source(data, SideFacts(), settings, staging)
-    return table_source(read_frame(data, scratch), settings, staging, scratch)
+    return table_source(read_frame(data, scratch), settings, staging)
 
 
 def _open_file(
@@ -86,7 +86,7 @@ def _open_file(
         case "npy":
             return read_npy(file, settings, staging, scratch)
         case "parquet":
-            return table_source(read_parquet(file), settings, staging, scratch)
+            return table_source(read_parquet(file), settings, staging)
         case "tsf":
             return read_tsf(file, settings, staging)
     with file.open() as stream:
@@ -100,7 +100,7 @@ def _open_file(
                 table = read_workbook(stream, settings, scratch)
             case _:
                 table = read_text(file, settings, scratch)
-        return table_source(table, settings, staging, scratch)
+        return table_source(table, settings, staging)
 
 
 def _copy(opening: AbstractContextManager[IO[bytes]], target: File) -> File:

@@ -10,12 +10,12 @@ import pyarrow as pa
 from timearrow.errors import InputError
 from timearrow.read.files import File
 from timearrow.read.grid import stage
+from timearrow.read.lines import open_text, read_line
 from timearrow.read.source import Source, describe_series, distinct_names
 from timearrow.read.spans import Floats
 from timearrow.read.tables.dates import DAY, HOUR, SECOND
 from timearrow.read.tables.keys import as_labels
 from timearrow.read.tables.series import TimeLane
-from timearrow.read.tables.text import open_text, read_line
 from timearrow.settings.reading import ReadSettings
 
 _MONTHS = {"monthly": 1, "quarterly": 3, "yearly": 12}

@@ -8,21 +8,13 @@ import numpy as np
 
 from timearrow.errors import InputError
 from timearrow.read.grid import BLOCK_CELLS, Grid, stage
-from timearrow.read.scratch import Scratch
 from timearrow.read.spans import Floats
 from timearrow.read.tables.id_columns import further_id, refuse_possible_id
 from timearrow.read.tables.layout import find_layout, without
-from timearrow.read.tables.ordering import (
-    LINE,
-    TIME,
-    VALUES,
-    OutOfOrderError,
-    Tally,
-    as_stored,
-    sort_rows,
-)
-from timearrow.read.tables.rows import Rows
+from timearrow.read.tables.rows import LINE, TIME, VALUES, Rows
+from timearrow.read.tables.sorting import OutOfOrderError, as_stored, sort_rows
 from timearrow.read.tables.table import Table
+from timearrow.read.tables.tally import Tally
 from timearrow.settings.reading import ReadSettings
 
 # A few repeated times are a fault in the data. This many are a sign of a further id.
@@ -40,10 +32,10 @@ class Arranged:
 
 
 def arrange(
-    table: Table, settings: ReadSettings, staging: str, scratch: Scratch, ids: Sequence[str] = ()
+    table: Table, settings: ReadSettings, staging: str, ids: Sequence[str] = ()
 ) -> Arranged:
     layout = find_layout(table, settings, ids)
-    arranged = _stage_in_order(Rows(table, layout, settings), staging, scratch)
+    arranged = _stage_in_order(Rows(table, layout, settings), staging)
     tally, key = arranged.tally, [*layout.ids, *layout.times]
     is_stacked = tally.repeats >= _STACKED_SHARE * tally.points.sum()
     if is_stacked and not settings.id_column and settings.layout != "wide":
@@ -52,7 +44,7 @@ def arrange(
         free = without(table.names, *key, layout.event, lone_value)
         if name := further_id(table, free, key, earlier, later):
             arranged.grid.file.fs.rm(arranged.grid.file.path)
-            return arrange(table, settings, staging, scratch, [*layout.ids, name])
+            return arrange(table, settings, staging, [*layout.ids, name])
     if settings.layout == "long" and not layout.ids:
         raise InputError("found no column that tells the series apart; name it with --id-column")
     if tally.repeats and not _may_repeat(arranged, is_stacked):
@@ -62,7 +54,7 @@ def arrange(
     return arranged
 
 
-def _stage_in_order(rows: Rows, staging: str, scratch: Scratch) -> Arranged:
+def _stage_in_order(rows: Rows, staging: str) -> Arranged:
     def staged(chunks: Iterable[Floats]) -> Arranged:
         tally, timed = Tally(), rows.times is not None
         lanes = [*range(VALUES, rows.width), *[TIME] * timed]
@@ -79,9 +71,7 @@ def _stage_in_order(rows: Rows, staging: str, scratch: Scratch) -> Arranged:
         direction = 0
     if direction > 0:
         return staged(rows())
-    return staged(
-        sort_rows(rows, rows.table.rows, rows.width, LINE if direction else TIME, scratch)
-    )
+    return staged(sort_rows(rows(), LINE if direction else TIME))
 
 
 def _direction(rows: Rows) -> int:

@@ -1,23 +1,17 @@
 """From rows of text, as a text file or a workbook gives them, to typed chunks."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 
 from timearrow.errors import InputError
 from timearrow.read.scratch import Scratch
-from timearrow.read.tables.header import (
-    MISSING,
-    NUMBER,
-    TEXT,
-    Header,
-    Row,
-    is_comment,
-    kind_of,
-)
+from timearrow.read.tables.header import Header
+from timearrow.read.tables.kinds import MISSING, NUMBER, TEXT, Row, is_comment, kind_of
 from timearrow.read.tables.numbers import decimal_mark, is_missing, is_number, parse_numbers
-from timearrow.read.tables.table import LINE, Spool, Table
+from timearrow.read.tables.table import LINE_COLUMN, Spool, Table
 from timearrow.read.tables.vocabulary import role_of
 from timearrow.settings.reading import ReadSettings
 
@@ -55,7 +49,7 @@ class Cells:
         lines = [line for line, _ in kept]
         columns = [*zip(*(row for _, row in kept), strict=True)] or [()] * width
         texts = dict(zip(self.names, columns, strict=True))
-        cells = pa.array([cell for name in self.numeric for cell in texts[name]], pa.string())
+        cells = pa.array([*chain.from_iterable(texts[name] for name in self.numeric)], pa.string())
         self.decimal = self.decimal or decimal_mark(cells, self._delimiter)
         values, stray = parse_numbers(cells, self.decimal or ".", self._settings.missing)
         shape = (len(self.numeric), len(kept))
@@ -70,7 +64,7 @@ class Cells:
             else pa.array(texts[name], pa.string())
             for name in self.names
         }
-        return pa.table(arrays | {LINE: pa.array(np.array(lines, np.int64))})
+        return pa.table(arrays | {LINE_COLUMN: pa.array(np.array(lines, np.int64))})
 
     def ends_in_totals(self, chunk: pa.Table) -> bool:
         """Whether a chunk that parsed cleanly ends in a row of totals."""
@@ -82,7 +76,7 @@ class Cells:
         unnamed = {n for n, cell in zip(self.names, self.header.cells, strict=True) if not cell}
         doubtful = [name for name in self.numeric if name in unnamed or name in self._first_stray]
         empty = set(doubtful)
-        for chunk in spool(doubtful):
+        for chunk in spool(doubtful) if doubtful else ():
             empty = {name for name in empty if chunk[name].null_count == len(chunk)}
         table = Table(
             [name for name in self.names if name not in empty],
@@ -92,6 +86,7 @@ class Cells:
             unnamed - empty,
             units=dict(zip(self.names, self.header.units, strict=False)),
             rate=self.header.rate,
+            notes=[*self.header.notes],
         )
         for name, (line, text) in self._first_stray.items():
             table.faults[name] = stray_text(table.where(line, name), text)
@@ -111,8 +106,17 @@ class Cells:
         width = len(self.names)
         if not row:
             return None
-        if row[0][:1].isdigit() and len(row) == width and row != self.header.cells:
+        if (
+            row[0].lstrip("-")[:1].isdigit()
+            and len(row) == width
+            and (width == 1 or row != self.header.cells)
+        ):
             return row
+        if row[0].startswith("Interval=") and self.header.rate:
+            raise InputError(
+                f"{self._row_word} {line} begins another LabChart block, with a clock and settings "
+                "of its own; export each block to a file of its own"
+            )
         if self._is_prose(row):
             self._skipped.append(line)
             return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -42,11 +43,13 @@ _STAMP = rf"^(?P<date>.*?)(?:(?:,? +|t|_){_CLOCK})?$"
 # Other spellings, as a date and then a time. The patterns serve both Python and Arrow.
 _REWRITES = [
     (r"^(\d{8})[t _](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"),
-    ("[\\s\xa0\u202f]+", " "),
+    ("[\\s\xa0\u202f]{2,}|[^\\S ]|[\xa0\u202f]", " "),
     (r"^(\w+ \w+ \d\d?) (\d\d:\d\d:.*) (\d{4})$", r"\1 \3 \2"),  # C's ctime
     (r"(:\d\d:\d\d):(\d{3})$", r"\1.\2"),
     (r"(:\d\d) - \d.* \d\d:\d\d$|(gmt[-+]\d{4}) \(.*\)$", r"\1\2"),  # a range; JavaScript
 ]
+_RESPELLING = "|".join(pattern for pattern, _ in _REWRITES)
+_ANY_RESPELLING = re.compile(_RESPELLING)
 _ONE_STAMP, _ONE_CLOCK = re.compile(_STAMP), re.compile(_CLOCK)
 # What the fields of a date mean, by its shape: Y has four digits, n fewer, and M is a name.
 _FIXED_ORDERS = {"Ynn": "ymd", "YMn": "ymd", "Mnn": "mdy", "MnY": "mdy", "nMY": "dmy", "Y": "y"}
@@ -76,8 +79,9 @@ def is_date(cell: str) -> bool:
     if len(cell) > _LONGEST_STAMP:
         return False
     cell = cell.lower()
-    for pattern, plain in _REWRITES:
-        cell = re.sub(pattern, plain, cell)
+    if _ANY_RESPELLING.search(cell):
+        for pattern, plain in _REWRITES:
+            cell = re.sub(pattern, plain, cell)
     match = _ONE_STAMP.match(cell)
     return match is not None and bool(_readings(match["date"]))
 
@@ -96,8 +100,9 @@ def iso_times(cells: pa.Array) -> Floats | None:
 def split_stamps(cells: pa.Array) -> tuple[pa.Array, Floats]:
     """Each cell's date, still as text, and its time of day in UTC."""
     plain = pc.utf8_lower(pc.utf8_trim_whitespace(cells.fill_null("")))
-    for rewrite in _REWRITES:
-        plain = pc.replace_substring_regex(plain, *rewrite)
+    if pc.any(pc.match_substring_regex(plain, _RESPELLING)).as_py():
+        for rewrite in _REWRITES:
+            plain = pc.replace_substring_regex(plain, *rewrite)
     parts = pc.extract_regex(plain, _STAMP)
 
     def number(name: str) -> Floats:
@@ -141,6 +146,7 @@ def calendar(texts: Collection[str], order: str | None, column: str) -> dict[str
     return first
 
 
+@lru_cache(maxsize=4096)  # files side by side tend to share their dates
 def _readings(text: str) -> dict[str, Fields]:
     """Year, month and day under each order that gives a real date; "any" if there is no choice."""
     text = _WEEKDAY.sub("", text)

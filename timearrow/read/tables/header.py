@@ -2,29 +2,32 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import islice, pairwise, zip_longest
 
 from timearrow.errors import InputError
 from timearrow.read.limits import check_columns
 from timearrow.read.source import distinct_names
-from timearrow.read.tables.dates import is_clock, is_date
-from timearrow.read.tables.numbers import is_missing, is_number
+from timearrow.read.tables.kinds import (
+    DATA,
+    MISSING,
+    TEXT,
+    UNIT,
+    Row,
+    column_kind,
+    is_comment,
+    is_padded_id,
+    kind_of,
+    unit_in,
+)
+from timearrow.read.tables.numbers import is_number
 from timearrow.read.tables.vocabulary import role_of
 
-Row = list[str]
-NUMBER, TIME, TEXT, MISSING = "number", "time", "text", "missing"
-QUANTITY = "number and unit"
-DATA = (NUMBER, TIME, QUANTITY)
-
+HEAD_ROWS = 1000
 BODY_ROWS = 50
 _TIME_ROLES = ("date", "time", "year")
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|units?|\D*[°%].*|(?!n/a)[a-zµμ]+/[a-z]+\d?|[kmunµμ]?(s|v|m|g|a|w|wh|hz|pa|l)"
-    r"|hpa|m?bar|rpm|db|deg ?[cf]?|usd|eur|pp[mb]|percent|count|min|h|d|index|y+-m+-d+.*",
-    re.IGNORECASE,
-)
+_PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?(e[-+]?\d+)?", re.ASCII)
 _INTERVAL = re.compile(r"Interval= (0[.,]0*[1-9]\d*|[1-9]\d*(?:[.,]\d+)?) (m?)s")  # LabChart
 _RATE = re.compile(
     r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bsrate)(?:\W*hz)?\W+(\d+(?:[.,]\d+)?) *(k?)hz"
@@ -41,6 +44,7 @@ class Header:
     kinds: list[str]
     units: Row
     rate: float | None
+    notes: list[str]
 
     @property
     def names(self) -> list[str]:
@@ -52,25 +56,6 @@ def column_names(cells: Sequence[str]) -> list[str]:
     return distinct_names(names)
 
 
-def kind_of(cell: str) -> str:
-    if is_number(cell):
-        return NUMBER
-    if is_missing(cell):
-        return MISSING
-    if unit_in(cell):
-        return QUANTITY
-    return TIME if is_date(cell) or is_clock(cell) else TEXT
-
-
-def is_padded_id(name: str, cells: Sequence[str]) -> bool:
-    """Store 007 is not store 7."""
-    return role_of(name) == "maybe id" and any(re.fullmatch(r"0\d+", cell) for cell in cells)
-
-
-def is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith(("#", "%", "//", "```")) and not is_missing(row[0])
-
-
 def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
     """Judge the first rows of a table by the last of them, which are surely data."""
     body = _Body(rows, missing)
@@ -80,6 +65,10 @@ def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
     if not block:
         near = [*above[-1:], start]
         block = [i for i in near if _counts_columns(rows[i : i + 2], body.typed)][:1]
+    notes: list[str] = []
+    if rows[0] == ["0", "1"][: body.width] and block in ([], [0]):
+        is_names, notes = _judge_numbering(rows)
+        block = [0] if is_names else []
 
     if block:
         chosen = max(block, key=lambda i: _claim(rows[i]))
@@ -102,16 +91,14 @@ def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
         for name, column, kind in zip(cells, body.columns, body.kinds, strict=False)
     ]
     kinds += [MISSING] * (len(cells) - body.width)
-    return Header(cells, first_data, kinds, units, _declared_rate(rows[:first_data]))
+    return Header(cells, first_data, kinds, units, _declared_rate(rows[:first_data]), notes)
 
 
 class _Body:
     """What a table's rows of data look like."""
 
     def __init__(self, rows: Sequence[Row], missing: Sequence[str]) -> None:
-        rows = [row for row in rows if not is_comment(row)]
-        sample = [row for row in rows if _has_number(row)]
-        sample = (sample or [row for row in rows if any(map(unit_in, row))])[-BODY_ROWS:]
+        sample = _last_rows(rows, is_number) or _last_rows(rows, unit_in)
         if not sample:
             raise InputError("found no rows of numbers in it")
         self.width = max(map(len, sample))
@@ -140,16 +127,21 @@ class _Body:
         return sum(kind_of(row[i]) not in (self.kinds[i], MISSING) for i in given)
 
 
+def _last_rows(rows: Sequence[Row], holds: Callable[[str], object]) -> list[Row]:
+    found = (row for row in reversed(rows) if any(map(holds, row)) and not is_comment(row))
+    return list(islice(found, BODY_ROWS))[::-1]
+
+
 def _first_sure_data(rows: Sequence[Row], body: _Body) -> int:
     """One row alone may be a line of details, such as "Rows,500", so it takes two."""
-    lines = [i for i, row in enumerate(rows) if _filled(row)]
-    for before, line, after in zip(
-        [lines[0], *lines], lines, [*lines[1:], lines[-1]], strict=False
-    ):
+    lines = (i for i, row in enumerate(rows) if _filled(row))
+    before = line = next(lines)
+    for after in lines:
         follows_name = body.width == 1 and body.is_names(rows[before])
         if body.is_data(rows[line]) and (follows_name or body.is_data(rows[after])):
-            return line
-    return lines[-1]
+            break
+        before, line = line, after
+    return line
 
 
 def _rows_of_names(rows: Sequence[Row], above: list[int], body: _Body) -> list[int]:
@@ -181,39 +173,25 @@ def _told_apart(names: Row, groups: Row) -> Row:
 
 
 def _are_units(row: Row) -> bool:
-    return any(row) and not _has_number(row) and all(map(_UNIT.fullmatch, filter(None, row)))
+    return any(row) and not _has_number(row) and all(map(UNIT.fullmatch, filter(None, row)))
 
 
 def _filled(row: Row) -> int:
-    return sum(bool(cell.strip(",;")) for cell in row)
+    return len([cell for cell in row if cell.strip(",;")])
 
 
 def _has_number(row: Row) -> bool:
     return any(map(is_number, row))
 
 
-def unit_in(cell: str) -> str | None:
-    """The " kg" of "12.5 kg"."""
-    unit = re.split(r"\d", cell)[-1]
-    is_unit = _UNIT.fullmatch(unit.strip()) and unit != "M"  # millions, beside K and B
-    return unit if is_unit and is_number(cell.removesuffix(unit)) else None
-
-
 def _uncommented(row: Row) -> Row:
     return [row[0].lstrip("#%/ "), *row[1:]] if is_comment(row) and row[0] != "#" else row
-
-
-def column_kind(cells: Sequence[str], missing: Sequence[str]) -> str:
-    """By distinct cells, so that one word many times over does not make numbers into text."""
-    counts = Counter(kind_of(cell) for cell in set(cells) if cell not in missing)
-    most = max((*DATA, TEXT), key=lambda kind: counts[kind])
-    return most if counts[most] else MISSING
 
 
 def _claim(row: Row) -> tuple[float, ...]:
     """Names are more varied than the row of groups above them, or that of units below."""
     cells = [cell for cell in row if cell]
-    mostly_units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
+    mostly_units = 2 * sum(bool(UNIT.fullmatch(cell)) for cell in cells) > len(cells)
     names_time = any(role_of(cell) in (*_TIME_ROLES, "maybe time") for cell in cells)
     return len(set(cells)) - 1.5 * mostly_units, names_time
 
@@ -232,6 +210,25 @@ def _counts_columns(rows: Sequence[Row], typed: Sequence[int]) -> bool:
         return enough and (is_even or steps in (set(), {1}, {-1}))
 
     return counts(rows[0]) and not counts(rows[-1])
+
+
+def _judge_numbering(rows: Sequence[Row]) -> tuple[bool, list[str]]:
+    """Whether a first row of 0, or of 0 and 1, is pandas' names, and a note if that is a guess."""
+    cells = [row[0] for row in rows[1:] if row and _PLAIN_NUMBER.fullmatch(row[0])]
+    values = [float(cell.replace(",", ".")) for cell in cells] or [0]
+    whole = sum(cell.lstrip("-").isdecimal() for cell in cells)
+    # pandas writes every whole float as 3.0, so among such values a bare 0 is none of them.
+    keeps_point = not whole and any(cell.endswith((".0", ",0")) for cell in cells)
+    is_far = len(cells) >= BODY_ROWS / 2 and min(map(abs, values)) > max(values) - min(values)
+    if keeps_point or is_far:
+        return True, []
+    is_names = not whole or (len(rows[0]) > 1 and _counts_columns(rows[:2], [0, 1]))
+    if not is_names and whole < len(cells):
+        return False, []
+    return is_names, [
+        f"The first row, {','.join(rows[0])!r}, may be data or pandas' names for unnamed columns, "
+        f"and was taken as {'names' if is_names else 'data'}; a row of names would settle it."
+    ]
 
 
 def _declared_rate(rows: Sequence[Row]) -> float | None:

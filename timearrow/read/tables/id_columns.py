@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from timearrow.errors import InputError
 from timearrow.read.spans import Ints, run_starts
-from timearrow.read.tables.table import LINE, Table, floats, is_numeric, is_text
+from timearrow.read.tables.table import LINE_COLUMN, Table, floats, is_numeric, is_text
 from timearrow.read.tables.times import time_kind
 from timearrow.read.tables.traits import FEWEST_ROWS, distinct, is_key, is_whole, role_in
 from timearrow.read.tables.vocabulary import role_of
@@ -39,9 +39,13 @@ def further_id(
     if not candidates:
         return None
     lines = pa.array(np.union1d(earlier, later))
-    parts = [chunk.filter(pc.is_in(chunk[LINE], lines)) for chunk in table.chunks(candidates)]
+    parts = [
+        chunk.filter(pc.is_in(chunk[LINE_COLUMN], lines)) for chunk in table.chunks(candidates)
+    ]
     rows = pa.concat_tables(parts, promote_options="permissive")
-    first, second = (rows.take(np.searchsorted(rows[LINE], side)) for side in (earlier, later))
+    first, second = (
+        rows.take(np.searchsorted(rows[LINE_COLUMN], side)) for side in (earlier, later)
+    )
 
     def share(name: str) -> float:
         pairs = zip(first[name].to_pylist(), second[name].to_pylist(), strict=True)

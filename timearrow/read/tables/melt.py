@@ -10,7 +10,7 @@ from timearrow.errors import InputError
 from timearrow.limits import MIN_WINDOW_POINTS
 from timearrow.read.tables.dates import is_date
 from timearrow.read.tables.numbers import is_number
-from timearrow.read.tables.table import LINE, Table, floats, is_numeric
+from timearrow.read.tables.table import LINE_COLUMN, Table, floats, is_numeric
 from timearrow.read.tables.vocabulary import role_of
 from timearrow.settings.reading import ReadSettings
 
@@ -59,7 +59,7 @@ def melt(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
             kept[:, 0] |= ids != [_ROW]
             row, column = np.nonzero(kept)
             made = {_ROW: pa.array(done + row), _TIME: times.take(column), _VALUE: values[kept]}
-            wanted = [*dict.fromkeys(names), LINE]
+            wanted = [*dict.fromkeys(names), LINE_COLUMN]
             yield pa.table({n: made[n] if n in made else chunk[n].take(row) for n in wanted})
             done += len(chunk)
 

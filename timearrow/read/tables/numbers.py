@@ -33,7 +33,10 @@ def _pattern(decimal: str) -> str:
 
 _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()), re.IGNORECASE | re.ASCII)
+_COMMA_NUMBER = re.compile(_NUMBER[","], re.IGNORECASE | re.ASCII)
 _ANY_MISSING = re.compile(_MISSING, re.IGNORECASE)
+_DRESSED = "[$€£¥%(\u2212]"
+_ANY_DRESSED = re.compile(_DRESSED)
 _REWRITES = [(_ORNAMENT, ""), ("\u2212", "-"), (r"^\((\d.*)\)$", r"-\1")]
 _COMPILED_REWRITES = [(re.compile(pattern), plain) for pattern, plain in _REWRITES]
 
@@ -43,8 +46,8 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    if _ANY_NUMBER.fullmatch(cell):
-        return True
+    if not _ANY_DRESSED.search(cell):
+        return _ANY_NUMBER.fullmatch(cell) is not None
     for pattern, plain in _COMPILED_REWRITES:
         cell = pattern.sub(plain, cell)
     return _ANY_NUMBER.fullmatch(cell) is not None
@@ -52,6 +55,16 @@ def is_number(cell: str) -> bool:
 
 def decimal_mark(cells: pa.Array, delimiter: str | None) -> str | None:
     """The mark that the cells settle on, or None if none of them has a point or a comma."""
+    if not _holds(cells, ","):
+        pointed = cells.filter(pc.match_substring(cells, "."))
+        if not len(pointed):
+            return None
+        # Only 1.234 and its like are open to doubt, so most tables settle it within a few cells.
+        if _as_written(pointed) is not None and any(
+            delimiter == "," or not _COMMA_NUMBER.fullmatch(cell)
+            for cell in pointed[:50].to_pylist()
+        ):
+            return "."
     cells = _plain(cells)
     point, comma = (_matches(cells, _NUMBER[mark]) for mark in ".,")
     points, commas = np.count_nonzero(point & ~comma), np.count_nonzero(comma & ~point)
@@ -72,18 +85,33 @@ def decimal_mark(cells: pa.Array, delimiter: str | None) -> str | None:
 
 def parse_numbers(cells: pa.Array, decimal: str, missing: Sequence[str]) -> tuple[Floats, Flags]:
     """The values, NaN where there is none, and which cells are neither numbers nor missing."""
-    marked = np.asarray(pc.is_in(cells, pa.array(missing, pa.string())))
+    marked = np.asarray(pc.is_in(cells, pa.array([*COMMON_MISSING, *missing])))
+    values = np.full(len(cells), np.nan)
+    if decimal == "." and (found := _as_written(cells.filter(~marked))) is not None:
+        values[~marked] = found
+        return values, np.zeros(len(cells), bool)
     plain = _plain(cells)
     valid = _matches(plain, _NUMBER[decimal]) & ~marked
     separators = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
     digits = pc.replace_substring_regex(plain.filter(valid), separators, "")
-    values = np.full(len(cells), np.nan)
     values[valid] = floats(pc.replace_substring(digits, ",", "."))
     return values, ~(valid | marked | _matches(cells, _MISSING))
 
 
+def _as_written(cells: pa.Array) -> Floats | None:
+    """The quick way, for cells that are all plain numbers with decimal points."""
+    try:
+        return floats(cells)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _holds(cells: pa.Array, text: str) -> bool:
+    return bool(pc.any(pc.match_substring(cells, text)).as_py())
+
+
 def _plain(cells: pa.Array) -> pa.Array:
-    if _matches(cells, ".*[$€£¥%(\u2212].*").any():
+    if _matches(cells, f".*{_DRESSED}.*").any():
         for pattern, plain in _REWRITES:
             cells = pc.replace_substring_regex(cells, pattern, plain)
     return cells

@@ -8,14 +8,15 @@ import pyarrow.compute as pc
 
 from timearrow.errors import InputError
 from timearrow.read.spans import Flags, Floats
-from timearrow.read.tables import table as tables
 from timearrow.read.tables.clock_changes import fit_repeated_hours
 from timearrow.read.tables.keys import Codebook
 from timearrow.read.tables.layout import Layout
-from timearrow.read.tables.ordering import LINE, SERIES, TIME, VALUES
-from timearrow.read.tables.table import Table, floats
+from timearrow.read.tables.table import LINE_COLUMN, Table, floats
 from timearrow.read.tables.times import Times
 from timearrow.settings.reading import ReadSettings
+
+# Rows travel as the columns of a float64 matrix, whose lanes are these.
+SERIES, TIME, LINE, VALUES = range(4)
 
 _DAY_SECONDS = 86_400
 
@@ -48,7 +49,7 @@ class Rows:
 
     def _numbers(self, chunk: pa.Table) -> Floats:
         rows = np.empty((self.width, len(chunk)))
-        rows[LINE] = floats(chunk[tables.LINE])
+        rows[LINE] = floats(chunk[LINE_COLUMN])
         rows[TIME] = self.times.of(chunk) if self.times else rows[LINE]
         values = rows[VALUES : VALUES + len(self.layout.values)]
         for lane, name in zip(values, self.layout.values, strict=True):
@@ -80,10 +81,12 @@ class Rows:
     def _refuse_values(
         self, chunk: pa.Table, values: Floats, lacking: Flags, columns: list[str], what: str
     ) -> None:
+        if not lacking.any():
+            return
         rows = np.flatnonzero(lacking)
         for row in rows[~np.isnan(values[:, rows]).all(axis=0)][:1]:
             cell = " ".join(str(chunk[name][row].as_py() or "") for name in columns)
-            where = self.table.where(chunk[tables.LINE][row].as_py(), " + ".join(columns))
+            where = self.table.where(chunk[LINE_COLUMN][row].as_py(), " + ".join(columns))
             advice = (
                 "name another column with --time-column, or keep the rows' order with "
                 "--time-column none"

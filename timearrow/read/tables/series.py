@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from timearrow.errors import InputError
 from timearrow.read.grid import BLOCK_CELLS, Grid
-from timearrow.read.scratch import Scratch
 from timearrow.read.source import Events, Source, describe_series, listing, take
 from timearrow.read.spans import Floats, Ints, Spans, no_ints, offsets_of, run_starts
 from timearrow.read.tables.arrange import Arranged, arrange
@@ -36,13 +35,13 @@ class TimeLane:
         return (times, None) if self.dated else (None, times)
 
 
-def table_source(table: Table, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
+def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
     table = typed(table, settings)
     if settings.layout == "rows":
         table, settings = melt(table, settings)
     elif settings.layout == "auto":
         refuse_times_as_names(table)
-    arranged = arrange(table, settings, staging, scratch)
+    arranged = arrange(table, settings, staging)
     rows, grid, points = arranged.rows, arranged.grid, arranged.tally.points
     layout, times, lanes = rows.layout, rows.times, len(rows.layout.values)
     labels = _labels(arranged)

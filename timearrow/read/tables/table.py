@@ -14,7 +14,7 @@ from timearrow.read.scratch import Scratch
 from timearrow.read.source import listing
 from timearrow.read.spans import Floats
 
-LINE = "\n"  # the column that says where each row came from; no other can have this name
+LINE_COLUMN = "\n"  # the column that says where each row came from; no other can have this name
 UNNAMED_INDEX = "__index_level_"  # as pandas stores one in Arrow
 _HEAD_ROWS = 65_536
 _MEMORY_BYTES = 2**27
@@ -25,7 +25,7 @@ class Table:
     names: list[str]
     rows: int
     chunks: Callable[[Sequence[str]], Iterator[pa.Table]]
-    """Goes through the named columns, with `LINE` added."""
+    """Goes through the named columns, with `LINE_COLUMN` added."""
     row_word: str = "row"
     unnamed: set[str] = field(default_factory=set)
     """Columns whose names were made up."""
@@ -35,6 +35,8 @@ class Table:
     rate: float | None = None
     notes: list[str] = field(default_factory=list)
     details: list[str] = field(default_factory=list)
+    time_kinds: dict[str, str | None] = field(default_factory=dict)
+    """What `times.time_kind` has found in columns of text."""
 
     @cached_property
     def head(self) -> pa.Table:
@@ -57,22 +59,24 @@ class Table:
 
 def is_numeric(column: pa.ChunkedArray) -> bool:
     kind = column.type
-    return any(
-        test(kind) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-    )
+    return pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind)
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+    return (
+        pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+    )
 
 
 def floats(column: pa.ChunkedArray | pa.Array) -> Floats:
-    return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    if not pa.types.is_float64(column.type):
+        column = column.cast(pa.float64(), safe=False)
+    return column.to_numpy(zero_copy_only=False)
 
 
 def with_lines(chunk: pa.Table, first: int) -> pa.Table:
-    return chunk.append_column(LINE, pa.array(np.arange(first, first + len(chunk))))
+    return chunk.append_column(LINE_COLUMN, pa.array(np.arange(first, first + len(chunk))))
 
 
 def regrouped(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -83,10 +87,14 @@ def regrouped(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
         held.append(chunk)
         cells += len(chunk) * chunk.num_columns
         if cells >= BLOCK_CELLS:
-            yield pa.concat_tables(held, promote_options="permissive")
+            yield _joined(held)
             held, cells = [], 0
     if held:
-        yield pa.concat_tables(held, promote_options="permissive")
+        yield _joined(held)
+
+
+def _joined(chunks: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables(chunks, promote_options="permissive") if chunks[1:] else chunks[0]
 
 
 class Spool:
@@ -111,4 +119,4 @@ class Spool:
             chunk: pa.Table = kept
             if isinstance(kept, Path):
                 chunk = pa.ipc.open_file(pa.memory_map(str(kept))).read_all()
-            yield chunk.select([*dict.fromkeys(names), LINE])
+            yield chunk.select([*dict.fromkeys(names), LINE_COLUMN])

@@ -62,6 +62,8 @@ def find_time_columns(
     if days and digits and not of_day and not is_key(table, [*ids, *days]):
         stamps, of_day = days, digits[:1]
     if stamps or numbered:
+        if not (of_day or (stamps and numbered)):
+            return stamps or numbered
         times = Times(table, stamps or numbered, settings)
         if not times.dated or np.nansum(times.of(table.head) % DAY):
             return times.names
@@ -80,10 +82,11 @@ def refuse_other_times(table: Table, times: list[str]) -> None:
     """Series may stand side by side, each with times of its own: Date, A, Date, B."""
     for name in times:
         stem, own = _NUMBERING.sub("", name), table.head[name]
-        for twin in (n for n in table.names if role_of(stem) and _NUMBERING.sub("", n) == stem):
+        others = (n for n in table.names if n not in times and role_of(stem))
+        for twin in (n for n in others if _NUMBERING.sub("", n) == stem):
             other = table.head[twin]
             is_time = is_monotone(floats(other)) if is_numeric(other) else time_kind(table, twin)
-            if is_time and twin not in times and not own.equals(other):
+            if is_time and not own.equals(other):
                 raise InputError(
                     f"columns {name!r} and {twin!r} give different times; name one with "
                     "--time-column, and the series that it belongs to with --value-column"

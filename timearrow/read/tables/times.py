@@ -34,6 +34,12 @@ def time_kind(table: Table, name: str) -> str | None:
         return CLOCK
     if not is_text(column):
         return None
+    if name not in table.time_kinds:
+        table.time_kinds[name] = _kind_of_text(column)
+    return table.time_kinds[name]
+
+
+def _kind_of_text(column: pa.ChunkedArray) -> str | None:
     cells = [cell.strip() for cell in column[:2000].drop_null().unique().to_pylist()]
     cells = [cell for cell in cells if cell]
     cells = cells[:: len(cells) // _SAMPLE + 1]

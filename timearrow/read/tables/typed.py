@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.read.tables.cells import keeps_text, stray_text
-from timearrow.read.tables.header import NUMBER, QUANTITY, column_kind, is_padded_id, unit_in
+from timearrow.read.tables.kinds import NUMBER, QUANTITY, column_kind, is_padded_id, unit_in
 from timearrow.read.tables.numbers import decimal_mark, is_number, parse_numbers
-from timearrow.read.tables.table import LINE, UNNAMED_INDEX, Table, is_text
+from timearrow.read.tables.table import LINE_COLUMN, UNNAMED_INDEX, Table, is_text
 from timearrow.settings.reading import ReadSettings
 
 _SAMPLE_ROWS = 1000
@@ -20,6 +20,7 @@ _FEWEST_READINGS = 8  # fewer, such as "5 mg" and "10 mg", are labels
 def typed(table: Table, settings: ReadSettings) -> Table:
     """The table with such columns as numbers, and periods as the times they begin."""
     head, stored = table.head, table.chunks
+    table.unnamed |= {name for name in table.names if name.startswith(UNNAMED_INDEX)}
     units = {
         name: unit
         for name in table.names
@@ -31,17 +32,22 @@ def typed(table: Table, settings: ReadSettings) -> Table:
         name: settings.decimal or decimal_mark(_cells(head[name], unit), None) or "."
         for name, unit in units.items()
     }
+    periods = {
+        f.name for f in head.schema if getattr(f.type, "extension_name", None) == "pandas.period"
+    }
+    if not (marks or periods):
+        return table
 
     def convert(chunk: pa.Table, name: str) -> pa.ChunkedArray | pa.Array:
         column = chunk[name]
-        if getattr(column.type, "extension_name", None) == "pandas.period":
+        if name in periods:
             return pa.array(column.to_pandas().dt.to_timestamp())
         if name not in marks:
             return column
         cells = _cells(column, units[name])
         values, stray = parse_numbers(cells, marks[name], settings.missing)
         for row in np.flatnonzero(stray)[:1]:
-            where = table.where(chunk[LINE][row].as_py(), name)
+            where = table.where(chunk[LINE_COLUMN][row].as_py(), name)
             table.faults.setdefault(name, stray_text(where, cells[row].as_py()))
         return pa.array(values)
 
@@ -51,7 +57,6 @@ def typed(table: Table, settings: ReadSettings) -> Table:
 
     table.chunks, table.head = chunks, pa.table({n: convert(head, n) for n in head.column_names})
     table.units |= {name: unit.strip() for name, unit in units.items() if unit}
-    table.unnamed |= {name for name in table.names if name.startswith(UNNAMED_INDEX)}
     return table
 
 

@@ -10,13 +10,13 @@ from timearrow.errors import InputError
 from timearrow.read.scratch import Scratch
 from timearrow.read.source import listing
 from timearrow.read.tables.cells import Cells
-from timearrow.read.tables.header import Row, find_header
+from timearrow.read.tables.header import HEAD_ROWS, find_header
+from timearrow.read.tables.kinds import Row
 from timearrow.read.tables.numbers import decimal_mark, is_number
 from timearrow.read.tables.table import Table
 from timearrow.read.unpack import check_archive
 from timearrow.settings.reading import ReadSettings
 
-_HEAD_ROWS = 1000
 _CHUNK_CELLS = 2**18
 _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
 
@@ -24,7 +24,7 @@ _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
 def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Scratch) -> Table:
     check_archive(stream)
     sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), settings.sheet)
-    head = list(islice(sheet.iter_rows(), _HEAD_ROWS)) if sheet.height else []
+    head = list(islice(sheet.iter_rows(), HEAD_ROWS)) if sheet.height else []
     # Only numbers that were typed as text have a decimal mark to find.
     typed = [cell.strip() for row in head for cell in row if isinstance(cell, str)]
     decimal = settings.decimal or decimal_mark(pa.array(typed, pa.string()), None) or "."
@@ -47,6 +47,8 @@ def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=False)
     visible = [item for item in book.sheets_metadata if item.visible == SheetVisibleEnum.Visible]
     sheets = [book.get_sheet_by_name(item.name, load_merged_cells=False) for item in visible]
+    if len(sheets) == 1:
+        return sheets[0]
     counts = [_rows_of_numbers(sheet) for sheet in sheets]
     filled = [sheet.name for sheet, n in zip(sheets, counts, strict=True) if n >= _DATA_ROWS]
     if len(filled) > 1:
@@ -55,7 +57,7 @@ def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
 
 
 def _rows_of_numbers(sheet: CalamineSheet) -> int:
-    rows = islice(sheet.iter_rows(), _HEAD_ROWS) if sheet.height else ()
+    rows = islice(sheet.iter_rows(), HEAD_ROWS) if sheet.height else ()
     return sum(any(map(is_number, _texts(row, "."))) for row in rows)
 
 
