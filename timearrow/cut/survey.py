@@ -139,9 +139,7 @@ class Survey:
     def _table(self, record: type, columns: dict[str, Any]) -> pa.Table:
         """With the input's identity on every row, and nulls in the columns that are not given."""
         schema, rows = schema_of(record), len(columns["series"])
-        columns |= {
-            name: pa.array([text] * rows, pa.string()) for name, text in self._identity.items()
-        }
+        columns |= {name: pa.repeat(text, rows) for name, text in self._identity.items()}
         arrays = [
             columns[name] if name in columns else pa.nulls(rows, kind)
             for name, kind in zip(schema.names, schema.types, strict=True)

@@ -1,67 +1,21 @@
-"""NPY, NPZ and MAT files. Nothing in them is ever unpickled."""
+"""The variables in NPZ and MAT files. Nothing in them is ever unpickled."""
 
-import math
 import struct
 import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
-from numpy.lib import format as npy
 
 from timearrow.errors import InputError
 from timearrow.read.arrays import (
-    CORNER,
     Array,
-    Axes,
-    array_source,
-    check_array,
-    squeezed,
-    time_runs_along_rows,
 )
-from timearrow.read.files import File
-from timearrow.read.grid import Grid, block_length, stage
 from timearrow.read.limits import check_loaded
-from timearrow.read.scratch import Scratch
-from timearrow.read.source import Source, take
-from timearrow.read.spans import Spans
 from timearrow.read.unpack import check_archive
-from timearrow.settings.reading import ReadSettings
 
 _MAT_HEADER = 128
 _MAT_COMPRESSED = 15
-
-
-def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
-    """Read in place if each series lies in one piece, and otherwise from a transposed copy."""
-    with file.open() as stream:
-        is_first_version = npy.read_magic(stream) == (1, 0)
-        read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-        stored_shape, fortran, dtype = read_header(stream)
-        offset, size, shape = stream.tell(), math.prod(stored_shape), squeezed(stored_shape)
-        if dtype.hasobject:
-            raise InputError("it holds pickled objects, which are never loaded; save plain numbers")
-        if file.size() < offset + size * dtype.itemsize:
-            raise InputError(f"the file is cut off: it is too short for shape {stored_shape}")
-        if dtype.names or (fortran and len(shape) > 2):
-            check_loaded(size * dtype.itemsize)
-            stream.seek(0)
-            return array_source(npy.read_array(stream), settings, staging, scratch)
-    check_array(stored_shape, dtype)
-    values = Grid(file, 1, size, size, dtype.str, offset, all_finite=dtype.kind != "f")
-    width = shape[0] if fortran else shape[-1]
-
-    def corner() -> Array:
-        starts = np.arange(min(size // width, CORNER)) * width
-        rows = take(values, Spans(starts, starts + min(width, CORNER))).reshape(len(starts), -1)
-        return rows.T if fortran else rows
-
-    in_rows = time_runs_along_rows(shape, corner, settings)
-    if len(shape) == 2 and in_rows == fortran:
-        step = block_length(width) * width
-        blocks = (values.read(first, min(first + step, size)) for first in range(0, size, step))
-        values = stage((block.reshape(-1, width).T for block in blocks), width, staging)
-    return Axes(shape, in_rows).source(values, settings)
 
 
 def load_npz(stream: IO[bytes]) -> dict[str, Array]:

@@ -1,9 +1,8 @@
-"""Arrays of numbers: which axis is time, and which arrays of a collection are series."""
+"""Arrays of numbers, and which of their axes is time."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -15,15 +14,11 @@ from timearrow.errors import InputError
 from timearrow.limits import MIN_WINDOW_POINTS
 from timearrow.read.grid import BLOCK_CELLS, Grid, stage
 from timearrow.read.scratch import Scratch
-from timearrow.read.source import Source, describe_series, listing
-from timearrow.read.tables.frames import from_arrow
-from timearrow.read.tables.series import table_source
-from timearrow.read.tables.vocabulary import role_of
+from timearrow.read.source import Source, describe_series
 from timearrow.settings.reading import ReadSettings
 
 Array = NDArray[Any]
 
-_RATE = re.compile(r"(.*[./])?(fs|s_?rate|sfreq|sr|rate|sampl(e|ing)_?(rate|freq(uency)?))", re.I)
 _USUAL_WINDOW = 100  # rows this long are more often windows than channels
 CORNER = 512  # rows and columns that are enough to judge an array by
 
@@ -63,45 +58,13 @@ class Axes:
 
 def array_source(array: Array, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
     if array.dtype.names:
+        from timearrow.read.tables.frames import from_arrow
+        from timearrow.read.tables.series import table_source
+
         columns = pa.table({name: array[name].ravel() for name in array.dtype.names})
         return table_source(from_arrow([columns], scratch), settings, staging)
-    axes = _axes_of(array, settings)
-    return axes.source(stage(_blocks(array, axes), 1, staging), settings)
-
-
-def collection_source(
-    arrays: dict[str, Array], settings: ReadSettings, staging: str, scratch: Scratch
-) -> Source:
-    """The variables of an NPZ or MAT file. One may give the rate, and one the times."""
-    numeric = {key: a for key, a in arrays.items() if a.dtype.kind in "fiuM" and a.size}
-    for key, array in numeric.items():
-        if array.size == 1 and _RATE.fullmatch(key) and not settings.rate and array.item() > 0:
-            settings = settings.model_copy(update={"rate": float(array.item())})
-    numeric = {key: array for key, array in numeric.items() if array.size > 1}
-    numeric = {k: a for k, a in numeric.items() if max(a.shape) >= MIN_WINDOW_POINTS} or numeric
-    if not numeric:
-        raise InputError(f"it holds no arrays of numbers among {listing(list(arrays)) or 'none'}")
-    skipped = [key for key in arrays if key not in numeric]
-    notes = (f"Skipped {listing(skipped)}: not series of numbers.",) if skipped else ()
-
-    if table := _timed_table(numeric, settings):
-        source = table_source(from_arrow([table], scratch), settings, staging)
-        return replace(source, notes=notes + source.notes)
-    found, names, details = {}, list[str](), list[str]()
-    for key, array in numeric.items():
-        try:
-            axes = found[key] = _axes_of(array, settings)
-        except InputError as error:
-            raise InputError(f"{key}: {error}") from None
-        names += [f"{key}/{name}" for name in axes.names()] if axes.count > 1 else [key]
-        details += (f"{key}: {detail}" for detail in axes.details)
-    blocks = (block for key, axes in found.items() for block in _blocks(numeric[key], axes))
-    grid = stage(blocks, 1, staging)
-    points = np.concatenate([np.full(axes.count, axes.points) for axes in found.values()])
-    series = describe_series(names, points, rate=settings.rate)
-    return Source(
-        series, grid, all_finite=grid.all_finite, notes=notes, details=tuple(details[:20])
-    )
+    axes = axes_of(array, settings)
+    return axes.source(stage(end_to_end(array, axes), 1, staging), settings)
 
 
 def check_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
@@ -143,7 +106,7 @@ def time_runs_along_rows(
     )
 
 
-def _axes_of(array: Array, settings: ReadSettings) -> Axes:
+def axes_of(array: Array, settings: ReadSettings) -> Axes:
     check_array(array.shape, array.dtype)
     shape = squeezed(array.shape)
 
@@ -167,36 +130,9 @@ def _memory(corner: Array) -> tuple[float, float]:
     return abs(float(np.sin(along * np.pi / 2))), abs(float(np.sin(down * np.pi / 2)))
 
 
-def _blocks(array: Array, axes: Axes) -> Iterator[Array]:
-    """The series end to end, as one lane."""
+def end_to_end(array: Array, axes: Axes) -> Iterator[Array]:
+    """The series one after another, in chunks of one lane."""
     matrix = array.reshape(-1, axes.shape[-1])
     rows, step = matrix if axes.in_rows else matrix.T, max(BLOCK_CELLS // axes.points, 1)
     for first in range(0, len(rows), step):
         yield _unmasked(rows[first : first + step]).reshape(1, -1)
-
-
-def _timed_table(arrays: dict[str, Array], settings: ReadSettings) -> pa.Table | None:
-    """If one variable holds the times, a table of it and of those that have its length."""
-    vectors = {key: a.ravel() for key, a in arrays.items() if len(squeezed(a.shape)) == 1}
-    timed = [
-        key
-        for key, vector in vectors.items()
-        if key in settings.time_column
-        or vector.dtype.kind == "M"
-        or (leaf := key.rpartition(".")[2]) == "t"
-        or role_of(leaf) in ("date", "time")
-    ]
-    if not timed:
-        return None
-    length, columns = len(vectors[timed[0]]), dict[str, Array]()
-    for key, array in arrays.items():
-        shape = squeezed(array.shape)
-        if length not in shape:
-            raise InputError(f"{key!r} has shape {shape}, but {timed[0]!r} has {length:,} times")
-        axis = len(shape) - 1 - shape[::-1].index(length)
-        rows = np.moveaxis(array.reshape(shape), axis, -1).reshape(-1, length)
-        name = key.rpartition(".")[2] if key in timed else key
-        columns |= (
-            {name: rows[0]} if len(rows) == 1 else {f"{key}/{i}": r for i, r in enumerate(rows)}
-        )
-    return pa.table(columns)

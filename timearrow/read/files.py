@@ -23,6 +23,10 @@ class File:
     path: str = field(repr=False)  # a URL may hold a token
 
     @classmethod
+    def local(cls, path: Path) -> Self:
+        return cls(LocalFileSystem(), str(path))
+
+    @classmethod
     def new_in(cls, staging: str) -> Self:
         """A name that no other attempt at the same task will write to."""
         fs, folder = url_to_fs(staging)

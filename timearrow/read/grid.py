@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from timearrow.read.files import File
-from timearrow.read.spans import Floats, Spans
+from timearrow.read.source import take
+from timearrow.read.spans import Floats, Ints, Spans
 
 BLOCK_CELLS = 2**21  # values that a reader holds at a time
 
@@ -52,6 +53,19 @@ class Grid:
         parts, lane, block = wanted.within(blocks)
         stored = blocks.start[block] * (self.lanes - 1) + lanes[lane] * blocks.lengths[block]
         return Spans(stored + parts.start, stored + parts.stop)
+
+
+@dataclass(frozen=True)
+class TimeLane:
+    """The last lane of a grid, which holds the times of all the others."""
+
+    grid: Grid
+    dated: bool
+
+    def at(self, positions: Ints) -> tuple[Floats | None, Floats | None]:
+        start = positions % self.grid.length + (self.grid.lanes - 1) * self.grid.length
+        times = take(self.grid, Spans(start, start + 1))
+        return (times, None) if self.dated else (None, times)
 
 
 def stage(chunks: Iterable[NDArray[Any]], lanes: int, staging: str) -> Grid:

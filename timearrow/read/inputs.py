@@ -18,11 +18,11 @@ from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
 from timearrow.errors import InputError
+from timearrow.folder_names import COMPARISONS, RUN_FILE, STATE, TABLES
 from timearrow.read import bids
 from timearrow.read.files import File
 from timearrow.read.formats import COMPANIONS, format_of, is_one_input
 from timearrow.read.memory import content_hash
-from timearrow.store.folder import COMPARISONS, RUN_FILE, STATE, TABLES
 
 _DOCUMENT = re.compile(r"(readme|licen[cs]e|changes|changelog|sha\d+sums|md5sums)\b", re.IGNORECASE)
 _USER = re.compile(r"(?<=://)[^/]*@")

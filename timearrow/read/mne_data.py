@@ -88,7 +88,7 @@ def mne_source(data: Any, sides: SideFacts, settings: ReadSettings, staging: str
     source = Source(series, grid)
     source = _epoched(data, source) if is_epochs else _continuous(data, source, sides, settings)
     source = replace(source, all_finite=grid.all_finite)
-    if skipped := [name for i, name in enumerate(data.ch_names) if i not in set(picks)]:
+    if skipped := [name for i, name in enumerate(data.ch_names) if i not in picks]:
         note = f"Left out as triggers or marked bad: {listing(skipped)}."
         source = replace(source, notes=(note, *source.notes))
     return source

@@ -1,31 +1,26 @@
-"""Chooses the reader for an input, and turns its failures into messages."""
+"""Chooses the reader for an input, and turns its failures into messages.
+
+A reader is imported when it is chosen, so that no input waits for the parsers of the others.
+"""
 
 import shutil
 from contextlib import AbstractContextManager, closing
-from typing import IO, Any
-
-from fsspec.implementations.local import LocalFileSystem
+from typing import IO, TYPE_CHECKING, Any
 
 from timearrow.errors import InputError
-from timearrow.read.array_files import load_mat, load_npz, read_npy
-from timearrow.read.arrays import array_source, collection_source
+from timearrow.read.arrays import array_source
 from timearrow.read.bids import SideFacts, read_sides
-from timearrow.read.edf import read_edf
 from timearrow.read.files import File
 from timearrow.read.formats import format_of, split_name
 from timearrow.read.inputs import Input
 from timearrow.read.memory import kind_of
-from timearrow.read.mne_data import load_with_mne, mne_source
 from timearrow.read.scratch import Scratch
 from timearrow.read.source import Source
-from timearrow.read.tables.frames import read_feather, read_frame
-from timearrow.read.tables.parquet import read_parquet
-from timearrow.read.tables.series import table_source
-from timearrow.read.tables.text import read_text
-from timearrow.read.tables.workbook import read_workbook
-from timearrow.read.tsf import read_tsf
 from timearrow.read.unpack import open_unpacked, unpacked_name
 from timearrow.settings.reading import ReadSettings
+
+if TYPE_CHECKING:
+    from timearrow.read.tables.table import Table
 
 
 def open_source(input: Input, settings: ReadSettings, staging: str) -> Source:
@@ -60,47 +55,83 @@ def _open_object(data: Any, settings: ReadSettings, staging: str, scratch: Scrat
         case "array":
             return array_source(data, settings, staging, scratch)
         case "mne":
+            from timearrow.read.mne_data import mne_source
+
             return mne_source(data, SideFacts(), settings, staging)
+    from timearrow.read.tables.frames import read_frame
+    from timearrow.read.tables.series import table_source
+
     return table_source(read_frame(data, scratch), settings, staging)
 
 
 def _open_file(
-    file: File, sides: tuple[File, ...], settings: ReadSettings, staging: str, scratch: Scratch
+    named: File, sides: tuple[File, ...], settings: ReadSettings, staging: str, scratch: Scratch
 ) -> Source:
-    named = file
+    file, kind = _readable(named, staging, scratch)
+    match kind:
+        case "edf":
+            from timearrow.read.edf import read_edf
+
+            return read_edf(file, read_sides(sides), settings, staging)
+        case "mne":
+            from timearrow.read.mne_data import load_with_mne, mne_source
+
+            data = load_with_mne(file, sides, scratch)
+            return mne_source(data, read_sides(sides), settings, staging)
+        case "npy":
+            from timearrow.read.npy import read_npy
+
+            return read_npy(file, settings, staging, scratch)
+        case "npz" | "mat":
+            from timearrow.read.array_files import load_mat, load_npz
+            from timearrow.read.variables import variables_source
+
+            with file.open() as stream:
+                arrays = load_npz(stream) if kind == "npz" else load_mat(stream)
+            return variables_source(arrays, settings, staging, scratch)
+        case "tsf":
+            from timearrow.read.tsf import read_tsf
+
+            return read_tsf(file, settings, staging)
+    from timearrow.read.tables.series import table_source
+
+    return table_source(_read_table(file, kind, settings, scratch), settings, staging)
+
+
+def _read_table(file: File, kind: str, settings: ReadSettings, scratch: Scratch) -> "Table":
+    match kind:
+        case "parquet":
+            from timearrow.read.tables.parquet import read_parquet
+
+            return read_parquet(file, scratch)
+        case "feather":
+            from timearrow.read.tables.frames import read_feather
+
+            with file.open() as stream:
+                return read_feather(stream, scratch)
+        case "workbook":
+            from timearrow.read.tables.workbook import read_workbook
+
+            with file.open() as stream:
+                return read_workbook(stream, settings, scratch)
+    from timearrow.read.tables.text import read_text
+
+    return read_text(file, settings, scratch)
+
+
+def _readable(named: File, staging: str, scratch: Scratch) -> tuple[File, str]:
+    """The file, or a copy in which its reader can seek, and its format."""
+    file = named
     if "://" in file.path:  # a web server need not serve ranges
-        file = _copy(file.open(block_size=0), File(LocalFileSystem(), str(scratch.path(file.name))))
+        file = _copy(file.open(block_size=0), File.local(scratch.path(file.name)))
     kind = format_of(unpacked_name(file)) or ("parquet" if file.fs.isdir(file.path) else "text")
     if kind == "pickle":
         raise InputError("pickles can run code, so they are never loaded; save it as Parquet")
     if split_name(file.name)[1] and kind not in ("text", "tsf", "mne"):
-        file = _copy(open_unpacked(file), File(LocalFileSystem(), str(scratch.path("unpacked"))))
+        file = _copy(open_unpacked(file), File.local(scratch.path()))
     if file is not named and kind in ("edf", "npy"):  # every task reads these again
         file = _copy(file.open(), File.new_in(staging))
-    match kind:
-        case "edf":
-            return read_edf(file, read_sides(sides), settings, staging)
-        case "mne":
-            data = load_with_mne(file, sides, scratch)
-            return mne_source(data, read_sides(sides), settings, staging)
-        case "npy":
-            return read_npy(file, settings, staging, scratch)
-        case "parquet":
-            return table_source(read_parquet(file), settings, staging)
-        case "tsf":
-            return read_tsf(file, settings, staging)
-    with file.open() as stream:
-        match kind:
-            case "npz" | "mat":
-                arrays = load_npz(stream) if kind == "npz" else load_mat(stream)
-                return collection_source(arrays, settings, staging, scratch)
-            case "feather":
-                table = read_feather(stream, scratch)
-            case "workbook":
-                table = read_workbook(stream, settings, scratch)
-            case _:
-                table = read_text(file, settings, scratch)
-        return table_source(table, settings, staging)
+    return file, kind
 
 
 def _copy(opening: AbstractContextManager[IO[bytes]], target: File) -> File:

@@ -93,6 +93,16 @@ def describe_series(names: Sequence[str] | pa.Array, points: Any, **facts: Any) 
     return pa.RecordBatch.from_pydict(columns)
 
 
+def as_labels(columns: dict[str, pa.Array], count: int) -> pa.Array:
+    """For each of `count` rows, a map from the columns' names to their values, nulls left out."""
+    cells = pa.concat_arrays([pa.array([], pa.string()), *columns.values()])
+    present = np.asarray(cells.is_valid()).reshape(len(columns), count).T
+    row, column = np.nonzero(present)
+    keys = pa.array(list(columns), pa.string()).take(column)
+    offsets = offsets_of(present.sum(axis=1)).astype(np.int32)
+    return pa.MapArray.from_arrays(offsets, keys, cells.take(column * count + row))
+
+
 def rates_of(series: pa.RecordBatch) -> Floats:
     """Samples a second, or NaN."""
     return series["rate"].to_numpy(zero_copy_only=False)

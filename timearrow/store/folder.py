@@ -14,13 +14,15 @@ import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
 from timearrow.errors import TimearrowError
+from timearrow.folder_names import COMPARISONS as COMPARISONS
+from timearrow.folder_names import RUN_FILE as RUN_FILE
+from timearrow.folder_names import SERIES as SERIES
+from timearrow.folder_names import SOURCES as SOURCES
+from timearrow.folder_names import STATE as STATE
+from timearrow.folder_names import TABLES as TABLES
+from timearrow.folder_names import WINDOWS as WINDOWS
 
-WINDOWS, SERIES, SOURCES = TABLES = ("windows", "series", "sources")
-COMPARISONS = "comparisons"
 REPORT_FILE = "report.html"
-RUN_FILE = "run.json"
-# Readers take any file in a table's folder for data, so the bookkeeping lies beside them.
-STATE = "_timearrow"
 MANIFEST = f"{STATE}/manifest.json"
 RECEIPTS = f"{STATE}/receipts"
 HELD = f"{STATE}/held"

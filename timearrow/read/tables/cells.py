@@ -5,17 +5,27 @@ from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from timearrow.errors import InputError
 from timearrow.read.scratch import Scratch
 from timearrow.read.tables.header import Header
-from timearrow.read.tables.kinds import MISSING, NUMBER, TEXT, Row, is_comment, kind_of
+from timearrow.read.tables.kinds import (
+    COMMENT_SIGNS,
+    MISSING,
+    NUMBER,
+    TEXT,
+    Row,
+    is_comment,
+    kind_of,
+)
 from timearrow.read.tables.numbers import decimal_mark, is_missing, is_number, parse_numbers
 from timearrow.read.tables.table import LINE_COLUMN, Spool, Table
 from timearrow.read.tables.vocabulary import role_of
 from timearrow.settings.reading import ReadSettings
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
+_PROSE = rf"^ *({'|'.join(COMMENT_SIGNS)}|({'|'.join(_TOTALS)})[: ]*$)"
 
 
 def keeps_text(name: str, settings: ReadSettings) -> bool:
@@ -66,10 +76,16 @@ class Cells:
         }
         return pa.table(arrays | {LINE_COLUMN: pa.array(np.array(lines, np.int64))})
 
-    def ends_in_totals(self, chunk: pa.Table) -> bool:
-        """Whether a chunk that parsed cleanly ends in a row of totals."""
-        last = (chunk[name][-1].as_py() for name in set(self.names) - set(self.numeric))
-        return any(map(_is_total, last))
+    def may_hold_prose(self, chunk: pa.Table) -> bool:
+        """Whether a chunk that parsed cleanly has rows that `convert` might pass over."""
+        kinds = dict(zip(self.names, self.header.kinds, strict=True))
+        # An id may look like a total or a comment, so of such columns only the end is suspect.
+        columns = (
+            chunk[name][-1:] if kinds[name] == TEXT else chunk[name]
+            for name in kinds.keys() - self.numeric
+        )
+        found = (pc.match_substring_regex(cells, _PROSE, ignore_case=True) for cells in columns)
+        return any(pc.any(flags).as_py() for flags in found)
 
     def table(self, chunks: Iterable[pa.Table], scratch: Scratch) -> Table:
         spool = Spool(chunks, scratch)
@@ -112,7 +128,7 @@ class Cells:
             and (width == 1 or row != self.header.cells)
         ):
             return row
-        if row[0].startswith("Interval=") and self.header.rate:
+        if row[0] == "Interval=":
             raise InputError(
                 f"{self._row_word} {line} begins another LabChart block, with a clock and settings "
                 "of its own; export each block to a file of its own"
@@ -139,15 +155,11 @@ class Cells:
         if not filled or len(self.names) == 1:
             return False
         column = row.index(filled[0])
-        if _is_total(filled[0]):
+        if filled[0].lower().strip(": ") in _TOTALS:
             # "Total" may as well be an id, but then its row is as full as any other.
             return self.header.kinds[column : column + 1] != [TEXT] or not all(row)
         alone = len(filled) == 1 or (len(row) < len(self.names) and not any(map(is_number, row)))
         return column == 0 and alone and kind_of(filled[0]) == TEXT
-
-
-def _is_total(cell: str) -> bool:
-    return cell.lower().strip(": ") in _TOTALS
 
 
 def stray_text(where: str, text: str) -> str:

@@ -4,8 +4,8 @@ import csv
 import re
 import string
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from statistics import median
+from itertools import islice, repeat
+from statistics import median_low
 
 from timearrow.errors import InputError
 from timearrow.read.tables.header import BODY_ROWS
@@ -19,8 +19,8 @@ _JUDGED_CHARACTERS = 2000
 
 def split_rows(lines: list[str], delimiter: str, first: int) -> Iterator[tuple[int, Row]]:
     """Each row with the number of the line on which it begins."""
-    if not any('"' in line for line in lines):
-        return enumerate((_split(line, delimiter) for line in lines), first)
+    if '"' not in "".join(lines):
+        return enumerate(map(_split, lines, repeat(delimiter)), first)
     # A comment may hold a lone quote, which would swallow the lines after it.
     lines = [line.replace('"', "") if line[:1] in "#%" else line for line in lines]
     return _quoted_rows(
@@ -44,7 +44,12 @@ def find_delimiter(lines: list[str], decimal: str | None) -> str:
     absent = next((d for d in ";\t|" if d not in present), "\x1f")  # for a table of one column
     if not present:
         return absent
-    merits = {d: _merit(sample, lines, d) for d in [*present, absent]}
+    candidates = [*present, absent]
+    # One that spoils the last line cannot equal one that spoils nothing.
+    intact = [d for d in candidates if _data_digits(sample[-1:], d) == _digits(sample[-1])]
+    if len(intact) == 1 and _merit(sample, lines, intact[0])[:2] == (True, _digits(inner)):
+        return intact[0]
+    merits = {d: _merit(sample, lines, d) for d in candidates}
     best = max(merits, key=lambda d: merits[d])
     if best == "," and merits[","][:2] == merits[absent][:2]:
         return absent if _has_decimal_commas(sample, decimal) else ","
@@ -52,11 +57,11 @@ def find_delimiter(lines: list[str], decimal: str | None) -> str:
 
 
 def _split(line: str, delimiter: str) -> Row:
-    if not line.strip():
+    if not line or line.isspace():
         return []
     if delimiter == " ":
         return tidy_spaces(line).split(" ")
-    return list(map(str.strip, line.split(delimiter)))
+    return [*map(str.strip, line.split(delimiter))] if delimiter in line else [line.strip()]
 
 
 def _quoted_rows(lines: list[str], delimiter: str, first: int) -> Iterator[tuple[int, Row]]:
@@ -94,9 +99,8 @@ def _stand_in(field: re.Match[str]) -> str:
 
 def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, int, int]:
     """Whether the names are as many as the columns, the digits in cells of data, and the width."""
-    rows = [_split(line, delimiter) for line in sample]
-    data = "".join(cell for row in rows for cell in row if kind_of(cell) in DATA)
-    digits, width = sum(map(data.count, string.digits)), int(median(map(len, rows)))
+    digits = _data_digits(sample, delimiter)
+    width = median_low(len(_split(line, delimiter)) for line in sample)
     if not digits:
         return False, 0, width
     names: Row = []
@@ -106,6 +110,15 @@ def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, i
                 break
             names = row
     return len(names) == width, digits, width
+
+
+def _data_digits(lines: list[str], delimiter: str) -> int:
+    cells = (cell for line in lines for cell in _split(line, delimiter))
+    return _digits("".join(cell for cell in cells if kind_of(cell) in DATA))
+
+
+def _digits(text: str) -> int:
+    return sum(map(text.count, string.digits))
 
 
 def _has_decimal_commas(lines: list[str], decimal: str | None) -> bool:

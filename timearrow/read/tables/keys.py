@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.read.spans import Flags, Ints, offsets_of
+from timearrow.read.spans import Flags, Ints
 from timearrow.read.tables.table import Table
 
 
@@ -60,16 +60,6 @@ def constant_columns(table: Table, ids: Sequence[str], names: Sequence[str]) -> 
             if pc.any(pc.not_equal(found[name].take(owners), texts)).as_py():
                 del found[name]
     return pa.Table.from_arrays([book.names, *found.values()], ["", *found])
-
-
-def as_labels(columns: dict[str, pa.Array], count: int) -> pa.Array:
-    """For each of `count` rows, a map from the columns' names to their values, nulls left out."""
-    cells = pa.concat_arrays([pa.array([], pa.string()), *columns.values()])
-    present = np.asarray(cells.is_valid()).reshape(len(columns), count).T
-    row, column = np.nonzero(present)
-    keys = pa.array(list(columns), pa.string()).take(column)
-    offsets = offsets_of(present.sum(axis=1)).astype(np.int32)
-    return pa.MapArray.from_arrays(offsets, keys, cells.take(column * count + row))
 
 
 def _texts(column: pa.Array) -> pa.Array:

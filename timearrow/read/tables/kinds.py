@@ -14,6 +14,7 @@ NUMBER, TIME, TEXT, MISSING = "number", "time", "text", "missing"
 QUANTITY = "number and unit"
 DATA = (NUMBER, TIME, QUANTITY)
 
+COMMENT_SIGNS = ("#", "%", "//", "```")
 UNIT = re.compile(
     r"[(\[].*[)\]]|units?|\D*[°%].*|(?!n/a)[a-zµμ]+/[a-z]+\d?|[kmunµμ]?(s|v|m|g|a|w|wh|hz|pa|l)"
     r"|hpa|m?bar|rpm|db|deg ?[cf]?|usd|eur|pp[mb]|percent|count|min|h|d|index|y+-m+-d+.*",
@@ -55,4 +56,4 @@ def is_padded_id(name: str, cells: Sequence[str]) -> bool:
 
 
 def is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith(("#", "%", "//", "```")) and not is_missing(row[0])
+    return bool(row) and row[0].startswith(COMMENT_SIGNS) and not is_missing(row[0])

@@ -11,14 +11,15 @@ import pyarrow.parquet as pq
 from timearrow.errors import InputError
 from timearrow.read.files import File
 from timearrow.read.formats import format_of
-from timearrow.read.grid import block_length
+from timearrow.read.grid import BLOCK_CELLS, block_length
 from timearrow.read.limits import check_columns
+from timearrow.read.scratch import Scratch
 from timearrow.read.tables.frames import index_ranges, with_ranges
 from timearrow.read.tables.header import column_names
-from timearrow.read.tables.table import Table, regrouped, with_lines
+from timearrow.read.tables.table import Spool, Table, regrouped, with_lines
 
 
-def read_parquet(file: File) -> Table:
+def read_parquet(file: File, scratch: Scratch) -> Table:
     parts = _parts(file)
     names: dict[str, str] = {}
     rows = 0
@@ -54,7 +55,9 @@ def read_parquet(file: File) -> Table:
     def chunks(wanted: Sequence[str]) -> Iterator[pa.Table]:
         return regrouped(batches([*dict.fromkeys(wanted)]))
 
-    return Table(list(names), rows, chunks)
+    # A table of one chunk is decoded once, however often it is gone through.
+    is_small = rows * len(names) <= BLOCK_CELLS
+    return Table(list(names), rows, Spool(chunks(list(names)), scratch) if is_small else chunks)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from timearrow.read.spans import Flags, Floats
 from timearrow.read.tables.clock_changes import fit_repeated_hours
 from timearrow.read.tables.keys import Codebook
 from timearrow.read.tables.layout import Layout
-from timearrow.read.tables.table import LINE_COLUMN, Table, floats
+from timearrow.read.tables.table import LINE_COLUMN, Table, floats, is_text
 from timearrow.read.tables.times import Times
 from timearrow.settings.reading import ReadSettings
 
@@ -73,8 +73,11 @@ class Rows:
     def _blank_ids(self, chunk: pa.Table) -> Flags:
         blank = np.ones(len(chunk), bool)
         for column in chunk.select(self.layout.ids).columns:
-            is_plain_text = column.type in (pa.string(), pa.large_string())
-            empty = pc.equal(column, "").fill_null(True) if is_plain_text else column.is_null()
+            if is_text(column):
+                texts = pc.ascii_trim_whitespace(column.cast(pa.string()))
+                empty = pc.equal(texts, "").fill_null(True)
+            else:
+                empty = column.is_null(nan_is_null=True)
             blank &= empty.to_numpy()
         return blank
 

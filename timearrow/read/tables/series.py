@@ -2,37 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.errors import InputError
-from timearrow.read.grid import BLOCK_CELLS, Grid
-from timearrow.read.source import Events, Source, describe_series, listing, take
+from timearrow.read.grid import BLOCK_CELLS, Grid, TimeLane
+from timearrow.read.source import Events, Source, as_labels, describe_series, listing, take
 from timearrow.read.spans import Floats, Ints, Spans, no_ints, offsets_of, run_starts
 from timearrow.read.tables.arrange import Arranged, arrange
-from timearrow.read.tables.keys import as_labels
 from timearrow.read.tables.layout import Layout
 from timearrow.read.tables.melt import melt, refuse_times_as_names
 from timearrow.read.tables.pauses import find_pauses
 from timearrow.read.tables.table import Table
 from timearrow.read.tables.typed import typed
 from timearrow.settings.reading import ReadSettings
-
-
-@dataclass(frozen=True)
-class TimeLane:
-    """The last lane of a grid, which holds the times of all the others."""
-
-    grid: Grid
-    dated: bool
-
-    def at(self, positions: Ints) -> tuple[Floats | None, Floats | None]:
-        start = positions % self.grid.length + (self.grid.lanes - 1) * self.grid.length
-        times = take(self.grid, Spans(start, start + 1))
-        return (times, None) if self.dated else (None, times)
 
 
 def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
@@ -72,9 +57,11 @@ def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
         names,
         points[group],
         rate=_rounded(rates)[group],
-        unit=pa.array([table.units.get(name) or None for name in layout.values]).take(lane),
+        unit=pa.array([table.units.get(name) or None for name in layout.values], pa.string()).take(
+            lane
+        ),
         time_order=pa.array(arranged.tally.orders()).take(group) if times else "as_stored",
-        labels=as_labels(labels, len(points)).take(group),
+        labels=as_labels(labels, len(points)).take(group) if labels else {},
     )
     return Source(
         series,

@@ -8,7 +8,7 @@ import numpy as np
 from timearrow.read.spans import Floats, Spans
 from timearrow.read.tables.rows import LINE, SERIES, TIME
 
-_MEMORY_BYTES = 2**27
+_MEMORY_BYTES = 2**25
 _PAGE_CELLS = 2**12
 _MERGED_PAGES = 256  # at a time: few enough to be sorted within the processor's cache
 
@@ -55,7 +55,9 @@ def sort_rows(chunks: Iterable[Floats], by: int) -> Iterator[Floats]:
             for start, stop in pages[numbers].pairs():
                 spill.seek(start)
                 parts.append(spill.read(stop - start))
-            rows = _in_order(np.frombuffer(b"".join(parts)).reshape(-1, width), by)
+            rows = np.frombuffer(b"".join(parts)).reshape(-1, width)
+            # A stable sort merges the runs that are already in order.
+            rows = rows.take(np.argsort(_keys(rows, by), kind="stable"), axis=0)
             ready = _keys(rows, by).searchsorted(bounds[numbers[-1] + 1], side="right")
             held = rows[ready:].tobytes()
             yield rows[:ready].T

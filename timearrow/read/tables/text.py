@@ -83,7 +83,7 @@ def _chunks(
         data = tidy.encode()
         count = np.count_nonzero(np.frombuffer(data, np.uint8) == 10) + (data[-1:] != b"\n")
         chunk = _parse_clean(data, cells, delimiter, settings)
-        if chunk is not None and len(chunk) == count and not cells.ends_in_totals(chunk):
+        if chunk is not None and len(chunk) == count and not cells.may_hold_prose(chunk):
             yield with_lines(chunk, line)
         else:
             yield cells.convert(split_rows(list(io.StringIO(block)), delimiter, line))

@@ -14,6 +14,7 @@ from timearrow.read.tables.table import LINE_COLUMN, UNNAMED_INDEX, Table, is_te
 from timearrow.settings.reading import ReadSettings
 
 _SAMPLE_ROWS = 1000
+_FEW_CELLS = 50
 _FEWEST_READINGS = 8  # fewer, such as "5 mg" and "10 mg", are labels
 
 
@@ -63,10 +64,11 @@ def typed(table: Table, settings: ReadSettings) -> Table:
 def _unit_of_numbers(name: str, column: pa.ChunkedArray, missing: Sequence[str]) -> str | None:
     """What follows the numbers in a column of text, which may be nothing. None for other text."""
     cells = _cells(column[:_SAMPLE_ROWS], "").unique().to_pylist()
-    units = Counter(filter(None, map(unit_in, cells)))
-    if not (units or any(map(is_number, cells))) or is_padded_id(name, cells):
+    # Numbers must be the commonest kind of cell, so a few cells will show if there are none.
+    few = cells[:: len(cells) // _FEW_CELLS + 1]
+    if not any(is_number(cell) or unit_in(cell) for cell in few) or is_padded_id(name, cells):
         return None
-    kind = column_kind(cells, missing)
+    kind, units = column_kind(cells, missing), Counter(filter(None, map(unit_in, cells)))
     if kind == QUANTITY and len(units) == 1 and units.total() >= _FEWEST_READINGS:
         return next(iter(units))
     return "" if kind == NUMBER else None
