@@ -5,6 +5,7 @@ python -m jobs.benchmarks.commands
 
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import edfio
@@ -14,6 +15,7 @@ import pandas as pd
 from scipy.io import savemat
 
 from jobs.benchmarks.speed import COMMAND, WINDOW, seconds, shell
+from timearrow.batch.plan import CHUNK_POINTS
 from timearrow.cut.survey import survey
 from timearrow.read.inputs import find_inputs
 from timearrow.settings.reading import ReadSettings
@@ -21,6 +23,7 @@ from timearrow.simulate import simulate
 
 RATE, TRIAL_SECONDS = 250, 4
 SHAPES = {"small": (4, 25_000), "large": (64, 125_000)}
+SMALL_FILES = 1_000
 
 
 def write_edf(path: Path, x: np.ndarray) -> None:
@@ -67,17 +70,39 @@ WRITERS: dict[str, Callable[[Path, np.ndarray], object]] = {
 }
 
 
+# The formats in which a collection often comes as one short series in each file.
+ONE_WINDOW_WRITERS: dict[str, Callable[[Path, np.ndarray], object]] = {
+    "values.csv": lambda path, x: pd.DataFrame({"x": x[0]}).to_csv(path, index=False),
+    **{name: WRITERS[name] for name in ("a.csv", "a.parquet", "a.npy", "a.edf")},
+}
+
+
 def read_whole(path: Path) -> None:
     with tempfile.TemporaryDirectory() as staging:
-        found = survey(*find_inputs(path), ReadSettings(window=WINDOW), staging)
-        for windows in found.ranges(2**17):
-            found.load(windows)
+        for item in find_inputs(path):
+            found = survey(item, ReadSettings(window=WINDOW), staging)
+            for windows in found.ranges(CHUNK_POINTS):
+                found.load(windows)
+                found.series_table(windows)
+
+
+def small_file_timings(folder: Path) -> Iterator[tuple[str, dict[str, float]]]:
+    """Milliseconds a file, to read it and for the whole of a run on one core."""
+    x = simulate(count=SMALL_FILES, length=WINDOW).round(4)
+    for name, write in ONE_WINDOW_WRITERS.items():
+        inputs = folder / name.replace(".", "_")
+        inputs.mkdir()
+        for k, row in enumerate(x):
+            write(inputs / f"{k}{name}", row[None])
+        run = shell(*COMMAND, "run", inputs, "--scheduler", "synchronous", "--out", f"{inputs}_out")
+        taken = {"read": seconds(partial(read_whole, inputs), 1), "run": seconds(run, 1)}
+        yield name, {what: 1000 * time / SMALL_FILES for what, time in taken.items()}
 
 
 def timings(folder: Path, x: np.ndarray) -> Iterator[tuple[str, float]]:
     for name, write in WRITERS.items():
         write(folder / name, x)
-        yield f"read {name}", seconds(lambda name=name: read_whole(folder / name), 2)
+        yield f"read {name}", seconds(partial(read_whole, folder / name), 2)
     cutting, out = (folder / "a.edf", "--window", WINDOW), folder / "out"
     commands = {
         "inspect": cutting,
@@ -98,6 +123,9 @@ def main() -> None:
             x = simulate(count=count, length=length).round(4)
             columns[f"{name}, {x.size // WINDOW:,} windows"] = dict(timings(Path(folder), x))
     print(pd.DataFrame(columns).round(3).to_string())
+    with tempfile.TemporaryDirectory() as folder:
+        table = pd.DataFrame(dict(small_file_timings(Path(folder)))).T
+    print(f"\nMilliseconds a file, over {SMALL_FILES:,} files of one window\n{table.round(1)}")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 """What reading costs in time and memory, at full size.
 
-    python jobs/benchmarks/reading.py [edf] [npy] [parquet] [csv] [--scale 0.1]
+python -m jobs.benchmarks.reading
 
 Each input is generated in a temporary folder (set TMPDIR; 10 GB are needed), and then read in a
 fresh process just as a worker reads it. Times are CPU seconds.
 """
 
-import argparse
 import multiprocessing
 import re
 import time
@@ -14,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import click
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -119,16 +119,15 @@ def measure(path: Path) -> str:
     return f"{found}; {reading / (reading + scoring):.1%} of reading and scoring"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("formats", nargs="*", default=list(WRITERS), help=", ".join(WRITERS))
-    parser.add_argument("--scale", type=float, default=1, help="a share of the full size")
-    arguments = parser.parse_args()
+@click.command(help=__doc__)
+@click.argument("formats", nargs=-1, type=click.Choice(list(WRITERS)))
+@click.option("--scale", type=click.FloatRange(0.1), default=1.0, help="A share of the full size.")
+def main(formats: tuple[str, ...], scale: float) -> None:
     context = multiprocessing.get_context("spawn")
-    for name in arguments.formats:
+    for name in formats or WRITERS:
         with TemporaryDirectory() as folder, ProcessPoolExecutor(1, context) as process:
             path = Path(folder, f"input.{name}")
-            WRITERS[name](path, arguments.scale)
+            WRITERS[name](path, scale)
             print(process.submit(measure, path).result(), flush=True)
 
 

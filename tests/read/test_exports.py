@@ -1,5 +1,7 @@
 """Tables in the forms that statistical offices, instruments, pandas and R write."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,6 +95,42 @@ def test_a_pandas_series_with_no_name(save):
     read(save(pd.Series(X, DAYS).to_csv())).assert_values({"0": X})
 
 
+@pytest.mark.parametrize(
+    "values",
+    [np.append(X, 2.0), X + 1000, (X * 9).astype(int) + 1000],
+    ids=["whole floats keep their point", "far from zero", "counts far from zero"],
+)
+@pytest.mark.parametrize("columns", [1, 2, 3])
+def test_pandas_column_numbers_are_names(save, values, columns):
+    frame = pd.DataFrame(dict.fromkeys(range(columns), values))
+    reading = read(save(frame.to_csv(index=False)), decimal=".")
+    reading.assert_values({str(column): values for column in range(columns)})
+    assert not reading.notes
+
+
+def test_a_first_zero_that_may_be_a_name_is_noted(save):
+    reading = read(save(pd.Series(X).to_csv(index=False)))
+    reading.assert_values({"0": X})
+    assert re.search("'0', may be data .* taken as names", reading.notes)
+    counts = (X * 9).astype(int)
+    reading = read(save(pd.Series(counts).to_csv(index=False)))
+    reading.assert_values({"column 1": [0, *counts]})
+    assert re.search("'0', may be data .* taken as data", reading.notes)
+
+
+def test_a_first_zero_among_other_bare_whole_numbers_is_data(save):
+    values = [0, *X, 0, 3]
+    reading = read(save("\n".join(f"{value:g}" for value in values)))
+    reading.assert_values({"column 1": values})
+    assert not reading.notes
+
+
+def test_counts_that_equal_the_column_numbers_are_kept(save):
+    frame = pd.DataFrame((noise(120, 3) * 9).astype(int))
+    frame.loc[60] = [0, 1, 2]
+    read(save(frame.to_csv(index=False))).assert_values(dict(frame.rename(columns=str).items()))
+
+
 def test_a_station_number_is_an_id(save):
     read(save(newest_first("site_no,datetime,q", "0164", DAYS, X))).assert_values({"0164": X})
 
@@ -103,6 +141,17 @@ def test_labchart_declares_its_interval(save):
     reading = read(save(text, "export.txt"))
     reading.assert_values({"ECG": X, "BP": Y})
     assert reading.series.rate.tolist() == [250, 250]
+
+
+@pytest.mark.parametrize("rows", [20, 120, 990, 1500])
+def test_a_second_labchart_block_is_refused_by_name(save, rows):
+    head = (
+        "Interval=\t0.004 s\nExcelDateTime=\t4.53e+04\t09/01/2024 10:00:00.5\n"
+        "TimeFormat=\tStartOfBlock\nDateFormat=\t\nChannelTitle=\tECG\nRange=\t10.000 V"
+    )
+    block = newest_first(head, np.arange(rows)[::-1] / 250, noise(rows), separator="\t")
+    with pytest.raises(InputError, match=f"line {rows + 7} begins another LabChart block"):
+        read(save(block * 2, "export.txt"))
 
 
 def test_series_side_by_side_with_times_of_their_own(save):

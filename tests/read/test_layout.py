@@ -4,6 +4,8 @@ import dask.dataframe as dd
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.read.reading import noise, read
@@ -229,3 +231,30 @@ def test_monash_tsf(save):
     assert reading.series.labels["T2"] == [("state", "VIC")]
     with pytest.raises(InputError, match="line 8"):
         read(save(head + lines.replace("?", "x"), "m.tsf"))
+
+
+def test_a_tsf_file_of_several_blocks(save, monkeypatch):
+    monkeypatch.setattr("timearrow.read.tsf._BLOCK_CHARACTERS", 500)
+    expected = {f"T{k}": noise(30 + k, seed=k) for k in range(9)}
+    head = "@attribute name string\n@attribute start date\n@frequency daily\n@data\n"
+    lines = [
+        f"{name}:200{name[1]}-01-01 00-00-00:{', '.join(map(str, values))}\n"
+        for name, values in expected.items()
+    ]
+    reading = read(save("".join([head, *lines]), "d.tsf"), window=15)
+    reading.assert_values(expected)
+    times = [f"200{k}-01-{day}" for k in range(9) for day in ("01", "16")]
+    assert reading.places.time.astype(str).tolist() == times
+    with pytest.raises(InputError, match=r"line 14 .* has 1 attributes, not 2"):
+        read(save("".join([head, *lines, "T9:1,2"]), "d.tsf"))
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [pd.Categorical(["a"] * 99 + [""]), ["a"] * 99 + [" "], pa.array([1.0] * 99 + [np.nan])],
+    ids=["category", "spaces", "NaN"],
+)
+def test_a_value_with_a_blank_id_is_reported(tmp_path, ids):
+    pq.write_table(pa.table({"unique_id": ids, "y": noise(100)}), tmp_path / "x.parquet")
+    with pytest.raises(InputError, match=r"row 100, column 'unique_id'.* is not an id"):
+        read(tmp_path / "x.parquet")

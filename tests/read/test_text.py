@@ -212,3 +212,27 @@ def test_the_rate_in_a_preamble_is_used(save):
 def test_what_is_no_table_is_refused(save, content, message):
     with pytest.raises(InputError, match=re.escape(message)):
         read(save(content))
+
+
+@pytest.mark.parametrize("prose", ["Total,5", "# 2020-01-01,5"])
+@pytest.mark.parametrize("row", [100, 1100])
+def test_totals_and_comments_are_passed_over_at_any_depth(save, prose, row):
+    frame = pd.DataFrame({"date": pd.date_range("2020", periods=1200), "x": noise(1200)})
+    lines = frame.to_csv(index=False).splitlines()
+    reading = read(save("\n".join([*lines[:row], prose, *lines[row:]])))
+    reading.assert_values({"x": noise(1200)})
+    assert f"the first being line {row + 1}" in reading.notes
+
+
+def test_aligned_columns_keep_their_line_numbers_past_the_first_rows(save):
+    x = noise(1500, 2)
+    lines = ["     a        b", *(f"{a:9.4f}{b:9.4f}  " for a, b in x)]
+    read(save("\n".join(lines) + "\n\n\n")).assert_values({"a": x[:, 0], "b": x[:, 1]})
+    with pytest.raises(InputError, match="line 1503, column 'b'"):
+        read(save("\n".join([*lines, "", "  1.0  oops"])))
+
+
+def test_plain_ascii_is_taken_for_the_start_of_utf_8(save):
+    names = ["a"] * 30_000 + ["é"] * 100
+    text = pd.DataFrame({"unique_id": names, "y": noise(len(names))}).to_csv(index=False)
+    assert list(read(save(text)).values) == ["a", "é"]

@@ -122,11 +122,8 @@ class Cells:
         width = len(self.names)
         if not row:
             return None
-        if (
-            row[0].lstrip("-")[:1].isdigit()
-            and len(row) == width
-            and (width == 1 or row != self.header.cells)
-        ):
+        is_names = row == self.header.cells and not self.header.could_be_data
+        if len(row) == width and row[0].lstrip("-")[:1].isdigit() and not is_names:
             return row
         if row[0] == "Interval=":
             raise InputError(

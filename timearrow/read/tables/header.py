@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 
 from timearrow.errors import InputError
 from timearrow.read.limits import check_columns
@@ -45,6 +45,8 @@ class Header:
     units: Row
     rate: float | None
     notes: list[str]
+    could_be_data: bool
+    """Whether a later row just like the names, such as 0,1,2, is more likely data."""
 
     @property
     def names(self) -> list[str]:
@@ -61,14 +63,13 @@ def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
     body = _Body(rows, missing)
     start = _first_sure_data(rows, body)
     above = [i for i in range(start) if _filled(rows[i])]
-    block = _rows_of_names(rows, above, body)
-    if not block:
-        near = [*above[-1:], start]
-        block = [i for i in near if _counts_columns(rows[i : i + 2], body.typed)][:1]
-    notes: list[str] = []
-    if rows[0] == ["0", "1"][: body.width] and block in ([], [0]):
+    block, notes = _rows_of_names(rows, above, body), list[str]()
+    if not block and rows[0] == ["0", "1"][: body.width]:
         is_names, notes = _judge_numbering(rows)
         block = [0] if is_names else []
+    elif not block:
+        near = [*above[-1:], start]
+        block = [i for i in near if _counts_columns(rows[i : i + 2], body.typed)][:1]
 
     if block:
         chosen = max(block, key=lambda i: _claim(rows[i]))
@@ -91,7 +92,11 @@ def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
         for name, column, kind in zip(cells, body.columns, body.kinds, strict=False)
     ]
     kinds += [MISSING] * (len(cells) - body.width)
-    return Header(cells, first_data, kinds, units, _declared_rate(rows[:first_data]), notes)
+    could_be_data = all(map(str.isdecimal, cells)) and not any(
+        "." in cell or "," in cell for cell in chain(*body.columns)
+    )
+    rate = _declared_rate(rows[:first_data])
+    return Header(cells, first_data, kinds, units, rate, notes, could_be_data)
 
 
 class _Body:

@@ -12,6 +12,7 @@ from timearrow.read.spans import Flags, Floats
 from timearrow.read.tables.table import floats
 
 COMMON_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A"]
+_FIRST_CELLS = 50
 
 # These patterns serve both Python and Arrow, so they keep to what the two have in common.
 _MISSING = (
@@ -33,7 +34,7 @@ def _pattern(decimal: str) -> str:
 
 _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()), re.IGNORECASE | re.ASCII)
-_COMMA_NUMBER = re.compile(_NUMBER[","], re.IGNORECASE | re.ASCII)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}(e.*)?", re.IGNORECASE)
 _ANY_MISSING = re.compile(_MISSING, re.IGNORECASE)
 _DRESSED = "[$€£¥%(\u2212]"
 _ANY_DRESSED = re.compile(_DRESSED)
@@ -55,16 +56,13 @@ def is_number(cell: str) -> bool:
 
 def decimal_mark(cells: pa.Array, delimiter: str | None) -> str | None:
     """The mark that the cells settle on, or None if none of them has a point or a comma."""
-    if not _holds(cells, ","):
-        pointed = cells.filter(pc.match_substring(cells, "."))
-        if not len(pointed):
-            return None
-        # Only 1.234 and its like are open to doubt, so most tables settle it within a few cells.
-        if _as_written(pointed) is not None and any(
-            delimiter == "," or not _COMMA_NUMBER.fullmatch(cell)
-            for cell in pointed[:50].to_pylist()
-        ):
-            return "."
+    marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))
+    if not len(marked):
+        return None
+    # Of plain numbers, only 1.234 and its like are open to doubt.
+    first = marked[:_FIRST_CELLS].to_pylist()
+    if _as_written(marked) is not None and not all(map(_THOUSANDS.fullmatch, first)):
+        return "."
     cells = _plain(cells)
     point, comma = (_matches(cells, _NUMBER[mark]) for mark in ".,")
     points, commas = np.count_nonzero(point & ~comma), np.count_nonzero(comma & ~point)
@@ -104,10 +102,6 @@ def _as_written(cells: pa.Array) -> Floats | None:
         return floats(cells)
     except pa.ArrowInvalid:
         return None
-
-
-def _holds(cells: pa.Array, text: str) -> bool:
-    return bool(pc.any(pc.match_substring(cells, text)).as_py())
 
 
 def _plain(cells: pa.Array) -> pa.Array:

@@ -35,9 +35,8 @@ def read_text(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
         data = numbered[header.first_data :]
         # The rows that are already split settle the decimal mark for the blocks after them.
         head = cells.convert(data)
-        rest = _chunks(
-            _blocks(stream, len(cells.names)), len(lines) + 1, cells, delimiter, settings
-        )
+        blocks = _blocks(stream, len(cells.names))
+        rest = _chunks(blocks, len(lines) + 1, cells, delimiter, settings)
         table = cells.table(chain([head], rest), scratch)
         how = f"{stream.encoding.lower()} text, split by {delimiter!r}"
     mark = ", with decimal commas" if cells.decimal == "," else ""
@@ -81,13 +80,15 @@ def _chunks(
     for block in blocks:
         tidy = "\n".join(map(tidy_spaces, block.split("\n"))) if delimiter == " " else block
         data = tidy.encode()
-        count = np.count_nonzero(np.frombuffer(data, np.uint8) == 10) + (data[-1:] != b"\n")
+        breaks = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        # Arrow passes over blank lines, which spoils the numbering unless they come last.
+        rows = breaks + 1 - (len(data) - len(data.rstrip(b"\n")))
         chunk = _parse_clean(data, cells, delimiter, settings)
-        if chunk is not None and len(chunk) == count and not cells.may_hold_prose(chunk):
+        if chunk is not None and len(chunk) == rows and not cells.may_hold_prose(chunk):
             yield with_lines(chunk, line)
         else:
             yield cells.convert(split_rows(list(io.StringIO(block)), delimiter, line))
-        line += int(count)
+        line += breaks
 
 
 def _parse_clean(
