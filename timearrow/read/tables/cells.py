@@ -25,7 +25,7 @@ from timearrow.read.tables.vocabulary import role_of
 from timearrow.settings.reading import ReadSettings
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
-_PROSE = rf"^ *({'|'.join(COMMENT_SIGNS)}|({'|'.join(_TOTALS)})[: ]*$)"
+_PROSE = rf"^ *({'|'.join(COMMENT_SIGNS)}|({'|'.join(sorted(_TOTALS))})[: ]*$)"
 
 
 def keeps_text(name: str, settings: ReadSettings) -> bool:

@@ -43,7 +43,7 @@ _STAMP = rf"^(?P<date>.*?)(?:(?:,? +|t|_){_CLOCK})?$"
 # Other spellings, as a date and then a time. The patterns serve both Python and Arrow.
 _REWRITES = [
     (r"^(\d{8})[t _](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"),
-    ("[\\s\xa0\u202f]{2,}|[^\\S ]|[\xa0\u202f]", " "),
+    ("[\\s\xa0\u202f]{2,}|[^\\S ]|[\xa0\u202f]", " "),  # any spacing but one plain space
     (r"^(\w+ \w+ \d\d?) (\d\d:\d\d:.*) (\d{4})$", r"\1 \3 \2"),  # C's ctime
     (r"(:\d\d:\d\d):(\d{3})$", r"\1.\2"),
     (r"(:\d\d) - \d.* \d\d:\d\d$|(gmt[-+]\d{4}) \(.*\)$", r"\1\2"),  # a range; JavaScript

@@ -23,9 +23,9 @@ def split_rows(lines: list[str], delimiter: str, first: int) -> Iterator[tuple[i
         return enumerate(map(_split, lines, repeat(delimiter)), first)
     # A comment may hold a lone quote, which would swallow the lines after it.
     lines = [line.replace('"', "") if line[:1] in "#%" else line for line in lines]
-    return _quoted_rows(
-        list(map(tidy_spaces, lines)) if delimiter == " " else lines, delimiter, first
-    )
+    if delimiter == " ":
+        lines = list(map(tidy_spaces, lines))
+    return _quoted_rows(lines, delimiter, first)
 
 
 def tidy_spaces(line: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import numpy as np
 
@@ -36,31 +37,32 @@ def sort_rows(chunks: Iterable[Floats], by: int) -> Iterator[Floats]:
     rows, so no row that is still to come belongs before the first of the next page.
     """
     with SpooledTemporaryFile(_MEMORY_BYTES) as spill:
-        extents, firsts = [], []
+        runs, firsts = [], []
         for chunk in chunks:
             rows, width = _in_order(chunk.T, by), len(chunk)
-            step = max(_PAGE_CELLS // width, 1)
-            edges = np.append(np.arange(0, len(rows), step), len(rows))
-            extents.append(Spans.between(spill.tell() + edges * rows[0].nbytes))
-            firsts.append(_keys(rows[::step], by))
+            page_rows = max(_PAGE_CELLS // width, 1)
+            edges = np.append(np.arange(0, len(rows), page_rows), len(rows))
+            runs.append(Spans.between(spill.tell() + edges * rows[0].nbytes))
+            firsts.append(_keys(rows[::page_rows], by))
             spill.write(rows.data.cast("B"))
         first_keys = np.concatenate(firsts)
         order = np.argsort(first_keys, kind="stable")
-        pages, bounds = Spans.chain(extents)[order], np.append(first_keys[order], np.inf)
-        # Up to a page of each chunk is held over, and sorted again with the next pages.
-        held, step = b"", max(_MERGED_PAGES, 2 * len(extents))
+        pages, bounds = Spans.chain(runs)[order].pairs(), np.append(first_keys[order], np.inf)
+        # Up to a page of each run is held over, and sorted again with the next pages.
+        held, step = b"", max(_MERGED_PAGES, 2 * len(runs))
         for first in range(0, len(pages), step):
-            numbers = np.arange(first, min(first + step, len(pages)))
-            parts = [held]
-            for start, stop in pages[numbers].pairs():
-                spill.seek(start)
-                parts.append(spill.read(stop - start))
-            rows = np.frombuffer(b"".join(parts)).reshape(-1, width)
+            parts = [_read(spill, *page) for page in pages[first : first + step]]
+            rows = np.frombuffer(b"".join([held, *parts])).reshape(-1, width)
             # A stable sort merges the runs that are already in order.
             rows = rows.take(np.argsort(_keys(rows, by), kind="stable"), axis=0)
-            ready = _keys(rows, by).searchsorted(bounds[numbers[-1] + 1], side="right")
+            ready = _keys(rows, by).searchsorted(bounds[first + len(parts)], side="right")
             held = rows[ready:].tobytes()
             yield rows[:ready].T
+
+
+def _read(spill: IO[bytes], start: int, stop: int) -> bytes:
+    spill.seek(start)
+    return spill.read(stop - start)
 
 
 def _rank(rows: Floats, by: int) -> Floats:
@@ -73,7 +75,7 @@ def _keys(rows: Floats, by: int) -> np.ndarray:
 
 
 def _in_order(rows: Floats, by: int) -> Floats:
-    # Equal to an argsort of the keys, and several times as fast.
+    """Equal to taking an argsort of the keys, and several times as fast."""
     order = np.argsort(_rank(rows, by))
     series = rows[:, SERIES].astype(np.int64)
     packed = np.sort(series[order] << 32 | np.arange(len(rows)))
