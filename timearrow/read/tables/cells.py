@@ -1,27 +1,31 @@
 """From rows of text, as a text file or a workbook gives them, to typed chunks."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from timearrow.errors import InputError
-from timearrow.read.tables.header import (
+from timearrow.read.scratch import Scratch
+from timearrow.read.tables.header import Header
+from timearrow.read.tables.kinds import (
+    COMMENT_SIGNS,
     MISSING,
     NUMBER,
     TEXT,
-    Header,
     Row,
     is_comment,
     kind_of,
 )
 from timearrow.read.tables.numbers import decimal_mark, is_missing, is_number, parse_numbers
-from timearrow.read.tables.table import LINE, Spool, Table
+from timearrow.read.tables.table import LINE_COLUMN, Spool, Table
 from timearrow.read.tables.vocabulary import role_of
 from timearrow.settings.reading import ReadSettings
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
+_PROSE = rf"^ *({'|'.join(COMMENT_SIGNS)}|({'|'.join(sorted(_TOTALS))})[: ]*$)"
 
 
 def keeps_text(name: str, settings: ReadSettings) -> bool:
@@ -55,7 +59,7 @@ class Cells:
         lines = [line for line, _ in kept]
         columns = [*zip(*(row for _, row in kept), strict=True)] or [()] * width
         texts = dict(zip(self.names, columns, strict=True))
-        cells = pa.array([cell for name in self.numeric for cell in texts[name]], pa.string())
+        cells = pa.array([*chain.from_iterable(texts[name] for name in self.numeric)], pa.string())
         self.decimal = self.decimal or decimal_mark(cells, self._delimiter)
         values, stray = parse_numbers(cells, self.decimal or ".", self._settings.missing)
         shape = (len(self.numeric), len(kept))
@@ -70,19 +74,25 @@ class Cells:
             else pa.array(texts[name], pa.string())
             for name in self.names
         }
-        return pa.table(arrays | {LINE: pa.array(np.array(lines, np.int64))})
+        return pa.table(arrays | {LINE_COLUMN: pa.array(np.array(lines, np.int64))})
 
-    def ends_in_totals(self, chunk: pa.Table) -> bool:
-        """Whether a chunk that parsed cleanly ends in a row of totals."""
-        last = (chunk[name][-1].as_py() for name in set(self.names) - set(self.numeric))
-        return any(map(_is_total, last))
+    def may_hold_prose(self, chunk: pa.Table) -> bool:
+        """Whether a chunk that parsed cleanly has rows that `convert` might pass over."""
+        kinds = dict(zip(self.names, self.header.kinds, strict=True))
+        # An id may look like a total or a comment, so of such columns only the end is suspect.
+        columns = (
+            chunk[name][-1:] if kinds[name] == TEXT else chunk[name]
+            for name in kinds.keys() - self.numeric
+        )
+        found = (pc.match_substring_regex(cells, _PROSE, ignore_case=True) for cells in columns)
+        return any(pc.any(flags).as_py() for flags in found)
 
-    def table(self, chunks: Iterable[pa.Table], scratch: Path) -> Table:
+    def table(self, chunks: Iterable[pa.Table], scratch: Scratch) -> Table:
         spool = Spool(chunks, scratch)
         unnamed = {n for n, cell in zip(self.names, self.header.cells, strict=True) if not cell}
         doubtful = [name for name in self.numeric if name in unnamed or name in self._first_stray]
         empty = set(doubtful)
-        for chunk in spool(doubtful):
+        for chunk in spool(doubtful) if doubtful else ():
             empty = {name for name in empty if chunk[name].null_count == len(chunk)}
         table = Table(
             [name for name in self.names if name not in empty],
@@ -92,6 +102,7 @@ class Cells:
             unnamed - empty,
             units=dict(zip(self.names, self.header.units, strict=False)),
             rate=self.header.rate,
+            notes=[*self.header.notes],
         )
         for name, (line, text) in self._first_stray.items():
             table.faults[name] = stray_text(table.where(line, name), text)
@@ -111,8 +122,14 @@ class Cells:
         width = len(self.names)
         if not row:
             return None
-        if row[0][:1].isdigit() and len(row) == width and row != self.header.cells:
+        is_names = row == self.header.cells and not self.header.could_be_data
+        if len(row) == width and row[0].lstrip("-")[:1].isdigit() and not is_names:
             return row
+        if row[0] == "Interval=":
+            raise InputError(
+                f"{self._row_word} {line} begins another LabChart block, with a clock and settings "
+                "of its own; export each block to a file of its own"
+            )
         if self._is_prose(row):
             self._skipped.append(line)
             return None
@@ -135,15 +152,11 @@ class Cells:
         if not filled or len(self.names) == 1:
             return False
         column = row.index(filled[0])
-        if _is_total(filled[0]):
+        if filled[0].lower().strip(": ") in _TOTALS:
             # "Total" may as well be an id, but then its row is as full as any other.
             return self.header.kinds[column : column + 1] != [TEXT] or not all(row)
         alone = len(filled) == 1 or (len(row) < len(self.names) and not any(map(is_number, row)))
         return column == 0 and alone and kind_of(filled[0]) == TEXT
-
-
-def _is_total(cell: str) -> bool:
-    return cell.lower().strip(": ") in _TOTALS
 
 
 def stray_text(where: str, text: str) -> str:
