@@ -6,9 +6,9 @@ from posixpath import basename
 from typing import Any
 
 from timearrow.columns.totals import LEVEL
+from timearrow.folder_names import SERIES, SOURCES
 from timearrow.learn.rates import distinct_rates, is_among, rates_in_words
 from timearrow.settings.job import MODEL_RATES
-from timearrow.store.folder import SERIES, SOURCES
 from timearrow.store.results import Results
 
 _MOST_INPUTS = 8

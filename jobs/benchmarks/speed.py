@@ -59,8 +59,9 @@ def whole_job(source: Path, scratch: Path, **options: object) -> tuple[float, pd
 
 def against_peers(scratch: Path, edf: Path | None) -> Rows:
     """The whole job against each peer's search over the same 36 orders, in one direction."""
-    np.save(scratch / "simulated.npy", simulate(count=2560))
-    inputs = {"simulated": (scratch / "simulated.npy", simulate(count=2560))}
+    simulated = simulate(count=10_000)
+    np.save(scratch / "simulated.npy", simulated)
+    inputs = {"simulated": (scratch / "simulated.npy", simulated)}
     if edf:
         import edfio
 

@@ -1,5 +1,6 @@
 """Dividing the windows among parts. The division depends on the inputs and settings alone."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import sha256
@@ -72,6 +73,20 @@ class Share:
 def group_for_reading(items: list[Input]) -> list[list[Input]]:
     size = max(1, len(items) // READING_TASKS_WANTED)
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def group_for_scoring(part: list[Share]) -> list[list[Share]]:
+    """Shares of one chunk go together, since any batch costs as much as a few windows."""
+    groups: list[list[Share]] = []
+    room = 0.0
+    for share in part:
+        cost = share.cost if len(share.chunks) == 1 else math.inf
+        if cost > room:
+            groups.append([])
+            room = CHUNK_POINTS
+        groups[-1].append(share)
+        room -= cost
+    return groups
 
 
 def part_cost_for(readings: Iterable[Reading]) -> int:

@@ -1,14 +1,13 @@
 """What runs on a worker. A task writes only under new names, so it is safe to run twice."""
 
+from collections import deque
 from dataclasses import dataclass
 from functools import partial
-from uuid import uuid4
 
 import pyarrow as pa
 
 from timearrow.batch.errors import describe, is_out_of_room, with_retries
-from timearrow.batch.plan import CHUNK_POINTS, Reading, Share
-from timearrow.columns.tables import WINDOWS_SCHEMA
+from timearrow.batch.plan import CHUNK_POINTS, Reading, Share, group_for_scoring
 from timearrow.cut.survey import survey
 from timearrow.pool.pool import Pool
 from timearrow.read.inputs import Input
@@ -45,7 +44,7 @@ def read_inputs(
 
 def _read_input(folder: Folder, settings: ResultSettings, item: Input) -> Reading | Failure:
     def read() -> Reading:
-        found = survey(item, settings, staging=f"{folder.url}/{SCRATCH}/{uuid4().hex}")
+        found = survey(item, settings, staging=f"{folder.url}/{SCRATCH}")
         return Reading(item.source, item.fingerprint, found, found.ranges(CHUNK_POINTS))
 
     try:
@@ -56,26 +55,37 @@ def _read_input(folder: Folder, settings: ResultSettings, item: Input) -> Readin
 
 def score_part(folder: Folder, settings: ResultSettings, part: list[Share]) -> Outcome:
     scored, failures = [], []
-    for share in part:
+    groups = deque(group_for_scoring(part))
+    while groups:
+        shares = groups.popleft()
         try:
-            scored.append(_score_share(share, settings))
+            scored += _score_together(shares, settings)
         except Exception as error:
-            failures.append(Failure.of(share.source, error))
+            if len(shares) == 1:
+                failures.append(Failure.of(shares[0].source, error))
+            else:  # Each is tried alone, so that only the guilty fail.
+                groups.extendleft([share] for share in reversed(shares))
     return Outcome(with_retries(lambda: Draft.write(folder, scored)) if scored else None, failures)
 
 
-def _score_share(share: Share, settings: ResultSettings) -> ScoredPiece:
-    # Imported here, so that a driver whose workers are elsewhere never loads Numba.
+def _score_together(shares: list[Share], settings: ResultSettings) -> list[ScoredPiece]:
+    # Imported here, so that a rerun with nothing to do never loads Numba.
     from timearrow.pool.windows import score_and_sum
 
-    tables, pool = [], Pool(settings.alpha)
-    for chunk in share.chunks:
-        loaded = with_retries(partial(share.survey.load, chunk))
-        facts = with_retries(partial(share.survey.series_table, chunk))
-        scores, sums = score_and_sum(loaded, facts["series"], settings)
-        pool.add(facts, sums)
-        tables.append(pa.table([*loaded.places.columns, *scores.columns], schema=WINDOWS_SCHEMA))
-    windows = pa.concat_tables(tables)
+    tables: list[list[pa.Table]] = [[] for _ in shares]
+    pools = [Pool(settings.alpha) for _ in shares]
+    for chunks in zip(*(share.chunks for share in shares), strict=True):
+        loaded, facts = [], []
+        for share, chunk in zip(shares, chunks, strict=True):
+            loaded.append(with_retries(partial(share.survey.load, chunk)))
+            facts.append(with_retries(partial(share.survey.series_table, chunk)))
+        for index, (windows, sums) in enumerate(score_and_sum(loaded, facts, settings)):
+            tables[index].append(windows)
+            pools[index].add(facts[index], sums)
+    return list(map(_as_piece, shares, map(pa.concat_tables, tables), pools))
+
+
+def _as_piece(share: Share, windows: pa.Table, pool: Pool) -> ScoredPiece:
     summary = pool.summary(is_whole_input=len(windows) == share.survey.window_count)
     start, stop = share.chunks[0].start, share.chunks[-1].stop
     piece = Piece(share.source, share.edition, start, stop, len(summary))

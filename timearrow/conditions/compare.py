@@ -16,10 +16,11 @@ from timearrow.columns.schema import schema_of
 from timearrow.conditions.design import Design, choose_design
 from timearrow.conditions.means import find_conditions, sums_by_trial, with_ids_as_subjects
 from timearrow.errors import InputError
+from timearrow.folder_names import COMPARISONS
 from timearrow.kernels.arrays import Floats
 from timearrow.settings.comparing import CompareSettings
 from timearrow.stats.permutation import permutation_test
-from timearrow.store.folder import COMPARISONS, SCRATCH, FolderError, to_parquet
+from timearrow.store.folder import SCRATCH, FolderError, to_parquet
 from timearrow.store.results import Results, open_results
 
 _SCHEMA = schema_of(Difference)

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.errors import InputError, SettingsError
+from timearrow.folder_names import SERIES, WINDOWS
 from timearrow.read.source import listing
 from timearrow.settings.comparing import CompareSettings
-from timearrow.store.folder import SERIES, WINDOWS
 from timearrow.store.results import Results
 
 _COLUMNS = ("condition", "task", "session", "run")

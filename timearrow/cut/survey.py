@@ -41,6 +41,17 @@ class Windows:
     """Samples a second, or NaN."""
     placing: Placing
 
+    @classmethod
+    def join(cls, parts: list["Windows"]) -> "Windows":
+        fields = zip(*(part.placing for part in parts), strict=True)
+        return cls(
+            pa.concat_tables(part.places for part in parts).combine_chunks(),
+            np.concatenate([part.values for part in parts]),
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+            np.concatenate([part.rates for part in parts]),
+            Placing(*(np.concatenate(field, axis=-1) for field in fields)),
+        )
+
 
 @dataclass(frozen=True)
 class Survey:

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Singles = NDArray[np.float32]
+Single = np.float32
+Singles = NDArray[Single]
 Integers = NDArray[np.int64]
 # One row of a structured array. Numba passes it by reference and reads its fields by name.
 Record = np.record

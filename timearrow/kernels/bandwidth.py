@@ -91,7 +91,7 @@ def _count_within(
 def _count_in_space(points: Floats, limit: float, distances: Floats) -> tuple[int, float, float]:
     # Positive floats are ordered as their bits are, and only integers' extremes are vectorised.
     nearest, farthest = np.float64(limit).view(np.int64), np.float64(math.inf).view(np.int64)
-    count, inside, outside = 0, 0, farthest
+    count, inside, outside = 0, np.int64(0), farthest
     for i in range(len(distances)):
         for j in range(i):
             distances[j] = 0.0
@@ -102,8 +102,8 @@ def _count_in_space(points: Floats, limit: float, distances: Floats) -> tuple[in
         for j in range(i):
             bits = np.float64(distances[j]).view(np.int64)
             within = bits <= nearest
-            count += within
-            inside = max(inside, bits if within else 0)
+            count += int(within)
+            inside = max(inside, bits if within else np.int64(0))
             outside = min(outside, farthest if within else bits)
     return count, np.int64(inside).view(np.float64), np.int64(outside).view(np.float64)
 

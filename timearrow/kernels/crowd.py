@@ -1,7 +1,7 @@
 """Stands a fixed grid in for the crowd of a sample's pairs, so that HSIC need not visit them.
 
-A Gaussian kernel is smooth, so over a few bandwidths it is all but a polynomial in each point. A sum
-over points then equals a weighted sum over that polynomial's nodes. Pairs outside the grid, and
+A Gaussian kernel is smooth, so over a few bandwidths it is all but a polynomial in each point. A
+sum over points then equals a weighted sum over that polynomial's nodes. Pairs outside the grid, and
 all pairs of vectors, are strays and stay as they are.
 """
 
@@ -14,11 +14,11 @@ from timearrow.kernels.compiler import inlined, strict_kernel
 NODES = 24
 # With the kernel 2^-distance², its square is interpolated to 1e-5, and itself to rounding.
 _REACH = 3.0
-_PLACES = np.float32(_REACH * np.cos(np.pi * (np.arange(NODES) + 0.5) / NODES))
-_SCALES = np.float32(1 / np.prod(np.subtract.outer(_PLACES, _PLACES) + np.eye(NODES), axis=1))
+_PLACES = (_REACH * np.cos(np.pi * (np.arange(NODES) + 0.5) / NODES)).astype(np.float32)
+_SCALES = (1 / np.prod(_PLACES[:, None] - _PLACES + np.eye(NODES), axis=1)).astype(np.float32)
 # Keeps a value that lies on a node from dividing zero by zero.
 _TINY = np.float32(1e-20)
-# The crowd is taken this many pairs at a time, which keeps it in the cache and float32 exact enough.
+# So many pairs at a time stay in the cache, and their float32 sums are exact enough.
 CROWD_AT_ONCE = 256
 
 

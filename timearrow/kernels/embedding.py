@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from timearrow.kernels.algebra import padded
-from timearrow.kernels.arrays import Floats, Singles
+from timearrow.kernels.arrays import Floats, Single, Singles
 from timearrow.kernels.compiler import kernel
 
 # Points are taken so many at a time, which keeps them in the cache and float32 sums exact enough.
@@ -101,5 +101,5 @@ def _start_waves(u: Floats, spacing: float, waves: Singles) -> int:
 
 
 @kernel
-def _turn(c: float, s: float, by_cos: float, by_sin: float) -> tuple[float, float]:
+def _turn(c: Single, s: Single, by_cos: Single, by_sin: Single) -> tuple[Single, Single]:
     return c * by_cos - s * by_sin, s * by_cos + c * by_sin

@@ -1,5 +1,7 @@
 """Scores loaded windows, and reduces them to sums for their series while they are at hand."""
 
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,6 +9,7 @@ import pyarrow.compute as pc
 from timearrow.columns.arrow import to_table
 from timearrow.columns.schema import schema_of
 from timearrow.columns.scores import Result
+from timearrow.columns.tables import WINDOWS_SCHEMA
 from timearrow.columns.totals import LEVEL
 from timearrow.cut.grids import Placing
 from timearrow.cut.survey import Windows
@@ -32,22 +35,36 @@ _GUARD_POINTS, _GUARD_STRIDE = 4_000, 8
 
 
 def score_and_sum(
-    windows: Windows, series: pa.ChunkedArray, settings: ScoreSettings
-) -> tuple[pa.Table, Sums]:
-    """A row of scores for each window, and a record of sums for each of the named series."""
-    batch = Batch(windows.values, windows.offsets)
-    owners = pc.index_in(windows.places["series"], series).to_numpy().astype(np.int64)
-    examined = _windows_for_guard(windows.placing, batch.lengths)
-    tables, sums, rows = [], np.zeros(len(series), SERIES_SUMS), slice(0, 0)
-    for columns, evidence in score_groups(batch, settings, windows.rates, examined):
+    loaded: list[Windows], series: list[pa.Table], settings: ScoreSettings
+) -> list[tuple[pa.Table, Sums]]:
+    """For each input's windows, their rows of `windows`, and the sums of each of its `series`."""
+    series_edges = np.cumsum([0, *map(len, series)])
+    owners = np.concatenate(
+        [
+            first + pc.index_in(windows.places["series"], table["series"]).to_numpy()
+            for windows, table, first in zip(loaded, series, series_edges[:-1], strict=True)
+        ],
+        dtype=np.int64,
+    )
+    joined, sums = Windows.join(loaded), np.zeros(series_edges[-1], SERIES_SUMS)
+    batch = Batch(joined.values, joined.offsets)
+    examined = _windows_for_guard(joined.placing, batch.lengths)
+    tables, rows = [], slice(0, 0)
+    for columns, evidence in score_groups(batch, settings, joined.rates, examined):
         tables.append(to_table(columns, _SCHEMA))
         rows = slice(rows.stop, rows.stop + len(tables[-1]))
         if evidence:
-            placing = windows.placing.take(rows)
-            _add_evidence(sums, owners[rows], placing, columns["length"], evidence)
+            _add_evidence(
+                sums, owners[rows], joined.placing.take(rows), columns["length"], evidence
+            )
     scores = pa.concat_tables(tables).combine_chunks()
     _add_counts(sums, owners, scores)
-    return scores, sums
+    table = pa.table([*joined.places.columns, *scores.columns], schema=WINDOWS_SCHEMA)
+    edges = np.searchsorted(owners, series_edges)
+    return [
+        (table[slice(*windows)], sums[slice(*own)])
+        for windows, own in zip(pairwise(edges), pairwise(series_edges), strict=True)
+    ]
 
 
 def _windows_for_guard(placing: Placing, lengths: Integers) -> Flags:

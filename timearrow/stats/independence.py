@@ -119,7 +119,7 @@ def _test(
 
 
 def _in_bandwidths(samples: Floats, sizes: Integers) -> tuple[Floats, Flags]:
-    """Each sample about its middle, in units that make the kernel 2^-distance², and if it varies."""
+    """Each sample about its middle, scaled so that its kernel is 2^-distance², and if it varies."""
     ordered = samples
     if samples.shape[1] == 1:
         ordered = np.where(np.arange(samples.shape[2]) < sizes[:, None, None], samples, np.inf)

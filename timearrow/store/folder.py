@@ -14,13 +14,7 @@ import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
 from timearrow.errors import TimearrowError
-from timearrow.folder_names import COMPARISONS as COMPARISONS
-from timearrow.folder_names import RUN_FILE as RUN_FILE
-from timearrow.folder_names import SERIES as SERIES
-from timearrow.folder_names import SOURCES as SOURCES
-from timearrow.folder_names import STATE as STATE
-from timearrow.folder_names import TABLES as TABLES
-from timearrow.folder_names import WINDOWS as WINDOWS
+from timearrow.folder_names import STATE
 
 REPORT_FILE = "report.html"
 MANIFEST = f"{STATE}/manifest.json"
@@ -88,7 +82,10 @@ class Folder:
             return bytes(store.cat_file(self.path(name)))
 
     def read_parquet(self, name: str) -> pq.ParquetFile:
-        return pq.ParquetFile(pa.BufferReader(self.read(name)))
+        # Copied, since a thread of Arrow's that lets go of Python's bytes at exit aborts Python.
+        copy = pa.BufferOutputStream()
+        copy.write(self.read(name))
+        return pq.ParquetFile(pa.BufferReader(copy.getvalue()))
 
     def put(self, name: str, content: bytes, mode: str = "overwrite") -> None:
         """Write in place, which only an object store does in one step. `create` never replaces."""

@@ -8,18 +8,16 @@ from hashlib import sha256
 from importlib.metadata import version
 from typing import Any
 
+from timearrow.folder_names import COMPARISONS, TABLES, WINDOWS
 from timearrow.settings.job import MODEL_RATES
 from timearrow.store.folder import (
     COMPARISON_NAME,
-    COMPARISONS,
     HELD,
     MANIFEST,
     RECEIPTS,
     REPORT_FILE,
     SCRATCH,
-    TABLES,
     WHOLE_TABLE,
-    WINDOWS,
     Folder,
     FolderError,
 )

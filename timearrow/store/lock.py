@@ -10,7 +10,8 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from timearrow.store.folder import STATE, Folder, FolderError
+from timearrow.folder_names import STATE
+from timearrow.store.folder import Folder, FolderError
 
 logger = logging.getLogger(__name__)
 

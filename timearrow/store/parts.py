@@ -14,12 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.columns.tables import WINDOWS_SCHEMA
+from timearrow.folder_names import WINDOWS
 from timearrow.store.folder import (
     HELD,
     PART_NAME,
     RECEIPTS,
     WHOLE_TABLE,
-    WINDOWS,
     Folder,
     FolderError,
     to_parquet,

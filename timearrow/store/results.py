@@ -10,15 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from timearrow.columns.tables import SERIES_SCHEMA, SOURCES_SCHEMA, WINDOWS_SCHEMA
-from timearrow.store.folder import (
-    RUN_FILE,
-    SERIES,
-    SOURCES,
-    WHOLE_TABLE,
-    WINDOWS,
-    Folder,
-    FolderError,
-)
+from timearrow.folder_names import RUN_FILE, SERIES, SOURCES, WINDOWS
+from timearrow.store.folder import WHOLE_TABLE, Folder, FolderError
 from timearrow.store.parts import part_names
 from timearrow.store.run_file import RunFile
 
@@ -123,8 +116,7 @@ def _read(folder: Folder, table: str, names: list[str], columns: list[str] | Non
     def read_file(name: str) -> list[pa.RecordBatch]:
         try:
             file = folder.read_parquet(f"{table}/{name}")
-            # A thread of Arrow's that lets go of Python's bytes while Python exits aborts it.
-            return file.read(columns, use_threads=False).cast(schema).to_batches()
+            return file.read(columns).cast(schema).to_batches()
         except (OSError, ValueError) as error:
             raise FolderError(f"cannot read {folder}/{table}/{name}: {error}") from None
 

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from timearrow.store.folder import RUN_FILE, Folder, FolderError
+from timearrow.folder_names import RUN_FILE
+from timearrow.store.folder import Folder, FolderError
 
 FORMAT_VERSION = 1
 

@@ -15,10 +15,11 @@ import pyarrow.parquet as pq
 from timearrow.columns.schema import schema_of
 from timearrow.columns.tables import SERIES_SCHEMA, SOURCES_SCHEMA
 from timearrow.columns.totals import LEVEL, Totals
+from timearrow.folder_names import SERIES, SOURCES
 from timearrow.kernels.arrays import Floats
 from timearrow.pool.pool import POOLED_SERIES, Pool
 from timearrow.pool.verdicts import q_values
-from timearrow.store.folder import SERIES, SOURCES, WHOLE_TABLE, Folder, to_parquet
+from timearrow.store.folder import WHOLE_TABLE, Folder, to_parquet
 from timearrow.store.manifest import Entry, Manifest
 from timearrow.store.parts import Parts
 
