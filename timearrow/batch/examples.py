@@ -18,7 +18,7 @@ from timearrow.batch import plan
 from timearrow.batch.errors import KILLED, ClusterError, describe, name_and_error, with_retries
 from timearrow.batch.graph import Value
 from timearrow.batch.reading import survey_inputs
-from timearrow.batch.run import SMALL_JOB_COST, list_inputs
+from timearrow.batch.run import list_inputs
 from timearrow.batch.tasks import Failure
 from timearrow.batch.workers import Workers
 from timearrow.errors import InputError
@@ -129,7 +129,7 @@ class Gatherer:
             pieces.extend(self._without_failures(results))
             self._advance(sum(share.window_count for share in part))
 
-        is_large = sum(reading.cost for reading in readings) > SMALL_JOB_COST
+        is_large = self._workers.is_much_to_score(sum(reading.cost for reading in readings))
         task = partial(_describe_part, self._recipes)
         for part in self._workers.map(task, parts, record, is_large=is_large):
             record(part, [Failure(share.source, KILLED) for share in part])

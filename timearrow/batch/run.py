@@ -26,9 +26,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-# Below this size, threads are done before processes would have earned back their start-up.
-SMALL_JOB_COST = 2**25
-
 _SAVE_SECONDS = 1.0
 
 
@@ -172,7 +169,7 @@ class _Driver:
             partial(score_part, self._ledger.folder, self._settings),
             parts,
             record,
-            is_large=sum(share.cost for share in shares) > SMALL_JOB_COST,
+            is_large=self._workers.is_much_to_score(sum(share.cost for share in shares)),
         )
         for part in killed:
             record(part, Outcome(None, [Failure(share.source, KILLED) for share in part]))

@@ -13,6 +13,10 @@ from timearrow.settings.job import NAMED_SCHEDULERS, RunSettings
 if TYPE_CHECKING:
     from distributed import Client
 
+# Threads wait for one another more, the more of them there are. While a job's cost times their
+# number is below this, they are done before processes would have earned back their start-up.
+_SMALL_JOB = 2**28
+
 
 class Workers:
     """The workers that the settings ask for. Closing `cleanup` stops those that were started."""
@@ -26,11 +30,15 @@ class Workers:
 
             client = cleanup.enter_context(connect(scheduler))
         self._settings = settings
+        self._count = settings.workers or CPU_COUNT
         self._cleanup = cleanup
         self._cluster = Cluster(client) if client else None
         self.are_local = not client and scheduler != "cluster"
         if self._cluster:
             self._cluster.refuse_other_versions()
+
+    def is_much_to_score(self, cost: float) -> bool:
+        return cost * self._count > _SMALL_JOB
 
     def map(
         self,
@@ -57,16 +65,15 @@ class Workers:
     def _runner(self, is_large: bool) -> Threads | Cluster:
         if self._cluster:
             return self._cluster
-        count = self._settings.workers or CPU_COUNT
         match self._settings.scheduler or ("processes" if is_large else "threads"):
             case "synchronous":
                 return Threads(None)
             case "threads":
-                return Threads(count)
+                return Threads(self._count)
             case "processes":
                 from timearrow.batch.clusters import local_cluster
 
-                self._cluster = self._cleanup.enter_context(local_cluster(count))
+                self._cluster = self._cleanup.enter_context(local_cluster(self._count))
             case _:
                 from timearrow.batch.jobqueue import batch_cluster
 

@@ -1,7 +1,7 @@
 """Keeps compiled kernels on disk, so that only the first run compiles.
 
 Numba's own cache misses edits to a callee and has no lock. So each version of the kernels gets a
-folder of its own, and one process fills it while the others wait.
+folder of its own, which is filled under a lock.
 """
 
 import hashlib
@@ -12,6 +12,8 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
@@ -27,7 +29,8 @@ from timearrow.kernels.compiler import ENTRIES
 logger = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parent
-_COMPLETE = "complete"
+# Two processes compile at once, each the entries of one of these packages.
+_HALVES = ("timearrow.kernels", "timearrow.kernels.arma")
 _loading = threading.Lock()
 _loaded = threading.Event()
 
@@ -46,10 +49,10 @@ def _load() -> None:
     with ExitStack() as cleanup:
         folder = _usable_folder(_fingerprint(_sources()))
         folder = folder or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        if not (folder / _COMPLETE).exists():
-            logger.warning("Compiling the kernels. This takes about half a minute, this time only.")
+        if not all((folder / f"{half}.complete").exists() for half in _HALVES):
+            logger.warning("Compiling the kernels. This takes about 20 seconds, this time only.")
             _compile_elsewhere(folder)
-        _bind_entries(folder)
+        _bind_entries(folder, _HALVES)
 
 
 def _compile_elsewhere(folder: Path) -> None:
@@ -57,36 +60,46 @@ def _compile_elsewhere(folder: Path) -> None:
 
     Their rounding then differs, and a first run would not equal a second.
     """
-    program = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as c; c.fill(sys.argv[1])"
-    command = [sys.executable, "-c", program, str(folder), *sys.path]
-    child = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if child.returncode:
-        raise TimearrowError(f"cannot compile the kernels into {folder}:\n{child.stderr[-4000:]}")
+    program = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import fill"
+    program += "; fill(*sys.argv[1:3])"
+
+    def compile_half(half: str) -> None:
+        command = [sys.executable, "-c", program, str(folder), half, *sys.path]
+        child = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if child.returncode:
+            raise TimearrowError(
+                f"cannot compile the kernels into {folder}:\n{child.stderr[-4000:]}"
+            )
+
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(compile_half, _HALVES))
 
 
-def fill(folder: str) -> None:
-    """Compile every entry into the folder, unless another process gets there first."""
+def fill(folder: str, half: str) -> None:
+    """Compile a half of the entries into the folder, unless another process gets there first."""
     from filelock import FileLock
 
-    with FileLock(Path(folder, "lock")):
-        if not Path(folder, _COMPLETE).exists():
-            _bind_entries(Path(folder))
-            Path(folder, _COMPLETE).touch()
+    complete = Path(folder, f"{half}.complete")
+    with FileLock(Path(folder, f"{half}.lock")):
+        if not complete.exists():
+            _bind_entries(Path(folder), [half])
+            complete.touch()
 
 
 def _sources() -> list[Path]:
     return sorted(_PACKAGE.rglob("[!_.]*.py"))
 
 
-def _bind_entries(folder: Path) -> None:
+def _bind_entries(folder: Path, halves: Collection[str]) -> None:
     """Load each entry from the folder. Numba compiles and saves those that are not there."""
     for source in _sources():
         import_module(".".join((__package__, *source.relative_to(_PACKAGE).with_suffix("").parts)))
     users_folder = numba.config.CACHE_DIR
     # Entries share helpers and the first copy loaded wins, so the order must not vary.
     for dispatcher, argument_types in sorted(ENTRIES, key=lambda entry: entry[0].__name__):
-        if dispatcher.signatures:
-            continue  # An interrupted first attempt got this far.
+        # An entry has a signature if an interrupted first attempt got this far.
+        if dispatcher.signatures or dispatcher.__module__.rpartition(".")[0] not in halves:
+            continue
         numba.config.CACHE_DIR = str(folder)
         try:
             dispatcher.enable_caching()

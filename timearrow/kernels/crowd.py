@@ -38,7 +38,7 @@ def summarise(
             y_points[axis, g] = _PLACES[g]
         for h in range(NODES):
             joint[g, h] = 0.0
-    count, waiting = NODES, 0
+    count, waiting = len(joint), 0
     for i in range(m):
         if len(x) == len(y) == 1 and max(abs(x[0, i]), abs(y[0, i])) < _REACH:
             work[0, NODES, waiting], work[1, NODES, waiting] = x[0, i], y[0, i]

@@ -6,11 +6,11 @@ import numpy as np
 from numba import types
 
 from timearrow.kernels.arrays import Floats, Integers
-from timearrow.kernels.compiler import OFFSETS, VALUES, entry, writes
+from timearrow.kernels.compiler import OFFSETS, entry, writes
 from timearrow.kernels.embedding import WAVES_SHAPE, embed, max_frequencies
 
 
-@entry(VALUES, OFFSETS, writes(types.float64, 2))
+@entry(writes(types.float64), OFFSETS, writes(types.float64, 2))
 def shape_of_residuals(residuals: Floats, offsets: Integers, out: Floats) -> None:
     """Fill `out[:, window]` with the third moment, the fourth, and the MMD to the Gaussian."""
     waves = np.zeros(WAVES_SHAPE, np.float32)

@@ -11,7 +11,7 @@ from numba import types
 
 from timearrow.kernels.algebra import dot, mean
 from timearrow.kernels.arrays import Floats, Integers, Singles
-from timearrow.kernels.compiler import OFFSETS, entry, kernel, reads, writes
+from timearrow.kernels.compiler import OFFSETS, entry, kernel, writes
 from timearrow.kernels.embedding import WAVES_SHAPE, embed, max_frequencies, witness_at
 from timearrow.kernels.exponential import half_to_the
 
@@ -24,7 +24,7 @@ _GAUSSIAN_BUMP_MEAN = _BUMP_WIDTH / math.sqrt(1.0 + _BUMP_WIDTH**2)
 _TINY = 1e-18
 
 
-@entry(reads(types.float64, 2), OFFSETS, writes(types.float64), writes(types.float64))
+@entry(writes(types.float64, 2), OFFSETS, writes(types.float64), writes(types.float64))
 def witness_scores(residuals: Floats, offsets: Integers, scores: Floats, freedoms: Floats) -> None:
     """Fill each window's score and its degrees of freedom as a Student's t."""
     waves = np.zeros(WAVES_SHAPE, np.float32)

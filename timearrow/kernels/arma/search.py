@@ -96,7 +96,7 @@ def _search(
                 _advance(agenda, descents[index], costs[index], gradient, residuals, work)
 
 
-@kernel
+@inlined
 def _advance(
     agenda: Record, descent: Record, cost: float, gradient: Floats, residuals: Floats, work: Floats
 ) -> None:
