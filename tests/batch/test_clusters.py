@@ -92,7 +92,8 @@ def test_an_input_that_kills_its_worker_fails_alone(client, recordings, out):
             from timearrow.pool import windows
 
             def crashing(loaded, *more, score=windows.score_and_sum):
-                return os._exit(1) if len(loaded.places) == 20 else score(loaded, *more)
+                is_guilty = any(len(chunk.places) == 20 for chunk in loaded)
+                return os._exit(1) if is_guilty else score(loaded, *more)
 
             windows.score_and_sum = crashing
 

@@ -116,3 +116,13 @@ def test_a_real_recording(data, out):
     results = timearrow.run(data / "eeg/eegmmidb_S001R04.edf", out, window=500)
     assert len(pd.read_parquet(out / "windows")) == 2560
     assert list(results.series.windows) == [40] * 64
+
+
+def test_small_inputs_score_together_as_they_do_alone(recordings, tmp_path):
+    inputs = [recordings / f"{number}.npy" for number in (1, 2, 4)]
+    together = timearrow.run(inputs, tmp_path / "together", window=400)
+    for path in inputs:
+        alone = timearrow.run(path, tmp_path / "alone", window=400)
+    for table in ("windows", "series", "sources"):
+        expected = getattr(alone, table)
+        pd.testing.assert_frame_equal(getattr(together, table), expected, check_exact=True)

@@ -10,6 +10,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 import timearrow
 from timearrow.batch import errors
 from timearrow.batch.errors import RunStoppedError
+from timearrow.pool import windows as pooling
 
 OPTIONS = {"window": 500, "max_order": (1, 0)}
 
@@ -64,3 +65,15 @@ def test_a_full_disk_under_a_worker_stops_the_run_rather_than_blame_the_input(
     break_store(monkeypatch, "1.npy", OSError(errno.ENOSPC, "No space left on device"), times=1)
     with pytest.raises(RunStoppedError, match="No space left"):
         timearrow.run(store, out, **OPTIONS)
+
+
+def test_an_input_that_cannot_be_scored_spares_the_rest_of_its_batch(store, out, monkeypatch):
+    def failing(loaded, *more, score=pooling.score_and_sum):
+        if any(len(chunk.places) == 3 for chunk in loaded):
+            raise MemoryError
+        return score(loaded, *more)
+
+    monkeypatch.setattr(pooling, "score_and_sum", failing)
+    results = timearrow.run(store, out, **OPTIONS)
+    assert list(results.sources.windows) == [0, 20]
+    assert "MemoryError" in results.sources.error[0]

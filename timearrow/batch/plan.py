@@ -1,6 +1,5 @@
 """Dividing the windows among parts. The division depends on the inputs and settings alone."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import sha256
@@ -75,18 +74,22 @@ def group_for_reading(items: list[Input]) -> list[list[Input]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def group_for_scoring(part: list[Share]) -> list[list[Share]]:
-    """Shares of one chunk go together, since any batch costs as much as a few windows."""
-    groups: list[list[Share]] = []
+def batches_of(part: list[Share]) -> list[list[tuple[int, range]]]:
+    """A part's chunks, each with the index of its share, in batches to be scored at once.
+
+    Small inputs go together, since any batch has the overhead of a few windows.
+    """
+    batches: list[list[tuple[int, range]]] = []
     room = 0.0
-    for share in part:
-        cost = share.cost if len(share.chunks) == 1 else math.inf
-        if cost > room:
-            groups.append([])
-            room = CHUNK_POINTS
-        groups[-1].append(share)
-        room -= cost
-    return groups
+    for index, share in enumerate(part):
+        cost = share.cost / len(share.chunks)
+        for chunk in share.chunks:
+            if cost > room:
+                batches.append([])
+                room = CHUNK_POINTS
+            batches[-1].append((index, chunk))
+            room -= cost
+    return batches
 
 
 def part_cost_for(readings: Iterable[Reading]) -> int:

@@ -1,14 +1,14 @@
 """What runs on a worker. A task writes only under new names, so it is safe to run twice."""
 
-from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from timearrow.batch.errors import describe, is_out_of_room, with_retries
-from timearrow.batch.plan import CHUNK_POINTS, Reading, Share, group_for_scoring
-from timearrow.cut.survey import survey
+from timearrow.batch.plan import CHUNK_POINTS, Reading, Share, batches_of
+from timearrow.cut.survey import Windows, survey
 from timearrow.pool.pool import Pool
 from timearrow.read.inputs import Input
 from timearrow.settings.job import ResultSettings
@@ -54,39 +54,66 @@ def _read_input(folder: Folder, settings: ResultSettings, item: Input) -> Readin
 
 
 def score_part(folder: Folder, settings: ResultSettings, part: list[Share]) -> Outcome:
-    scored, failures = [], []
-    groups = deque(group_for_scoring(part))
-    while groups:
-        shares = groups.popleft()
+    works = [_Work(share, Pool(settings.alpha)) for share in part]
+    for batch in batches_of(part):
+        loaded = (works[index].load(chunk) for index, chunk in batch)
+        _score([chunk for chunk in loaded if chunk], settings)
+    scored = [work.piece() for work in works if not work.failure]
+    draft = with_retries(lambda: Draft.write(folder, scored)) if scored else None
+    return Outcome(draft, [work.failure for work in works if work.failure])
+
+
+class _Chunk(NamedTuple):
+    work: "_Work"
+    windows: Windows
+    series: pa.Table
+
+
+@dataclass
+class _Work:
+    """What has become of a share so far."""
+
+    share: Share
+    pool: Pool
+    tables: list[pa.Table] = field(default_factory=list)
+    failure: Failure | None = None
+
+    def load(self, chunk: range) -> _Chunk | None:
+        if self.failure:
+            return None
         try:
-            scored += _score_together(shares, settings)
+            windows = with_retries(partial(self.share.survey.load, chunk))
+            series = with_retries(partial(self.share.survey.series_table, chunk))
         except Exception as error:
-            if len(shares) == 1:
-                failures.append(Failure.of(shares[0].source, error))
-            else:  # Each is tried alone, so that only the guilty fail.
-                groups.extendleft([share] for share in reversed(shares))
-    return Outcome(with_retries(lambda: Draft.write(folder, scored)) if scored else None, failures)
+            self.failure = Failure.of(self.share.source, error)
+            return None
+        return _Chunk(self, windows, series)
+
+    def piece(self) -> ScoredPiece:
+        share, windows = self.share, pa.concat_tables(self.tables)
+        summary = self.pool.summary(is_whole_input=len(windows) == share.survey.window_count)
+        start, stop = share.chunks[0].start, share.chunks[-1].stop
+        piece = Piece(share.source, share.edition, start, stop, len(summary))
+        return ScoredPiece(piece, windows, summary)
 
 
-def _score_together(shares: list[Share], settings: ResultSettings) -> list[ScoredPiece]:
+def _score(chunks: list[_Chunk], settings: ResultSettings) -> None:
+    """Score the chunks as one batch. If that fails each is tried alone, so only the guilty fail."""
     # Imported here, so that a rerun with nothing to do never loads Numba.
     from timearrow.pool.windows import score_and_sum
 
-    tables: list[list[pa.Table]] = [[] for _ in shares]
-    pools = [Pool(settings.alpha) for _ in shares]
-    for chunks in zip(*(share.chunks for share in shares), strict=True):
-        loaded, facts = [], []
-        for share, chunk in zip(shares, chunks, strict=True):
-            loaded.append(with_retries(partial(share.survey.load, chunk)))
-            facts.append(with_retries(partial(share.survey.series_table, chunk)))
-        for index, (windows, sums) in enumerate(score_and_sum(loaded, facts, settings)):
-            tables[index].append(windows)
-            pools[index].add(facts[index], sums)
-    return list(map(_as_piece, shares, map(pa.concat_tables, tables), pools))
-
-
-def _as_piece(share: Share, windows: pa.Table, pool: Pool) -> ScoredPiece:
-    summary = pool.summary(is_whole_input=len(windows) == share.survey.window_count)
-    start, stop = share.chunks[0].start, share.chunks[-1].stop
-    piece = Piece(share.source, share.edition, start, stop, len(summary))
-    return ScoredPiece(piece, windows, summary)
+    if not chunks:
+        return
+    works, windows, series = zip(*chunks, strict=True)
+    try:
+        results = score_and_sum(windows, series, settings)
+    except Exception as error:
+        if len(chunks) == 1:
+            works[0].failure = Failure.of(works[0].share.source, error)
+        else:
+            for chunk in chunks:
+                _score([chunk], settings)
+        return
+    for chunk, (table, sums) in zip(chunks, results, strict=True):
+        chunk.work.tables.append(table)
+        chunk.work.pool.add(chunk.series, sums)

@@ -1,5 +1,6 @@
 """An input read once and described briefly, so that any worker can load any of its windows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -42,7 +43,7 @@ class Windows:
     placing: Placing
 
     @classmethod
-    def join(cls, parts: list["Windows"]) -> "Windows":
+    def join(cls, parts: Sequence["Windows"]) -> "Windows":
         fields = zip(*(part.placing for part in parts), strict=True)
         return cls(
             pa.concat_tables(part.places for part in parts).combine_chunks(),

@@ -1,5 +1,6 @@
 """Scores loaded windows, and reduces them to sums for their series while they are at hand."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -35,7 +36,7 @@ _GUARD_POINTS, _GUARD_STRIDE = 4_000, 8
 
 
 def score_and_sum(
-    loaded: list[Windows], series: list[pa.Table], settings: ScoreSettings
+    loaded: Sequence[Windows], series: Sequence[pa.Table], settings: ScoreSettings
 ) -> list[tuple[pa.Table, Sums]]:
     """For each input's windows, their rows of `windows`, and the sums of each of its `series`."""
     series_edges = np.cumsum([0, *map(len, series)])
