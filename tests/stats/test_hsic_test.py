@@ -10,6 +10,7 @@ SAMPLES = {
     "gaussian": lambda generator, m: generator.standard_normal(m),
     "cauchy": lambda generator, m: generator.standard_cauchy(m),
     "mostly_ties": lambda generator, m: np.r_[1, 0, generator.poisson(0.2, m - 2)],
+    "one_spike": lambda generator, m: np.r_[1.0, np.zeros(m - 1)],
     "rounded": lambda generator, m: np.r_[9, np.round(3 * generator.standard_normal(m - 1))] / 10,
     "far_clusters": lambda generator, m: (
         generator.standard_normal(m) + 1e7 * (np.arange(m) % 5 == 0)
@@ -19,7 +20,7 @@ SAMPLES = {
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
-@given(other=st.sampled_from(list(SAMPLES)), m=st.integers(6, 200), seed=st.integers(0, 999))
+@given(other=st.sampled_from(list(SAMPLES)), m=st.integers(6, 300), seed=st.integers(0, 999))
 def test_it_matches_the_dense_formula(kind, other, m, seed):
     generator = np.random.default_rng(seed)
     x, y = SAMPLES[kind](generator, m), SAMPLES[other](generator, m)
@@ -29,7 +30,7 @@ def test_it_matches_the_dense_formula(kind, other, m, seed):
     assert result.p_value == pytest.approx(p_value, rel=1e-3, abs=1e-12)
 
 
-@pytest.mark.parametrize("kind", ["gaussian", "cauchy", "rounded"])
+@pytest.mark.parametrize("kind", ["gaussian", "cauchy", "rounded", "one_spike"])
 def test_it_matches_on_many_pairs(kind):
     generator = np.random.default_rng(0)
     x, y = SAMPLES[kind](generator, 2100), generator.standard_normal(2100)

@@ -35,15 +35,9 @@ def inner_products(left: Any, right: Any, count: int, out: Floats) -> None:
     Three rows by three share their loads, so the number of rows is a multiple of 3.
     """
     for i in range(0, len(left), 3):
+        a, b, c = left[i], left[i + 1], left[i + 2]
         for j in range(0, len(right), 3):
-            a, b, c, u, v, w = (
-                left[i],
-                left[i + 1],
-                left[i + 2],
-                right[j],
-                right[j + 1],
-                right[j + 2],
-            )
+            u, v, w = right[j], right[j + 1], right[j + 2]
             au = av = aw = bu = bv = bw = cu = cv = cw = left.dtype.type(0)
             for t in range(count):
                 au, av, aw = au + a[t] * u[t], av + a[t] * v[t], aw + a[t] * w[t]

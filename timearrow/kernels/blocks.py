@@ -35,14 +35,13 @@ def flip_blocks(
     for row in range(len(sums)):
         for feature in range(features):
             values = sums[row, feature]
-            scale = (
-                _TILT / math.log(2.0) / math.sqrt(max(dot(values, values), least_variances[row]))
-            )
+            variance = max(dot(values, values), least_variances[row])
+            scale = _TILT / math.log(2.0) / math.sqrt(variance)
             for block in range(half):
                 shares[0, block] = scale * values[block]
                 shares[1, block] = scale * values[-1 - block]
             for side in range(2):
-                store(mix(shares[side], half_signs, zeros), powers[side, feature], 0)
+                store(mix(shares[side], half_signs, zeros), powers[side, feature])
         # cosh(a + b) splits into products, so the exponentials of each half serve all its flips.
         for side in range(2):
             _rise_and_fall(powers[side].reshape(-1), spare)
@@ -51,7 +50,7 @@ def flip_blocks(
             for word in range(_WORDS):
                 early[word, term] = weight * powers[0, term, word]
         for word in range(_WORDS):
-            store(mix(early[word], powers[1], zeros), out[row, word], 0)
+            store(mix(early[word], powers[1], zeros), out[row, word])
 
 
 @strict_kernel

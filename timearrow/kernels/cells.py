@@ -31,8 +31,8 @@ def add_to_cells(
 ) -> None:
     """Add each block's share to `grids[owner, grid, cell]`, rounded to multiples of `quantum`.
 
-    A block holds `features[window, :, block]` times the window's sign, then `extras[window, :,
-    block]`. `shares` is indexed [window, block] and `cells` [grid, window, block].
+    A block holds its `features` times the window's sign, then its `extras`. Both are indexed
+    [window, term, block], `shares` [window, block] and `cells` [grid, window, block].
     """
     count = features.shape[1]
     terms = np.empty(count + extras.shape[1])

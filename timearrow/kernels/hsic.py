@@ -13,16 +13,9 @@ from numba import types
 from timearrow.kernels.algebra import dot, mix, padded
 from timearrow.kernels.arrays import Floats, Integers, Singles
 from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, strict_kernel, writes
-from timearrow.kernels.crowd import CROWD_AT_ONCE, NODES, summarise
+from timearrow.kernels.crowd import CROWD_AT_ONCE, NODES, fill_masses, summarise
 from timearrow.kernels.exponential import half_to_the
-from timearrow.kernels.lanes import (
-    WIDTH,
-    LaneTuple,
-    add_dot,
-    as_tuple,
-    total_of,
-    zero_tuple,
-)
+from timearrow.kernels.lanes import WIDTH, LaneTuple, add_dot, as_tuple, total_of, zero_tuple
 
 _SAMPLES = reads(types.float64, 3)
 _LANES_IN_A_ROW = NODES // WIDTH
@@ -33,6 +26,7 @@ class _Side(NamedTuple):
 
     points: Floats
     """[coordinate, point]"""
+    masses: Floats
     shifts: Floats
     """What centring takes from the point's row of the Gram matrix, and again from its column."""
     row: Floats
@@ -47,22 +41,17 @@ def hsic_moments(xs: Floats, ys: Floats, sizes: Integers, out: Floats) -> None:
     A sample is `xs[sample, coordinate, :size]`, about its middle, and its kernel 2^-distance².
     """
     room = padded(NODES + xs.shape[2])
-    spare, rows = np.zeros(room, np.float32), np.zeros((2, 3, room))
-    x = _Side(np.zeros((xs.shape[1], room)), rows[0, 0], rows[0, 1:], spare)
-    y = _Side(np.zeros((ys.shape[1], room)), rows[1, 0], rows[1, 1:], spare)
-    squares = np.empty((3, NODES, NODES))
+    spare, rows = np.zeros(room, np.float32), np.zeros((2, 4, room))
+    x = _Side(np.zeros((xs.shape[1], room)), rows[0, 0], rows[0, 1], rows[0, 2:], spare)
+    y = _Side(np.zeros((ys.shape[1], room)), rows[1, 0], rows[1, 1], rows[1, 2:], spare)
+    joint, y_nodes = np.empty((NODES, NODES)), np.empty((2, NODES, NODES))
     work = np.zeros((2, NODES + 2, CROWD_AT_ONCE), np.float32)
     for index in range(len(sizes)):
-        m, joint = sizes[index], squares[0]
+        m = sizes[index]
         count = summarise(xs[index], ys[index], m, x.points, y.points, joint, work)
-        for i in range(count):
-            x.row[0, i] = y.row[0, i] = i >= NODES
-        for g in range(NODES):
-            for h in range(NODES):
-                x.row[0, g] += joint[g, h]
-                y.row[0, h] += joint[g, h]
+        fill_masses(joint, m, x.masses[:count], y.masses[:count])
         x_mean, y_mean = _centre(x, count, m), _centre(y, count, m)
-        total, off_diagonal = _sum_products(x, y, joint, count, squares[1:])
+        total, off_diagonal = _sum_products(x, y, joint, count, y_nodes)
         size = float(m)
         pairs = size * (size - 1)
         out[index, 0] = total / size**2
@@ -74,7 +63,7 @@ def hsic_moments(xs: Floats, ys: Floats, sizes: Integers, out: Floats) -> None:
 @kernel
 def _centre(side: _Side, count: int, m: int) -> float:
     """Fill the shifts, and return the mean of the Gram matrix."""
-    sums, masses, values = side.shifts, side.row[0], side.spare
+    sums, masses, values = side.shifts, side.masses, side.spare
     for i in range(count):
         _fill_kernel(side.points, i, i, values)
         total = mass = masses[i]
@@ -102,7 +91,7 @@ def _sum_products(
         _fill_row(x, g, len(joint))
         total += total_of(add_dot(0.0, _mix(x.row[0], joint), _mix(joint[g], y_nodes[0])))
         squares += total_of(add_dot(0.0, _mix(x.row[1], joint), _mix(joint[g], y_nodes[1])))
-        for h in range(NODES):
+        for h in range(NODES):  # The crowd's own diagonal.
             squares -= joint[g, h] * x.row[1, g] * y_nodes[1, h, h]
     for i in range(NODES, count):
         _fill_row(x, i, i)

@@ -199,15 +199,15 @@ def as_tuple(context: Any, array: Any, like: Any, start: Any) -> Any:
 
 
 @intrinsic
-def store(context: Any, items: Any, array: Any, start: Any) -> Any:
-    """The opposite of `as_tuple`."""
+def store(context: Any, items: Any, array: Any) -> Any:
+    """Write a tuple to the start of an array."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        places = _places(context, builder, array, *arguments[1:])
+        places = _places(context, builder, array, arguments[1], cgutils.intp_t(0))
         for item in cgutils.unpack_tuple(builder, arguments[0]):
             builder.store(item, next(places), align=8)
 
-    return types.none(items, array, types.intp), lower
+    return types.none(items, array), lower
 
 
 @intrinsic

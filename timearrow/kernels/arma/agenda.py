@@ -13,6 +13,7 @@ from timearrow.kernels.arma.descent import SIZE
 from timearrow.kernels.arma.region import pull_inside
 from timearrow.kernels.arma.starts import (
     LONG_AR_ORDER,
+    PAIR_LAGS,
     add_spectral_peak,
     burg,
     drop_coefficient,
@@ -44,7 +45,7 @@ AGENDA = np.dtype(
         ("queue_points", np.float64, (_QUEUE + 1, SIZE)),
         ("ar_fits", np.float64, (LONG_AR_ORDER + 1, LONG_AR_ORDER)),
         ("spare_matrix", np.float64, (SIZE, SIZE)),
-        ("spare", np.float64, 160),
+        ("spare", np.float64, 2 * PAIR_LAGS),
     ],
     align=True,
 )
@@ -181,8 +182,8 @@ def report(agenda: Record, descent: Record, in_lane: Floats, residuals: Floats) 
         and abs(room_p - room_q) <= 1
         and (contender or (earlier == math.inf and p + q > 1))
     ):
-        for t in range(len(in_lane)):
-            residuals[t] = in_lane[t]
+        for t in range(len(residuals)):
+            residuals[t] = in_lane[t] if t < len(in_lane) else 0.0
         point = agenda.queue_points[agenda.queued]
         add_spectral_peak(descent.point, p, q, residuals, point, agenda.spare)
         _enqueue(agenda, p + 2, q + 2)

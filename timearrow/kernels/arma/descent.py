@@ -48,6 +48,8 @@ _TOLERANCE = 0.01
 # After so large a gain, the Hessian is too stale to say that nothing more can be had.
 _STALE = 20.0
 _MAX_TRIALS = 100
+# A share of Newton's step. The whole of it is rejected too often.
+_FIRST_STEP = 0.8
 # A start whose a and b share a root has a singular Hessian.
 _RIDGE = 3e-4
 
@@ -74,7 +76,7 @@ def advance(descent: Record, cost: float, cost_to_win: float, n: int, work: Floa
 @inlined
 def _reset_hessian(descent: Record, n: int, work: Floats) -> None:
     """To the Fisher information at the point."""
-    descent.cost_at_hessian, descent.last_gain, descent.step = descent.cost, 0.0, 0.8
+    descent.cost_at_hessian, descent.last_gain, descent.step = descent.cost, 0.0, _FIRST_STEP
     p, q, hessian = descent.p, descent.q, descent.inverse_hessian
     # Cutting the responses short costs no more trials than the exact information does.
     reach = min(n, max(64, n // 8))

@@ -40,7 +40,7 @@ _USUAL_ORDER = 5
 _TWICE_MAX_ORDER = 2 * MAX_ORDER
 
 # The rows of the work array that `evaluate` needs, each as long as the window.
-RESIDUALS, _RESPONSE, _REFILTERED, WORK_ROWS = range(4)
+RESIDUALS, _RESPONSE, _SPARE, WORK_ROWS = range(4)
 
 
 @inlined
@@ -50,6 +50,7 @@ def evaluate(
     """Fill `costs[lane]` and `gradients` for `models[a or b, lag, lane]`, none above `order`.
 
     A cost is NaN if its model is not stationary. The residuals stay in `work[RESIDUALS]`.
+    The gradient covers the zeros that the models were padded with, and the entry after them is NaN.
     """
     polynomials, rows, slopes = as_lanes(models), as_lanes(work), as_lanes(gradients)
     if order <= _USUAL_ORDER:
@@ -67,7 +68,7 @@ def _evaluate(
     """Returns S/n and sqrt(det A / det Q)."""
     n, m = len(x), len(zeros)
     a, b, by_a, by_b = models[0], models[1], gradients[0], gradients[1]
-    residuals, adjoint = work[RESIDUALS], work[_REFILTERED]
+    residuals, adjoint = work[RESIDUALS], work[_SPARE]
     taps, unseen = stack_lanes(MAX_ORDER, (m,)), stack_lanes(MAX_ORDER, (m,))
     precision, loading = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
     gram, posterior = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
@@ -81,7 +82,7 @@ def _evaluate(
     reach, response_products, overlaps = impulse_response(
         feedback, zeros, residuals, work[_RESPONSE]
     )
-    response, refiltered = work[_RESPONSE][:reach], work[_REFILTERED][:reach]
+    response, refiltered = work[_RESPONSE][:reach], work[_SPARE][:reach]
     for k in range(m):
         gram[0, k], taps[k] = response_products[k], overlaps[k]
     _complete_gram(response, gram)
@@ -113,9 +114,7 @@ def _evaluate(
     # The gradient of log det A through G, and so through the impulse response.
     _sandwich(loading, posterior, by_gram)
     products = filter_forward(feedback, zeros, response, refiltered)
-    for k in range(m):
-        taps[k] = products[k]
-    _add_gram_gradient(b, gram, by_gram, response, refiltered, taps, by_b)
+    _add_gram_gradient(b, gram, by_gram, response, refiltered, products, by_b)
     by_a[m + 1] = by_b[m + 1] = math.nan
     return variance, volume
 
@@ -189,7 +188,7 @@ def _add_gram_gradient(
     by_gram: LaneArray,
     response: LaneArray,
     refiltered: LaneArray,
-    products: LaneArray,
+    products: LaneTuple,
     by_b: LaneArray,
 ) -> None:
     """The response h changes with b[k] by -g[t - k], where g is h `refiltered` by 1/b(B).
@@ -199,16 +198,15 @@ def _add_gram_gradient(
     """
     m, n = len(gram), len(response)
     sums = stack_lanes(_TWICE_MAX_ORDER, (m + 1, 2 * m))
-    for i in range(m + 1):
+    for s in range(m):
+        sums[0, s + 1] = products[s]
+    for i in range(m):
+        total = gram[i, 0]
+        for s in range(m, 0, -1):
+            total -= b[s] * sums[i, s]
+        sums[i, 0] = total
         for s in range(1, m + 1):
-            sums[i, s] = (
-                sums[i - 1, s - 1] - response[n - i] * refiltered[n - s] if i else products[s - 1]
-            )
-        if i < m:
-            total = gram[i, 0]
-            for s in range(m, 0, -1):
-                total -= b[s] * sums[i, s]
-            sums[i, 0] = total
+            sums[i + 1, s] = sums[i, s - 1] - response[n - 1 - i] * refiltered[n - s]
     for s in range(m + 1, 2 * m):
         total = 0.0
         for i in range(m, 0, -1):

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from timearrow.kernels.algebra import burg_step, dot, invert
+from timearrow.kernels.algebra import burg_step, dot, invert, mix
 from timearrow.kernels.arrays import Floats
-from timearrow.kernels.compiler import kernel
+from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.lanes import WIDTH, add_scaled, as_tuple, store, zero_tuple
 
 LONG_AR_ORDER = 20
@@ -15,9 +15,10 @@ LONG_AR_ORDER = 20
 _PAIR_RADIUS = 0.96
 PAIR_LAGS = 40
 _LANES_OF_LAGS = PAIR_LAGS // WIDTH
-_FREQUENCIES = (np.arange(120) + 0.5) * math.pi / 120
-_DAMPED_COSINES = np.array(
-    [_PAIR_RADIUS**lag * np.cos((lag + 1) * _FREQUENCIES) for lag in range(PAIR_LAGS)]
+# The spectrum is searched in bands, each of as many frequencies as there are lags.
+_FREQUENCIES = (np.arange(3 * PAIR_LAGS).reshape(3, PAIR_LAGS) + 0.5) * math.pi / (3 * PAIR_LAGS)
+_DAMPED_COSINES = np.stack(
+    [_PAIR_RADIUS**lag * np.cos((lag + 1) * _FREQUENCIES) for lag in range(PAIR_LAGS)], axis=1
 )
 
 
@@ -55,31 +56,32 @@ def hannan_rissanen(
 
 @kernel
 def add_spectral_peak(
-    parent: Floats, p: int, q: int, residuals: Floats, point: Floats, spectrum: Floats
+    parent: Floats, p: int, q: int, residuals: Floats, point: Floats, spare: Floats
 ) -> None:
-    """An order (p + 2, q + 2) start: `parent`, with a pair of roots at its residuals' top peak."""
-    n = len(residuals) - PAIR_LAGS
-    for lag in range(PAIR_LAGS):
-        residuals[n + lag] = 0.0
-    sums = zero_tuple(_LANES_OF_LAGS)
-    for t in range(n):
-        sums = add_scaled(sums, residuals[t], as_tuple(residuals, sums, t + 1))
-    correlations = spectrum[len(_FREQUENCIES) :]
-    store(sums, correlations, 0)
-    for first in range(0, len(_FREQUENCIES), PAIR_LAGS):
-        sums = zero_tuple(_LANES_OF_LAGS)
-        for lag in range(PAIR_LAGS):
-            sums = add_scaled(sums, correlations[lag], as_tuple(_DAMPED_COSINES[lag], sums, first))
-        store(sums, spectrum, first)
-    peak, height = 0, -math.inf
-    for j in range(len(_FREQUENCIES)):
-        if spectrum[j] > height:
-            peak, height = j, spectrum[j]
-    height /= dot(residuals, residuals)
+    """An order (p + 2, q + 2) start: `parent`, with a pair of roots at its residuals' top peak.
+
+    The residuals are followed by PAIR_LAGS zeros, and `spare` has room for twice as many floats.
+    """
+    frequency, height = _top_peak(residuals, spare[:PAIR_LAGS], spare[PAIR_LAGS:])
     # The MA pair sits behind the AR pair, by as much as the peak is high.
     zero_radius = _PAIR_RADIUS - 0.6 * (1.0 - _PAIR_RADIUS**2) * height
-    _add_roots(parent[:p], _PAIR_RADIUS, _FREQUENCIES[peak], point[: p + 2])
-    _add_roots(parent[p : p + q], zero_radius, _FREQUENCIES[peak], point[p + 2 : p + q + 4])
+    _add_roots(parent[:p], _PAIR_RADIUS, frequency, point[: p + 2])
+    _add_roots(parent[p : p + q], zero_radius, frequency, point[p + 2 : p + q + 4])
+
+
+@inlined
+def _top_peak(residuals: Floats, products: Floats, spectrum: Floats) -> tuple[float, float]:
+    sums = zeros = zero_tuple(_LANES_OF_LAGS)
+    for t in range(len(residuals) - PAIR_LAGS):
+        sums = add_scaled(sums, residuals[t], as_tuple(residuals, zeros, t + 1))
+    store(sums, products)
+    frequency, height = 0.0, -math.inf
+    for band in range(len(_FREQUENCIES)):
+        store(mix(products, _DAMPED_COSINES[band], zeros), spectrum)
+        for j in range(PAIR_LAGS):
+            if spectrum[j] > height:
+                frequency, height = _FREQUENCIES[band, j], spectrum[j]
+    return frequency, height / dot(residuals, residuals)
 
 
 @kernel
