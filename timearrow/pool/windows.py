@@ -55,9 +55,8 @@ def score_and_sum(
         tables.append(to_table(columns, _SCHEMA))
         rows = slice(rows.stop, rows.stop + len(tables[-1]))
         if evidence:
-            _add_evidence(
-                sums, owners[rows], joined.placing.take(rows), columns["length"], evidence
-            )
+            placing = joined.placing.take(rows)
+            _add_evidence(sums, owners[rows], placing, columns["length"], evidence)
     scores = pa.concat_tables(tables).combine_chunks()
     _add_counts(sums, owners, scores)
     table = pa.table([*joined.places.columns, *scores.columns], schema=WINDOWS_SCHEMA)
@@ -97,9 +96,7 @@ def _add_evidence(
     owners, lengths, placing = owners[rows], lengths[rows], placing.take(rows)
     signs, weights = orientations.astype(float), spreads[:, :, WITNESS]
     extras = np.empty((len(rows), 2, BLOCKS))
-    extras[:, CELL_WITNESS] = signs[:, None] * np.einsum(
-        "wsb,ws->wb", features[:, :, WITNESS], weights
-    )
+    extras[:, CELL_WITNESS] = np.einsum("w,ws,wsb->wb", signs, weights, features[:, :, WITNESS])
     extras[:, CELL_POINTS] = lengths[:, None] / BLOCKS
     # Each canonical block's distance from the window's centre, in blocks of real time.
     shifts = np.where(orientations < 0, -1, 1)[:, None] * (np.arange(BLOCKS) - BLOCKS // 2)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from timearrow.kernels.arma.innovations import filter_both_ways
-from timearrow.kernels.arma.region import find_strays
+from timearrow.kernels.arma.region import find_outside
 from timearrow.kernels.arma.search import search_orders
 from timearrow.kernels.arrays import Floats, Integers
 from timearrow.limits import MAX_ORDER
@@ -63,10 +63,10 @@ def _filter(windows: Batch, orders: Integers, polynomials: Floats) -> Fits:
 
 def _make_invertible(b: Floats, orders: Integers) -> None:
     """Reflect the MA roots that strayed past the unit circle, which leaves the likelihood alone."""
-    strays = np.empty(len(b), bool)
-    find_strays(b[:, 1:].copy(), strays)
-    for q in set(orders[strays].tolist()):
-        rows = np.flatnonzero(strays & (orders == q))
+    outside = np.empty(len(b), bool)
+    find_outside(b[:, 1:].copy(), outside)
+    for q in set(orders[outside].tolist()):
+        rows = np.flatnonzero(outside & (orders == q))
         companions = np.tile(np.eye(q, k=-1), (len(rows), 1, 1))
         companions[:, 0] = -b[rows, 1 : q + 1]
         # In real arithmetic, whose rounding is the same at every place in an array.

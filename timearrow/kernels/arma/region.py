@@ -25,11 +25,11 @@ def ma_allowed(b: Floats, n: int, spare: Floats) -> bool:
 
 
 @entry(reads(types.float64, 2), writes(types.boolean))
-def find_strays(polynomials: Floats, strays: NDArray[np.bool_]) -> None:
+def find_outside(polynomials: Floats, outside: NDArray[np.bool_]) -> None:
     """Flag the rows that have a root on or past the unit circle."""
     spare = np.empty(polynomials.shape[1])
     for row in range(len(polynomials)):
-        strays[row] = not _noise_share(polynomials[row], 1.0, spare) > 0.0
+        outside[row] = not _noise_share(polynomials[row], 1.0, spare) > 0.0
 
 
 @kernel
