@@ -7,7 +7,7 @@ import numpy as np
 
 from timearrow.kernels.arrays import Floats
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.lanes import LaneTuple, add_scaled, as_tuple
+from timearrow.kernels.tuples import LaneTuple, add_scaled, as_tuple
 
 # Keeps a divisor from zero.
 _TINY = 1e-20

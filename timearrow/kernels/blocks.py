@@ -9,7 +9,8 @@ from timearrow.kernels.algebra import dot, mix
 from timearrow.kernels.arrays import Floats, Singles
 from timearrow.kernels.compiler import VALUES, entry, reads, strict_kernel, writes
 from timearrow.kernels.exponential import half_to_the
-from timearrow.kernels.lanes import WIDTH, store, zero_tuple
+from timearrow.kernels.lanes import WIDTH
+from timearrow.kernels.tuples import store, zero_tuple
 
 # How many ways a half of the blocks is flipped.
 _WORDS = 32

@@ -15,7 +15,8 @@ from timearrow.kernels.arrays import Floats, Integers, Singles
 from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, strict_kernel, writes
 from timearrow.kernels.crowd import CROWD_AT_ONCE, NODES, fill_masses, summarise
 from timearrow.kernels.exponential import half_to_the
-from timearrow.kernels.lanes import WIDTH, LaneTuple, add_dot, as_tuple, total_of, zero_tuple
+from timearrow.kernels.lanes import WIDTH, total_of
+from timearrow.kernels.tuples import LaneTuple, add_dot, as_tuple, zero_tuple
 
 _SAMPLES = reads(types.float64, 3)
 _LANES_IN_A_ROW = NODES // WIDTH

@@ -5,7 +5,6 @@ A recursion waits on its own last value, so a compiler cannot vectorise it over 
 the processor has (AVX2, SSE2, NEON).
 """
 
-import itertools
 import math
 import operator
 from collections.abc import Callable
@@ -31,9 +30,8 @@ WIDTH = 4
 # These exist only in compiled code. Python's type checkers cannot see inside them.
 Lanes = Any
 LaneArray = Any
-LaneTuple = Any
 
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _VECTOR_BYTES = 8 * WIDTH
 
 
@@ -47,32 +45,32 @@ class _LanesType(types.Type):
         return self if isinstance(other, types.Float) else None
 
 
-_LANES = _LanesType("Lanes")
+LANES = _LanesType("Lanes")
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: types.Type) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, VECTOR)
 
 
 @lower_cast(types.Float, _LanesType)
 def _fill(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
-    vector = ir.Constant(_VECTOR, ir.Undefined)
+    vector = ir.Constant(VECTOR, ir.Undefined)
     for lane in range(WIDTH):
         vector = builder.insert_element(vector, value, cgutils.int32_t(lane))
     return vector
 
 
-def _call(builder: Any, name: str, *vectors: Any) -> Any:
-    signature = ir.FunctionType(_VECTOR, [_VECTOR] * len(vectors))
+def call_llvm(builder: Any, name: str, *vectors: Any) -> Any:
+    signature = ir.FunctionType(VECTOR, [VECTOR] * len(vectors))
     function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{WIDTH}f64")
     return builder.call(function, vectors)
 
 
 def _define_binary(operation: Callable[..., Any], instruction: str) -> None:
     def typer(left: Any, right: Any) -> Any:
-        return _LANES(_LANES, _LANES) if _LANES in (left, right) else None
+        return LANES(LANES, LANES) if LANES in (left, right) else None
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return getattr(builder, instruction)(*arguments, flags=("contract",))
@@ -85,7 +83,7 @@ def _define_unary(operation: Callable[..., Any], emit: Callable[[Any, Any], Any]
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return emit(builder, *arguments)
 
-    type_callable(operation)(lambda context: lambda value: _LANES if value == _LANES else None)
+    type_callable(operation)(lambda context: lambda value: LANES if value == LANES else None)
     lower_builtin(operation, _LanesType)(lower)
 
 
@@ -98,7 +96,7 @@ for _operations, _instruction in (
     for _operation in _operations:
         _define_binary(_operation, _instruction)
 _define_unary(operator.neg, lambda builder, vector: builder.fneg(vector))
-_define_unary(math.sqrt, lambda builder, vector: _call(builder, "sqrt", vector))
+_define_unary(math.sqrt, lambda builder, vector: call_llvm(builder, "sqrt", vector))
 
 
 @intrinsic
@@ -108,7 +106,7 @@ def lane(context: Any, vector: Any, index: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.extract_element(*arguments)
 
-    return types.float64(_LANES, types.intp), lower
+    return types.float64(LANES, types.intp), lower
 
 
 @intrinsic
@@ -118,7 +116,7 @@ def pair(context: Any, first: Any, rest: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.insert_element(arguments[1], arguments[0], cgutils.int32_t(0))
 
-    return _LANES(types.float64, _LANES), lower
+    return LANES(types.float64, LANES), lower
 
 
 @intrinsic
@@ -129,7 +127,7 @@ def total_of(context: Any, vector: Any) -> Any:
         items = [builder.extract_element(*arguments, cgutils.int32_t(k)) for k in range(WIDTH)]
         return reduce(builder.fadd, items)
 
-    return types.float64(_LANES), lower
+    return types.float64(LANES), lower
 
 
 def _array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
@@ -137,7 +135,7 @@ def _array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: lis
     strides = [cgutils.intp_t(_VECTOR_BYTES)]
     for extent in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], extent))
-    data = builder.bitcast(data, _VECTOR.as_pointer())
+    data = builder.bitcast(data, VECTOR.as_pointer())
     populate_array(array, data, shape, strides, itemsize=strides[-1], meminfo=None)
     return array._getvalue()
 
@@ -148,7 +146,7 @@ def as_lanes(context: Any, floats: Any) -> Any:
 
     The view does not keep `floats` alive, so `floats` must be used again after it.
     """
-    result = types.Array(_LANES, floats.ndim - 1, "C", aligned=False)
+    result = types.Array(LANES, floats.ndim - 1, "C", aligned=False)
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         source = make_array(floats)(context, builder, arguments[0])
@@ -161,87 +159,12 @@ def as_lanes(context: Any, floats: Any) -> Any:
 @intrinsic(prefer_literal=True)
 def stack_lanes(context: Any, capacity: Any, shape: Any) -> Any:
     """An uninitialised array of `Lanes` on the stack, each axis at most the constant `capacity`."""
-    result = types.Array(_LANES, len(shape), "C")
+    result = types.Array(LANES, len(shape), "C")
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = cgutils.alloca_once(builder, _VECTOR, size=capacity.literal_value ** len(shape))
+        data = cgutils.alloca_once(builder, VECTOR, size=capacity.literal_value ** len(shape))
         return _array_at(
             context, builder, result, data, cgutils.unpack_tuple(builder, arguments[1])
         )
 
     return result(capacity, types.UniTuple(types.intp, len(shape))), lower
-
-
-@intrinsic(prefer_literal=True)
-def zero_tuple(context: Any, count: Any) -> Any:
-    """A tuple of `count` zeros. Tuples live in registers, which is why recursions use them."""
-    result = types.UniTuple(_LANES, count.literal_value)
-    return result(count), lambda context, *_: context.get_constant_null(result)
-
-
-def _places(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
-    data = builder.gep(make_array(array_type)(context, builder, array).data, [start])
-    vectors = builder.bitcast(data, _VECTOR.as_pointer())
-    return (cgutils.gep(builder, vectors, k) for k in itertools.count())
-
-
-@intrinsic
-def as_tuple(context: Any, array: Any, like: Any, start: Any) -> Any:
-    """What an array of `Lanes`, or of floats, holds from `start` on, as a tuple like `like`."""
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        places = _places(context, builder, array, arguments[0], arguments[2])
-        return context.make_tuple(
-            builder, like, [builder.load(next(places), align=8) for _ in like]
-        )
-
-    return like(array, like, types.intp), lower
-
-
-@intrinsic
-def store(context: Any, items: Any, array: Any) -> Any:
-    """Write a tuple to the start of an array."""
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        places = _places(context, builder, array, arguments[1], cgutils.intp_t(0))
-        for item in cgutils.unpack_tuple(builder, arguments[0]):
-            builder.store(item, next(places), align=8)
-
-    return types.none(items, array), lower
-
-
-@intrinsic
-def push(context: Any, newest: Any, recent: Any) -> Any:
-    """`(newest, *recent[:-1])`."""
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        older = cgutils.unpack_tuple(builder, arguments[1])[:-1]
-        return context.make_tuple(builder, recent, [arguments[0], *older])
-
-    return recent(_LANES, recent), lower
-
-
-@intrinsic
-def add_dot(context: Any, start: Any, left: Any, right: Any) -> Any:
-    """`start + sum(left[k] * right[k])`. Term 0 goes last, as it is what a recursion waits for."""
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        total, *tuples = arguments
-        pairs = zip(*(cgutils.unpack_tuple(builder, items) for items in tuples), strict=True)
-        for pair in reversed(list(pairs)):
-            total = _call(builder, "fmuladd", *pair, total)
-        return total
-
-    return _LANES(_LANES, left, right), lower
-
-
-@intrinsic
-def add_scaled(context: Any, totals: Any, factor: Any, terms: Any) -> Any:
-    """The tuple of `totals[k] + factor * terms[k]`."""
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = zip(*(cgutils.unpack_tuple(builder, arguments[k]) for k in (0, 2)), strict=True)
-        sums = [_call(builder, "fmuladd", arguments[1], term, total) for total, term in pairs]
-        return context.make_tuple(builder, totals, sums)
-
-    return totals(totals, _LANES, terms), lower

@@ -13,7 +13,8 @@ from timearrow.kernels.arma.filters import FLOOR
 from timearrow.kernels.arma.region import ar_allowed, ma_allowed
 from timearrow.kernels.arrays import Floats, Record
 from timearrow.kernels.compiler import inlined, kernel
-from timearrow.kernels.lanes import add_dot, as_tuple, lane, pair, push, stack_lanes, zero_tuple
+from timearrow.kernels.lanes import lane, pair, stack_lanes
+from timearrow.kernels.tuples import add_dot, as_tuple, push, zero_tuple
 from timearrow.limits import MAX_ORDER
 
 SIZE = 2 * MAX_ORDER

@@ -8,15 +8,8 @@ from typing import Any
 
 from timearrow.kernels.arrays import Floats
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.lanes import (
-    LaneArray,
-    Lanes,
-    LaneTuple,
-    add_dot,
-    add_scaled,
-    push,
-    total_of,
-)
+from timearrow.kernels.lanes import LaneArray, Lanes, total_of
+from timearrow.kernels.tuples import LaneTuple, add_dot, add_scaled, push
 
 # Added to a decaying recursion, so that it never reaches the denormal numbers, which are slow.
 FLOOR = 1e-100

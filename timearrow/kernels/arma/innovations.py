@@ -15,15 +15,8 @@ from timearrow.kernels.arma.filters import impulse_response, whiten
 from timearrow.kernels.arma.presample import describe_presample
 from timearrow.kernels.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, reads, writes
-from timearrow.kernels.lanes import (
-    WIDTH,
-    LaneArray,
-    as_lanes,
-    as_tuple,
-    lane,
-    stack_lanes,
-    zero_tuple,
-)
+from timearrow.kernels.lanes import WIDTH, LaneArray, as_lanes, lane, stack_lanes
+from timearrow.kernels.tuples import as_tuple, zero_tuple
 from timearrow.limits import MAX_ORDER
 
 _TERMS = MAX_ORDER + 1

@@ -22,17 +22,8 @@ from timearrow.kernels.arma.filters import (
 from timearrow.kernels.arma.presample import add_presample_gradient, describe_presample
 from timearrow.kernels.arrays import Floats
 from timearrow.kernels.compiler import inlined, kernel
-from timearrow.kernels.lanes import (
-    WIDTH,
-    LaneArray,
-    Lanes,
-    LaneTuple,
-    as_lanes,
-    as_tuple,
-    lane,
-    stack_lanes,
-    zero_tuple,
-)
+from timearrow.kernels.lanes import WIDTH, LaneArray, Lanes, as_lanes, lane, stack_lanes
+from timearrow.kernels.tuples import LaneTuple, as_tuple, zero_tuple
 from timearrow.limits import MAX_ORDER
 
 # Orders are padded to this or to MAX_ORDER. Each size is compiled on its own.
