@@ -8,6 +8,7 @@ import click
 from timearrow.cli.options import options_from
 from timearrow.columns.totals import LEVEL
 from timearrow.settings.comparing import CompareSettings
+from timearrow.wording import listing
 
 if TYPE_CHECKING:
     from timearrow.conditions.compare import Comparison
@@ -36,8 +37,6 @@ def compare(folder: str, a: str, b: str, **options: Any) -> None:
 
 
 def _describe(comparison: "Comparison") -> Iterator[str]:
-    from timearrow.read.source import listing
-
     first = comparison.overall.iloc[0]
     within = f", exchanged within each {first.within}" if isinstance(first.within, str) else ""
     yield (

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from timearrow.errors import InputError, SettingsError
 from timearrow.folder_names import SERIES, WINDOWS
-from timearrow.read.source import listing
 from timearrow.settings.comparing import CompareSettings
 from timearrow.store.results import Results
+from timearrow.wording import listing
 
 _COLUMNS = ("condition", "task", "session", "run")
 _SUBJECT_LABELS = ("subject", "participant", "patient")

@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from timearrow.errors import InputError
 from timearrow.read.grid import BLOCK_CELLS
-from timearrow.read.source import Events, Source, listing, matching
+from timearrow.read.source import Events, Source, matching
 from timearrow.read.spans import Floats, Ints, Spans, run_starts
 from timearrow.settings.reading import ReadSettings
+from timearrow.wording import listing
 
 NO_EVENT = -1
 

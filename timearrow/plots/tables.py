@@ -11,9 +11,9 @@ import pyarrow as pa
 from timearrow.columns.tables import WINDOWS_SCHEMA
 from timearrow.errors import InputError
 from timearrow.folder_names import SERIES, SOURCES, WINDOWS
-from timearrow.read.source import listing
 from timearrow.store.folder import WHOLE_TABLE
 from timearrow.store.results import Results
+from timearrow.wording import listing
 
 Data: TypeAlias = Results | pd.DataFrame
 

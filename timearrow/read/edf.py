@@ -10,10 +10,11 @@ from timearrow.errors import InputError
 from timearrow.read.bids import SideFacts
 from timearrow.read.edf_header import Header, Signal, read_header
 from timearrow.read.files import Bytes, File
-from timearrow.read.source import Annotation, Source, describe_series, distinct_names, listing
+from timearrow.read.source import Annotation, Source, describe_series, distinct_names
 from timearrow.read.spans import Floats, Ints, offsets_of
 from timearrow.read.timeline import Timeline, is_trigger, recording, trigger_events
 from timearrow.settings.reading import ReadSettings
+from timearrow.wording import listing
 
 _VIEW_BYTES = 2**24
 # A time-stamped annotation list: onset, perhaps a duration, then texts that each end in byte 20.

@@ -15,10 +15,11 @@ from timearrow.read.bids import SideFacts
 from timearrow.read.files import File
 from timearrow.read.grid import block_length, stage
 from timearrow.read.scratch import Scratch
-from timearrow.read.source import Annotation, Events, Source, describe_series, listing
+from timearrow.read.source import Annotation, Events, Source, describe_series
 from timearrow.read.spans import Floats, Ints, Spans
 from timearrow.read.timeline import Timeline, is_trigger, recording, trigger_events
 from timearrow.settings.reading import ReadSettings
+from timearrow.wording import listing
 
 _NOT_SIGNALS = {"stim", "syst", "chpi", "ias", "exci"}
 _UNITS = {107: "V", 112: "T", 201: "T/m"}  # FIFF's codes

@@ -142,9 +142,3 @@ def take(samples: Samples, spans: Spans) -> Floats:
     which = np.searchsorted(reads.start, spans.start, side="right") - 1
     start = spans.start - reads.start[which] + offsets_of(reads.lengths)[which]
     return fetched[Spans(start, start + spans.lengths).positions()]
-
-
-def listing(names: Sequence[object], most: int = 8) -> str:
-    """The first few names, for a message."""
-    shown = ", ".join(map(repr, map(str, names[:most])))
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from timearrow.read.bids import SideFacts
-from timearrow.read.source import Annotation, Events, Samples, Source, listing, matching, rates_of
+from timearrow.read.source import Annotation, Events, Samples, Source, matching, rates_of
 from timearrow.read.spans import Floats, Ints, Spans, offsets_of
 from timearrow.settings.reading import ReadSettings
+from timearrow.wording import listing
 
 _BAD = re.compile(r"BAD|[Bb]ad(?![a-z])")
 _JOIN = re.compile(r"edge(?![a-z])|boundary$|new segment|comment/edge", re.IGNORECASE)

@@ -13,7 +13,7 @@ from timearrow.errors import InputError
 from timearrow.read.files import File
 from timearrow.read.formats import format_of, split_name
 from timearrow.read.limits import check_loaded, check_unpacked
-from timearrow.read.source import listing
+from timearrow.wording import listing
 
 
 class _Limited(io.RawIOBase):

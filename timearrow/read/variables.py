@@ -11,11 +11,12 @@ from timearrow.limits import MIN_WINDOW_POINTS
 from timearrow.read.arrays import Array, axes_of, end_to_end, squeezed
 from timearrow.read.grid import stage
 from timearrow.read.scratch import Scratch
-from timearrow.read.source import Source, describe_series, listing
+from timearrow.read.source import Source, describe_series
 from timearrow.read.tables.frames import from_arrow
 from timearrow.read.tables.series import table_source
 from timearrow.read.tables.vocabulary import role_of
 from timearrow.settings.reading import ReadSettings
+from timearrow.wording import listing
 
 _RATE = re.compile(r"(.*[./])?(fs|s_?rate|sfreq|sr|rate|sampl(e|ing)_?(rate|freq(uency)?))", re.I)
 _MOST_DETAILS = 20

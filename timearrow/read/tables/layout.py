@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from timearrow.errors import InputError
 from timearrow.limits import MIN_WINDOW_POINTS
-from timearrow.read.source import listing
 from timearrow.read.tables.id_columns import named_ids
 from timearrow.read.tables.keys import constant_columns
 from timearrow.read.tables.table import Table, floats, is_numeric, is_text
@@ -24,6 +23,7 @@ from timearrow.read.tables.traits import (
 )
 from timearrow.read.tables.vocabulary import PARTS, role_of
 from timearrow.settings.reading import ReadSettings
+from timearrow.wording import listing
 
 _OPENBCI_SIGNAL = re.compile(r"EXG Channel \d+", re.IGNORECASE)
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from timearrow.errors import InputError
 from timearrow.read.grid import BLOCK_CELLS, Grid, TimeLane
-from timearrow.read.source import Events, Source, as_labels, describe_series, listing, take
+from timearrow.read.source import Events, Source, as_labels, describe_series, take
 from timearrow.read.spans import Floats, Ints, Spans, no_ints, offsets_of, run_starts
 from timearrow.read.tables.arrange import Arranged, arrange
 from timearrow.read.tables.layout import Layout
@@ -18,6 +18,7 @@ from timearrow.read.tables.pauses import find_pauses
 from timearrow.read.tables.table import Table
 from timearrow.read.tables.typed import typed
 from timearrow.settings.reading import ReadSettings
+from timearrow.wording import listing
 
 
 def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:

@@ -11,8 +11,8 @@ import pyarrow as pa
 from timearrow.errors import InputError
 from timearrow.read.grid import BLOCK_CELLS
 from timearrow.read.scratch import Scratch
-from timearrow.read.source import listing
 from timearrow.read.spans import Floats
+from timearrow.wording import listing
 
 LINE_COLUMN = "\n"  # the column that says where each row came from; no other can have this name
 UNNAMED_INDEX = "__index_level_"  # as pandas stores one in Arrow

@@ -8,7 +8,6 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from timearrow.errors import InputError
 from timearrow.read.scratch import Scratch
-from timearrow.read.source import listing
 from timearrow.read.tables.cells import Cells
 from timearrow.read.tables.header import HEAD_ROWS, find_header
 from timearrow.read.tables.kinds import Row
@@ -16,6 +15,7 @@ from timearrow.read.tables.numbers import decimal_mark, is_number
 from timearrow.read.tables.table import Table
 from timearrow.read.unpack import check_archive
 from timearrow.settings.reading import ReadSettings
+from timearrow.wording import listing
 
 _CHUNK_CELLS = 2**18
 _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
