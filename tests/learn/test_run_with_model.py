@@ -39,6 +39,23 @@ def test_a_folder_holds_one_models_scores(model, tmp_path):
         timearrow.run(NEW, tmp_path, model=timearrow.train(NEW))
 
 
+def test_the_summary_counts_the_models_calls(model, tmp_path):
+    clear = NEW[timearrow.score(NEW, model=model).direction_model == "forward"]
+    palindrome = NEW[0] + NEW[0, ::-1]
+    np.save(tmp_path / "x.npy", [*clear[:5], *clear[:3, ::-1], palindrome, np.ones(200)])
+    model.save(tmp_path / "model.json")
+
+    def summary(out, *options):
+        arguments = ["run", tmp_path / "x.npy", "--out", tmp_path / out, *options]
+        return CliRunner().invoke(main, list(map(str, arguments))).stderr
+
+    calls = "model calls 5 windows forward and 3 backward, and leaves 1 undecided."
+    assert calls in summary("with", "--model", tmp_path / "model.json")
+    plain = summary("without")
+    assert "holds 10 windows" in plain
+    assert "model calls" not in plain
+
+
 def test_a_model_that_does_not_fit_is_refused(model, tmp_path):
     (tmp_path / "other.json").write_text("{}")
     for options, message in [

@@ -1,10 +1,12 @@
 """The few lines that say what a folder holds."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from timearrow.answer import answer, first_and_more, notes_on_reading
 from timearrow.batch.errors import name_and_error
 from timearrow.cli.progress import count_of, duration
+from timearrow.folder_names import WINDOWS
 from timearrow.store.results import Results
 from timearrow.store.run_file import Progress
 
@@ -30,6 +32,8 @@ def summary(results: Results) -> Iterator[str]:
         calls["not scored (the `status` column says why)"] = unscored
     if counts["windows"]:
         yield from (f"  {count:>11,} {call}" for call, count in calls.items())
+    if results.settings["model"] and counts["scored"]:
+        yield _model_calls(results)
     yield from _notes(results)
     if failed := counts["failed_sources"]:
         yield f"{count_of(failed, 'input')} failed; the `sources` table says why."
@@ -39,6 +43,17 @@ def failures(progress: Progress) -> Iterator[str]:
     if progress.failures:
         yield f"{count_of(len(progress.failures), 'input')} failed in the latest run:"
         yield from _first_few([name_and_error(*failure) for failure in progress.failures.items()])
+
+
+def _model_calls(results: Results) -> str:
+    calls = Counter[str]()
+    for part in results.parts(WINDOWS, ["direction_model"]):
+        found = part["direction_model"].value_counts().to_pylist()
+        calls.update({row["values"]: row["counts"] for row in found})
+    return (
+        f"The trained model calls {count_of(calls['forward'], 'window')} forward and "
+        f"{calls['backward']:,} backward, and leaves {calls['undecided']:,} undecided."
+    )
 
 
 def _notes(results: Results) -> Iterator[str]:
