@@ -10,6 +10,7 @@ import click
 from jobs.papers import (
     cumulants,
     gaussianity,
+    later,
     recordings,
     rule_real,
     rule_simulated,
@@ -33,6 +34,7 @@ EXPERIMENTS = {
     "gaussianity-eeg": gaussianity.GAUSSIANITY_EEG,
     "cumulants": cumulants.CUMULANTS,
     "recordings": recordings.RECORDINGS,
+    "later": later.LATER,
 }
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jobs.papers import cumulants, svm_simulated
+from jobs.papers import cumulants, later, svm_simulated
 from jobs.papers.__main__ import EXPERIMENTS
 from jobs.papers.experiment import Setup
 from timearrow.simulate import simulate
@@ -21,6 +21,7 @@ CLAIMS = {
     "gaussianity-simulated": lambda summary: summary[0.5].min() > 70,
     "gaussianity-eeg": lambda summary: summary["k4"].min() > 90,
     "cumulants": lambda summary: summary.loc["largest miss"].astype(float).max() < 0.1,
+    "later": lambda summary: summary["error"].max() < 10,
 }
 
 
@@ -29,6 +30,7 @@ def test_experiment(name, tmp_path, monkeypatch):
     monkeypatch.setattr(svm_simulated, "EXPONENTS", (2.0,))
     monkeypatch.setattr(svm_simulated, "ORDERS", (3,))
     monkeypatch.setattr(cumulants, "PHIS", np.array([-0.6, 0.3, 0.6]))
+    monkeypatch.setattr(later, "EARLY_POINTS", 3000)
     np.save(tmp_path / "series.npy", simulate(count=12, length=5500))
     inputs = (str(tmp_path / "series.npy"),)
 
