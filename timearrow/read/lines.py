@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+import chardet
+
 from timearrow.errors import InputError
 from timearrow.read.files import File
 from timearrow.read.limits import MAX_LINE_CHARACTERS
 from timearrow.read.unpack import open_unpacked
 
 # Mostly digits give a detector little to go on, so it chooses among what spreadsheets write.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SAMPLE_BYTES = 200_000
-_PLAIN_ASCII = b"\t\n\r" + bytes(range(32, 127))
 
 
 @contextmanager
@@ -36,10 +37,6 @@ def read_line(stream: TextIO) -> str:
 def _detect_encoding(file: File) -> str:
     with open_unpacked(file) as stream:
         sample = stream.read(_SAMPLE_BYTES)
-    if not sample.translate(None, _PLAIN_ASCII):
-        return "utf-8"
-    import chardet
-
     if encoding := chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]:
-        return encoding
+        return "utf-8" if encoding == "ascii" else encoding  # accents may come after the sample
     raise InputError("it is not text in a known encoding; if it is text, set --encoding")
