@@ -233,12 +233,23 @@ def test_monash_tsf(save):
         read(save(head + lines.replace("?", "x"), "m.tsf"))
 
 
-def test_a_tsf_file_of_several_blocks(save, monkeypatch):
+@pytest.mark.parametrize(("options", "step"), [({}, 1800), ({"rate": 2}, 0.5)])
+def test_an_undated_tsf_file_has_onsets_from_its_frequency(save, options, step):
+    head = "@attribute name string\n@frequency half_hourly\n@data\n"
+    lines = "a:1,2,3,4,?,6,7\nb:8,9,10,11\n"
+    places = read(save(head + lines, "u.tsf"), window=2, **options).places
+    assert places.onset.tolist() == [step * start for start in (0, 2, 5, 0, 2)]
+    assert places.time.isna().all()
+    assert read(save("@attribute name string\n@data\n" + lines, "v.tsf")).places.onset.isna().all()
+
+
+@pytest.mark.parametrize("gap", [", ", ",\xa0"])
+def test_a_tsf_file_of_several_blocks(save, monkeypatch, gap):
     monkeypatch.setattr("timearrow.read.tsf._BLOCK_CHARACTERS", 500)
     expected = {f"T{k}": noise(30 + k, seed=k) for k in range(9)}
     head = "@attribute name string\n@attribute start date\n@frequency daily\n@data\n"
     lines = [
-        f"{name}:200{name[1]}-01-01 00-00-00:{', '.join(map(str, values))}\n"
+        f"{name}:200{name[1]}-01-01 00-00-00:{gap.join(map(str, values))}\n"
         for name, values in expected.items()
     ]
     reading = read(save("".join([head, *lines]), "d.tsf"), window=15)

@@ -78,7 +78,7 @@ class _Parser:
             raise ValueError(f"it has {wrong.pop()} attributes, not {len(self.attributes)}")
         *fields, texts = zip(*rows, strict=True)
         cells = pc.split_pattern(pa.array([text.replace("?", "nan") for text in texts]), ",")
-        values = pc.ascii_trim_whitespace(cells.values).cast(pa.float64()).to_numpy()
+        values = pc.utf8_trim_whitespace(cells.values).cast(pa.float64()).to_numpy()
         points = np.diff(cells.offsets).astype(np.int64)
         self.points += points.tolist()
         for known, column in zip(self.attributes.values(), fields, strict=True):
