@@ -224,6 +224,13 @@ def test_totals_and_comments_are_passed_over_at_any_depth(save, prose, row):
     assert f"the first being line {row + 1}" in reading.notes
 
 
+@pytest.mark.parametrize("other", ["1.5", "-"])
+def test_a_nan_as_c_prints_it_is_missing_whatever_else_the_column_holds(save, other):
+    lines = ["x", *map(str, noise(50)), "-nan(ind)", other, *map(str, noise(50))]
+    middle = [np.nan, np.nan if other == "-" else 1.5]
+    read(save("\n".join(lines))).assert_values({"x": [*noise(50), *middle, *noise(50)]})
+
+
 def test_aligned_columns_keep_their_line_numbers_past_the_first_rows(save):
     x = noise(1500, 2)
     lines = ["     a        b", *(f"{a:9.4f}{b:9.4f}  " for a, b in x)]

@@ -17,7 +17,7 @@ _FIRST_CELLS = 50
 # These patterns serve both Python and Arrow, so they keep to what the two have in common.
 _MISSING = (
     "[-\u2013\u2014.?*:,;]*"
-    r"|n/?a|n\.[ad]\.?|nd|[-+]?nan|nat|null|none|nil|missing|<na>|\\n"
+    r"|n/?a|n\.[ad]\.?|nd|[-+]?nan(?:\(\w*\))?|nat|null|none|nil|missing|<na>|\\n"
     r"|#n/a|#nv|#[a-z/0]+[!?]"  # spreadsheet errors, such as #DIV/0!
 )
 _SPACES = " \u00a0\u202f\u2009'\u2019"
