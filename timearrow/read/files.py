@@ -46,12 +46,8 @@ class File:
         return int(self.fs.size(self.path))
 
     def open(self, mode: str = "rb", **options: Any) -> IO[bytes]:
-        # fsspec's wrapper of a local file would put a Python call before every read.
-        return (
-            Path(self.path).open(mode)
-            if self.is_local
-            else self.fs.open(self.path, mode, **options)
-        )
+        stream: IO[bytes] = self.fs.open(self.path, mode, **options)
+        return stream
 
     def read(self, ranges: Spans) -> Bytes:
         """The bytes of each range in turn."""

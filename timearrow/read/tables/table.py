@@ -87,14 +87,10 @@ def regrouped(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
         held.append(chunk)
         cells += len(chunk) * chunk.num_columns
         if cells >= BLOCK_CELLS:
-            yield _joined(held)
+            yield pa.concat_tables(held, promote_options="permissive")
             held, cells = [], 0
     if held:
-        yield _joined(held)
-
-
-def _joined(chunks: list[pa.Table]) -> pa.Table:
-    return pa.concat_tables(chunks, promote_options="permissive") if chunks[1:] else chunks[0]
+        yield pa.concat_tables(held, promote_options="permissive")
 
 
 class Spool:
