@@ -8,9 +8,10 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 import timearrow
-from timearrow.batch import errors
+from timearrow.batch import errors, tasks
 from timearrow.batch.errors import RunStoppedError
 from timearrow.pool import windows as pooling
+from timearrow.pool.pool import Pool
 
 OPTIONS = {"window": 500, "max_order": (1, 0)}
 
@@ -67,13 +68,25 @@ def test_a_full_disk_under_a_worker_stops_the_run_rather_than_blame_the_input(
         timearrow.run(store, out, **OPTIONS)
 
 
-def test_an_input_that_cannot_be_scored_spares_the_rest_of_its_batch(store, out, monkeypatch):
-    def failing(loaded, *more, score=pooling.score_and_sum):
-        if any(len(chunk.places) == 3 for chunk in loaded):
-            raise MemoryError
-        return score(loaded, *more)
+@pytest.mark.parametrize(
+    ("home", "name", "is_guilty"),
+    [
+        (pooling, "score_and_sum", lambda loaded, *_: 3 in [len(each.places) for each in loaded]),
+        (Pool, "add", lambda _, facts, sums: facts["windows"].to_pylist() == [3]),
+        (tasks._Work, "piece", lambda work: work.share.window_count == 3),
+    ],
+)
+def test_an_input_that_fails_at_any_step_spares_the_rest_of_its_batch(
+    home, name, is_guilty, store, out, monkeypatch
+):
+    step = getattr(home, name)
 
-    monkeypatch.setattr(pooling, "score_and_sum", failing)
+    def failing(*arguments):
+        if is_guilty(*arguments):
+            raise MemoryError
+        return step(*arguments)
+
+    monkeypatch.setattr(home, name, failing)
     results = timearrow.run(store, out, **OPTIONS)
     assert list(results.sources.windows) == [0, 20]
     assert "MemoryError" in results.sources.error[0]

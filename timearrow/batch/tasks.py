@@ -1,5 +1,7 @@
 """What runs on a worker. A task writes only under new names, so it is safe to run twice."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -9,6 +11,7 @@ import pyarrow as pa
 from timearrow.batch.errors import describe, is_out_of_room, with_retries
 from timearrow.batch.plan import CHUNK_POINTS, Reading, Share, batches_of
 from timearrow.cut.survey import Windows, survey
+from timearrow.kernels import load_kernels
 from timearrow.pool.pool import Pool
 from timearrow.read.inputs import Input
 from timearrow.settings.job import ResultSettings
@@ -54,11 +57,21 @@ def _read_input(folder: Folder, settings: ResultSettings, item: Input) -> Readin
 
 
 def score_part(folder: Folder, settings: ResultSettings, part: list[Share]) -> Outcome:
+    load_kernels()  # If this fails, no input is to blame.
     works = [_Work(share, Pool(settings.alpha)) for share in part]
     for batch in batches_of(part):
-        loaded = (works[index].load(chunk) for index, chunk in batch)
-        _score([chunk for chunk in loaded if chunk], settings)
-    scored = [work.piece() for work in works if not work.failure]
+        chunks = []
+        for index, numbers in batch:
+            if not (work := works[index]).failure:
+                with work.taking_the_blame():
+                    chunks.append(work.load(numbers))
+        if chunks:
+            _score(chunks, settings)
+    scored = []
+    for work in works:
+        if not work.failure:
+            with work.taking_the_blame():
+                scored.append(work.piece())
     draft = with_retries(lambda: Draft.write(folder, scored)) if scored else None
     return Outcome(draft, [work.failure for work in works if work.failure])
 
@@ -78,16 +91,16 @@ class _Work:
     tables: list[pa.Table] = field(default_factory=list)
     failure: Failure | None = None
 
-    def load(self, chunk: range) -> _Chunk | None:
-        if self.failure:
-            return None
+    @contextmanager
+    def taking_the_blame(self) -> Iterator[None]:
         try:
-            windows = with_retries(partial(self.share.survey.load, chunk))
-            series = with_retries(partial(self.share.survey.series_table, chunk))
+            yield
         except Exception as error:
-            self.failure = Failure.of(self.share.source, error)
-            return None
-        return _Chunk(self, windows, series)
+            self.failure = self.failure or Failure.of(self.share.source, error)
+
+    def load(self, numbers: range) -> _Chunk:
+        windows = with_retries(partial(self.share.survey.load, numbers))
+        return _Chunk(self, windows, with_retries(partial(self.share.survey.series_table, numbers)))
 
     def piece(self) -> ScoredPiece:
         share, windows = self.share, pa.concat_tables(self.tables)
@@ -102,18 +115,15 @@ def _score(chunks: list[_Chunk], settings: ResultSettings) -> None:
     # Imported here, so that a rerun with nothing to do never loads Numba.
     from timearrow.pool.windows import score_and_sum
 
-    if not chunks:
-        return
     works, windows, series = zip(*chunks, strict=True)
-    try:
+    results = None
+    with works[0].taking_the_blame() if len(chunks) == 1 else suppress(Exception):
         results = score_and_sum(windows, series, settings)
-    except Exception as error:
-        if len(chunks) == 1:
-            works[0].failure = Failure.of(works[0].share.source, error)
-        else:
-            for chunk in chunks:
-                _score([chunk], settings)
-        return
-    for chunk, (table, sums) in zip(chunks, results, strict=True):
-        chunk.work.tables.append(table)
-        chunk.work.pool.add(chunk.series, sums)
+    if results:
+        for chunk, (table, sums) in zip(chunks, results, strict=True):
+            with chunk.work.taking_the_blame():
+                chunk.work.tables.append(table)
+                chunk.work.pool.add(chunk.series, sums)
+    elif len(chunks) > 1:
+        for chunk in chunks:
+            _score([chunk], settings)

@@ -113,7 +113,8 @@ def _fingerprint(sources: list[Path]) -> str:
     """A name that changes with anything that changes the machine code or Numba's file names."""
     cpu = numba.config.CPU_NAME or binding.get_host_cpu_name()
     features = binding.get_host_cpu_features().flatten()
-    digest = hashlib.sha256(f"{_PACKAGE}{sys.version}{numba.__version__}{cpu}{features}".encode())
+    build = (_PACKAGE, sys.version, numba.__version__, numba.config.BOUNDSCHECK, cpu, features)
+    digest = hashlib.sha256(repr(build).encode())
     for source in (*sources, Path(limits.__file__)):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:20]

@@ -52,7 +52,7 @@ _MAX_TRIALS = 100
 # A share of Newton's step. The whole of it is rejected too often.
 _FIRST_STEP = 0.8
 # A start whose a and b share a root has a singular Hessian.
-_RIDGE = 3e-4
+_RIDGE = 1e-5
 
 
 @kernel
