@@ -17,13 +17,11 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import click
 import numpy as np
 import pandas as pd
-import psutil
 
 import timearrow
 from jobs.benchmarks import peers
@@ -72,7 +70,7 @@ def against_peers(scratch: Path, edf: Path | None) -> Rows:
         ours = elapsed / len(rows)
         yield {"windows": name, "tool": "timearrow, whole job", "ms a window": 1e3 * ours}
         for tool, search in peers.SEARCHES.items():
-            sample = windows[:: len(windows) // (16 if tool == "rustima" else 3) + 1]
+            sample = windows[:: len(windows) // (32 if tool == "rustima" else 3) + 1]
             sample = (sample - sample.mean(1, keepdims=True)) / sample.std(1, keepdims=True)
             search(sample[0, :40])
             began = time.perf_counter()
@@ -92,24 +90,15 @@ def two_workers(scratch: Path, edf: Path | None) -> Rows:
     windows = simulate(count=50_000)
     np.save(scratch / "50,000 series.npy", windows)
     np.save(scratch / "50 series.npy", simulate(count=50, length=1000 * WINDOW))
-    one_core = seconds(lambda: timearrow.score(windows[:3000]), 2) / 3000
     for name in ("50 series", "50,000 series"):
-        words = [*COMMAND, "run", scratch / f"{name}.npy", "--window", "500", "--workers", "2"]
-        began, peak = time.perf_counter(), 0
-        with psutil.Popen([*words, "--out", scratch / name], stderr=subprocess.DEVNULL) as job:
-            while job.poll() is None:
-                with suppress(psutil.Error):
-                    family = [job, *job.children(recursive=True)]
-                    peak = max(peak, *(process.memory_info().rss for process in family))
-                time.sleep(0.1)
-        elapsed = time.perf_counter() - began
+        words = ("run", scratch / f"{name}.npy", "--window", WINDOW, "--workers", 2, "--overwrite")
+        run = shell(*COMMAND, *words, "--out", scratch / name)
+        # The two sides take turns, so that a slow spell of the machine meets both.
+        sides = (lambda: timearrow.score(windows[:10_000]), run)
+        one_core, elapsed = np.min([[seconds(side, 1) for side in sides] for _ in range(3)], axis=0)
         scored = timearrow.open_results(scratch / name).counts["scored"]
-        yield {
-            "input": name,
-            "seconds": elapsed,
-            "percent of ideal": 100 * one_core * scored / 2 / elapsed,
-            "largest process, MB": peak / 1e6,
-        }
+        ideal = one_core / 10_000 * scored / 2
+        yield {"input": name, "seconds": elapsed, "percent of ideal": 100 * ideal / elapsed}
 
 
 def window_lengths(scratch: Path, edf: Path | None) -> Rows:

@@ -46,16 +46,15 @@ def test_the_statistics_match_the_plain_formula(seed):
     (sums,) = random_sums(seed)
     z = sums @ all_flips().T / np.sqrt((sums**2).sum(axis=-1, keepdims=True))
     expected = np.einsum("sf,sfr->r", WEIGHTS, np.cosh(2 * z))
-    assert irreversibility.flipped_statistics(sums[None], POINTS)[0] == pytest.approx(
-        expected, 1e-5
-    )
+    findings = irreversibility.examine(sums[None], POINTS)
+    assert findings.statistics[0] == pytest.approx(expected, 1e-5)
 
 
 def test_the_tail_is_scipys_t_test_with_bonferroni():
     sums = random_sums(0, shift=1.5)
     expected = (stats.ttest_1samp(sums[0], 0, axis=-1).pvalue / WEIGHTS).min()
-    bound = irreversibility.tail_bound(sums, POINTS)
-    p_value = irreversibility.p_value(irreversibility.flipped_statistics(sums, POINTS), bound)
+    statistics, bound, _ = irreversibility.examine(sums, POINTS)
+    p_value = irreversibility.p_value(statistics, bound)
     assert p_value[0] == pytest.approx(expected, rel=1e-9, abs=0)
     assert expected < 1e-6
 
@@ -70,7 +69,7 @@ def test_the_effect_size_and_its_jackknife_match_the_plain_formula():
     whole = plain(range(BLOCKS))
     without = np.array([plain(np.delete(np.arange(BLOCKS), block)) for block in range(BLOCKS)])
     error = np.sqrt((BLOCKS - 1) * np.mean((without - whole) ** 2))
-    products = irreversibility.cross_products(sums, POINTS)
+    products = irreversibility.examine(sums, POINTS).products
     assert irreversibility.effect_size(products) == pytest.approx(whole)
     assert irreversibility.effect_margin(products) == pytest.approx(stats.t.ppf(0.975, 20) * error)
 

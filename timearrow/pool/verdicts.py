@@ -27,7 +27,7 @@ _OTHER_TESTS_SHARE = 0.01
 def judge_series(sums: Sums, alpha: float) -> tuple[Columns, Sums]:
     """The columns of whole series, and what together they add to their input."""
     own, shared = sums["grids"].swapaxes(0, 1)
-    flips, products, bound = _test(own)
+    flips, bound, products = _test(own)
     columns = _columns(sums, products, own[..., CELL_WITNESS:], alpha)
     tested = own[..., CELL_POINTS].any(axis=1)
     p_values = irreversibility.p_value(flips, bound)
@@ -35,12 +35,12 @@ def judge_series(sums: Sums, alpha: float) -> tuple[Columns, Sums]:
 
     moved = (own != shared).any(axis=(1, 2))
     if moved.any():
-        flips[moved], products[moved], _ = _test(shared[moved])
+        flips[moved], _, products[moved] = _test(shared[moved])
     source = no_source_sums()
     source["counts"] = sums["counts"].sum(axis=0)
     source["series"], source["tested_series"] = len(sums), tested.sum()
     source["cells"] = shared[..., CELL_WITNESS:].sum(axis=0)
-    source["flips"] = quantised(flips[tested]).sum(axis=0)
+    source["flips"] = quantised(flips).sum(axis=0, where=tested[:, None])
     source["products"] = quantised(products).sum(axis=0)
     source["least_bound"] = p_values.min(initial=1.0)
     # One channel may carry the whole score, as an ECG does among EEG. It then decides the guard.
@@ -73,16 +73,8 @@ def q_values(p_values: Floats) -> Floats:
     return adjusted
 
 
-def _test(cells: Floats) -> tuple[Floats, Floats, Floats]:
-    sums, points = (
-        np.ascontiguousarray(cells[..., :CELL_WITNESS].mT),
-        cells[..., CELL_POINTS].copy(),
-    )
-    return (
-        irreversibility.flipped_statistics(sums, points),
-        irreversibility.cross_products(sums, points),
-        irreversibility.tail_bound(sums, points),
-    )
+def _test(cells: Floats) -> irreversibility.Findings:
+    return irreversibility.examine(cells[..., :CELL_WITNESS].mT, cells[..., CELL_POINTS].copy())
 
 
 def _columns(sums: Sums, products: Floats, cells: Floats, alpha: float) -> Columns:

@@ -7,6 +7,7 @@ jobs/studies/irreversibility.py measures the test's size and power.
 """
 
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -34,23 +35,40 @@ _VARIANCE_FLOOR = 0.1
 _T_QUANTILES = stdtrit(np.arange(BLOCKS), 0.975)
 
 
-def flipped_statistics(sums: Floats, points: Floats) -> Floats:
-    """The statistic under each flip, indexed [row, flip]. The first flip changes nothing."""
-    # Imported here, so that a rerun with nothing to do never loads Numba.
-    from timearrow.kernels.blocks import flip_blocks
-
-    statistics = np.empty((len(sums), len(HALF_FLIPS), len(HALF_FLIPS)))
-    flip_blocks(_by_feature(sums), _least_variance(points)[:, 0], _WEIGHTS, _HALF_SIGNS, statistics)
-    return statistics.reshape(len(sums), FLIPS)
-
-
-def tail_bound(sums: Floats, points: Floats) -> Floats:
+class Findings(NamedTuple):
+    statistics: Floats
+    """[row, flip]. The first flip changes nothing."""
+    bound: Floats
     """A p-value from Student's t of each feature, with a weighted Bonferroni correction."""
-    sums = _by_feature(sums)
-    blocks = np.maximum(np.count_nonzero(points, axis=1), 2)[:, None]
-    totals = np.einsum("rfb->rf", sums)
-    variances = (blocks * _squares(sums) - totals**2) / (blocks - 1)
-    t = np.abs(totals) / np.sqrt(np.maximum(variances, _least_variance(points)))
+    products: Floats
+    """[row, sums or points, block]: each block's times those of the blocks that it does not touch.
+
+    Such blocks share no noise, so the ratio of the two totals estimates the features' mean square.
+    Rows can be added.
+    """
+
+
+def examine(sums: Floats, points: Floats) -> Findings:
+    # Imported here, so that a rerun with nothing to do never loads Numba.
+    from timearrow.kernels.blocks import examine_blocks
+
+    rows, total = len(sums), np.maximum(points.sum(axis=1), 1)
+    sums, floors = sums.reshape(rows, len(_WEIGHTS), BLOCKS), _VARIANCE_FLOOR * total
+    statistics = np.empty((rows, len(HALF_FLIPS), len(HALF_FLIPS)))
+    moments, products = np.empty((2, rows, len(_WEIGHTS))), np.empty((rows, BLOCKS))
+    examine_blocks(sums, floors, _WEIGHTS, _HALF_SIGNS, statistics, moments, products)
+    pairs = points * (points[:, None] @ _APART)[:, 0]
+    return Findings(
+        statistics.reshape(rows, FLIPS),
+        _tail_bound(moments, floors, np.count_nonzero(points, axis=1)),
+        np.stack([products, pairs], axis=1) / total[:, None, None],
+    )
+
+
+def _tail_bound(moments: Floats, floors: Floats, used: Integers) -> Floats:
+    (totals, squares), blocks = moments, np.maximum(used, 2)[:, None]
+    variances = (blocks * squares - totals**2) / (blocks - 1)
+    t = np.abs(totals) / np.sqrt(np.maximum(variances, floors[:, None]))
     largest = t.reshape(len(t), len(SCALES), len(FEATURES)).max(axis=2)
     return np.asarray((2 * stdtr(blocks - 1, -largest) / _SCALE_WEIGHTS).min(axis=1))
 
@@ -66,19 +84,8 @@ def p_value(statistics: Floats, bound: Floats) -> Floats:
     return np.asarray(np.minimum(share, np.where(unbeaten, bound, 1.0)))
 
 
-def cross_products(sums: Floats, points: Floats) -> Floats:
-    """Each block's sums times those of the blocks that it does not touch, and the same of points.
-
-    Indexed [row, sums or points, block]. Such blocks share no noise, so the ratio of the two totals
-    estimates the features' mean square. Rows can be added.
-    """
-    sums, total = _by_feature(sums), np.maximum(points.sum(axis=1), 1)
-    products = _WEIGHTS @ (sums * (sums @ _APART)), points * (points[:, None] @ _APART)[:, 0]
-    return np.asarray(np.stack(products, axis=1) / total[:, None, None])
-
-
 def effect_size(products: Floats) -> Floats:
-    """The weighted mean square of the features' standardised means, from `cross_products`."""
+    """The weighted mean square of the features' standardised means, from `Findings.products`."""
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.asarray(products[:, 0].sum(axis=1) / products[:, 1].sum(axis=1))
 
@@ -97,15 +104,3 @@ def effect_margin(products: Floats) -> Floats:
 def margin_factor(freedom: Integers) -> Floats:
     """Standard errors in half a 95% interval."""
     return np.asarray(_T_QUANTILES[np.maximum(freedom, 0)])
-
-
-def _by_feature(sums: Floats) -> Floats:
-    return np.ascontiguousarray(sums).reshape(len(sums), len(_WEIGHTS), BLOCKS)
-
-
-def _squares(sums: Floats) -> Floats:
-    return np.asarray(np.einsum("rfb,rfb->rf", sums, sums))
-
-
-def _least_variance(points: Floats) -> Floats:
-    return np.asarray(_VARIANCE_FLOOR * np.maximum(points.sum(axis=1, keepdims=True), 1))

@@ -33,8 +33,5 @@ def canonical_features(windows: Batch, orientations: Integers) -> OddFeatures:
 def measure_irreversibility(features: OddFeatures, lengths: Integers) -> tuple[Floats, Floats]:
     """Each window's p-value and effect size."""
     points = np.repeat(lengths[:, None] / BLOCKS, BLOCKS, axis=1)
-    statistics = irreversibility.flipped_statistics(features.sums, points)
-    return (
-        irreversibility.p_value(statistics, irreversibility.tail_bound(features.sums, points)),
-        irreversibility.effect_size(irreversibility.cross_products(features.sums, points)),
-    )
+    statistics, bound, products = irreversibility.examine(features.sums, points)
+    return irreversibility.p_value(statistics, bound), irreversibility.effect_size(products)

@@ -134,7 +134,9 @@ class Folder:
 
 def to_parquet(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd")
+    # Scores hardly ever repeat, so a dictionary of them would cost both time and room.
+    texts = [field.name for field in table.schema if field.type == pa.string()]
+    pq.write_table(table, sink, compression="zstd", use_dictionary=texts)
     return bytes(sink.getvalue())
 
 
