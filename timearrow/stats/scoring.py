@@ -27,6 +27,8 @@ Columns = dict[str, NDArray[Any]]
 # Small enough to stay in cache and to answer Ctrl-C, large enough to hide NumPy's overhead.
 _POINTS_AT_ONCE = 64_000
 _WINDOWS_AT_ONCE = 512
+# Once glibc has freed a block this large, it reuses a group's memory and spares the page faults.
+np.empty(2**24, np.uint8)
 
 
 class Scored(NamedTuple):
