@@ -26,7 +26,7 @@ _STATE = pa.schema(
     [("series_sums", pa.binary()), ("source_sums", pa.binary()), ("source_result", pa.string())]
 )
 _SUMMARY = pa.schema([*POOLED_SERIES, *_STATE])
-_SERIES_AT_ONCE = 256
+_SERIES_AT_ONCE = 512
 
 
 class Pool:

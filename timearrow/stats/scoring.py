@@ -24,11 +24,11 @@ from timearrow.stats.rules import direction_of, less_gaussian_rule, thesis_rule
 
 Columns = dict[str, NDArray[Any]]
 
-# Small enough to stay in cache and to answer Ctrl-C, large enough to hide NumPy's overhead.
-_POINTS_AT_ONCE = 64_000
+# Small enough to answer Ctrl-C, large enough to hide NumPy's overhead and to hold a task's chunk.
+_POINTS_AT_ONCE = 150_000
 _WINDOWS_AT_ONCE = 512
 # Once glibc has freed a block this large, it reuses a group's memory and spares the page faults.
-np.empty(2**24, np.uint8)
+np.empty(30_000_000, np.uint8)
 
 
 class Scored(NamedTuple):
