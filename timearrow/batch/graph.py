@@ -4,11 +4,11 @@ import pkgutil
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from uuid import uuid4
 
 import timearrow
@@ -38,16 +38,21 @@ class Threads:
         on_done: Callable[[Item, Value], None],
     ) -> None:
         import dask.local
-        import dask.threaded
 
         def after_task(key: tuple[str, int], value: Value, *_: object) -> None:
             on_done(items[key[1]], value)
 
         graph = {("task", number): (partial(task, item),) for number, item in enumerate(items)}
-        get: Any = dask.local.get_sync
-        if self.count:
-            get = partial(dask.threaded.get, num_workers=self.count)
-        get(graph, list(graph), callbacks=[(None, None, None, after_task, None)])
+        callbacks = [(None, None, None, after_task, None)]
+        if not self.count:
+            dask.local.get_sync(graph, list(graph), callbacks=callbacks)
+            return
+        # With a task waiting for each thread, none stands idle while `on_done` writes.
+        pool, in_flight = ThreadPoolExecutor(self.count), _TASKS_PER_THREAD * self.count
+        try:
+            dask.local.get_async(pool.submit, in_flight, graph, list(graph), callbacks=callbacks)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from glob import has_magic
+from typing import IO
 from uuid import uuid4
 
 import fsspec
@@ -134,10 +135,15 @@ class Folder:
 
 def to_parquet(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    # Scores hardly ever repeat, so a dictionary of them would cost both time and room.
-    texts = [field.name for field in table.schema if field.type == pa.string()]
-    pq.write_table(table, sink, compression="zstd", use_dictionary=texts)
+    with parquet_writer(sink, table.schema) as writer:
+        writer.write_table(table)
     return bytes(sink.getvalue())
+
+
+def parquet_writer(sink: IO[bytes] | pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
+    # Scores hardly ever repeat, so a dictionary of them would cost both time and room.
+    texts = [field.name for field in schema if field.type == pa.string()]
+    return pq.ParquetWriter(sink, schema, compression="zstd", use_dictionary=texts)
 
 
 def without_secrets(text: str) -> str:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from timearrow.columns.schema import schema_of
 from timearrow.columns.tables import SERIES_SCHEMA, SOURCES_SCHEMA
@@ -19,7 +18,7 @@ from timearrow.folder_names import SERIES, SOURCES
 from timearrow.kernels.arrays import Floats
 from timearrow.pool.pool import POOLED_SERIES, Pool
 from timearrow.pool.verdicts import q_values
-from timearrow.store.folder import WHOLE_TABLE, Folder, to_parquet
+from timearrow.store.folder import WHOLE_TABLE, Folder, parquet_writer, to_parquet
 from timearrow.store.manifest import Entry, Manifest
 from timearrow.store.parts import Parts
 
@@ -88,7 +87,7 @@ def _write_series(folder: Folder, batches: Iterator[pa.Table]) -> dict[str, int]
                 p_values.append(batch["p_irreversible"].to_numpy().copy())
         waiting.seek(0)
         q = q_values(np.concatenate(p_values))
-        with pq.ParquetWriter(sink, SERIES_SCHEMA, compression="zstd") as writer:
+        with parquet_writer(sink, SERIES_SCHEMA) as writer:
             for batch in pa.ipc.open_stream(waiting):
                 series = _with_q(pa.table(batch), q[counts["series"] :][: len(batch)])
                 writer.write_table(series)
