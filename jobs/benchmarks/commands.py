@@ -106,14 +106,14 @@ def timings(folder: Path, x: np.ndarray) -> Iterator[tuple[str, float]]:
     cutting, out = (folder / "a.edf", "--window", WINDOW), folder / "out"
     commands = {
         "inspect": cutting,
-        "run": (*cutting, "--events", "A,B", "--out", out),
+        "run": (*cutting, "--events", "A,B", "--out", out, "--overwrite"),
         "status": (out,),
         "compare": (out, "A", "B"),
         "report": (out,),
         "train": (*cutting, "--out", folder / "model.json"),
     }
     for name, arguments in commands.items():
-        yield name, seconds(shell(*COMMAND, name, *arguments), 1)
+        yield name, seconds(shell(*COMMAND, name, *arguments), 2)
 
 
 def main() -> None:

@@ -71,7 +71,8 @@ def _compile_elsewhere(folder: Path) -> None:
                 f"cannot compile the kernels into {folder}:\n{child.stderr[-4000:]}"
             )
 
-    with ThreadPoolExecutor() as threads:
+    # On one core the halves take turns, since two at once would only need more memory.
+    with ThreadPoolExecutor(numba.config.NUMBA_DEFAULT_NUM_THREADS) as threads:
         list(threads.map(compile_half, _HALVES))
 
 
