@@ -16,10 +16,12 @@ import pyarrow as pa
 
 from timearrow.columns.places import SeriesFacts
 from timearrow.columns.schema import schema_of
-from timearrow.read.spans import Floats, Ints, Spans, no_ints, offsets_of
+from timearrow.read.spans import Floats, Ints, Spans, no_ints, offsets_of, run_starts
 
 # Skipping fewer samples than this costs more than reading them.
 _SKIP_POINTS = 16_384
+# Reads take in the gaps between spans, so only one region's are held at a time.
+_REGION_POINTS = 2**21
 
 
 class Samples(Protocol):
@@ -137,6 +139,15 @@ def take(samples: Samples, spans: Spans) -> Floats:
         return np.empty(0)
     if (spans.start[1:] == spans.stop[:-1]).all():
         return samples.read(int(spans.start[0]), int(spans.stop[-1]))
+    values, places = np.empty(spans.lengths.sum()), Spans.between(offsets_of(spans.lengths))
+    regions = spans.start // _REGION_POINTS
+    order = np.argsort(regions, kind="stable")
+    for group in np.split(order, run_starts(regions[order])[1:]):
+        values[places[group].positions()] = _take_nearby(samples, spans[group])
+    return values
+
+
+def _take_nearby(samples: Samples, spans: Spans) -> Floats:
     reads = spans.merged(_SKIP_POINTS)
     fetched = np.concatenate([samples.read(*pair) for pair in reads.pairs()])
     which = np.searchsorted(reads.start, spans.start, side="right") - 1
