@@ -12,23 +12,16 @@ import click
 import pyarrow as pa
 
 import timearrow
+from timearrow.analyses.tables import POOLED, RECORDS
 from timearrow.cli import main
 from timearrow.cli.options import help_of
-from timearrow.columns.comparisons import Difference
-from timearrow.columns.places import Place, SeriesFacts
-from timearrow.columns.schema import columns_of
-from timearrow.columns.scores import Result
-from timearrow.columns.totals import Adjusted, Pooled, SourceFacts, Totals
-from timearrow.settings.cluster import ClusterSettings
+from timearrow.comparing.columns import Difference
+from timearrow.core.arrow import ARROW_TYPES
+from timearrow.core.columns import Column, columns_of
+from timearrow.core.places import Identity
+from timearrow.pipeline.cluster_settings import ClusterSettings
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
-TABLES = {
-    "`windows`": (Place, Result),
-    "`series` only": (SeriesFacts,),
-    "`sources` only": (SourceFacts,),
-    "`series` and `sources`": (Totals, Pooled, Adjusted),
-    "`comparisons`": (Difference,),
-}
 INTRODUCTION = """\
 # Options, calls and columns
 
@@ -68,6 +61,29 @@ def _type_name(kind: pa.DataType) -> str:
     return "list" if pa.types.is_list(kind) else "map" if pa.types.is_map(kind) else str(kind)
 
 
+def _column_sections() -> Iterator[tuple[str, list[Column]]]:
+    """Columns that several tables share are given once."""
+    shared = {
+        "Every table but `sources` and `comparisons`": [
+            column for column in columns_of(Identity) if column.name != "series"
+        ],
+        "`series`, `conditions` and `sources`": list(columns_of(*POOLED)),
+    }
+    yield from shared.items()
+    identity = {column.name for column in columns_of(Identity)} - {"series"}
+    given = {column for columns in shared.values() for column in columns}
+    for table, records in (RECORDS | {"comparisons": (Difference,)}).items():
+        columns = list(columns_of(*records))
+        yield (
+            f"`{table}`",
+            [
+                c
+                for c in columns
+                if c not in given or (table == "windows" and c.name not in identity)
+            ],
+        )
+
+
 def page() -> str:
     lines = [INTRODUCTION, "## Commands\n", *_commands(), "### A job file's `[cluster]` table\n"]
     keys = ClusterSettings.model_fields.items()
@@ -81,9 +97,9 @@ def page() -> str:
         ((f"`timearrow.{name}`", text.split("\n\n")[0]) for name, text in summaries.items()),
     )
     lines.append("## Columns\n")
-    for title, records in TABLES.items():
+    for title, columns in _column_sections():
         lines.append(f"### {title}\n")
-        rows = ((f"`{c.name}`", _type_name(c.type), c.meaning) for c in columns_of(*records))
+        rows = ((f"`{c.name}`", _type_name(ARROW_TYPES[c.type]), c.meaning) for c in columns)
         lines += _table(("column", "type", "meaning"), rows)
     return "\n".join(lines)
 

@@ -7,9 +7,9 @@ from statsmodels.tsa.arima_process import arma_acf
 from statsmodels.tsa.stattools import acf, pacf
 
 import timearrow
-from timearrow.settings.simulation import NoiseName, ProcessName
 from timearrow.simulate import LINEAR, NONLINEAR, REVERSIBLE, simulate
 from timearrow.simulate.files import write_simulation
+from timearrow.simulate.settings import NoiseName, ProcessName
 
 
 def test_every_process_can_be_asked_for():

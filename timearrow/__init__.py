@@ -4,17 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from timearrow.batch.run import run
-    from timearrow.batch.training import train
-    from timearrow.columns.scores import Result
-    from timearrow.conditions.compare import Comparison, compare
-    from timearrow.errors import InputError, SettingsError, TimearrowError
-    from timearrow.learn.model import Model
-    from timearrow.learn.model_file import load_model
+    from timearrow.analyses.api import detect, score
+    from timearrow.analyses.direction.cause_effect import cause_effect
+    from timearrow.analyses.direction.independence import hsic_test
+    from timearrow.analyses.model.model import Model, load_model
+    from timearrow.analyses.result import Result
+    from timearrow.comparing.comparison import Comparison, compare
+    from timearrow.core.errors import InputError, SettingsError, TimearrowError
+    from timearrow.pipeline.run import run
+    from timearrow.pipeline.training import train
     from timearrow.report import write_report
-    from timearrow.stats.api import detect, score
-    from timearrow.stats.cause_effect import cause_effect
-    from timearrow.stats.independence import hsic_test
     from timearrow.store.results import Results, open_results
 
 __all__ = [
@@ -39,22 +38,22 @@ __all__ = [
 
 # Imported on first use, so that `--help` waits for neither Numba nor Dask.
 _HOMES = {
-    "Comparison": "conditions.compare",
-    "InputError": "errors",
-    "Model": "learn.model",
-    "Result": "columns.scores",
+    "Comparison": "comparing.comparison",
+    "InputError": "core.errors",
+    "Model": "analyses.model.model",
+    "Result": "analyses.result",
     "Results": "store.results",
-    "SettingsError": "errors",
-    "TimearrowError": "errors",
-    "cause_effect": "stats.cause_effect",
-    "compare": "conditions.compare",
-    "detect": "stats.api",
-    "hsic_test": "stats.independence",
-    "load_model": "learn.model_file",
+    "SettingsError": "core.errors",
+    "TimearrowError": "core.errors",
+    "cause_effect": "analyses.direction.cause_effect",
+    "compare": "comparing.comparison",
+    "detect": "analyses.api",
+    "hsic_test": "analyses.direction.independence",
+    "load_model": "analyses.model.model",
     "open_results": "store.results",
-    "run": "batch.run",
-    "score": "stats.api",
-    "train": "batch.training",
+    "run": "pipeline.run",
+    "score": "analyses.api",
+    "train": "pipeline.training",
     "write_report": "report",
 }
 

@@ -15,11 +15,11 @@ import pandas as pd
 from scipy.io import savemat
 
 from jobs.benchmarks.speed import COMMAND, WINDOW, seconds, shell
-from timearrow.batch.plan import CHUNK_POINTS
-from timearrow.cut.survey import survey
-from timearrow.read.inputs import find_inputs
-from timearrow.settings.reading import ReadSettings
+from timearrow.io.inputs import find_inputs
+from timearrow.pipeline.plan import CHUNK_POINTS
+from timearrow.preprocess.settings import InputSettings
 from timearrow.simulate import simulate
+from timearrow.windows.index import index_input
 
 RATE, TRIAL_SECONDS = 250, 4
 SHAPES = {"small": (4, 25_000), "large": (64, 125_000)}
@@ -80,7 +80,7 @@ ONE_WINDOW_WRITERS: dict[str, Callable[[Path, np.ndarray], object]] = {
 def read_whole(path: Path) -> None:
     with tempfile.TemporaryDirectory() as staging:
         for item in find_inputs(path):
-            found = survey(item, ReadSettings(window=WINDOW), staging)
+            found = index_input(item, InputSettings(window=WINDOW), staging)
             for windows in found.ranges(CHUNK_POINTS):
                 found.load(windows)
                 found.series_table(windows)

@@ -21,10 +21,10 @@ import pyarrow.parquet as pq
 from scipy.signal import lfilter
 
 import timearrow
-from timearrow.batch.plan import CHUNK_POINTS
-from timearrow.cut.survey import Survey, survey
-from timearrow.read.inputs import find_inputs
-from timearrow.settings.reading import ReadSettings
+from timearrow.io.inputs import find_inputs
+from timearrow.pipeline.plan import CHUNK_POINTS
+from timearrow.preprocess.settings import InputSettings
+from timearrow.windows.index import WindowIndex, index_input
 
 WINDOW = 500
 CHANNELS = 64
@@ -83,7 +83,7 @@ def peak_megabytes() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1000
 
 
-def assert_in_order(surveyed: Survey) -> None:
+def assert_in_order(surveyed: WindowIndex) -> None:
     for windows in surveyed.ranges(CHUNK_POINTS):
         loaded = surveyed.load(windows)
         series = np.array([int(name.split()[1]) for name in loaded.places["series"].to_pylist()])
@@ -95,7 +95,7 @@ def assert_in_order(surveyed: Survey) -> None:
 def measure(path: Path) -> str:
     pa.set_cpu_count(1)
     began = time.process_time()
-    surveyed = survey(find_inputs(path)[0], ReadSettings(window=WINDOW), f"{path}.staging")
+    surveyed = index_input(find_inputs(path)[0], InputSettings(window=WINDOW), f"{path}.staging")
     surveying = time.process_time() - began
     for windows in surveyed.ranges(CHUNK_POINTS):
         surveyed.load(windows)

@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import timearrow
-from timearrow.columns.totals import LEVEL
+from timearrow.core.columns import LEVEL
 from timearrow.plots.montage import positions
 
 # Inputs, series in each, and windows in each of those.

@@ -14,7 +14,7 @@ import click
 import numpy as np
 import psutil
 
-from timearrow.kernels import load_kernels
+import timearrow
 from timearrow.simulate import simulate
 
 CHANNELS = 50
@@ -40,7 +40,7 @@ def measure(*arguments: object) -> tuple[float, float, float]:
 @click.command()
 @click.option("--windows", type=click.IntRange(10 * CHANNELS), default=100_000)
 def main(windows: int) -> None:
-    load_kernels()
+    timearrow.detect(simulate()[0])  # Loads the kernels.
     with TemporaryDirectory() as folder:
         data = Path(folder, "data.npy")
         np.save(data, simulate(count=CHANNELS, length=windows // CHANNELS * WINDOW, r=1.1))

@@ -18,7 +18,7 @@ from jobs.papers import (
     svm_simulated,
 )
 from jobs.papers.experiment import Setup
-from timearrow.errors import TimearrowError
+from timearrow.core.errors import TimearrowError
 
 EXPERIMENTS = {
     "svm-arma": svm_simulated.SVM_ARMA,
@@ -67,5 +67,5 @@ def main(names: tuple[str, ...], **options: Any) -> None:
 
 if __name__ == "__main__":
     # Many of the models are meant to be at chance, and need not each say so.
-    logging.getLogger("timearrow.batch.training").setLevel(logging.ERROR)
+    logging.getLogger("timearrow.pipeline.training").setLevel(logging.ERROR)
     main()

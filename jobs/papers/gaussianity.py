@@ -10,7 +10,7 @@ import timearrow
 from jobs.papers.experiment import EXPONENTS, Experiment, Setup, mark_chance, panels
 from jobs.papers.real_data import scored_windows
 from jobs.papers.rule_real import ALPHAS, both_ways
-from timearrow.stats.rules import thesis_rule
+from timearrow.analyses.direction.rules import thesis_rule
 
 RULES = ["hsic", "k4", "mmd", "score"]
 # The slides do not give the AR(1) coefficient, so it is the one with the strongest effect.

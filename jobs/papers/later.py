@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from jobs.papers.experiment import Experiment, Setup, mark_chance, panels
 from jobs.papers.real_data import raw_windows
 from timearrow import score, train
-from timearrow.errors import InputError
+from timearrow.core.errors import InputError
 
 # The bands of `multiscale` were chosen on this many samples of each channel of eegmmidb.
 EARLY_POINTS = 9_000

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 import timearrow
-from timearrow.cut.survey import survey
-from timearrow.read.inputs import find_inputs
-from timearrow.settings.reading import ReadSettings
+from timearrow.io.inputs import find_inputs
+from timearrow.preprocess.settings import InputSettings
+from timearrow.windows.index import index_input
 
 
 def raw_windows(inputs: tuple[str, ...], **options: object) -> pd.DataFrame:
@@ -16,7 +16,7 @@ def raw_windows(inputs: tuple[str, ...], **options: object) -> pd.DataFrame:
     frames = []
     with TemporaryDirectory() as staging:
         for item in find_inputs(inputs):
-            found = survey(item, ReadSettings.parse(options), staging)
+            found = index_input(item, InputSettings.parse(options), staging)
             loaded = found.load(range(found.window_count))
             frame = loaded.places.select(["source", "series", "start"]).to_pandas()
             frames.append(frame.assign(values=np.split(loaded.values, loaded.offsets[1:-1])))

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from jobs.papers.experiment import Experiment, Setup, mark_chance
 from timearrow import train
-from timearrow.learn.report import Accuracy
+from timearrow.analyses.model.report import Accuracy
 
 METHODS = {
     "multiscale": {},

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from jobs.papers.experiment import Experiment, mark_chance
 from jobs.papers.real_data import scored_windows
-from timearrow.stats.rules import thesis_rule
+from timearrow.analyses.direction.rules import thesis_rule
 
 ALPHAS = (0.001, 0.005, 0.01, 0.05, 0.1)
 DELTAS = (0.0, 0.05, 0.1, 0.15, 0.2)

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 
 from jobs.papers.experiment import Experiment, Setup, panels
 from jobs.papers.real_data import raw_windows
-from timearrow.learn.examples import Examples
-from timearrow.learn.methods import Candidate, candidates_for
-from timearrow.learn.windows import as_batch
-from timearrow.settings.training import LearnSettings
+from timearrow.analyses.model.examples import Examples
+from timearrow.analyses.model.methods import Candidate, candidates_for
+from timearrow.analyses.model.train_settings import LearnSettings
+from timearrow.analyses.model.windows import as_batch
 
 METHODS = ("svm-naive", "svm-rkhs", "svm-rkhs-pca", "multiscale")
 # The thesis takes the first 5,000 samples of each channel.

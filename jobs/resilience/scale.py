@@ -17,7 +17,7 @@ import psutil
 import pyarrow.parquet as pq
 
 from jobs.resilience.harness import finish, parts_of, run_to_end, running, write_recordings
-from timearrow.batch.clusters import local_cluster
+from timearrow.pipeline.clusters import local_cluster
 
 WINDOWS_PER_FILE = 1_000
 

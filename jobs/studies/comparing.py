@@ -15,7 +15,7 @@ from scipy import stats
 
 import timearrow
 from jobs.studies.irreversibility import LEVEL
-from timearrow.conditions.compare import compare
+from timearrow.comparing.comparison import compare
 
 
 def shuffled_labels(recording: Path, count: int, **options: object) -> pd.DataFrame:

@@ -9,11 +9,11 @@ import click
 import numpy as np
 import pandas as pd
 
-from timearrow.kernels.canonical import OK
+from timearrow.analyses.irreversibility.features import canonical_features, measure_irreversibility
+from timearrow.analyses.screening import screen
+from timearrow.core.batch import Batch
+from timearrow.kernels.screening.canonical import OK
 from timearrow.simulate import REVERSIBLE, simulate
-from timearrow.stats.batch import Batch
-from timearrow.stats.multiscale import canonical_features, measure_irreversibility
-from timearrow.stats.scoring import screen
 
 LEVEL = 0.05
 IRREVERSIBLE = {

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from timearrow import open_results
-from timearrow.settings.job import Job, read_job_file
+from timearrow.pipeline.settings import Job, read_job_file
 from timearrow.store.folder import Folder
 from timearrow.store.lock import locked
 from timearrow.store.run_file import RunFile

@@ -1,1 +1,1 @@
-from tests.batch.conftest import out, recordings, undisturbed  # noqa: F401
+from tests.pipeline.conftest import out, recordings, undisturbed  # noqa: F401

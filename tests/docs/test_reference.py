@@ -3,8 +3,8 @@ import re
 import pytest
 
 from jobs import reference
+from timearrow.analyses.tables import SCHEMAS
 from timearrow.cli import main
-from timearrow.columns.tables import SERIES_SCHEMA, SOURCES_SCHEMA, WINDOWS_SCHEMA
 
 ROOT = reference.PAGE.parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -30,7 +30,7 @@ def test_every_option_is_explained():
 
 
 def test_every_column_is_explained():
-    assert {*WINDOWS_SCHEMA.names, *SERIES_SCHEMA.names, *SOURCES_SCHEMA.names} <= explained()
+    assert {name for schema in SCHEMAS.values() for name in schema.names} <= explained()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

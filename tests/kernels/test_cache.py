@@ -38,20 +38,31 @@ def test_eight_first_runs_at_once_with_no_writable_home(tmp_path):
     assert [results for results, _ in outputs] == [expected] * 8
     assert any("Compiling" in messages for _, messages in outputs)
 
-    (folder,) = tmp_path.glob("timearrow-*")
-    written = {path: path.stat().st_mtime_ns for path in folder.rglob("*.nb?")}
+    written = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nb?")}
     assert written
     assert start(environment).communicate() == (expected, "")
-    assert {path: path.stat().st_mtime_ns for path in folder.rglob("*.nb?")} == written
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nb?")} == written
 
 
-def test_an_edit_to_any_kernel_changes_the_folder(tmp_path):
-    copy = shutil.copytree(Path(cache.__file__).parent, tmp_path / "kernels")
-    sources = sorted(copy.rglob("*.py"))
-    before = cache._fingerprint(sources)
-    with (copy / "arma" / "filters.py").open("a") as callee:
-        callee.write("FLOOR = 0.0\n")
-    assert cache._fingerprint(sources) != before
+@pytest.mark.parametrize(
+    ("edited", "matters"),
+    [
+        ("kernels/arma/filters.py", True),
+        ("kernels/simd/lanes.py", True),
+        ("core/limits.py", True),
+        ("kernels/hsic/moments.py", False),
+    ],
+)
+def test_a_subjects_folder_changes_with_the_files_that_it_uses(
+    edited, matters, tmp_path, monkeypatch
+):
+    for package in ("kernels", "core"):
+        shutil.copytree(Path(cache.__file__).parents[1] / package, tmp_path / package)
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path / "kernels")
+    before = cache._fingerprint(cache._sources("arma"))
+    with (tmp_path / edited).open("a") as file:
+        file.write("FLOOR = 0.0\n")
+    assert (cache._fingerprint(cache._sources("arma")) != before) == matters
 
 
 @pytest.mark.skipif(not hasattr(os, "getuid"), reason="needs POSIX permissions")

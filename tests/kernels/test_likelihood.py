@@ -4,10 +4,10 @@ import numba
 import numpy as np
 import pytest
 
-from tests.stats import dense
+from tests.analyses import dense
+from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.likelihood import WORK_ROWS, evaluate
-from timearrow.kernels.lanes import WIDTH
-from timearrow.limits import MAX_ORDER
+from timearrow.kernels.simd.lanes import WIDTH
 from timearrow.simulate import simulate
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import timearrow
-from timearrow.conditions.compare import compare
+from timearrow.comparing.comparison import compare
 from timearrow.report import write_report
 from timearrow.simulate import simulate
 

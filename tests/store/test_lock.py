@@ -3,8 +3,9 @@ from uuid import uuid4
 
 import pytest
 
+from timearrow.core.wording import without_secrets
 from timearrow.store import lock
-from timearrow.store.folder import Folder, without_secrets
+from timearrow.store.folder import Folder
 from timearrow.store.lock import FolderInUseError, is_in_use, locked
 
 

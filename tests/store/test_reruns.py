@@ -9,7 +9,7 @@ import pytest
 
 import timearrow
 from jobs.resilience.harness import KEY, assert_same_tables, parts_of, write_recording
-from timearrow.batch import plan
+from timearrow.pipeline import plan
 from timearrow.store.folder import Folder, FolderError
 
 

@@ -20,7 +20,7 @@ from timearrow.cli.simulate import simulate
 from timearrow.cli.status import status
 from timearrow.cli.submit import submit
 from timearrow.cli.train import train
-from timearrow.errors import TimearrowError
+from timearrow.core.errors import TimearrowError
 
 
 class _Refusal(click.ClickException):

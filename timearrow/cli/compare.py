@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from timearrow.cli.options import options_from
-from timearrow.columns.totals import LEVEL
-from timearrow.settings.comparing import CompareSettings
-from timearrow.wording import listing
+from timearrow.comparing.settings import CompareSettings
+from timearrow.core.columns import LEVEL
+from timearrow.core.wording import listing
 
 if TYPE_CHECKING:
-    from timearrow.conditions.compare import Comparison
+    from timearrow.comparing.comparison import Comparison
 
 
 @click.command()
@@ -31,7 +31,7 @@ def compare(folder: str, a: str, b: str, **options: Any) -> None:
       timearrow compare results eyesopen eyesclosed --unit subject
       timearrow compare results '*_before.edf' '*_after.edf' --measure irreversibility
     """
-    from timearrow.conditions.compare import compare as compare_conditions
+    from timearrow.comparing.comparison import compare as compare_conditions
 
     click.echo("\n".join(_describe(compare_conditions(folder, a, b, **options))))
 

@@ -7,42 +7,43 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from timearrow.cli.options import options_from
-from timearrow.cli.progress import count_of
-from timearrow.errors import InputError
-from timearrow.settings.reading import SECONDS_IN, ReadSettings
+from timearrow.core.errors import InputError
+from timearrow.core.settings import SECONDS_IN
+from timearrow.core.wording import count_of, without_secrets
+from timearrow.preprocess.settings import InputSettings
 
 if TYPE_CHECKING:
-    from timearrow.cut.survey import Survey
+    from timearrow.windows.index import WindowIndex
 
 _MOST_SERIES = 200
 _HEADINGS = {"missing_points": "missing", "time_order": "order", "declared_filter": "filter"}
-_COLUMNS = ["series", "points", "rate", "unit", "time_order", "breaks", "missing_points", "windows"]
-_COLUMNS += ["declared_filter", "labels"]
+_COLUMNS = ["series", "type", "points", "rate", "unit", "time_order", "breaks", "missing_points"]
+_COLUMNS += ["windows", "declared_filter", "labels"]
 
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @click.option("--all", "show_all", is_flag=True, help=f"List more than {_MOST_SERIES} series.")
-@options_from(ReadSettings)
+@options_from(InputSettings)
 def inspect(inputs: tuple[str, ...], show_all: bool, **options: Any) -> None:
     """Show how the inputs would be read and cut, without scoring them."""
-    from timearrow.cut.survey import survey
-    from timearrow.read.inputs import find_inputs, without_credentials
+    from timearrow.io.inputs import find_inputs
+    from timearrow.windows.index import index_input
 
-    settings = ReadSettings.parse(options)
+    settings = InputSettings.parse(options)
     found = find_inputs(inputs)
     windows = failed = 0
     for input in found:
         with TemporaryDirectory(prefix="timearrow-") as staging:
             try:
-                surveyed = survey(input, settings, staging)
+                index = index_input(input, settings, staging)
             except (InputError, OSError) as error:
-                click.echo(f"{input.source}: {without_credentials(str(error))}\n", err=True)
+                click.echo(f"{input.source}: {without_secrets(str(error))}\n", err=True)
                 failed += 1
                 continue
             click.secho(input.source, bold=True)
-            click.echo("".join(f"  {line}\n" for line in _describe(surveyed, show_all)))
-            windows += surveyed.window_count
+            click.echo("".join(f"  {line}\n" for line in _describe(index, show_all)))
+            windows += index.window_count
     if len(found) > 1:
         click.echo(
             f"In all: {windows:,} windows from {len(found) - failed:,} of {len(found):,} inputs."
@@ -51,17 +52,17 @@ def inspect(inputs: tuple[str, ...], show_all: bool, **options: Any) -> None:
         raise SystemExit(1)
 
 
-def _describe(survey: "Survey", show_all: bool) -> Iterator[str]:
-    series = survey.series_table()
+def _describe(index: "WindowIndex", show_all: bool) -> Iterator[str]:
+    series = index.series_table()
     rows = (series if show_all else series.slice(0, _MOST_SERIES)).to_pylist()
-    yield f"{len(series):,} series, {count_of(survey.window_count, 'window')}."
+    yield f"{len(series):,} series, {count_of(index.window_count, 'window')}."
     entities = [
         f"{key} {rows[0][key]}" for key in ("subject", "session", "task", "run") if rows[0][key]
     ]
     if entities:
         yield f"BIDS: {', '.join(entities)}."
-    yield from survey.details
-    yield from survey.notes
+    yield from index.details
+    yield from index.notes
     columns = [
         _column(_HEADINGS.get(name, name), [row[name] for row in rows])
         for name in _COLUMNS

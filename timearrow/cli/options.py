@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 from pydantic.fields import FieldInfo
 
-from timearrow.settings.base import Settings
+from timearrow.core.settings import Settings
 
 Command = Callable[..., None]
 

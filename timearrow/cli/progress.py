@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from timearrow.core.wording import count_of
+
 if TYPE_CHECKING:
     from timearrow.store.run_file import Progress
 
@@ -59,10 +61,6 @@ def describe(progress: "Progress") -> str:
     if progress.seconds_left is not None:
         text += f", {progress.windows_per_second:,.0f}/s, {duration(progress.seconds_left)} left"
     return text
-
-
-def count_of(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from timearrow.cli.options import options_from
-from timearrow.settings.job import Job, RunSettings, read_job_file
+from timearrow.pipeline.settings import Job, RunSettings, read_job_file
 
 if TYPE_CHECKING:
     from timearrow.store.results import Results
@@ -59,10 +59,10 @@ def run(inputs: tuple[str, ...], out: str | None, job: Path | None, **options: A
 def run_and_summarise(inputs: object, out: str | os.PathLike[str], **options: Any) -> "Results":
     """`timearrow.run` for a command: it shows progress, stops on a signal and prints a summary."""
     with _stopping_on_signals():
-        from timearrow.batch.errors import RunStoppedError
-        from timearrow.batch.run import run
         from timearrow.cli.progress import progress_display
         from timearrow.cli.summary import summary
+        from timearrow.pipeline.errors import RunStoppedError
+        from timearrow.pipeline.run import run
 
         try:
             with progress_display() as show:

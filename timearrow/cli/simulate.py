@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from timearrow.cli.options import options_from
-from timearrow.settings.simulation import SimulationSettings
+from timearrow.simulate.settings import SimulationSettings
 
 
 @click.command()

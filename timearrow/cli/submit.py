@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from timearrow.errors import SettingsError
-from timearrow.settings.job import Job, read_job_file
+from timearrow.core.errors import SettingsError
+from timearrow.pipeline.settings import Job, read_job_file
 
 
 @click.command()
@@ -22,10 +22,10 @@ def submit(job_file: Path, dry_run: bool) -> None:
     if job.scheduler not in (None, "cluster"):
         raise SettingsError(f"submit starts its own workers; remove `scheduler` from {job_file}")
 
-    from timearrow.batch import jobqueue
-    from timearrow.batch.run import list_inputs
+    from timearrow.pipeline import jobqueue
+    from timearrow.pipeline.driver import list_inputs
     from timearrow.store.folder import Folder
-    from timearrow.store.ledger import check_folder
+    from timearrow.store.writer import check_folder
 
     script = jobqueue.driver_script(job_file, job.cluster)
     if dry_run:

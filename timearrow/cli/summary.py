@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from timearrow.answer import answer, first_and_more, notes_on_reading
-from timearrow.batch.errors import name_and_error
-from timearrow.cli.progress import count_of, duration
-from timearrow.folder_names import WINDOWS
+from timearrow.analyses.answer import answer, notes_on_reading
+from timearrow.cli.progress import duration
+from timearrow.core.folder_names import WINDOWS
+from timearrow.core.wording import count_of, first_and_more
+from timearrow.pipeline.errors import name_and_error
 from timearrow.store.results import Results
 from timearrow.store.run_file import Progress
 
@@ -32,7 +33,7 @@ def summary(results: Results) -> Iterator[str]:
         calls["not scored (the `status` column says why)"] = unscored
     if counts["windows"]:
         yield from (f"  {count:>11,} {call}" for call, count in calls.items())
-    if results.settings["model"] and counts["scored"]:
+    if "model" in results.methods and counts["scored"]:
         yield _model_calls(results)
     yield from _notes(results)
     if failed := counts["failed_sources"]:

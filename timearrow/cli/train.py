@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from timearrow.analyses.model.rates import rates_in_words
+from timearrow.analyses.model.train_settings import TrainSettings
 from timearrow.cli.options import options_from
-from timearrow.cli.progress import count_of, progress_display
-from timearrow.learn.rates import rates_in_words
-from timearrow.settings.job import RunSettings
-from timearrow.settings.training import TrainSettings
+from timearrow.cli.progress import progress_display
+from timearrow.core.wording import count_of
+from timearrow.pipeline.settings import RunSettings
 
 if TYPE_CHECKING:
     from timearrow.store.run_file import Progress
@@ -34,7 +35,7 @@ def train(inputs: tuple[str, ...], out: str, **options: Any) -> None:
       timearrow run tuesday.edf --window 500 --model model.json --out results
       timearrow train 'eeg/*.edf' --window 4s --method svm-rkhs --c 1 --c 10 --out svm.json
     """
-    from timearrow.batch.training import train
+    from timearrow.pipeline.training import train
 
     failed: set[str] = set()
     with progress_display() as show:

@@ -1,105 +1,124 @@
 """Keeps compiled kernels on disk, so that only the first run compiles.
 
-Numba's own cache misses edits to a callee and has no lock. So each version of the kernels gets a
-folder of its own, which is filled under a lock.
+Numba's own cache misses edits to a callee and has no lock. So each version of a subject (a folder
+of `kernels`) gets a cache folder of its own, which is filled under a lock. A job compiles and loads
+only the subjects that it uses.
 """
 
 import hashlib
+import itertools
 import logging
 import os
+import re
 import stat
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Collection
+import zlib
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numba
 from llvmlite import binding
+from numba.core.bytecode import FunctionIdentity
 from platformdirs import user_cache_path
 
-from timearrow import limits
-from timearrow.errors import TimearrowError
-from timearrow.kernels.compiler import ENTRIES
+from timearrow.core.errors import TimearrowError
 
 logger = logging.getLogger(__name__)
 
+ENTRIES: list[tuple[Any, tuple[Any, ...]]] = []
+"""The dispatcher and the argument types of each loop that Python calls."""
+
 _PACKAGE = Path(__file__).parent
-# Two processes compile at once, each the entries of one of these packages.
-_HALVES = ("timearrow.kernels", "timearrow.kernels.arma")
+_IMPORT = re.compile(r"^from timearrow\.([\w.]+) import", re.MULTILINE)
+_COMPLETE = "complete"
 _loading = threading.Lock()
-_loaded = threading.Event()
+_loaded: set[str] = set()
 
 
-def load_entries() -> None:
-    """Make every entry callable, once per process."""
-    if _loaded.is_set():
+def load_kernels(subjects: Iterable[str]) -> None:
+    """Make these subjects' entries callable, compiling those that are not in the cache."""
+    if _loaded.issuperset(subjects := list(subjects)):
         return
-    with _loading:
-        if not _loaded.is_set():
-            _load()
-            _loaded.set()
+    with _loading, ExitStack() as cleanup:
+        folders = {
+            subject: _usable_folder(f"{subject}-{_fingerprint(_sources(subject))}")
+            or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            for subject in subjects
+            if subject not in _loaded
+        }
+        if missing := [name for name in folders if not (folders[name] / _COMPLETE).exists()]:
+            logger.warning("Compiling the kernels. This takes up to 30 seconds, this time only.")
+            # The largest goes first, so that the cores finish together.
+            missing.sort(key=lambda name: -sum(path.stat().st_size for path in _sources(name)))
+            with ThreadPoolExecutor(numba.config.NUMBA_DEFAULT_NUM_THREADS) as threads:
+                list(threads.map(_compile_elsewhere, missing, map(folders.get, missing)))
+        for subject, folder in folders.items():
+            _bind_entries(subject, folder)
+            _loaded.add(subject)
 
 
-def _load() -> None:
-    with ExitStack() as cleanup:
-        folder = _usable_folder(_fingerprint(_sources()))
-        folder = folder or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        if not all((folder / f"{half}.complete").exists() for half in _HALVES):
-            logger.warning("Compiling the kernels. This takes about 20 seconds, this time only.")
-            _compile_elsewhere(folder)
-        _bind_entries(folder, _HALVES)
+def subject_of(module: str) -> str:
+    return module.split(".")[2]
 
 
-def _compile_elsewhere(folder: Path) -> None:
+def _compile_elsewhere(subject: str, folder: Path | None) -> None:
     """A process that compiles links its kernels otherwise than one that loads them.
 
     Their rounding then differs, and a first run would not equal a second.
     """
     program = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import fill"
     program += "; fill(*sys.argv[1:3])"
-
-    def compile_half(half: str) -> None:
-        command = [sys.executable, "-c", program, str(folder), half, *sys.path]
-        child = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if child.returncode:
-            raise TimearrowError(
-                f"cannot compile the kernels into {folder}:\n{child.stderr[-4000:]}"
-            )
-
-    # On one core the halves take turns, since two at once would only need more memory.
-    with ThreadPoolExecutor(numba.config.NUMBA_DEFAULT_NUM_THREADS) as threads:
-        list(threads.map(compile_half, _HALVES))
+    command = [sys.executable, "-c", program, subject, str(folder), *sys.path]
+    child = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if child.returncode:
+        raise TimearrowError(f"cannot compile the kernels into {folder}:\n{child.stderr[-4000:]}")
 
 
-def fill(folder: str, half: str) -> None:
-    """Compile a half of the entries into the folder, unless another process gets there first."""
+def fill(subject: str, folder: str) -> None:
+    """Compile a subject's entries into the folder, unless another process gets there first."""
     from filelock import FileLock
 
-    complete = Path(folder, f"{half}.complete")
-    with FileLock(Path(folder, f"{half}.lock")):
+    # Numba numbers its symbols from 1 in each process. Two subjects' copies of one helper could
+    # then share a name, and the rounding would depend on which subject was loaded first.
+    FunctionIdentity._unique_ids = itertools.count(zlib.crc32(subject.encode()) * 10_000)
+    complete = Path(folder, _COMPLETE)
+    with FileLock(Path(folder, "lock")):
         if not complete.exists():
-            _bind_entries(Path(folder), [half])
+            _bind_entries(subject, Path(folder))
             complete.touch()
 
 
-def _sources() -> list[Path]:
-    return sorted(_PACKAGE.rglob("[!_.]*.py"))
+def _modules(subject: str) -> list[Path]:
+    return sorted((_PACKAGE / subject).glob("[!_.]*.py"))
 
 
-def _bind_entries(folder: Path, halves: Collection[str]) -> None:
+def _sources(subject: str) -> list[Path]:
+    """The subject's files, and those of timearrow that they import, however indirectly."""
+    found = _modules(subject)
+    for source in found:
+        for module in _IMPORT.findall(source.read_text("utf-8")):
+            path = _PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
+            if path not in found:
+                found.append(path)
+    return found
+
+
+def _bind_entries(subject: str, folder: Path) -> None:
     """Load each entry from the folder. Numba compiles and saves those that are not there."""
-    for source in _sources():
-        import_module(".".join((__package__, *source.relative_to(_PACKAGE).with_suffix("").parts)))
+    for source in _modules(subject):
+        import_module(f"{__package__}.{subject}.{source.stem}")
     users_folder = numba.config.CACHE_DIR
     # Entries share helpers and the first copy loaded wins, so the order must not vary.
     for dispatcher, argument_types in sorted(ENTRIES, key=lambda entry: entry[0].__name__):
         # An entry has a signature if an interrupted first attempt got this far.
-        if dispatcher.signatures or dispatcher.__module__.rpartition(".")[0] not in halves:
+        if dispatcher.signatures or subject_of(dispatcher.__module__) != subject:
             continue
         numba.config.CACHE_DIR = str(folder)
         try:
@@ -116,7 +135,7 @@ def _fingerprint(sources: list[Path]) -> str:
     features = binding.get_host_cpu_features().flatten()
     build = (_PACKAGE, sys.version, numba.__version__, numba.config.BOUNDSCHECK, cpu, features)
     digest = hashlib.sha256(repr(build).encode())
-    for source in (*sources, Path(limits.__file__)):
+    for source in sources:
         digest.update(source.read_bytes())
     return digest.hexdigest()[:20]
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba import types
 
-from timearrow.kernels import load_kernels
+from timearrow.kernels.cache import ENTRIES, load_kernels, subject_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,8 +17,6 @@ _OPTIONS = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
     "no_cfunc_wrapper": True,
 }
-
-ENTRIES: list[tuple[Any, tuple[types.Type, ...]]] = []
 
 
 def kernel(function: Function) -> Function:
@@ -43,10 +41,11 @@ def entry(*argument_types: types.Type) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
         ENTRIES.append((dispatcher, argument_types))
+        subjects = [subject_of(function.__module__)]
 
         @wraps(function)
         def call(*arguments: Any) -> Any:
-            load_kernels()
+            load_kernels(subjects)
             return dispatcher(*arguments)
 
         return cast(Function, call)

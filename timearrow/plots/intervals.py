@@ -10,8 +10,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from timearrow.columns.totals import LEVEL
-from timearrow.errors import InputError
+from timearrow.core.columns import LEVEL
+from timearrow.core.errors import InputError
 from timearrow.plots import style
 from timearrow.plots.tables import select
 
@@ -105,6 +105,6 @@ def _draw_lines(
     ax.locator_params(axis="x", nbins=5)
     ax.spines["left"].set_visible(False)
     handles = [Line2D([], [], color=c, marker=m, ms=5, ls="") for c, m in marks.values()]
-    placing = {"loc": "lower right", "bbox_to_anchor": (1, 1), "handletextpad": 0}
-    style.add_legend(ax, handles, marks, ncols=3, columnspacing=0.5, **placing)
+    placement = {"loc": "lower right", "bbox_to_anchor": (1, 1), "handletextpad": 0}
+    style.add_legend(ax, handles, marks, ncols=3, columnspacing=0.5, **placement)
     return ax

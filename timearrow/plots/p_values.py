@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from timearrow.columns.totals import LEVEL
+from timearrow.core.columns import LEVEL
 from timearrow.plots import style
 from timearrow.plots.tables import Data, require_numbers, window_batches
 

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from timearrow.errors import SettingsError
+from timearrow.analyses.direction.rules import thesis_rule
+from timearrow.analyses.settings import ScoreSettings
+from timearrow.core.errors import SettingsError
 from timearrow.plots import style
 from timearrow.plots.tables import Data, window_batches
-from timearrow.settings.scoring import ScoreSettings
-from timearrow.stats.rules import thesis_rule
 from timearrow.store.results import Results
 
 Threshold = Literal["alpha", "hsic_alpha", "hsic_delta"]

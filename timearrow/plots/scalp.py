@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Circle, Ellipse, Polygon
 
-from timearrow.columns.totals import LEVEL
-from timearrow.errors import InputError
+from timearrow.core.columns import LEVEL
+from timearrow.core.errors import InputError
 from timearrow.plots import style
 from timearrow.plots.montage import find_electrodes, positions
 from timearrow.plots.tables import Data, choose_source, require_numbers, select

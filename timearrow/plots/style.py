@@ -68,12 +68,12 @@ def colours_for(column: str, values: np.ndarray) -> ScalarMappable:
     return colours
 
 
-def add_colour_bar(ax: Axes, colours: ScalarMappable, label: str, **placing: Any) -> None:
+def add_colour_bar(ax: Axes, colours: ScalarMappable, label: str, **placement: Any) -> None:
     """Its ends are pointed where values lie beyond them."""
     values, (low, high) = np.asarray(colours.get_array()), colours.get_clim()
     extend = ("neither", "min", "max", "both")[(values < low).any() + 2 * (values > high).any()]
     ticks = MaxNLocator(5, steps=[1, 2, 5, 10])
-    bar = ax.figure.colorbar(colours, ax=ax, extend=extend, ticks=ticks, **placing)
+    bar = ax.figure.colorbar(colours, ax=ax, extend=extend, ticks=ticks, **placement)
     bar.set_label(label, fontsize=SMALL, **LITERAL)
     bar.ax.tick_params(labelsize=SMALL, length=2)
     bar.ax.spines[:].set_visible(False)
@@ -89,10 +89,14 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (5.0, 3.5)) -> Axes
     return ax
 
 
-def add_legend(ax: Axes, handles: Sequence[Artist], labels: Iterable[str], **placing: Any) -> None:
+def add_legend(
+    ax: Axes, handles: Sequence[Artist], labels: Iterable[str], **placement: Any
+) -> None:
     """A legend above the axes, where it hides nothing."""
-    placing = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 2, **placing}
-    legend = ax.legend(handles, labels, frameon=False, fontsize=SMALL, borderaxespad=0.2, **placing)
+    placement = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 2, **placement}
+    legend = ax.legend(
+        handles, labels, frameon=False, fontsize=SMALL, borderaxespad=0.2, **placement
+    )
     for text in legend.get_texts():
         text.set(**LITERAL)
 

@@ -8,12 +8,12 @@ from typing import TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from timearrow.columns.tables import WINDOWS_SCHEMA
-from timearrow.errors import InputError
-from timearrow.folder_names import SERIES, SOURCES, WINDOWS
+from timearrow.analyses.tables import SCHEMAS
+from timearrow.core.errors import InputError
+from timearrow.core.folder_names import SERIES, SOURCES, WINDOWS
+from timearrow.core.wording import listing
 from timearrow.store.folder import WHOLE_TABLE
 from timearrow.store.results import Results
-from timearrow.wording import listing
 
 Data: TypeAlias = Results | pd.DataFrame
 
@@ -27,7 +27,7 @@ def window_batches(data: Data, columns: Sequence[str]) -> Iterator[pd.DataFrame]
     if not isinstance(data, Results):
         yield select(data, columns)
         return
-    _require(columns, WINDOWS_SCHEMA.names)
+    _require(columns, SCHEMAS[WINDOWS].names)
     waiting, rows = [], 0
     for part in data.parts(WINDOWS, columns):
         waiting.append(part)

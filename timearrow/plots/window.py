@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from timearrow.display import verdict
-from timearrow.errors import InputError
+from timearrow.analyses.result import verdict
+from timearrow.analyses.settings import ScoreSettings
+from timearrow.core.arrays import as_floats
+from timearrow.core.batch import Batch
+from timearrow.core.errors import InputError
 from timearrow.plots import style
-from timearrow.settings.scoring import ScoreSettings
-from timearrow.stats.arrays import as_floats
-from timearrow.stats.batch import Batch
 
 _PANELS = 6
 
@@ -26,7 +26,7 @@ def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: 
     which BIC chooses.
     """
     # Imported here, so that the other plots, and the report, do not wait for Numba.
-    from timearrow.stats.api import detect
+    from timearrow.analyses.api import detect
 
     result, values = detect(x, **options), as_floats(x, "x")
     if result.status != "ok":
@@ -64,8 +64,8 @@ def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: 
 
 def _residuals(values: np.ndarray, settings: ScoreSettings) -> tuple[list[int], np.ndarray]:
     """The orders, and the residuals of the series and of its reversal, each of variance 1."""
-    from timearrow.stats.arma import fit_arma
-    from timearrow.stats.scoring import screen
+    from timearrow.analyses.direction.arma import fit_arma
+    from timearrow.analyses.screening import screen
 
     canonical, _, (orientation,) = screen(Batch(values, np.array([0, len(values)])))
     _, fits = fit_arma(canonical, settings)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from timearrow.columns.totals import LEVEL
-from timearrow.folder_names import COMPARISONS, SOURCES
+from timearrow.analyses.settings import ScoreSettings
+from timearrow.core.columns import LEVEL
+from timearrow.core.folder_names import COMPARISONS, SOURCES
 from timearrow.plots import rules
 from timearrow.plots.heatmap import Heatmap
 from timearrow.plots.montage import find_electrodes
 from timearrow.plots.p_values import PValues
 from timearrow.plots.tables import series_batches, window_batches
-from timearrow.settings.scoring import ScoreSettings
 from timearrow.store.folder import COMPARISON_NAME
 from timearrow.store.results import Results
 

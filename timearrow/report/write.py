@@ -12,14 +12,16 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from timearrow.answer import answer, notes_on_reading
-from timearrow.columns.totals import LEVEL
-from timearrow.display import WHY_UNDECIDED, WHY_UNSCORED
-from timearrow.errors import SettingsError
+from timearrow.analyses.answer import answer, notes_on_reading
+from timearrow.analyses.direction.analysis import WHY_UNDECIDED
+from timearrow.analyses.irreversibility.settings import FEATURES, SCALES
+from timearrow.analyses.result import WHY_UNSCORED
+from timearrow.analyses.time_blocks import BLOCKS
+from timearrow.core.columns import LEVEL
+from timearrow.core.errors import SettingsError
 from timearrow.plots import heatmap, intervals, rules, style
 from timearrow.report import gather
 from timearrow.report.figures import Figures
-from timearrow.stats.features import BLOCKS, FEATURES, SCALES
 from timearrow.store.folder import REPORT_FILE, SCRATCH, Folder, FolderError
 from timearrow.store.results import Results, open_results
 

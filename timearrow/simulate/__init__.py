@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from timearrow.kernels.arrays import Floats
-from timearrow.settings.simulation import SimulationSettings
+from timearrow.core.arrays import Floats
 from timearrow.simulate.draw import Draw
 from timearrow.simulate.linear import LINEAR
 from timearrow.simulate.nonlinear import NONLINEAR
 from timearrow.simulate.reversible import REVERSIBLE
+from timearrow.simulate.settings import SimulationSettings
 
 __all__ = ["LINEAR", "NONLINEAR", "REVERSIBLE", "simulate"]
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from statsmodels import datasets
 
-from timearrow.errors import SettingsError
-from timearrow.kernels.arrays import Floats
+from timearrow.core.arrays import Floats
+from timearrow.core.errors import SettingsError
 from timearrow.simulate import simulate
 
 WINDOW = 200

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from timearrow.kernels.arrays import Floats
-from timearrow.settings.simulation import SimulationSettings
+from timearrow.core.arrays import Floats
+from timearrow.simulate.settings import SimulationSettings
 
 # Simulated and dropped, so that a series has forgotten its start.
 BURN_IN = 300

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from timearrow.errors import SettingsError
-from timearrow.kernels.arrays import Floats
+from timearrow.core.arrays import Floats
+from timearrow.core.errors import SettingsError
 from timearrow.simulate import simulate
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.signal import lfilter
 
-from timearrow.kernels.arrays import Floats
+from timearrow.core.arrays import Floats
 from timearrow.simulate.draw import Draw, Process
 
 

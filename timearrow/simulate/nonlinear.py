@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from timearrow.kernels.arrays import Floats
+from timearrow.core.arrays import Floats
 from timearrow.simulate.draw import Draw, Process
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from timearrow.kernels.arrays import Floats
+from timearrow.core.arrays import Floats
 from timearrow.simulate.draw import Draw, Process
 from timearrow.simulate.linear import filter_arma, thesis_arma
 

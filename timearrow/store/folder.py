@@ -14,8 +14,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
-from timearrow.errors import TimearrowError
-from timearrow.folder_names import STATE
+from timearrow.core.errors import TimearrowError
+from timearrow.core.folder_names import STATE
+from timearrow.core.wording import without_secrets
 
 REPORT_FILE = "report.html"
 MANIFEST = f"{STATE}/manifest.json"
@@ -144,9 +145,3 @@ def parquet_writer(sink: IO[bytes] | pa.NativeFile, schema: pa.Schema) -> pq.Par
     # Scores hardly ever repeat, so a dictionary of them would cost both time and room.
     texts = [field.name for field in schema if field.type == pa.string()]
     return pq.ParquetWriter(sink, schema, compression="zstd", use_dictionary=texts)
-
-
-def without_secrets(text: str) -> str:
-    """The text with the passwords and query strings of its URLs left out."""
-    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
-    return re.sub(r"(://[^\s?]+)\?[^\s'\"]*=[^\s'\"]*", r"\1", text)

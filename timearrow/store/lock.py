@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from timearrow.folder_names import STATE
+from timearrow.core.folder_names import STATE
 from timearrow.store.folder import Folder, FolderError
 
 logger = logging.getLogger(__name__)

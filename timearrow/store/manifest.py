@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from timearrow.store.folder import MANIFEST, Folder, FolderError
 
 
-class Edition(BaseModel):
+class InputVersion(BaseModel):
     """An input as it was when read. Changing the file makes a new edition."""
 
     id: str
@@ -17,14 +17,14 @@ class Edition(BaseModel):
 
 
 class Entry(BaseModel):
-    edition: Edition | None = None
+    edition: InputVersion | None = None
     """The edition whose rows belong in the tables."""
-    successor: Edition | None = None
+    successor: InputVersion | None = None
     """A later edition, whose rows are held back until all of them are there."""
     error: str | None = None
 
     @property
-    def editions(self) -> list[Edition]:
+    def editions(self) -> list[InputVersion]:
         return [edition for edition in (self.edition, self.successor) if edition]
 
 

@@ -1,11 +1,11 @@
-"""The files of `windows`, each with a receipt that lists its pieces and sums them by series.
+"""The files of `windows`, each with a receipt that lists its pieces and holds their summary.
 
 A receipt is written before its part and removed after it. So a part's presence is the one fact
 that says its windows are done, and no crash leaves rows that nothing accounts for.
 """
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,8 +13,10 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.columns.tables import WINDOWS_SCHEMA
-from timearrow.folder_names import WINDOWS
+from timearrow.analyses.tables import SCHEMAS
+from timearrow.core.arrow import conform
+from timearrow.core.folder_names import WINDOWS
+from timearrow.pooling.summary import Summary, only_sources
 from timearrow.store.folder import (
     HELD,
     PART_NAME,
@@ -27,19 +29,12 @@ from timearrow.store.folder import (
 
 
 class Piece(NamedTuple):
-    """Consecutive windows of one input, and how many series they touch."""
+    """Consecutive windows of one input."""
 
     source: str
     edition: str
     start: int
     stop: int
-    series_count: int
-
-
-class ScoredPiece(NamedTuple):
-    piece: Piece
-    windows: pa.Table
-    summary: pa.Table
 
 
 @dataclass(frozen=True)
@@ -54,10 +49,11 @@ class Draft:
     receipt: str
 
     @classmethod
-    def write(cls, folder: Folder, scored: Sequence[ScoredPiece]) -> "Draft":
-        pieces, windows, summaries = zip(*scored, strict=True)
-        part = folder.draft(to_parquet(pa.concat_tables(windows)))
-        return cls(list(pieces), part, folder.draft(_receipt(pieces, summaries)))
+    def write(
+        cls, folder: Folder, pieces: list[Piece], windows: pa.Table, summary: Summary
+    ) -> "Draft":
+        part = folder.draft(to_parquet(windows))
+        return cls(pieces, part, folder.draft(_receipt(pieces, summary)))
 
 
 class Parts:
@@ -101,22 +97,24 @@ class Parts:
         if self.pieces:
             self._folder.remove(f"{WINDOWS}/{WHOLE_TABLE}")
         else:
-            self._folder.write(f"{WINDOWS}/{WHOLE_TABLE}", to_parquet(WINDOWS_SCHEMA.empty_table()))
+            self._folder.write(
+                f"{WINDOWS}/{WHOLE_TABLE}", to_parquet(SCHEMAS[WINDOWS].empty_table())
+            )
 
-    def summaries(self, name: str) -> Iterator[tuple[Piece, pa.Table]]:
-        table = self._folder.read_parquet(_receipt_of(name)).read().replace_schema_metadata()
-        offset = 0
-        for piece in self.pieces[name]:
-            yield piece, table.slice(offset, piece.series_count)
-            offset += piece.series_count
+    def summary(self, name: str) -> Summary:
+        receipt = self._folder.read_parquet(_receipt_of(name)).read()
+        return {
+            table: pa.Table.from_struct_array(pc.list_flatten(receipt[table]))
+            for table in receipt.column_names
+        }
 
     def _rewrite(self, name: str, kept: list[Piece]) -> None:
-        path = f"{self._homes[name]}/{name}"
-        windows = self._folder.read_parquet(path).read().cast(WINDOWS_SCHEMA)
-        is_kept = pc.is_in(windows["source"], pa.array({piece.source for piece in kept}))
+        path, sources = f"{self._homes[name]}/{name}", [piece.source for piece in kept]
+        windows = conform(self._folder.read_parquet(path).read(), SCHEMAS[WINDOWS])
+        is_kept = pc.is_in(windows["source"], pa.array(sources))
         self._folder.write(path, to_parquet(windows.filter(is_kept)))
-        summaries = dict(self.summaries(name))
-        self._folder.write(_receipt_of(name), _receipt(kept, [summaries[piece] for piece in kept]))
+        summary = only_sources(self.summary(name), sources)
+        self._folder.write(_receipt_of(name), _receipt(kept, summary))
         self.pieces[name] = kept
 
     def _read_pieces(self, name: str) -> list[Piece]:
@@ -133,8 +131,14 @@ def part_names(folder: Folder, home: str) -> list[str]:
     return [name for name in folder.names(home) if PART_NAME.fullmatch(name)]
 
 
-def _receipt(pieces: Sequence[Piece], summaries: Sequence[pa.Table]) -> bytes:
-    table = pa.concat_tables(summaries)
+def _receipt(pieces: Sequence[Piece], summary: Summary) -> bytes:
+    """One row, whose columns each hold a whole table of the summary as a list of records."""
+    table = pa.table(
+        {
+            name: pa.ListArray.from_arrays([0, len(rows)], rows.to_struct_array().combine_chunks())
+            for name, rows in summary.items()
+        }
+    )
     return to_parquet(table.replace_schema_metadata({"pieces": json.dumps(pieces)}))
 
 

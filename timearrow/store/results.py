@@ -1,6 +1,7 @@
 """Reading an output folder."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -9,8 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from timearrow.columns.tables import SERIES_SCHEMA, SOURCES_SCHEMA, WINDOWS_SCHEMA
-from timearrow.folder_names import RUN_FILE, SERIES, SOURCES, WINDOWS
+from timearrow.analyses.answer import answer
+from timearrow.analyses.tables import SCHEMAS
+from timearrow.core.arrow import conform
+from timearrow.core.display import Rows, as_html, as_text
+from timearrow.core.folder_names import (
+    CONDITIONS,
+    PAIRS,
+    RUN_FILE,
+    SCALES,
+    SERIES,
+    SOURCES,
+    SYSTEMS,
+    WINDOWS,
+)
 from timearrow.store.folder import WHOLE_TABLE, Folder, FolderError
 from timearrow.store.parts import part_names
 from timearrow.store.run_file import RunFile
@@ -18,8 +31,6 @@ from timearrow.store.run_file import RunFile
 if TYPE_CHECKING:
     import dask.dataframe as dd
     import pandas as pd
-
-_SCHEMAS = {WINDOWS: WINDOWS_SCHEMA, SERIES: SERIES_SCHEMA, SOURCES: SOURCES_SCHEMA}
 
 
 class Results:
@@ -44,6 +55,26 @@ class Results:
         """A row per input."""
         return self.read(SOURCES).to_pandas()
 
+    @cached_property
+    def conditions(self) -> "pd.DataFrame":
+        """A row per series and condition."""
+        return self.read(CONDITIONS).to_pandas()
+
+    @cached_property
+    def scales(self) -> "pd.DataFrame":
+        """A row per series, condition and time scale."""
+        return self.read(SCALES).to_pandas()
+
+    @cached_property
+    def systems(self) -> "pd.DataFrame":
+        """A row per group of channels, condition and lag."""
+        return self.read(SYSTEMS).to_pandas()
+
+    @cached_property
+    def pairs(self) -> "pd.DataFrame":
+        """A row per pair of channels in a group, and condition."""
+        return self.read(PAIRS).to_pandas()
+
     @property
     def complete(self) -> bool:
         return self.run_file.complete
@@ -51,6 +82,11 @@ class Results:
     @property
     def settings(self) -> dict[str, Any]:
         return self.run_file.settings
+
+    @property
+    def methods(self) -> dict[str, dict[str, Any]]:
+        """For each analysis that was run, the version of its method."""
+        return self.run_file.methods
 
     @property
     def counts(self) -> dict[str, int]:
@@ -90,33 +126,52 @@ class Results:
         return f"<Results in {self.folder}: {counts}>"
 
     def __str__(self) -> str:
-        from timearrow.display import results_text
-
-        return results_text(self)
+        return as_text(*self._description())
 
     def _repr_html_(self) -> str:
-        from timearrow.display import results_html
+        return as_html(*self._description())
 
-        return results_html(self)
+    def _description(self) -> tuple[list[str], Rows]:
+        if not self.complete:
+            return [f"The run in {self.folder} is unfinished."], []
+        counts = Counter(self.counts)
+        undecided = counts["scored"] - counts["forward"] - counts["backward"]
+        rows = [
+            (".sources", f"{counts['sources']:,}", f"{counts['failed_sources']:,} failed"),
+            (".series", f"{counts['series']:,}", f"{counts['irreversible_series']:,} irreversible"),
+            (
+                ".windows",
+                f"{counts['windows']:,}",
+                f"{counts['forward']:,} forward, {counts['backward']:,} backward, "
+                f"{undecided:,} undecided, {counts['windows'] - counts['scored']:,} not scored",
+            ),
+        ]
+        return [f"Results in {self.folder}", *filter(None, answer(self))], rows
 
     def _names(self, table: str) -> list[str]:
         names = part_names(self.folder, table)
         if self.folder.exists(f"{table}/{WHOLE_TABLE}"):
             names.append(WHOLE_TABLE)
+        if not names and table not in self.run_file.tables:
+            raise FolderError(
+                f"{self.folder} was written before timearrow had the table `{table}`, which needs "
+                "the samples again; repeat the `run` that made it"
+            )
         if self.complete and not names:
             raise FolderError(f"{self.folder} has lost its {table}; run the same command again")
         return names
 
 
 def _read(folder: Folder, table: str, names: list[str], columns: list[str] | None) -> pa.Table:
-    schema = _SCHEMAS[table]
+    schema = SCHEMAS[table]
     if columns is not None:
         schema = pa.schema(map(schema.field, columns))
 
     def read_file(name: str) -> list[pa.RecordBatch]:
         try:
             file = folder.read_parquet(f"{table}/{name}")
-            return file.read(columns).cast(schema).to_batches()
+            stored = [name for name in schema.names if name in file.schema_arrow.names]
+            return conform(file.read(stored or ["source"]), schema).to_batches()
         except (OSError, ValueError) as error:
             raise FolderError(f"cannot read {folder}/{table}/{name}: {error}") from None
 

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from timearrow.folder_names import RUN_FILE
+from timearrow.core.folder_names import RUN_FILE, SERIES, SOURCES, WINDOWS
 from timearrow.store.folder import Folder, FolderError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def _now() -> datetime:
@@ -46,6 +46,9 @@ class RunFile(BaseModel):
     format_version: int = FORMAT_VERSION
     complete: bool = False
     settings: dict[str, Any]
+    methods: dict[str, dict[str, Any]]
+    """For each analysis that was run, the version of its method."""
+    tables: tuple[str, ...]
     versions: dict[str, str]
     counts: dict[str, int] = {}
     """What the tables held when a run last finished."""
@@ -55,6 +58,8 @@ class RunFile(BaseModel):
     def read(cls, folder: Folder) -> "RunFile | None":
         try:
             fields = json.loads(folder.read(RUN_FILE))
+            if fields["format_version"] == 1:
+                fields = _from_format_1(fields)
             if fields["format_version"] <= FORMAT_VERSION:
                 return cls.model_validate(fields)
         except (FileNotFoundError, NotADirectoryError):
@@ -71,3 +76,15 @@ class RunFile(BaseModel):
     def write(self, folder: Folder) -> None:
         self.progress.updated = _now()
         folder.write(RUN_FILE, self.model_dump_json(indent=2).encode() + b"\n")
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had three tables, and one version of each of three or four analyses."""
+    settings = dict(fields["settings"])
+    methods: dict[str, dict[str, Any]] = {
+        name: {"version": 1} for name in ("irreversibility", "direction", "diagnostics")
+    }
+    rates = settings.pop("model_rates", [])
+    if settings["model"]:
+        methods["model"] = {"version": 1, "rates": rates}
+    return fields | {"settings": settings, "methods": methods, "tables": (WINDOWS, SERIES, SOURCES)}

@@ -8,14 +8,14 @@ import math
 
 import numpy as np
 
-from timearrow.kernels.algebra import invert, lagged_products
+from timearrow.core.arrays import Floats, Record
+from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.filters import FLOOR
 from timearrow.kernels.arma.region import ar_allowed, ma_allowed
-from timearrow.kernels.arrays import Floats, Record
 from timearrow.kernels.compiler import inlined, kernel
-from timearrow.kernels.lanes import lane, pair, stack_lanes
-from timearrow.kernels.tuples import add_dot, as_tuple, push, zero_tuple
-from timearrow.limits import MAX_ORDER
+from timearrow.kernels.simd.algebra import invert, lagged_products
+from timearrow.kernels.simd.lanes import lane, pair, stack_lanes
+from timearrow.kernels.simd.tuples import add_dot, as_tuple, push, zero_tuple
 
 SIZE = 2 * MAX_ORDER
 DESCENT = np.dtype(

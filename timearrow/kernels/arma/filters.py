@@ -6,10 +6,10 @@ Taps are tuples, so their number is fixed at compile time and the loops stay in 
 
 from typing import Any
 
-from timearrow.kernels.arrays import Floats
+from timearrow.core.arrays import Floats
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.lanes import LaneArray, Lanes, total_of
-from timearrow.kernels.tuples import LaneTuple, add_dot, add_scaled, push
+from timearrow.kernels.simd.lanes import LaneArray, Lanes, total_of
+from timearrow.kernels.simd.tuples import LaneTuple, add_dot, add_scaled, push
 
 # Added to a decaying recursion, so that it never reaches the denormal numbers, which are slow.
 FLOOR = 1e-100

@@ -10,14 +10,14 @@ import math
 import numpy as np
 from numba import types
 
-from timearrow.kernels.algebra import standardise
+from timearrow.core.arrays import Floats, Integers
+from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.filters import impulse_response, whiten
 from timearrow.kernels.arma.presample import describe_presample
-from timearrow.kernels.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, reads, writes
-from timearrow.kernels.lanes import WIDTH, LaneArray, as_lanes, lane, stack_lanes
-from timearrow.kernels.tuples import as_tuple, zero_tuple
-from timearrow.limits import MAX_ORDER
+from timearrow.kernels.simd.algebra import standardise
+from timearrow.kernels.simd.lanes import WIDTH, LaneArray, as_lanes, lane, stack_lanes
+from timearrow.kernels.simd.tuples import as_tuple, zero_tuple
 
 _TERMS = MAX_ORDER + 1
 

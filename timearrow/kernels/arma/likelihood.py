@@ -10,7 +10,8 @@ which is -log L up to a constant.
 
 import math
 
-from timearrow.kernels.algebra import invert, multiply
+from timearrow.core.arrays import Floats
+from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.filters import (
     add_convolved,
     correlate,
@@ -20,11 +21,10 @@ from timearrow.kernels.arma.filters import (
     whiten,
 )
 from timearrow.kernels.arma.presample import add_presample_gradient, describe_presample
-from timearrow.kernels.arrays import Floats
 from timearrow.kernels.compiler import inlined, kernel
-from timearrow.kernels.lanes import WIDTH, LaneArray, Lanes, as_lanes, lane, stack_lanes
-from timearrow.kernels.tuples import LaneTuple, as_tuple, zero_tuple
-from timearrow.limits import MAX_ORDER
+from timearrow.kernels.simd.algebra import invert, multiply
+from timearrow.kernels.simd.lanes import WIDTH, LaneArray, Lanes, as_lanes, lane, stack_lanes
+from timearrow.kernels.simd.tuples import LaneTuple, as_tuple, zero_tuple
 
 # Orders are padded to this or to MAX_ORDER. Each size is compiled on its own.
 _USUAL_ORDER = 5

@@ -4,7 +4,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from timearrow.kernels.arrays import Floats
+from timearrow.core.arrays import Floats
 from timearrow.kernels.compiler import entry, kernel, reads, writes
 
 # The least ratio of noise variance to that of 1/a(B). Below it, rounding swamps the likelihood.

@@ -4,22 +4,22 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from timearrow.kernels.arma.agenda import (
-    AGENDA,
+from timearrow.core.arrays import Floats, Integers, Record
+from timearrow.core.limits import MAX_ORDER
+from timearrow.kernels.arma.descent import DESCENT, advance
+from timearrow.kernels.arma.likelihood import RESIDUALS, WORK_ROWS, evaluate
+from timearrow.kernels.arma.order_queue import (
     CRITERIA,
+    ORDER_QUEUE,
     assign,
     cost_to_win,
     note_progress,
-    open_agenda,
+    open_queue,
     report,
 )
-from timearrow.kernels.arma.descent import DESCENT, advance
-from timearrow.kernels.arma.likelihood import RESIDUALS, WORK_ROWS, evaluate
 from timearrow.kernels.arma.starts import PAIR_LAGS
-from timearrow.kernels.arrays import Floats, Integers, Record
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
-from timearrow.kernels.lanes import WIDTH
-from timearrow.limits import MAX_ORDER
+from timearrow.kernels.simd.lanes import WIDTH
 
 
 @entry(
@@ -44,27 +44,27 @@ def search_orders(
 
     The last three arrays are indexed [criterion, window]: `orders` gets (p, q), `polynomials` a, b.
     """
-    agendas, descents = np.empty(1, AGENDA), np.empty(WIDTH, DESCENT)
+    queues, descents = np.empty(1, ORDER_QUEUE), np.empty(WIDTH, DESCENT)
     models, costs = np.empty((2, MAX_ORDER + 1, WIDTH)), np.empty(WIDTH)
     gradients = np.full((2, MAX_ORDER + 2, WIDTH), np.nan)
     for window in range(len(offsets) - 1):
         x = values[offsets[window] : offsets[window + 1]]
-        agenda = agendas[0]  # Taken in the loop, since a record does not keep its array alive.
-        agenda.max_p, agenda.max_q = max_p, max_q
+        queue = queues[0]  # Taken in the loop, since a record does not keep its array alive.
+        queue.max_p, queue.max_q = max_p, max_q
         for criterion in range(CRITERIA):
-            agenda.penalties[criterion] = penalties[criterion, window]
+            queue.penalties[criterion] = penalties[criterion, window]
         lane_work, work = np.empty((WORK_ROWS, len(x), WIDTH)), np.empty((2, len(x) + PAIR_LAGS))
-        _search(x, agenda, descents, models, gradients, costs, lane_work, work)
+        _search(x, queue, descents, models, gradients, costs, lane_work, work)
         for criterion in range(CRITERIA):
-            p, q = agenda.best_orders[criterion, 0], agenda.best_orders[criterion, 1]
+            p, q = queue.best_orders[criterion, 0], queue.best_orders[criterion, 1]
             orders[criterion, window, 0], orders[criterion, window, 1] = p, q
-            _spread(agenda.points[p, q], p, q, polynomials[criterion, window])
+            _spread(queue.points[p, q], p, q, polynomials[criterion, window])
 
 
 @inlined
 def _search(
     x: Floats,
-    agenda: Record,
+    queue: Record,
     descents: NDArray[np.void],
     models: Floats,
     gradients: Floats,
@@ -72,7 +72,7 @@ def _search(
     lane_work: Floats,
     work: Floats,
 ) -> None:
-    open_agenda(agenda, x, work)
+    open_queue(queue, x, work)
     for index in range(WIDTH):
         descents[index].running = False
     while True:
@@ -80,7 +80,7 @@ def _search(
         for index in range(WIDTH):
             descent = descents[index]
             if not descent.running:
-                descent.running, descent.trials = assign(agenda, descent, len(x)), 0
+                descent.running, descent.trials = assign(queue, descent, len(x)), 0
                 if descent.running and descent.is_evaluated:
                     advance(descent, descent.cost, np.inf, len(x), work)
             p, q = (descent.p, descent.q) if descent.running else (0, 0)
@@ -93,12 +93,12 @@ def _search(
         for index in range(WIDTH):
             if descents[index].running:
                 residuals, gradient = lane_work[RESIDUALS, :, index], gradients[:, :, index]
-                _advance(agenda, descents[index], costs[index], gradient, residuals, work)
+                _advance(queue, descents[index], costs[index], gradient, residuals, work)
 
 
 @inlined
 def _advance(
-    agenda: Record, descent: Record, cost: float, gradient: Floats, residuals: Floats, work: Floats
+    queue: Record, descent: Record, cost: float, gradient: Floats, residuals: Floats, work: Floats
 ) -> None:
     """Hand a descent the value at its trial point, and have it choose another or finish."""
     p, q = descent.p, descent.q
@@ -106,10 +106,10 @@ def _advance(
         descent.trial_gradient[i] = gradient[0, i + 1] if i < p else gradient[1, i + 1 - p]
     descent.trial_gradient[p + q] = gradient[0, p + 1]
     descent.trial_gradient[p + q + 1] = gradient[1, q + 1]
-    descent.running = advance(descent, cost, cost_to_win(agenda, p + q), len(residuals), work)
-    note_progress(agenda, descent)
+    descent.running = advance(descent, cost, cost_to_win(queue, p + q), len(residuals), work)
+    note_progress(queue, descent)
     if not descent.running:
-        report(agenda, descent, residuals, work[0])
+        report(queue, descent, residuals, work[0])
 
 
 @kernel

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from timearrow.kernels.algebra import burg_step, dot, invert, mix
-from timearrow.kernels.arrays import Floats
+from timearrow.core.arrays import Floats
 from timearrow.kernels.compiler import inlined, kernel
-from timearrow.kernels.lanes import WIDTH
-from timearrow.kernels.tuples import add_scaled, as_tuple, store, zero_tuple
+from timearrow.kernels.simd.algebra import burg_step, dot, invert, mix
+from timearrow.kernels.simd.lanes import WIDTH
+from timearrow.kernels.simd.tuples import add_scaled, as_tuple, store, zero_tuple
 
 LONG_AR_ORDER = 20
 

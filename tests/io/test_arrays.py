@@ -1,0 +1,127 @@
+import gzip
+import pickle
+
+import h5py
+import numpy as np
+import pytest
+from scipy.io import savemat
+from scipy.signal import lfilter
+
+from tests.io.reading import noise, read
+from timearrow import InputError
+from timearrow.io import limits
+
+
+def by_row(matrix, prefix=""):
+    return {f"{prefix}{i}": row for i, row in enumerate(matrix)}
+
+
+def smooth(rows, points):
+    return lfilter([1], [1, -0.8], noise(rows, points))
+
+
+@pytest.mark.parametrize("dtype", ["<f8", ">f4", "<i2"])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("turned", [False, True])
+def test_npy_in_any_storage(tmp_path, dtype, order, turned):
+    matrix = (noise(3, 200) * 100).astype(dtype)
+    stored = np.asarray(matrix.T if turned else matrix, order=order)
+    np.save(tmp_path / "x.npy", stored)
+    for input in (stored, tmp_path / "x.npy"):
+        read(input).assert_values(by_row(matrix))
+
+
+@pytest.mark.parametrize("shape", [(40, 3000), (400, 60), (3000, 40)])
+def test_a_tall_array_shows_which_axis_is_time(shape):
+    matrix = smooth(*shape)
+    read(matrix.T if shape[0] < shape[1] else matrix, series="7").assert_values({"7": matrix[7]})
+
+
+def test_a_tall_array_of_noise_needs_its_layout():
+    matrix = noise(3000, 40)
+    with pytest.raises(InputError, match="--layout rows"):
+        read(matrix)
+    read(matrix, layout="wide", series="7").assert_values({"7": matrix[:, 7]})
+    read(matrix, layout="rows", series="7").assert_values({"7": matrix[7]})
+
+
+def test_a_tall_array_of_long_rows_of_noise_is_read_as_windows():
+    matrix = noise(1500, 100)
+    read(matrix, series="7").assert_values({"7": matrix[7]})
+
+
+def test_other_shapes_and_kinds_of_array():
+    x = noise(50)
+    for input in (x, x[:, None], x.tolist()):
+        read(input).assert_values({"0": x})
+    assert read(noise(2, 3, 50)).values["1/2"].tolist() == noise(2, 3, 50)[1, 2].tolist()
+    assert read(np.ma.array(x, mask=np.arange(50) == 9)).spans() == [(0, 9), (10, 40)]
+    read(np.rec.fromarrays([-np.arange(50), x], names="time,a")).assert_values({"a": x[::-1]})
+
+
+def save_hdf5(path, variables):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        for name, value in variables.items():
+            file[name] = np.atleast_2d(value).T
+    with path.open("r+b") as stream:
+        stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+
+SAVERS = {
+    "x.npz": lambda path, variables: np.savez_compressed(path, **variables),
+    "v4.mat": lambda path, variables: savemat(path, variables, format="4"),
+    "v7.mat": lambda path, variables: savemat(path, variables, do_compression=True),
+    "v73.mat": save_hdf5,
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_collections_give_their_arrays_rate_and_times(tmp_path, name):
+    path, eeg, ecg = tmp_path / name, noise(2, 100), noise(70)
+    SAVERS[name](path, {"eeg": eeg, "ecg": ecg, "fs": 50.0, "gains": np.ones(2)})
+    reading = read(path)
+    reading.assert_values({**by_row(eeg, "eeg/"), "ecg": ecg})
+    assert set(reading.series.rate) == {50}
+    SAVERS[name](path, {"eeg": eeg, "t": np.arange(100)[::-1] / 50})
+    read(path).assert_values(by_row(eeg[:, ::-1], "eeg/"))
+
+
+def test_arrays_inside_a_matlab_struct(tmp_path):
+    savemat(tmp_path / "x.mat", {"rec": {"data": noise(2, 60), "srate": 20, "name": "a"}})
+    reading = read(tmp_path / "x.mat")
+    reading.assert_values(by_row(noise(2, 60), "rec.data/"))
+    assert set(reading.series.rate) == {20}
+
+
+def test_a_compressed_npy_file(tmp_path):
+    with gzip.open(tmp_path / "x.npy.gz", "wb") as stream:
+        np.save(stream, noise(2, 50))
+    read(tmp_path / "x.npy.gz").assert_values(by_row(noise(2, 50)))
+
+
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("an input was unpickled",)
+
+
+def test_nothing_is_unpickled(tmp_path, save):
+    np.save(tmp_path / "x.npy", np.array([Trap()]))
+    for path in (tmp_path / "x.npy", *(save(pickle.dumps(Trap()), n) for n in ("x.pkl", "y.npz"))):
+        with pytest.raises(InputError):
+            read(path)
+    np.savez(tmp_path / "x.npz", trap=np.array([Trap()]), x=noise(50))
+    assert "'trap'" in read(tmp_path / "x.npz").notes
+
+
+@pytest.mark.parametrize("name", ["x.npz", "v7.mat", "v73.mat"])
+def test_what_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(limits, "MAX_LOADED_BYTES", 10**5)
+    SAVERS[name](tmp_path / name, {"x": np.zeros(10**5)})
+    with pytest.raises(InputError, match="limit"):
+        read(tmp_path / name)
+
+
+def test_a_cut_off_npy_file(tmp_path, save):
+    np.save(tmp_path / "x.npy", noise(500))
+    with pytest.raises(InputError, match="cut off"):
+        read(save((tmp_path / "x.npy").read_bytes()[:-8], "x.npy"))

@@ -1,0 +1,114 @@
+"""Runs on a cluster that the user brings."""
+
+import asyncio
+import os
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin
+
+import timearrow
+from jobs.resilience.harness import WINDOW, assert_same_tables
+from timearrow.pipeline.clusters import SCHEDULER_OPTIONS
+from timearrow.pipeline.errors import ClusterError, RunStoppedError
+
+OPTIONS = {"window": WINDOW, "max_order": (1, 0)}
+
+
+def start_cluster(workers, **scheduler_options):
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=2,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs=SCHEDULER_OPTIONS | scheduler_options,
+    )
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        start_cluster(1, allowed_failures=0) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_the_user_s_client_is_used_left_open_and_never_flooded(
+    client, recordings, out, undisturbed
+):
+    in_flight = []
+
+    def count_tasks(progress):
+        in_flight.append(len(client.futures))
+
+    timearrow.run(recordings, out, window=WINDOW, client=client, on_progress=count_tasks)
+    assert_same_tables(out, undisturbed)
+    assert 2 <= max(in_flight) <= 5
+    assert client.submit(abs, -1).result() == 1
+
+
+def test_data_in_memory_reaches_the_workers(client, out):
+    values = np.random.default_rng(0).exponential(size=5 * WINDOW)
+    windows = timearrow.run(values, out, client=client, window=WINDOW).windows
+    assert list(windows.score) == list(timearrow.score(values.reshape(5, -1)).score)
+
+
+def test_a_run_inside_an_event_loop_as_in_a_notebook(recordings, out):
+    async def cell():
+        return timearrow.run(recordings / "1.npy", out, scheduler="processes", workers=1, **OPTIONS)
+
+    assert len(asyncio.run(cell()).windows) == 3
+
+
+def test_a_worker_of_another_version_is_refused_before_the_folder_is_touched(
+    client, recordings, out
+):
+    client.run(lambda: setattr(timearrow, "__version__", "0.0.1"))
+    try:
+        with pytest.raises(ClusterError, match=r"has timearrow 0\.0\.1"):
+            timearrow.run(recordings, out, client=client)
+    finally:
+        client.run(lambda: delattr(timearrow, "__version__"))
+    assert not out.exists()
+
+
+def test_a_worker_of_another_version_that_comes_later_scores_nothing(client, recordings, out):
+    def swap(progress):
+        if progress.stage == "scoring":
+            client.run(lambda: setattr(timearrow, "__version__", "0.0.1"))
+
+    try:
+        with pytest.raises(ClusterError, match=r"has timearrow 0\.0\.1"):
+            timearrow.run(recordings, out, client=client, on_progress=swap, **OPTIONS)
+    finally:
+        client.run(lambda: delattr(timearrow, "__version__"))
+    assert timearrow.open_results(out, allow_unfinished=True).windows.empty
+
+
+def test_an_input_that_kills_its_worker_fails_alone(client, recordings, out):
+    class CrashOnTwentyWindows(WorkerPlugin):
+        def setup(self, worker):
+            from timearrow.pooling.pool import Pool
+
+            def crashing(pool, windows, score=Pool.score):
+                is_guilty = 20 in windows.series["windows"].to_pylist()
+                return os._exit(1) if is_guilty else score(pool, windows)
+
+            Pool.score = crashing
+
+    client.register_plugin(CrashOnTwentyWindows(), name="crash")
+    inputs = [recordings / f"{number}.npy" for number in (1, 2, 4)]
+    results = timearrow.run(inputs, out, client=client, **OPTIONS)
+    client.unregister_worker_plugin("crash")
+    assert list(results.sources.windows) == [3, 0, 1]
+    assert "worker died" in results.failures[str(inputs[1])]
+
+
+def test_losing_the_scheduler_stops_the_run(recordings, out):
+    with (
+        start_cluster(0) as cluster,
+        Client(cluster.scheduler_address, set_as_default=False, timeout=1) as client,
+        pytest.raises(RunStoppedError, match="scheduler went away"),
+    ):
+        timearrow.run(recordings, out, client=client, on_progress=lambda _: cluster.close())

@@ -1,0 +1,53 @@
+"""The answer in plain words, which the summary, the report and a printed `Results` open with."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from posixpath import basename
+from typing import Any
+
+from timearrow.analyses.base import Analysis, Tables
+from timearrow.analyses.registry import ANALYSES
+from timearrow.core.folder_names import SOURCES
+
+_MOST_INPUTS = 8
+
+
+def answer(results: Tables) -> Iterator[str]:
+    if not results.counts["scored"]:
+        return
+    analyses = [analysis for analysis in ANALYSES if analysis.name in results.methods]
+    sources = [row for row in results.read(SOURCES).to_pylist() if row["scored"]]
+    if len(sources) > _MOST_INPUTS:
+        yield from _sentence(analysis.describe_inputs(sources) for analysis in analyses)
+    else:
+        for row in sources:
+            if verdict := verdict_on(row, analyses, alone=len(sources) == 1):
+                yield f"{basename(row['source'])} {verdict}."
+    if results.counts["series"] > 1:
+        yield from _sentence(analysis.describe_series(results.counts) for analysis in analyses)
+    for analysis in analyses:
+        yield from analysis.remarks(results)
+    yield ""
+
+
+def verdict_on(source: Mapping[str, Any], analyses: Iterable[Analysis], *, alone: bool) -> str:
+    """What the analyses found in one input. Only if none found anything is it said to show none."""
+    findings = list(filter(None, (analysis.finding(source, alone=alone) for analysis in analyses)))
+    if found := [finding.text for finding in findings if finding.found]:
+        caveats = [finding.caveat for finding in findings if finding.caveat and not finding.found]
+        return ", ".join([" and ".join(found), *caveats])
+    return findings[0].text if findings else ""
+
+
+def notes_on_reading(results: Tables) -> dict[str, list[str]]:
+    """Each note, and the inputs that have it."""
+    sources = defaultdict(list)
+    for row in results.read(SOURCES, ["source", "notes"]).to_pylist():
+        for note in (row["notes"] or "").splitlines():
+            sources[note].append(row["source"])
+    return dict(sources)
+
+
+def _sentence(clauses: Iterable[str | None]) -> Iterator[str]:
+    if text := "; ".join(filter(None, clauses)):
+        yield f"{text}."

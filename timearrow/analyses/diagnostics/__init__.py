@@ -1,0 +1,1 @@
+"""What a reviewer would ask about a window before trusting its scores."""

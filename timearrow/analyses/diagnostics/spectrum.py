@@ -1,0 +1,77 @@
+"""Signs of a low-pass filter and of mains hum in the spectrum of a window."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from timearrow.analyses.screening import Screened
+from timearrow.core.arrays import Columns, Floats
+from timearrow.core.batch import Batch
+
+# Decibels an octave. A random walk falls by 6, and a fourth-order low-pass filter by 24.
+BAND_LIMITED = 20.0
+# Decibels. Noise alone reaches this in under one window in a thousand.
+HUMMING = 15.0
+
+_MAINS_HERTZ = (50.0, 60.0)
+# The taper spreads a line over 3 bins on each side. These are the line, and what lies beyond it.
+_LINE_BINS, _BESIDE_BINS = np.arange(-1, 2), np.r_[-14:-4, 5:15]
+_LEAST_BAND_BINS = 3
+
+
+def spectral_diagnostics(screened: Screened) -> Columns:
+    windows, rates = screened.canonical, screened.rates
+    rolloff, mains_peak = np.empty((2, len(windows)))
+    sizes = 2 ** np.ceil(np.log2(windows.lengths)).astype(int)
+    for size in np.unique(sizes):
+        same = sizes == size
+        decibels = _spectra(windows.select(same), size)
+        rolloff[same] = _rolloff(decibels)
+        peaks = [_peak(decibels, hertz / rates[same] * size) for hertz in _MAINS_HERTZ]
+        mains_peak[same] = np.fmax(*peaks)
+    return {
+        "rolloff": rolloff,
+        "band_limited": (rolloff >= BAND_LIMITED).astype(object),
+        "mains_peak": mains_peak,
+        "mains_hum": np.where(np.isnan(mains_peak), np.array(None), mains_peak >= HUMMING),
+    }
+
+
+def _spectra(windows: Batch, size: int) -> Floats:
+    """Tapered periodograms in decibels, a row for each window, padded to `size` points."""
+    lengths, which = np.unique(windows.lengths, return_inverse=True)
+    inside = np.maximum(1 - ((2 * np.arange(size) + 1) / lengths[:, None] - 1) ** 2, 0)
+    padded = np.zeros((len(windows), size))
+    padded[(inside > 0)[which]] = windows.values
+    padded *= (inside * inside * inside)[which]
+    spectra = np.fft.rfft(padded)
+    power = (spectra.real**2 + spectra.imag**2 + 1e-30).astype(np.float32)
+    return np.asarray(10 / np.log(10) * np.log(power), float)
+
+
+def _rolloff(decibels: Floats) -> Floats:
+    """The deepest fall in level across an octave, after which the spectrum never recovers."""
+    top = decibels.shape[1] - 1
+    edges = np.rint(top * 2.0 ** (np.arange(-2 * np.log2(top), 1) / 2)).astype(int)
+    edges = edges[np.argmax(np.diff(edges) >= _LEAST_BAND_BINS) :]
+    if len(edges) < 5:
+        return np.full(len(decibels), np.nan)
+    levels = np.add.reduceat(decibels[:, :top], edges[:-1], axis=1) / np.diff(edges)
+    beyond = np.maximum.accumulate(levels[:, ::-1], axis=1)[:, ::-1]
+    # Two half-octaves must both stand high, or one spectral line would pass for a pass band.
+    before = np.minimum(levels[:, :-3], levels[:, 1:-2])
+    return np.asarray((before - beyond[:, 3:]).max(axis=1))
+
+
+def _peak(decibels: Floats, bins: Floats) -> Floats:
+    """How far the spectrum at a bin stands above its surroundings. NaN if it cannot be seen."""
+    top = decibels.shape[1] - 1
+    visible = (bins > _BESIDE_BINS[-1]) & (bins < top)
+    centres = np.rint(np.where(visible, bins, 0)).astype(int)[:, None]
+
+    def around(shifts: NDArray[np.int64]) -> Floats:
+        reflected = top - np.abs(top - np.abs(centres + shifts))
+        return np.take_along_axis(decibels, reflected, axis=1)
+
+    # The higher side counts, so that the edge of a filter is no peak.
+    sides = around(_BESIDE_BINS).reshape(len(bins), 2, -1).mean(axis=2).max(axis=1)
+    return np.where(visible, around(_LINE_BINS).max(axis=1) - sides, np.nan)

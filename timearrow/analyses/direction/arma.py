@@ -1,0 +1,81 @@
+"""Fits ARMA models to standardised windows. One fit serves both directions.
+
+A stationary Gaussian likelihood is unchanged by reversal, so only the residuals differ.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from timearrow.analyses.direction.settings import DirectionSettings
+from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.batch import Batch
+from timearrow.core.limits import MAX_ORDER
+from timearrow.kernels.arma.innovations import filter_both_ways
+from timearrow.kernels.arma.region import find_outside
+from timearrow.kernels.arma.search import search_orders
+
+# The last bits of a window can tip the search into another local optimum, and a change of units
+# changes them. So the search sees the window rounded to this many standard deviations.
+_SEARCH_GRID = 2.0**-20
+
+
+@dataclass(frozen=True)
+class Fits:
+    """One model for each window of a batch."""
+
+    orders: Integers
+    """[window, p or q]"""
+    polynomials: Floats
+    """[window, a or b, lag], where a = (1, -ar) and b = (1, ma), padded with zeros."""
+    log_likelihood: Floats
+    residuals: Batch
+    """Standardised innovations: row 0 of the windows, row 1 of their reversals."""
+
+    @property
+    def memoryless(self) -> Flags:
+        return self.orders.sum(axis=1) == 0
+
+    @property
+    def aic(self) -> Floats:
+        return -2.0 * self.log_likelihood + 2.0 * (self.orders.sum(axis=1) + 1.0)
+
+
+def fit_arma(windows: Batch, settings: DirectionSettings) -> tuple[Fits, Fits]:
+    """The models that the user's criterion chooses, and those that BIC does, from one search."""
+    bic = np.log(windows.lengths) / 2
+    penalties = np.stack([bic if settings.criterion == "bic" else np.ones_like(bic), bic])
+    orders = np.empty((2, len(windows), 2), np.int64)
+    polynomials = np.empty((2, len(windows), 2, MAX_ORDER + 1))
+    rounded = np.rint(windows.values / _SEARCH_GRID) * _SEARCH_GRID
+    search_orders(rounded, windows.offsets, *settings.max_order, penalties, orders, polynomials)
+    _make_invertible(polynomials[0, :, 1], orders[0, :, 1])
+    return _filter(windows, orders[0], polynomials[0]), _filter(windows, orders[1], polynomials[1])
+
+
+def _filter(windows: Batch, orders: Integers, polynomials: Floats) -> Fits:
+    residuals, log_likelihood = np.empty((2, len(windows.values))), np.empty(len(windows))
+    filter_both_ways(
+        windows.values, windows.offsets, orders, polynomials, residuals, log_likelihood
+    )
+    return Fits(orders, polynomials, log_likelihood, Batch(residuals, windows.offsets))
+
+
+def _make_invertible(b: Floats, orders: Integers) -> None:
+    """Reflect the MA roots that strayed past the unit circle, which leaves the likelihood alone."""
+    outside = np.empty(len(b), bool)
+    find_outside(b[:, 1:].copy(), outside)
+    for q in set(orders[outside].tolist()):
+        rows = np.flatnonzero(outside & (orders == q))
+        companions = np.tile(np.eye(q, k=-1), (len(rows), 1, 1))
+        companions[:, 0] = -b[rows, 1 : q + 1]
+        # In real arithmetic, whose rounding is the same at every place in an array.
+        real, imaginary = np.zeros((2, len(rows), q + 1))
+        real[:, 0] = 1.0
+        for root in np.linalg.eigvals(companions).T[..., None]:
+            x, y = np.array([root.real, root.imag]) / np.maximum(root.real**2 + root.imag**2, 1)
+            real[:, 1:], imaginary[:, 1:] = (
+                real[:, 1:] - x * real[:, :-1] + y * imaginary[:, :-1],
+                imaginary[:, 1:] - x * imaginary[:, :-1] - y * real[:, :-1],
+            )
+        b[rows, : q + 1] = real

@@ -1,0 +1,75 @@
+"""The columns and the wording of the irreversibility test."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from timearrow.analyses.base import Analysis, Finding, Statistics, Tables
+from timearrow.analyses.irreversibility import columns
+from timearrow.core.columns import LEVEL
+from timearrow.core.display import Rows
+from timearrow.core.folder_names import CONDITIONS, SERIES, SOURCES
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Irreversibility(Analysis):
+    name = "irreversibility"
+    window_columns = (columns.WindowIrreversibility,)
+    count_columns = (columns.IrreversibleCount,)
+    pooled_columns = (columns.PooledIrreversibility,)
+    table_columns = dict.fromkeys([SERIES, SOURCES, CONDITIONS], (columns.FalseDiscoveryRate,))
+    q_values = MappingProxyType({"q_irreversible": "p_irreversible"})
+
+    def statistics(self, settings: Any) -> Statistics:
+        from timearrow.analyses.irreversibility.statistics import IrreversibilityTest
+
+        return IrreversibilityTest()
+
+    def count_series(self, series: "pa.Table") -> Mapping[str, int]:
+        q_values = series["q_irreversible"].drop_null().to_numpy()
+        return {"tested_series": len(q_values), "irreversible_series": (q_values <= LEVEL).sum()}
+
+    def finding(self, source: Mapping[str, Any], *, alone: bool) -> Finding | None:
+        if (q_value := source["q_irreversible"]) is None:
+            return None
+        evidence = f"({'p' if alone else 'q'} = {q_value:.2g})"
+        if q_value <= LEVEL:
+            return Finding(True, f"is irreversible {evidence}")
+        return Finding(
+            False,
+            f"shows no clear sign of irreversibility {evidence}",
+            f"though the general test of irreversibility does not confirm it {evidence}",
+        )
+
+    def describe_inputs(self, sources: Sequence[Mapping[str, Any]]) -> str | None:
+        q_values = [row["q_irreversible"] for row in sources if row["q_irreversible"] is not None]
+        return _share(sum(q <= LEVEL for q in q_values), len(q_values), "inputs")
+
+    def describe_series(self, counts: Mapping[str, int]) -> str | None:
+        return _share(counts["irreversible_series"], counts["tested_series"], "series")
+
+    def remarks(self, tables: Tables) -> Iterator[str]:
+        if (scored := tables.counts["scored"]) > 1:
+            yield (
+                f"{tables.counts['irreversible'] / scored:.0%} of the windows are irreversible on "
+                f"their own, where chance would give up to {LEVEL:.0%}."
+            )
+
+    def describe_window(self, result: Any) -> str | None:
+        if (p_value := result.p_irreversible) is None:
+            return None
+        found = "Irreversible" if p_value <= LEVEL else "No clear sign of irreversibility"
+        return f"{found} (p = {p_value:.2g})."
+
+    def window_rows(self, result: Any) -> Rows:
+        if result.irreversibility is not None:
+            yield "Effect size", f"{result.irreversibility:.2g}"
+
+
+def _share(found: int, tested: int, things: str) -> str:
+    return (
+        f"{found:,} of {tested:,} {things} are irreversible at a false discovery rate of "
+        f"{LEVEL:.0%}"
+    )

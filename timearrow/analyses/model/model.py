@@ -1,0 +1,110 @@
+"""A trained model, and what it says about windows."""
+
+import os
+from hashlib import sha256
+from typing import Annotated, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field, ValidationError, model_validator
+from scipy.special import expit
+
+from timearrow.analyses.direction.rules import direction_of
+from timearrow.analyses.model.classifiers import Classifier
+from timearrow.analyses.model.features import Recipe, describe
+from timearrow.analyses.model.model_file import Location, ModelFileError, read_fields, write_fields
+from timearrow.analyses.model.record import Record
+from timearrow.analyses.model.report import Report
+from timearrow.analyses.model.train_settings import Confidence, Cost, Method
+from timearrow.analyses.model.windows import as_batch
+from timearrow.core.arrays import Floats
+from timearrow.core.batch import Batch
+from timearrow.core.errors import SettingsError
+
+
+class Model(Record):
+    """What `train` learnt. `report` says how far to trust it."""
+
+    method: Method
+    transform: str
+    """What was done to the series before they were cut."""
+    rates: tuple[Annotated[float, Field(gt=0)], ...] = ()
+    """Samples a second of the series trained on, where known."""
+    c: Cost
+    confidence: Confidence
+    slope: Annotated[float, Field(ge=0)]
+    """Log-odds of forward for each unit of score. 0 if the model is no better than chance."""
+    report: Report
+    recipe: Annotated[Recipe, Field(discriminator="kind")]
+    classifier: Annotated[Classifier, Field(discriminator="kind")]
+
+    @model_validator(mode="after")
+    def _check_width(self) -> Self:
+        if self.classifier.width != self.recipe.width:
+            raise ValueError(f"it takes {self.classifier.width} features, not {self.recipe.width}")
+        return self
+
+    @property
+    def digest(self) -> str:
+        """Equal for two models exactly when their content is."""
+        # A file that has no such key keeps its digest, by which output folders name it.
+        content = self.model_dump_json(exclude=None if self.rates else {"rates"})
+        return sha256(content.encode()).hexdigest()
+
+    def score(self, windows: ArrayLike) -> Floats:
+        """A score for each row, or each series of a list. Positive means forward.
+
+        Reversing a window negates its score exactly. One whose status is not `ok` gets NaN.
+        """
+        return self._scores(as_batch(windows))
+
+    def probability(self, windows: ArrayLike) -> Floats:
+        """The probability that each window runs forward, if it is like those trained on."""
+        return np.asarray(self.columns(as_batch(windows))["probability_model"])
+
+    def columns(self, windows: Batch) -> dict[str, NDArray[Any]]:
+        """The model's columns of the `windows` table. A null is NaN or None."""
+        scores = self._scores(windows)
+        # A window shorter than any trained on holds less evidence than its score suggests.
+        log_odds = self.slope * scores * np.minimum(windows.lengths / self.report.shortest, 1)
+        directions = direction_of(log_odds * (expit(np.abs(log_odds)) > self.confidence))
+        directions[np.isnan(scores)] = None
+        return {
+            "score_model": scores,
+            "probability_model": expit(log_odds),
+            "direction_model": directions,
+        }
+
+    def require_transform(self, transform: str) -> None:
+        """Refuse series that were prepared otherwise than those trained on."""
+        if transform != self.transform:
+            raise SettingsError(
+                f"the model was trained with --transform {self.transform}, not {transform}"
+            )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, to a path or URL."""
+        write_fields(self.model_dump(), self.digest, path)
+
+    def _scores(self, windows: Batch) -> Floats:
+        groups = []
+        for usable, orientations, (features,) in describe(windows, [self.recipe]):
+            scores = np.full(len(usable), np.nan)
+            canonical = self.classifier.decide(features, self.recipe.mirror(features))
+            scores[usable] = canonical * orientations + 0.0  # The sum turns -0.0 into 0.0.
+            groups.append(scores)
+        return np.concatenate(groups)
+
+
+def load_model(path: Location) -> Model:
+    """Read a model that `train` wrote, from a path or URL."""
+    fields = read_fields(path)
+    try:
+        model = Model.model_validate(fields.get("model"))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, ("model", *problem["loc"])))
+        raise ModelFileError(f"{path} is damaged at {where}: {problem['msg']}") from None
+    if model.digest != fields.get("digest"):
+        raise ModelFileError(f"{path} is damaged: its content does not match its digest")
+    return model

@@ -1,0 +1,101 @@
+"""Takes a batch of windows through screening and then through each chosen analysis."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from timearrow.analyses.base import Scores, Statistics
+from timearrow.analyses.screening import Screened, screen
+from timearrow.analyses.settings import ScoreSettings
+from timearrow.core.arrays import Columns, Flags, Floats, Integers
+from timearrow.core.batch import Batch
+from timearrow.core.errors import InputError
+from timearrow.core.limits import MAX_WINDOW_POINTS
+from timearrow.kernels.cache import load_kernels
+from timearrow.kernels.screening.canonical import FAILED, OK, STATUSES
+
+if TYPE_CHECKING:
+    from timearrow.windows.placement import Placement
+
+# Small enough to answer Ctrl-C, large enough to hide NumPy's overhead and to hold a task's chunk.
+_POINTS_AT_ONCE = 150_000
+_WINDOWS_AT_ONCE = 512
+
+
+class Scored(NamedTuple):
+    """Consecutive windows of a batch, and what the analyses found."""
+
+    columns: Columns
+    """The fields of `Result`."""
+    rows: Integers
+    """Which windows of the batch passed screening. The other fields describe only those."""
+    screened: Screened | None
+    scores: dict[str, Scores]
+    """By analysis."""
+    succeeded: Flags
+
+
+class Scorer:
+    """The chosen analyses, ready to compute."""
+
+    def __init__(self, settings: ScoreSettings) -> None:
+        self.statistics: dict[str, Statistics] = {
+            analysis.name: analysis.statistics(settings) for analysis in settings.chosen_analyses()
+        }
+
+    def load_kernels(self, *more: str) -> None:
+        used = (subject for each in self.statistics.values() for subject in each.kernels)
+        load_kernels(["screening", *used, *more])
+
+    def score(
+        self, windows: Batch, rates: Floats | None = None, placement: "Placement | None" = None
+    ) -> Iterator[Scored]:
+        """Score the windows, a few hundred at a time."""
+        longest = windows.lengths.max(initial=0)
+        if longest > MAX_WINDOW_POINTS:
+            raise InputError(
+                f"a window has {longest:,} points, but the limit is {MAX_WINDOW_POINTS:,}. "
+                "Cut it into shorter windows."
+            )
+        self.load_kernels()
+        rates = np.full(len(windows), np.nan) if rates is None else rates
+        first = 0
+        for some in windows.split(_POINTS_AT_ONCE, _WINDOWS_AT_ONCE):
+            yield self._score(some, first, rates, placement)
+            first += len(some)
+
+    def _score(
+        self, windows: Batch, first: int, rates: Floats, placement: "Placement | None"
+    ) -> Scored:
+        canonical, statuses, orientations = screen(windows)
+        usable = statuses == OK
+        rows = first + np.flatnonzero(usable)
+        screened, scores, succeeded = None, {}, np.ones(len(rows), bool)
+        if len(rows):
+            screened = Screened(
+                windows.select(usable),
+                canonical.select(usable),
+                orientations[usable],
+                rates[rows],
+                placement.take(rows) if placement else None,
+            )
+            scores = {name: each.score(screened) for name, each in self.statistics.items()}
+        for found in scores.values():
+            if found.failed is not None:
+                succeeded &= ~found.failed
+        statuses[usable] = np.where(succeeded, OK, FAILED)
+
+        columns: Columns = {
+            "length": windows.lengths,
+            "status": np.array(STATUSES, object)[statuses],
+        }
+        is_ok = statuses == OK
+        for found in scores.values():
+            for name, column in found.columns.items():
+                kind = object if column.dtype in (object, bool) else float
+                columns[name] = np.full(len(windows), None, kind)
+                columns[name][is_ok] = column[succeeded]
+        for each in self.statistics.values():
+            each.fill_unscored(columns, ~is_ok)
+        return Scored(columns, rows, screened, scores, succeeded)

@@ -1,0 +1,57 @@
+"""Finds the windows that can be scored, and puts them in the form that analyses start from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from timearrow.core.arrays import Floats, Integers
+from timearrow.core.batch import Batch
+from timearrow.kernels.screening.canonical import canonicalise
+from timearrow.kernels.screening.determinism import mark_deterministic
+
+if TYPE_CHECKING:
+    from timearrow.windows.placement import Placement
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Screened:
+    """Windows whose status is `ok`. There is at least one.
+
+    A window and its reversal have the very same `canonical` values. An analysis computes on those
+    and turns its results back by `orientations`, which makes reversal exact.
+    """
+
+    given: Batch
+    canonical: Batch
+    """Standardised, and in canonical order."""
+    orientations: Integers
+    """1 where the canonical order is the given one, -1 where it is the reverse, 0 if both are."""
+    rates: Floats
+    """Samples a second, or NaN."""
+    placement: "Placement | None"
+    """Where each lies in its series. None for windows that stand alone, and are not pooled."""
+    _shared: dict[Any, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.canonical)
+
+    def shared(self, compute: Callable[..., Value], *arguments: Any) -> Value:
+        """`compute(self, *arguments)`, computed once however many analyses ask for it."""
+        key = (compute, *arguments)
+        if key not in self._shared:
+            self._shared[key] = compute(self, *arguments)
+        value: Value = self._shared[key]
+        return value
+
+
+def screen(windows: Batch) -> tuple[Batch, Integers, Integers]:
+    """The windows standardised and in canonical order, their statuses and their orientations."""
+    canonical = np.empty(len(windows.values))
+    statuses, orientations = np.empty((2, len(windows)), np.int64)
+    canonicalise(windows.values, windows.offsets, canonical, statuses, orientations)
+    mark_deterministic(canonical, windows.offsets, statuses)
+    return Batch(canonical, windows.offsets), statuses, orientations

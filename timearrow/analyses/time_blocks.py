@@ -1,0 +1,97 @@
+"""Pools windows into a fixed number of blocks of time, between which errors are taken.
+
+A sample counts once however many windows hold it, and all channels' samples of one moment land in
+one block. So overlapping windows and correlated channels add no false evidence.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from timearrow.core.arrays import Floats, Integers
+
+if TYPE_CHECKING:
+    from timearrow.windows.placement import Placement
+
+# Of a window, and of a series. Odd, so that reversal leaves the middle block in place.
+BLOCKS = 21
+# Each series is pooled on two time axes: its own, and the one that all series of its input share.
+AXES = OWN, SHARED = 0, 1
+# Sums of multiples of this are exact, so they do not depend on how the work was divided.
+_QUANTUM = 2.0**-20
+_T_QUANTILES = stdtrit(np.arange(BLOCKS), 0.975)
+
+
+def quantised(values: Floats) -> Floats:
+    return np.rint(values / _QUANTUM) * _QUANTUM
+
+
+@dataclass(frozen=True)
+class BlockMap:
+    """Where each block of each window is added. Blocks are in the window's canonical order."""
+
+    owners: Integers
+    """For each window, its row of the sums."""
+    signs: Floats
+    """Its orientation, or 0 if it has nothing to add."""
+    points: Floats
+    """[window, 1, block]"""
+    shares: Floats
+    """[window, block]: how much of it counts, which is less than 1 where windows overlap."""
+    targets: Integers
+    """[axis, window, block]: the series' block in which its middle lies."""
+
+    @classmethod
+    def of(
+        cls, owners: Integers, orientations: Integers, lengths: Integers, placement: "Placement"
+    ) -> Self:
+        # Each block's distance from the window's centre, in blocks of real time.
+        shifts = np.where(orientations < 0, -1, 1)[:, None] * (np.arange(BLOCKS) - BLOCKS // 2)
+        back, ahead = BLOCKS * placement.reach[..., None]
+        shares = np.maximum(np.minimum(ahead - shifts, 0.5) + np.minimum(back + shifts, 0.5), 0)
+        centres, widths = (each[: len(AXES), :, None] for each in placement[:2])
+        # Rounded twice, so that a place on an edge goes the same way as its mirror image. Series
+        # that follow one another run past the ends of the shared axis, and are wound around it.
+        places = np.rint((BLOCKS * centres + widths * shifts).round(6)).astype(np.int64)
+        targets = np.ascontiguousarray((places + BLOCKS // 2) % BLOCKS)
+        points = np.repeat(lengths[:, None, None] / BLOCKS, BLOCKS, axis=2)
+        return cls(owners, orientations.astype(float), points, shares, targets)
+
+    def add(self, sums: Floats, odd: Floats) -> None:
+        """Add `odd[window, term, block]`, which reversal negates, to `sums[row, axis, block]`.
+
+        The sums have one more term, the last, which counts the points.
+        """
+        # Imported here, so that a rerun with nothing to do never loads Numba.
+        from timearrow.kernels.pooling.time_blocks import add_to_time_blocks
+
+        add_to_time_blocks(
+            odd, self.points, self.signs, self.shares, self.targets, self.owners, _QUANTUM, sums
+        )
+
+
+class BlockMean(NamedTuple):
+    """A mean per point, tested against 0 by Student's t between blocks."""
+
+    mean: Floats
+    margin: Floats
+    """Half the width of its 95% interval."""
+    p_value: Floats
+
+
+def block_mean(totals: Floats, points: Floats) -> BlockMean:
+    """Both arrays are indexed [row, block]."""
+    freedom, count = np.count_nonzero(points, axis=1) - 1, points.sum(axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = totals.sum(axis=1) / count
+        squares = ((totals - mean[:, None] * points) ** 2).sum(axis=1)
+        error = np.sqrt(squares * (freedom + 1) / freedom) / count
+        tail = np.maximum(stdtr(freedom, -np.abs(mean) / (error + 1e-300)), 1e-300)
+    return BlockMean(mean, margin_factor(freedom) * error, 2 * tail)
+
+
+def margin_factor(freedom: Integers) -> Floats:
+    """Standard errors in half a 95% interval."""
+    return np.asarray(_T_QUANTILES[np.maximum(freedom, 0)])

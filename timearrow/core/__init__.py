@@ -1,0 +1,1 @@
+"""What every package may import: errors, limits, array types, and how to declare options."""

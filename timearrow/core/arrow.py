@@ -1,0 +1,51 @@
+"""From declared columns to Arrow schemas, and from NumPy columns to Arrow tables."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from timearrow.core.columns import columns_of
+
+ARROW_TYPES: dict[Any, pa.DataType] = {
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    str: pa.string(),
+    datetime: pa.timestamp("us"),
+    tuple[float, ...]: pa.list_(pa.float64()),
+    dict[str, str]: pa.map_(pa.string(), pa.string()),
+}
+
+
+@cache
+def schema_of(*records: type) -> pa.Schema:
+    """One schema holding the fields of all the records."""
+    return pa.schema((column.name, ARROW_TYPES[column.type]) for column in columns_of(*records))
+
+
+def to_table(columns: Mapping[str, NDArray[Any] | pa.ChunkedArray], schema: pa.Schema) -> pa.Table:
+    """NaN, None and absent columns become nulls. Columns that the schema lacks are dropped."""
+    rows = len(next(iter(columns.values())))
+
+    def array(field: pa.Field) -> pa.Array | pa.ChunkedArray:
+        values = columns.get(field.name)
+        if values is None:
+            return pa.nulls(rows, field.type)
+        if isinstance(values, pa.Array | pa.ChunkedArray):
+            return values if values.type == field.type else values.cast(field.type)
+        return pa.array(values, field.type, from_pandas=True)
+
+    return pa.Table.from_arrays([array(field) for field in schema], schema=schema)
+
+
+def columns_in(table: pa.Table | pa.RecordBatch) -> dict[str, Any]:
+    return dict(zip(table.column_names, table.columns, strict=True))
+
+
+def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The table under a schema that may have gained or lost columns since it was stored."""
+    return table if table.schema == schema else to_table(columns_in(table), schema)

@@ -1,0 +1,43 @@
+"""Windows of any lengths, held the way the kernels take them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from timearrow.core.arrays import Flags, Floats, Integers
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Window i is `values[..., offsets[i] : offsets[i + 1]]`."""
+
+    values: Floats
+    offsets: Integers
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Integers:
+        return np.diff(self.offsets)
+
+    def select(self, wanted: Flags) -> Self:
+        """The windows where `wanted` holds."""
+        if wanted.all():
+            return self
+        values = np.compress(np.repeat(wanted, self.lengths), self.values, axis=-1)
+        return type(self)(values, np.concatenate([[0], np.cumsum(self.lengths[wanted])]))
+
+    def split(self, points: int, windows: int) -> Iterator[Self]:
+        """Consecutive batches within both limits, or of one window. Never none at all."""
+        first = 0
+        while True:
+            fitting = int(np.searchsorted(self.offsets, self.offsets[first] + points, "right")) - 1
+            last = min(max(fitting, first + 1), first + windows, len(self))
+            offsets = self.offsets[first : last + 1]
+            yield type(self)(self.values[..., offsets[0] : offsets[-1]], offsets - offsets[0])
+            first = last
+            if first == len(self):
+                return

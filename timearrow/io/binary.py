@@ -1,0 +1,88 @@
+"""Plain binary values in a file: the body of an NPY file, or an input that was staged."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from timearrow.core.arrays import Floats, Integers
+from timearrow.io.files import File
+from timearrow.io.source import take
+from timearrow.io.spans import Spans
+
+BLOCK_CELLS = 2**21  # values that a reader holds at a time
+
+
+def block_length(lanes: int) -> int:
+    return max(BLOCK_CELLS // max(lanes, 1), 64)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Lanes of equal length, stored in blocks that hold `block` values of each lane in turn.
+
+    Blocks let a reader write all lanes in one pass, and a task fetch one lane without the rest.
+    """
+
+    file: File
+    lanes: int
+    length: int
+    block: int
+    dtype: str = "<f8"
+    offset: int = 0
+    all_finite: bool = False
+
+    def read(self, start: int, stop: int) -> Floats:
+        is_in_order = self.lanes == 1 or self.length <= self.block
+        cells = Spans.one(start, stop) if is_in_order else self._cells(start, stop)
+        size = np.dtype(self.dtype).itemsize
+        data = self.file.read(
+            Spans(self.offset + size * cells.start, self.offset + size * cells.stop)
+        )
+        return data.view(self.dtype).astype(np.float64, copy=False)
+
+    def _cells(self, start: int, stop: int) -> Spans:
+        """Where a range of the lanes, laid end to end, lies among the blocks."""
+        lanes = np.arange(start // self.length, (stop - 1) // self.length + 1)
+        wanted = Spans(
+            np.maximum(start - lanes * self.length, 0),
+            np.minimum(stop - lanes * self.length, self.length),
+        )
+        blocks = Spans.between(np.append(np.arange(0, self.length, self.block), self.length))
+        parts, lane, block = wanted.within(blocks)
+        stored = blocks.start[block] * (self.lanes - 1) + lanes[lane] * blocks.lengths[block]
+        return Spans(stored + parts.start, stored + parts.stop)
+
+
+@dataclass(frozen=True)
+class TimeLane:
+    """The last lane of a grid, which holds the times of all the others."""
+
+    grid: Grid
+    dated: bool
+
+    def at(self, positions: Integers) -> tuple[Floats | None, Floats | None]:
+        start = positions % self.grid.length + (self.grid.lanes - 1) * self.grid.length
+        times = take(self.grid, Spans(start, start + 1))
+        return (times, None) if self.dated else (None, times)
+
+
+def stage(chunks: Iterable[NDArray[Any]], lanes: int, staging: str) -> Grid:
+    """Write chunks of shape (lanes, any length), each following the last in time."""
+    file, length, all_finite = File.new_in(staging), 0, True
+    block = np.empty((lanes, block_length(lanes)))
+    width = block.shape[1]
+    with file.open("wb") as stream:
+        for chunk in chunks:
+            all_finite = all_finite and bool(np.isfinite(chunk).all())
+            while chunk.shape[1]:
+                filled = length % width
+                part, chunk = chunk[:, : width - filled], chunk[:, width - filled :]
+                block[:, filled : filled + part.shape[1]] = part
+                length += part.shape[1]
+                if length % width == 0:
+                    stream.write(block.reshape(-1).data.cast("B"))
+        stream.write(block[:, : length % width].tobytes())
+    return Grid(file, lanes, length, width, all_finite=all_finite)

@@ -1,0 +1,82 @@
+"""Bytes on any file system that fsspec knows."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, Self
+from uuid import uuid4
+
+import numpy as np
+from fsspec import AbstractFileSystem
+from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
+from numpy.typing import NDArray
+
+from timearrow.core.errors import InputError
+from timearrow.io.spans import Spans
+
+Bytes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class File:
+    fs: AbstractFileSystem = field(repr=False)
+    path: str = field(repr=False)  # a URL may hold a token
+
+    @classmethod
+    def local(cls, path: Path) -> Self:
+        return cls(LocalFileSystem(), str(path))
+
+    @classmethod
+    def new_in(cls, staging: str) -> Self:
+        """A name that no other attempt at the same task will write to."""
+        fs, folder = url_to_fs(staging)
+        fs.makedirs(folder, exist_ok=True)
+        return cls(fs, f"{folder}/{uuid4().hex}")
+
+    @property
+    def name(self) -> str:
+        path = self.path.partition("?")[0] if "://" in self.path else self.path
+        return path.rpartition("/")[2]
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.fs, LocalFileSystem)
+
+    def size(self) -> int:
+        return int(self.fs.size(self.path))
+
+    def open(self, mode: str = "rb", **options: Any) -> IO[bytes]:
+        stream: IO[bytes] = self.fs.open(self.path, mode, **options)
+        return stream
+
+    def read(self, ranges: Spans) -> Bytes:
+        """The bytes of each range in turn."""
+        data = self._read_local(ranges) if self.is_local else self._read_remote(ranges)
+        if len(data) != ranges.lengths.sum():
+            raise InputError(
+                "the file is shorter than its header says, or changed while being read"
+            )
+        return data
+
+    def view(self, start: int, stop: int) -> Bytes:
+        """One range. A local file is mapped, so that only the pages used are read."""
+        if self.is_local and start < stop <= self.size():
+            return np.asarray(np.memmap(self.path, np.uint8, "r", start, stop - start))
+        return self.read(Spans.one(start, stop))
+
+    def _read_local(self, ranges: Spans) -> Bytes:
+        """fsspec would open the file anew for each range, and the parts would need a copy."""
+        data, done = np.empty(ranges.lengths.sum(), np.uint8), 0
+        with Path(self.path).open("rb") as stream:
+            for start, stop in ranges.pairs():
+                stream.seek(start)
+                done += stream.readinto(data.data[done : done + stop - start])
+        return data[:done]
+
+    def _read_remote(self, ranges: Spans) -> Bytes:
+        paths = [self.path] * len(ranges)
+        parts = self.fs.cat_ranges(paths, ranges.start.tolist(), ranges.stop.tolist())
+        for part in parts:
+            if isinstance(part, Exception):
+                raise part
+        return np.frombuffer(bytearray().join(parts), np.uint8)

@@ -1,0 +1,42 @@
+"""Text in a file: its encoding, and lines of bounded length."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+import chardet
+
+from timearrow.core.errors import InputError
+from timearrow.io.files import File
+from timearrow.io.limits import MAX_LINE_CHARACTERS
+from timearrow.io.unpack import open_unpacked
+
+# Mostly digits give a detector little to go on, so it chooses among what spreadsheets write.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_SAMPLE_BYTES = 200_000
+
+
+@contextmanager
+def open_text(file: File, encoding: str | None) -> Iterator[TextIO]:
+    encoding = encoding or _detect_encoding(file)
+    try:
+        with open_unpacked(file) as stream, io.TextIOWrapper(stream, encoding) as text:
+            yield text
+    except UnicodeError as error:
+        raise InputError(f"it is not all {encoding} text ({error}); set --encoding") from None
+
+
+def read_line(stream: TextIO) -> str:
+    line = stream.readline(MAX_LINE_CHARACTERS)
+    if len(line) == MAX_LINE_CHARACTERS:
+        raise InputError(f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+    return line
+
+
+def _detect_encoding(file: File) -> str:
+    with open_unpacked(file) as stream:
+        sample = stream.read(_SAMPLE_BYTES)
+    if encoding := chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]:
+        return "utf-8" if encoding == "ascii" else encoding  # accents may come after the sample
+    raise InputError("it is not text in a known encoding; if it is text, set --encoding")

@@ -1,0 +1,48 @@
+"""Options that govern how inputs are read."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from timearrow.core.limits import MAX_WINDOW_POINTS
+from timearrow.core.settings import Extent, Settings, Texts, as_tuple
+from timearrow.io.table_settings import TableSettings
+
+
+def _conditions(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(event): str(condition) for event, condition in value.items()}
+    pairs = [item.partition("=") for text in as_tuple(value) for item in str(text).split(",")]
+    if not all(event.strip() for event, _, _ in pairs):
+        raise ValueError("give events as T0=rest,T1=task")
+    return {event.strip(): condition.strip() for event, _, condition in pairs}
+
+
+class _Selection(Settings):
+    """Which parts of an input are wanted. Readers need these to settle what is ambiguous."""
+
+    window: Extent | None = None
+    """Samples in a window, or a duration such as 4s. Without it, each unbroken segment is one."""
+
+    step: Extent | None = None
+    """Samples, or a duration, from one window's start to the next. By default none overlap."""
+
+    series: Texts = ()
+    """Read only the series with this name or matching this glob. Repeatable."""
+
+    events: Annotated[dict[str, str], BeforeValidator(_conditions)] | None = None
+    """Cut windows inside these events only, and name their conditions: T0=rest,T1=task."""
+
+    @model_validator(mode="after")
+    def _check_window(self) -> Self:
+        if self.step is not None and self.window is None:
+            raise ValueError("step needs a window: set --window too")
+        if isinstance(self.window, int) and self.window > MAX_WINDOW_POINTS:
+            raise ValueError(
+                f"window: at most {MAX_WINDOW_POINTS:,} points, but got {self.window:,}"
+            )
+        return self
+
+
+class ReadSettings(TableSettings, _Selection):
+    """Every option that a reader sees."""

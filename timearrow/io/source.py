@@ -1,0 +1,159 @@
+"""The one interface that every input stands behind.
+
+A source lays its series end to end on one axis, each oldest first. Every position here, be it of
+a sample, a pause or an event, is on that axis, so a million series need no loop.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from timearrow.core.arrays import Floats, Integers
+from timearrow.core.arrow import schema_of
+from timearrow.core.places import SeriesFacts
+from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
+
+# Skipping fewer samples than this costs more than reading them.
+_SKIP_POINTS = 16_384
+# Reads take in the gaps between spans, so only one region's are held at a time.
+_REGION_POINTS = 2**21
+
+
+class Samples(Protocol):
+    """Small, picklable access to the values."""
+
+    def read(self, start: int, stop: int) -> Floats:
+        """A new array, which the caller may write to."""
+
+
+class Clock(Protocol):
+    """Small, picklable access to the times."""
+
+    def at(self, positions: Integers) -> tuple[Floats | None, Floats | None]:
+        """Microseconds since 1970 and onsets, each None or NaN where unknown."""
+
+
+class Annotation(NamedTuple):
+    onset: float
+    duration: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Events:
+    spans: Spans
+    labels: pa.Array
+    trials: Integers
+
+
+@dataclass(frozen=True)
+class Source:
+    series: pa.RecordBatch
+    """A row for each series, from `describe_series`."""
+    samples: Samples
+    clock: Clock | None = None
+    pauses: Integers = field(default_factory=no_ints)
+    """Positions of the samples that follow a pause."""
+    bad: Spans = field(default_factory=Spans)
+    events: Events | None = None
+    epoched: bool = False
+    """Whether the events are separate pieces of data, which no window may ever span."""
+    unrelated: bool = False
+    """Whether the series are known to be separate observations, not simultaneous channels."""
+    all_finite: bool = False
+    """Whether it is known, without looking, that no value is NaN or infinite."""
+    notes: tuple[str, ...] = ()
+    """What was skipped, missing or reordered. Every run reports these."""
+    details: tuple[str, ...] = ()
+    """Routine findings, which only `inspect` shows."""
+
+    @cached_property
+    def extents(self) -> Spans:
+        """Where each series lies on the axis."""
+        return Spans.between(offsets_of(self.series["points"].to_numpy()))
+
+
+def describe_series(names: Sequence[str] | pa.Array, points: Any, **facts: Any) -> pa.RecordBatch:
+    """The columns of `SeriesFacts` that a reader knows. A lone value holds for every series."""
+    schema = schema_of(SeriesFacts)
+    given: dict[str, Any] = dict.fromkeys(["rate", "unit", "declared_filter"])
+    given |= {"series": names, "points": points, "type": "misc", "time_order": "as_stored"}
+    given |= {"labels": {}, **facts}
+    columns = {}
+    for name, value in given.items():
+        kind = schema.field(name).type
+        if isinstance(value, pa.Array):
+            columns[name] = value if value.type == kind else value.cast(kind)
+        elif isinstance(value, list | np.ndarray):
+            columns[name] = pa.array(value, kind, from_pandas=True)
+        elif value is None:
+            columns[name] = pa.nulls(len(names), kind)
+        else:
+            columns[name] = pa.repeat(pa.scalar(value, kind), len(names))
+    return pa.RecordBatch.from_pydict(columns)
+
+
+def as_labels(columns: dict[str, pa.Array], count: int) -> pa.Array:
+    """For each of `count` rows, a map from the columns' names to their values, nulls left out."""
+    cells = pa.concat_arrays([pa.array([], pa.string()), *columns.values()])
+    present = np.asarray(cells.is_valid()).reshape(len(columns), count).T
+    row, column = np.nonzero(present)
+    keys = pa.array(list(columns), pa.string()).take(column)
+    offsets = offsets_of(present.sum(axis=1)).astype(np.int32)
+    return pa.MapArray.from_arrays(offsets, keys, cells.take(column * count + row))
+
+
+def rates_of(series: pa.RecordBatch) -> Floats:
+    """Samples a second, or NaN."""
+    return series["rate"].to_numpy(zero_copy_only=False)
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Number the names that repeat, as MNE does: F1-0, F1-1."""
+    counts, used = Counter(names), Counter[str]()
+    distinct = []
+    for name in names:
+        candidate = name
+        while counts[name] > 1 and candidate in counts:
+            candidate = f"{name}-{used[name]}"
+            used[name] += 1
+        distinct.append(candidate)
+    return distinct
+
+
+def matching(names: Sequence[str], pattern: str) -> list[int]:
+    """The names that fit a glob, in any letter case. A name that is there stands for itself."""
+    if pattern in names:
+        return [names.index(pattern)]
+    wanted = pattern.casefold()
+    plain = (name.casefold().rstrip(".") for name in names)  # EDF labels are padded: "Cz.."
+    return [i for i, name in enumerate(plain) if name == wanted or fnmatchcase(name, wanted)]
+
+
+def take(samples: Samples, spans: Spans) -> Floats:
+    """The values of each span in turn, fetched in few reads."""
+    spans = spans[spans.lengths > 0]
+    if not len(spans):
+        return np.empty(0)
+    if (spans.start[1:] == spans.stop[:-1]).all():
+        return samples.read(int(spans.start[0]), int(spans.stop[-1]))
+    values, places = np.empty(spans.lengths.sum()), Spans.between(offsets_of(spans.lengths))
+    regions = spans.start // _REGION_POINTS
+    order = np.argsort(regions, kind="stable")
+    for group in np.split(order, run_starts(regions[order])[1:]):
+        values[places[group].positions()] = _take_nearby(samples, spans[group])
+    return values
+
+
+def _take_nearby(samples: Samples, spans: Spans) -> Floats:
+    reads = spans.merged(_SKIP_POINTS)
+    fetched = np.concatenate([samples.read(*pair) for pair in reads.pairs()])
+    which = np.searchsorted(reads.start, spans.start, side="right") - 1
+    start = spans.start - reads.start[which] + offsets_of(reads.lengths)[which]
+    return fetched[Spans(start, start + spans.lengths).positions()]

@@ -1,0 +1,115 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5 or 1 234,5, and the words for "missing"."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from timearrow.core.arrays import Flags, Floats
+from timearrow.core.errors import InputError
+from timearrow.io.tables.table import floats
+
+COMMON_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A"]
+_FIRST_CELLS = 50
+
+# These patterns serve both Python and Arrow, so they keep to what the two have in common.
+_MISSING = (
+    "[-\u2013\u2014.?*:,;]*"
+    r"|n/?a|n\.[ad]\.?|nd|[-+]?nan(?:\(\w*\))?|nat|null|none|nil|missing|<na>|\\n"
+    r"|#n/a|#nv|#[a-z/0]+[!?]"  # spreadsheet errors, such as #DIV/0!
+)
+_SPACES = " \u00a0\u202f\u2009'\u2019"
+_ORNAMENT = "[$€£¥%][ \u00a0]?|[ \u00a0][€£%]$"
+
+
+def _pattern(decimal: str) -> str:
+    other = "," if decimal == "." else "."
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{other}{_SPACES}]\d{{2,3}})*[{other}{_SPACES}]\d{{3}}"
+    return (
+        rf"[-+]?(?:(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
+    )
+
+
+_NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
+_ANY_NUMBER = re.compile("|".join(_NUMBER.values()), re.IGNORECASE | re.ASCII)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}(e.*)?", re.IGNORECASE)
+_ANY_MISSING = re.compile(_MISSING, re.IGNORECASE)
+_DRESSED = "[$€£¥%(\u2212]"
+_ANY_DRESSED = re.compile(_DRESSED)
+_REWRITES = [(_ORNAMENT, ""), ("\u2212", "-"), (r"^\((\d.*)\)$", r"-\1")]
+_COMPILED_REWRITES = [(re.compile(pattern), plain) for pattern, plain in _REWRITES]
+
+
+def is_missing(cell: str) -> bool:
+    return _ANY_MISSING.fullmatch(cell) is not None
+
+
+def is_number(cell: str) -> bool:
+    if not _ANY_DRESSED.search(cell):
+        return _ANY_NUMBER.fullmatch(cell) is not None
+    for pattern, plain in _COMPILED_REWRITES:
+        cell = pattern.sub(plain, cell)
+    return _ANY_NUMBER.fullmatch(cell) is not None
+
+
+def decimal_mark(cells: pa.Array, delimiter: str | None) -> str | None:
+    """The mark that the cells settle on, or None if none of them has a point or a comma."""
+    marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))
+    if not len(marked):
+        return None
+    # Of plain numbers, only 1.234 and its like are open to doubt.
+    first = marked[:_FIRST_CELLS].to_pylist()
+    if _as_written(marked) is not None and not all(map(_THOUSANDS.fullmatch, first)):
+        return "."
+    cells = _plain(cells)
+    point, comma = (_matches(cells, _NUMBER[mark]) for mark in ".,")
+    points, commas = np.count_nonzero(point & ~comma), np.count_nonzero(comma & ~point)
+    if points or commas:
+        return "." if points >= commas else ","
+    unsure = cells.filter(point & _matches(cells, ".*[.,].*"))
+    if not len(unsure):
+        return None
+    # Three decimals throughout are common, and so is any number in a file split by commas.
+    only_points = _matches(unsure, r"[^,]*").all()
+    if delimiter == "," or (only_points and not _matches(cells, r"[-+]?[1-9]\d{0,2}").any()):
+        return "."
+    raise InputError(
+        f"{unsure[0].as_py()!r} may have a decimal mark or a thousands separator; "
+        "set --decimal . or --decimal ,"
+    )
+
+
+def parse_numbers(cells: pa.Array, decimal: str, missing: Sequence[str]) -> tuple[Floats, Flags]:
+    """The values, NaN where there is none, and which cells are neither numbers nor missing."""
+    marked = np.asarray(pc.is_in(cells, pa.array([*COMMON_MISSING, *missing])))
+    values = np.full(len(cells), np.nan)
+    if decimal == "." and (found := _as_written(cells.filter(~marked))) is not None:
+        values[~marked] = found
+        return values, np.zeros(len(cells), bool)
+    plain = _plain(cells)
+    valid = _matches(plain, _NUMBER[decimal]) & ~marked
+    separators = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
+    digits = pc.replace_substring_regex(plain.filter(valid), separators, "")
+    values[valid] = floats(pc.replace_substring(digits, ",", "."))
+    return values, ~(valid | marked | _matches(cells, _MISSING))
+
+
+def _as_written(cells: pa.Array) -> Floats | None:
+    """The quick way, for cells that are all plain numbers with decimal points."""
+    try:
+        return floats(cells)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _plain(cells: pa.Array) -> pa.Array:
+    if _matches(cells, f".*{_DRESSED}.*").any():
+        for pattern, plain in _REWRITES:
+            cells = pc.replace_substring_regex(cells, pattern, plain)
+    return cells
+
+
+def _matches(cells: pa.Array, pattern: str) -> Flags:
+    return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True))

@@ -1,0 +1,89 @@
+"""A Parquet file, or a folder of parts that are one table, as Dask and Spark write it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from timearrow.core.errors import InputError
+from timearrow.io.binary import BLOCK_CELLS, block_length
+from timearrow.io.files import File
+from timearrow.io.formats import format_of
+from timearrow.io.limits import check_columns
+from timearrow.io.scratch import Scratch
+from timearrow.io.tables.frames import index_ranges, with_ranges
+from timearrow.io.tables.header import column_names
+from timearrow.io.tables.table import Spool, Table, regrouped, with_lines
+
+
+def read_parquet(file: File, scratch: Scratch) -> Table:
+    parts = _parts(file)
+    names: dict[str, str] = {}
+    rows = 0
+    for part, keys in parts:
+        with _opened(part) as reader:
+            stored = [*_ranges(reader), *reader.schema_arrow.names]
+            rows += reader.metadata.num_rows
+        check_columns(len(stored))
+        if len(set(stored)) < len(stored):
+            raise InputError("two of its columns have the same name")
+        stored = [*(key for key in keys if key not in stored), *stored]
+        if names and set(stored) != set(names.values()):
+            raise InputError(f"its part {part.name} has other columns than the first")
+        names = names or dict(zip(column_names(stored), stored, strict=True))
+
+    def batches(wanted: list[str]) -> Iterator[pa.Table]:
+        line, columns = 1, [names[name] for name in wanted]
+        for part, keys in parts:
+            with _opened(part) as reader:
+                inside = list({*columns} & {*reader.schema_arrow.names})
+                stored = reader.iter_batches(
+                    block_length(len(wanted)), columns=inside, use_threads=False
+                )
+                for batch in with_ranges(stored, _ranges(reader)):
+                    held = set(batch.column_names)
+                    arrays = [
+                        batch[name] if name in held else pa.repeat(keys[name], len(batch))
+                        for name in columns
+                    ]
+                    yield with_lines(pa.table(arrays, wanted), line)
+                    line += len(batch)
+
+    def chunks(wanted: Sequence[str]) -> Iterator[pa.Table]:
+        return regrouped(batches([*dict.fromkeys(wanted)]))
+
+    # A table of one chunk is decoded once, however often it is gone through.
+    is_small = rows * len(names) <= BLOCK_CELLS
+    return Table(list(names), rows, Spool(chunks(list(names)), scratch) if is_small else chunks)
+
+
+@contextmanager
+def _opened(file: File) -> Iterator[pq.ParquetFile]:
+    with file.open() as stream:
+        # Without these options Arrow holds a whole row group, which may be the whole file.
+        yield pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
+
+
+def _ranges(reader: pq.ParquetFile) -> dict[str, range]:
+    return index_ranges(reader.schema_arrow, reader.metadata.num_rows)
+
+
+def _parts(file: File) -> list[tuple[File, dict[str, str]]]:
+    """Each file, with the columns that its folders' names give: year=2024."""
+    if not file.fs.isdir(file.path):
+        return [(file, {})]
+    parts = []
+    for path in sorted(file.fs.find(file.path), key=_natural):
+        steps = path.removeprefix(f"{file.path}/").split("/")
+        if format_of(path) == "parquet" and not any(step.startswith((".", "_")) for step in steps):
+            keys = (unquote(step).partition("=") for step in steps[:-1] if "=" in step)
+            parts.append((File(file.fs, path), {key: value for key, _, value in keys}))
+    return parts
+
+
+def _natural(path: str) -> str:
+    """So that part.2 comes before part.10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)

@@ -1,0 +1,118 @@
+"""A table of any format, as chunks that can be gone through more than once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from timearrow.core.arrays import Floats
+from timearrow.core.errors import InputError
+from timearrow.core.wording import listing
+from timearrow.io.binary import BLOCK_CELLS
+from timearrow.io.scratch import Scratch
+
+LINE_COLUMN = "\n"  # the column that says where each row came from; no other can have this name
+UNNAMED_INDEX = "__index_level_"  # as pandas stores one in Arrow
+_HEAD_ROWS = 65_536
+_MEMORY_BYTES = 2**27
+
+
+@dataclass
+class Table:
+    names: list[str]
+    rows: int
+    chunks: Callable[[Sequence[str]], Iterator[pa.Table]]
+    """Goes through the named columns, with `LINE_COLUMN` added."""
+    row_word: str = "row"
+    unnamed: set[str] = field(default_factory=set)
+    """Columns whose names were made up."""
+    faults: dict[str, str] = field(default_factory=dict)
+    """What is wrong with a column. It is an error only if the column is used."""
+    units: dict[str, str] = field(default_factory=dict)
+    rate: float | None = None
+    notes: list[str] = field(default_factory=list)
+    details: list[str] = field(default_factory=list)
+    time_kinds: dict[str, str | None] = field(default_factory=dict)
+    """What `times.time_kind` has found in columns of text."""
+
+    @cached_property
+    def head(self) -> pa.Table:
+        """The first rows, from which the layout is judged."""
+        for chunk in self.chunks(self.names):
+            if len(chunk):
+                return chunk.slice(0, _HEAD_ROWS).combine_chunks()
+        raise InputError("the table has no rows of data")
+
+    def find(self, name: str, option: str) -> str:
+        """The column that a user means by `name`."""
+        alike = [known for known in self.names if known.casefold() == name.strip().casefold()]
+        if name not in self.names and not alike:
+            raise InputError(f"{option}: no column is named {name!r}; it has {listing(self.names)}")
+        return name if name in self.names else alike[0]
+
+    def where(self, line: float, column: str) -> str:
+        return f"{self.row_word} {int(line)}, column {column!r}"
+
+
+def is_numeric(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind)
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    return (
+        pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+    )
+
+
+def floats(column: pa.ChunkedArray | pa.Array) -> Floats:
+    if not pa.types.is_float64(column.type):
+        column = column.cast(pa.float64(), safe=False)
+    return column.to_numpy(zero_copy_only=False)
+
+
+def with_lines(chunk: pa.Table, first: int) -> pa.Table:
+    return chunk.append_column(LINE_COLUMN, pa.array(np.arange(first, first + len(chunk))))
+
+
+def regrouped(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Chunks large enough that the work on each outweighs its overhead."""
+    held: list[pa.Table] = []
+    cells = 0
+    for chunk in chunks:
+        held.append(chunk)
+        cells += len(chunk) * chunk.num_columns
+        if cells >= BLOCK_CELLS:
+            yield pa.concat_tables(held, promote_options="permissive")
+            held, cells = [], 0
+    if held:
+        yield pa.concat_tables(held, promote_options="permissive")
+
+
+class Spool:
+    """Chunks that were costly to make, kept in memory and, past a budget, in `scratch`."""
+
+    def __init__(self, chunks: Iterable[pa.Table], scratch: Scratch) -> None:
+        self._kept: list[pa.Table | Path] = []
+        self.rows = size = 0
+        for chunk in regrouped(chunks):
+            self.rows += len(chunk)
+            size += chunk.get_total_buffer_size()
+            if size <= _MEMORY_BYTES:
+                self._kept.append(chunk)
+                continue
+            path = scratch.path()
+            with pa.ipc.new_file(str(path), chunk.schema) as writer:
+                writer.write_table(chunk)
+            self._kept.append(path)
+
+    def __call__(self, names: Sequence[str]) -> Iterator[pa.Table]:
+        for kept in self._kept:
+            chunk: pa.Table = kept
+            if isinstance(kept, Path):
+                chunk = pa.ipc.open_file(pa.memory_map(str(kept))).read_all()
+            yield chunk.select([*dict.fromkeys(names), LINE_COLUMN])

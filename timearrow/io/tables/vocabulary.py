@@ -1,0 +1,81 @@
+"""What a column's name suggests that it holds."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from timearrow.io.limits import MAX_COLUMNS
+from timearrow.io.timeline import is_trigger
+
+_PARTS = {
+    "year": "year|yr|yyyy|jahr|annee|ano|anno",
+    "quarter": "quarter|qtr",
+    "month": "month|mo|monat|mois|mes",
+    "week": "week|wk|woche",
+    "day": "day|dy|dd|tag|jour|dia",
+    "yearday": "doy|day_?of_?year",
+    "hour": "hour|hr|hh|stunde",
+    "minute": "minute",
+    "second": "second",
+}
+PARTS = tuple(_PARTS)
+LARGEST_PART = dict(zip(PARTS, (9999, 4, 12, 53, 31, 366, 24, 60, 61), strict=True))
+_SECONDS_IN = {"s|secs?|seconds": 1.0, "ms|msec|millis(econds)?": 1e-3, "us|μs|micros": 1e-6}
+_SECONDS_IN |= {"ns": 1e-9, "min|minutes": 60.0, "h|hours": 3600.0}
+_UNIT = "|".join(_SECONDS_IN)
+
+# The first pattern that fits a name gives its role.
+_ROLES = {
+    **_PARTS,
+    "date": r"(.*_)?(date|datum|fecha|ds|yyyymm(dd)?)",
+    "time": rf"((.*_)?time_?stamps?|date_?time|(unix|epoch|elapsed)_?time|times?|zeit|uhrzeit"
+    rf"|heure|hora|tiempo|temps|seconds|time_(idx|index|step|period))(_({_UNIT}|utc|gmt|local))?",
+    # These may as well be measurements: T is often a temperature.
+    "maybe time": rf"(t|ts|unix|elapsed)(_({_UNIT}))?|{_UNIT}|period|(time)?step|sample|frame"
+    r"|tick|epoch|(.*_)?time(_.*)?"
+    r"|(sample|frame)_?(index|idx|no|nr|num|number|id)|days|weeks|months|years",
+    "index": r"unnamed_\d+|index(_level_\d+)?|level_0|idx|row(_?(id|no|num|number|names?))?|no|nr"
+    r"|obs|counter|seq(uence)?|(packet|package)_?(no|num|number|counter|id)|weekday|day_?of_?week",
+    "series id": r"unique_?id|(time_?)?series(_?(id|name|key|code))?|item_?id|ts_?id",
+    "id": r"(.*_)?id|subject|participant|patient|trial|(site|station)_?(no|number)|stn",
+    "maybe id": r"(ticker|symbol|channel|sensor|station|variable|metric|name|key|item|store|sku"
+    r"|country|entity|device|site|location|city|region|group|signal|electrode|indicator"
+    r"|zip|fips)(_?(name|code))?",
+    "remark": r"(.*_)?(flags?|quality|qc|units?|notes?|comments?|remarks?|source)",
+    "value": r"y|values?|target|obs_value",
+    "event": r"marker_channel|labels?|condition|trial_type|annotations?|stimulus|event_(type|code)",
+}
+_BEFORE_PRESENT = re.compile(r"(.*_)?((age|[km]?yrs?|years?|ka)_?(bp|b2k|ago)|age_(ka|kyr|ma|myr))")
+_COMPILED = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
+
+
+@lru_cache(maxsize=MAX_COLUMNS)
+def role_of(name: str) -> str | None:
+    if is_trigger(name):
+        return "event"
+    if counts_back(name):
+        return "time"
+    if name == "#":
+        return "index"
+    if name == "NO":  # nitric oxide, or Norway
+        return None
+    # A unit in brackets, as in "Time (s)", is no part of the name.
+    words = _words(re.sub(r"(?<=.)[(\[].*[)\]]$", "", name))
+    return next((role for role, pattern in _COMPILED.items() if pattern.fullmatch(words)), None)
+
+
+def counts_back(name: str) -> bool:
+    """An age before the present, as in ice cores, is larger for earlier times."""
+    return _BEFORE_PRESENT.fullmatch(_words(name)) is not None
+
+
+def seconds_per_unit(name: str) -> float | None:
+    """0.001 for "time_ms" or "Time (ms)"."""
+    last = _words(name).rpartition("_")[2]
+    return next((size for unit, size in _SECONDS_IN.items() if re.fullmatch(unit, last)), None)
+
+
+def _words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", spaced))
+    return "_".join(re.findall(r"[^\W_]+", bare.casefold()))

@@ -1,0 +1,70 @@
+"""Excel and OpenDocument workbooks."""
+
+from itertools import islice
+from typing import IO, Any
+
+import pyarrow as pa
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from timearrow.core.errors import InputError
+from timearrow.core.wording import listing
+from timearrow.io.scratch import Scratch
+from timearrow.io.settings import ReadSettings
+from timearrow.io.tables.cells import Cells
+from timearrow.io.tables.header import HEAD_ROWS, find_header
+from timearrow.io.tables.kinds import Row
+from timearrow.io.tables.numbers import decimal_mark, is_number
+from timearrow.io.tables.table import Table
+from timearrow.io.unpack import check_archive
+
+_CHUNK_CELLS = 2**18
+_DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
+
+
+def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Scratch) -> Table:
+    check_archive(stream)
+    sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), settings.sheet)
+    head = list(islice(sheet.iter_rows(), HEAD_ROWS)) if sheet.height else []
+    # Only numbers that were typed as text have a decimal mark to find.
+    typed = [cell.strip() for row in head for cell in row if isinstance(cell, str)]
+    decimal = settings.decimal or decimal_mark(pa.array(typed, pa.string()), None) or "."
+    header = find_header([_texts(row, decimal) for row in head], settings.missing)
+    cells = Cells(header, settings.model_copy(update={"decimal": decimal}), "row", None)
+    numbered = enumerate((_texts(row, decimal) for row in sheet.iter_rows()), 1)
+    rows = islice(numbered, header.first_data, None)
+    groups = iter(lambda: list(islice(rows, _CHUNK_CELLS // len(cells.names) + 1)), [])
+    table = cells.table(map(cells.convert, groups), scratch)
+    table.details.append(
+        f"Read sheet {sheet.name!r}; the data begin on row {header.first_data + 1}."
+    )
+    return table
+
+
+def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
+    if name is not None:
+        if name not in book.sheet_names:
+            raise InputError(f"--sheet: none is named {name!r}; it has {listing(book.sheet_names)}")
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+    visible = [item for item in book.sheets_metadata if item.visible == SheetVisibleEnum.Visible]
+    sheets = [book.get_sheet_by_name(item.name, load_merged_cells=False) for item in visible]
+    if len(sheets) == 1:
+        return sheets[0]
+    counts = [_rows_of_numbers(sheet) for sheet in sheets]
+    filled = [sheet.name for sheet, n in zip(sheets, counts, strict=True) if n >= _DATA_ROWS]
+    if len(filled) > 1:
+        raise InputError(f"the sheets {listing(filled)} all hold data; choose one with --sheet")
+    return sheets[counts.index(max(counts))]
+
+
+def _rows_of_numbers(sheet: CalamineSheet) -> int:
+    rows = islice(sheet.iter_rows(), HEAD_ROWS) if sheet.height else ()
+    return sum(any(map(is_number, _texts(row, "."))) for row in rows)
+
+
+def _texts(row: list[Any], decimal: str) -> Row:
+    return [
+        repr(cell).removesuffix(".0").replace(".", decimal)
+        if isinstance(cell, float)
+        else str(cell).strip()
+        for cell in row
+    ]

@@ -1,0 +1,1 @@
+"""The HSIC statistic, its bandwidth and its moments under independence."""

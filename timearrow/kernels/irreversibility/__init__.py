@@ -1,0 +1,1 @@
+"""The features of the irreversibility test, and its sign flips."""

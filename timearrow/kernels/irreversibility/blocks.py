@@ -1,0 +1,100 @@
+"""The arithmetic of the test of irreversibility, on features summed in blocks of time."""
+
+import math
+
+import numpy as np
+from numba import types
+
+from timearrow.core.arrays import Floats, Singles
+from timearrow.kernels.compiler import VALUES, entry, inlined, reads, strict_kernel, writes
+from timearrow.kernels.simd.algebra import mix
+from timearrow.kernels.simd.exponential import half_to_the
+from timearrow.kernels.simd.lanes import WIDTH
+from timearrow.kernels.simd.tuples import store, zero_tuple
+
+# How many ways a half of the blocks is flipped.
+_WORDS = 32
+_LANES_OF_WORDS = _WORDS // WIDTH
+# The statistic is a weighted mean of cosh(2 z): a Bayes factor for one z having a mean of ±2.
+_TILT = 2.0
+# In powers of 2, no half of the blocks adds more than this to the tilted z.
+_HEADROOM = 10.0
+
+
+@entry(
+    types.Array(types.float64, 3, "A", readonly=True),
+    VALUES,
+    VALUES,
+    reads(types.float64, 2),
+    writes(types.float64, 3),
+    writes(types.float64, 3),
+    writes(types.float64, 2),
+)
+def examine_blocks(
+    sums: Floats,
+    least_variances: Floats,
+    weights: Floats,
+    half_signs: Floats,
+    statistics: Floats,
+    moments: Floats,
+    products: Floats,
+) -> None:
+    """Fill the last three arrays from `sums[row, feature, block]`.
+
+    A word multiplies the blocks of its half, from the outside in, by `half_signs[block, word]`.
+    - `statistics[row, early word, late word]`: the statistic under that flip.
+    - `moments[:, row, feature]`: the total of the blocks, and that of their squares.
+    - `products[row, block]`: its sums times those of the blocks that it does not touch.
+    """
+    _, features, blocks = sums.shape
+    values, shares = np.zeros(blocks + 2), np.empty((2, len(half_signs)))
+    powers, spare = np.empty((2, 2 * features, _WORDS)), np.empty(2 * features * _WORDS, np.float32)
+    early = np.empty((_WORDS, 2 * features))
+    for row in range(len(sums)):
+        for block in range(blocks):
+            products[row, block] = 0.0
+        for feature in range(features):
+            total = squares = 0.0
+            for block in range(blocks):
+                value = values[block + 1] = sums[row, feature, block]
+                total, squares = total + value, squares + value * value
+            moments[0, row, feature], moments[1, row, feature] = total, squares
+            for block in range(blocks):
+                apart = total - values[block] - values[block + 1] - values[block + 2]
+                products[row, block] += weights[feature] * values[block + 1] * apart
+            scale = _TILT / math.log(2.0) / math.sqrt(max(squares, least_variances[row]))
+            for block in range(len(half_signs)):
+                shares[0, block] = scale * values[block + 1]
+                shares[1, block] = scale * values[blocks - block]
+            for side in range(2):
+                exponents = mix(shares[side], half_signs, zero_tuple(_LANES_OF_WORDS))
+                store(exponents, powers[side, feature])
+        _combine_halves(powers, weights, early, spare, statistics[row])
+
+
+@inlined
+def _combine_halves(
+    powers: Floats, weights: Floats, early: Floats, spare: Singles, statistics: Floats
+) -> None:
+    """cosh(a + b) splits into products, so the exponentials of each half serve all its flips."""
+    for side in range(2):
+        _rise_and_fall(powers[side].reshape(-1), spare)
+    for term in range(2 * len(weights)):
+        weight = weights[term % len(weights)] * 4.0**_HEADROOM / 2
+        for word in range(_WORDS):
+            early[word, term] = weight * powers[0, term, word]
+    for word in range(_WORDS):
+        store(mix(early[word], powers[1], zero_tuple(_LANES_OF_WORDS)), statistics[word])
+
+
+@strict_kernel
+def _rise_and_fall(powers: Floats, spare: Singles) -> None:
+    """From exponents in the first half, to 2^(e - headroom) there and 2^(-e - headroom) after."""
+    count = len(powers) // 2
+    rising, falling = spare[:count], spare[count:]
+    for i in range(count):
+        rising[i], falling[i] = _HEADROOM - powers[i], _HEADROOM + powers[i]
+    for i in range(count):
+        rising[i], falling[i] = half_to_the(rising[i]), half_to_the(falling[i])
+    for i in range(len(powers)):
+        powers[i] = spare[i]

@@ -1,0 +1,1 @@
+"""Adding windows' sums into the time blocks of their series."""

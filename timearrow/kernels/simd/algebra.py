@@ -1,0 +1,164 @@
+"""Arithmetic on vectors and small dense matrices. The matrices may hold floats or `Lanes`."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from timearrow.core.arrays import Floats
+from timearrow.kernels.compiler import kernel
+from timearrow.kernels.simd.tuples import LaneTuple, add_scaled, as_tuple
+
+# Keeps a divisor from zero.
+_TINY = 1e-20
+
+
+@kernel
+def padded(count: int) -> int:
+    """The next multiple of 16. A vectorised loop of that length has no scalar remainder."""
+    return (count + 15) // 16 * 16
+
+
+@kernel
+def dot(left: Floats, right: Floats) -> float:
+    """The inner product over the length of `left`."""
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@kernel
+def inner_products(left: Any, right: Any, count: int, out: Floats) -> None:
+    """Add to `out[i, j]` the inner product of rows i and j, over their first `count` terms.
+
+    Three rows by three share their loads, so the number of rows is a multiple of 3.
+    """
+    for i in range(0, len(left), 3):
+        a, b, c = left[i], left[i + 1], left[i + 2]
+        for j in range(0, len(right), 3):
+            u, v, w = right[j], right[j + 1], right[j + 2]
+            au = av = aw = bu = bv = bw = cu = cv = cw = left.dtype.type(0)
+            for t in range(count):
+                au, av, aw = au + a[t] * u[t], av + a[t] * v[t], aw + a[t] * w[t]
+                bu, bv, bw = bu + b[t] * u[t], bv + b[t] * v[t], bw + b[t] * w[t]
+                cu, cv, cw = cu + c[t] * u[t], cv + c[t] * v[t], cw + c[t] * w[t]
+            for k, total in enumerate((au, av, aw, bu, bv, bw, cu, cv, cw)):
+                out[i + k // 3, j + k % 3] += total
+
+
+@kernel
+def mix(weights: Floats, matrix: Floats, zeros: LaneTuple) -> LaneTuple:
+    """`weights @ matrix`, for as many columns as `zeros` holds."""
+    mixed = zeros
+    for row in range(len(matrix)):
+        mixed = add_scaled(mixed, weights[row], as_tuple(matrix[row], zeros, 0))
+    return mixed
+
+
+@kernel
+def mean(x: Floats) -> float:
+    total = 0.0
+    for i in range(len(x)):
+        total += x[i]
+    return total / len(x)
+
+
+@kernel
+def remove_mean(x: Floats) -> None:
+    centre = mean(x)
+    for i in range(len(x)):
+        x[i] -= centre
+
+
+@kernel
+def standardise(x: Floats) -> None:
+    """Bring x to mean 0 and variance 1 (divisor n), in place."""
+    remove_mean(x)
+    scale = math.sqrt(len(x) / dot(x, x))
+    for i in range(len(x)):
+        x[i] *= scale
+
+
+@kernel
+def squash(x: Floats, out: Floats) -> None:
+    """Map x into (-1, 1) by a smooth odd function, so that no outlier has much leverage."""
+    size = _TINY
+    for t in range(len(x)):
+        size += abs(x[t])
+    scale = len(x) / (1.5 * size)
+    for t in range(len(x)):
+        value = np.float32(scale * x[t])
+        out[t] = value / np.sqrt(np.float32(1.0) + value * value)
+
+
+@kernel
+def burg_step(later: Floats, earlier: Floats) -> float:
+    """Regress each of two residual series out of the other, by one reflection coefficient."""
+    cross, energy = 0.0, _TINY
+    for t in range(len(later)):
+        cross += later[t] * earlier[t]
+        energy += later[t] * later[t] + earlier[t] * earlier[t]
+    reflection = -2.0 * cross / energy
+    for t in range(len(later)):
+        ahead, behind = later[t], earlier[t]
+        later[t], earlier[t] = ahead + reflection * behind, behind + reflection * ahead
+    return reflection
+
+
+@kernel
+def multiply(left: Any, right: Any, product: Any) -> None:
+    """`product = left @ right`, all square."""
+    size = len(product)
+    for i in range(size):
+        for j in range(size):
+            total = left[i, 0] * right[0, j]
+            for k in range(1, size):
+                total += left[i, k] * right[k, j]
+            product[i, j] = total
+
+
+@kernel
+def invert(matrix: Any, size: int) -> Any:
+    """Invert the leading block of a positive definite matrix in place, by Gauss-Jordan steps.
+
+    Returns the square root of its determinant, which is NaN if it was not positive definite.
+    """
+    root_determinant = 1.0
+    for k in range(size):
+        root_determinant *= math.sqrt(matrix[k, k])
+        reciprocal = 1.0 / matrix[k, k]
+        matrix[k, k] = 1.0
+        for j in range(size):
+            matrix[k, j] *= reciprocal
+        for i in range(size):
+            if i != k:
+                factor = matrix[i, k]
+                matrix[i, k] = 0.0
+                for j in range(size):
+                    matrix[i, j] -= factor * matrix[k, j]
+    return root_determinant
+
+
+@kernel
+def eliminate(products: Floats, k: int) -> None:
+    """Regress variable k out of those after it, in the lower triangle of their inner products."""
+    for i in range(k + 1, len(products)):
+        slope = products[i, k] / products[k, k]
+        for j in range(k + 1, i + 1):
+            products[i, j] -= slope * products[j, k]
+
+
+@kernel
+def lagged_products(left: Floats, right: Floats, rows: int, columns: int, out: Floats) -> None:
+    """`out[i, j]` = the sum over t of `left[t - i] * right[t - j]`, with zeros before the start.
+
+    Only the first row and column need a pass; each other entry is its neighbour less one term.
+    """
+    last = len(left) - 1
+    for i in range(rows):
+        for j in range(columns):
+            if i == 0 or j == 0:
+                out[i, j] = dot(left[j : last + 1 - i], right[i:])
+            else:
+                out[i, j] = out[i - 1, j - 1] - left[last + 1 - i] * right[last + 1 - j]

@@ -1,6 +1,0 @@
-"""The sizes that can be scored."""
-
-MIN_WINDOW_POINTS = 30
-MAX_WINDOW_POINTS = 1_000_000
-MAX_ORDER = 10
-MAX_HSIC_TEST_POINTS = 100_000

@@ -1,0 +1,122 @@
+"""The stages that `run` and `train` share: list the inputs, index them and score their parts."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from timearrow.core.errors import InputError
+from timearrow.io.inputs import Input, find_inputs
+from timearrow.pipeline import plan
+from timearrow.pipeline.errors import KILLED, describe, name_and_error
+from timearrow.pipeline.graph import Threads, Value
+from timearrow.pipeline.tasks import Failure, read_inputs
+from timearrow.pipeline.workers import Workers
+from timearrow.preprocess.settings import InputSettings
+from timearrow.store.folder import Folder
+from timearrow.store.run_file import Progress
+
+logger = logging.getLogger(__name__)
+
+# Below these sizes, threads are done before processes would have earned back their start-up.
+SMALL_JOB_FILES = 1_000
+SMALL_JOB_BYTES = 2**28
+
+
+def list_inputs(inputs: object, folder: Folder) -> list[Input]:
+    if isinstance(inputs, Iterator):
+        inputs = list(inputs)
+    try:
+        return find_inputs(inputs, exclude=folder.url)
+    except InputError:
+        find_inputs(inputs)  # Raises the same again, unless the exclusion was the cause.
+        raise InputError(
+            f"the inputs lie inside {folder}; give --out a folder of its own"
+        ) from None
+    except Exception as error:  # Each store's client has errors of its own.
+        raise InputError(f"cannot list the inputs: {describe(error)}") from error
+
+
+class Driver:
+    """Hands tasks to the workers and keeps `progress` up to date. A failed input is logged once."""
+
+    def __init__(
+        self, workers: Workers, progress: Progress, on_progress: Callable[[Progress], None]
+    ) -> None:
+        self.workers, self.progress = workers, progress
+        self.report = partial(on_progress, progress)
+        self._began = time.monotonic()
+
+    def index(
+        self, items: list[Input], folder: Folder, settings: InputSettings
+    ) -> list[plan.IndexedInput]:
+        """The inputs that could be read, in their order. Copies are staged in the folder."""
+        indexed: dict[str, plan.IndexedInput] = {}
+
+        def record(group: list[Input], results: Sequence[plan.IndexedInput | Failure]) -> None:
+            indexed.update((each.source, each) for each in self.without_failures(results))
+            self.progress.inputs_read += len(group)
+            self.report()
+
+        task = partial(read_inputs, folder, settings)
+        # Data in memory is staged from here, rather than sent whole through the scheduler.
+        Threads(None).map(task, [[item] for item in items if not item.file], record)
+        files = [item for item in items if item.file]
+        groups = plan.group_for_reading(files)
+        for group in self.workers.map(task, groups, record, is_large=_is_much_to_read(files)):
+            record(group, [Failure(item.source, KILLED) for item in group])
+        return [indexed[item.source] for item in items if item.source in indexed]
+
+    def begin_scoring(self, windows: int) -> None:
+        self.progress.stage, self.progress.windows_to_score = "scoring", windows
+        self._began = time.monotonic()
+        self.report()
+
+    def score(
+        self,
+        task: Callable[[list[plan.Share]], Value],
+        parts: list[list[plan.Share]],
+        keep: Callable[[Value], int],
+    ) -> None:
+        """Run the task on each part. `keep` takes its result, and says how many windows it has."""
+        shares = [share for part in parts for share in part]
+        self.begin_scoring(sum(share.window_count for share in shares))
+
+        def advance(part: list[plan.Share], scored: int) -> None:
+            self.progress.windows_to_score -= sum(share.window_count for share in part) - scored
+            self.advance(scored)
+
+        is_large = self.workers.is_much_to_score(sum(share.cost for share in shares))
+        killed = self.workers.map(
+            task, parts, lambda part, result: advance(part, keep(result)), is_large=is_large
+        )
+        for part in killed:
+            for share in part:
+                self.fail(Failure(share.source, KILLED))
+            advance(part, 0)
+
+    def advance(self, windows: int) -> None:
+        self.progress.windows_scored += windows
+        self.progress.seconds_scoring = time.monotonic() - self._began
+        self.report()
+
+    def fail(self, failure: Failure) -> None:
+        if failure.source not in self.progress.failures:
+            self.progress.failures[failure.source] = failure.error
+            logger.warning("Failed: %s", name_and_error(failure.source, failure.error))
+
+    def without_failures(self, results: Sequence[Value | Failure]) -> list[Value]:
+        for result in results:
+            if isinstance(result, Failure):
+                self.fail(result)
+        return [result for result in results if not isinstance(result, Failure)]
+
+
+def _is_much_to_read(items: list[Input]) -> bool:
+    files = [item.file for item in items if item.file]
+    if len(files) > SMALL_JOB_FILES:
+        return True
+    try:
+        return sum(file.size() for file in files) > SMALL_JOB_BYTES
+    except (OSError, TypeError):
+        return False  # Its size is unknown, or reading it will meet the error and record it.

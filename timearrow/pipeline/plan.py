@@ -1,0 +1,123 @@
+"""Dividing the windows among parts. The division depends on the inputs and settings alone."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import NamedTuple
+
+from timearrow.io.inputs import Input
+from timearrow.store.manifest import InputVersion
+from timearrow.windows.index import WindowIndex
+
+# A task loads and scores this many points at a time, however large its part.
+CHUNK_POINTS = 2**17
+# Work is counted in points. A window's own overhead and its row count for this many more.
+WINDOW_COST = 100
+# A job is cut into about this many parts: enough to keep workers evenly busy and to show
+# progress, few enough that a large job's files are of some megabytes.
+PARTS_WANTED = 64
+LEAST_PART_COST = CHUNK_POINTS
+MOST_PART_COST = 2**24
+# Indexing a small file costs no more than scheduling its task, so many files go in groups.
+READING_TASKS_WANTED = 500
+
+
+@dataclass(frozen=True)
+class IndexedInput:
+    """An input that has been indexed, with its window numbers in chunks."""
+
+    source: str
+    fingerprint: str
+    index: WindowIndex
+    chunks: list[range]
+
+    @property
+    def cost(self) -> int:
+        return self.index.point_count + WINDOW_COST * self.index.window_count
+
+    def edition(self, part_cost: int) -> InputVersion:
+        # Windows from two readings may be mixed only if both cut the input alike.
+        identity = (self.source, self.fingerprint, self.index.point_count, self.chunks)
+        return InputVersion(
+            id=sha256(repr(identity).encode()).hexdigest()[:20],
+            fingerprint=self.fingerprint,
+            window_count=self.index.window_count,
+            part_cost=part_cost,
+            notes=self.index.notes,
+        )
+
+
+class Outstanding(NamedTuple):
+    reading: IndexedInput
+    edition: InputVersion
+    done: list[range]
+    """The windows that earlier runs finished."""
+
+
+@dataclass
+class Share:
+    """Consecutive chunks of one input's windows. A part is made of one share or more."""
+
+    source: str
+    edition: str
+    index: WindowIndex
+    chunks: list[range]
+    cost: float = 0.0
+
+    @property
+    def window_count(self) -> int:
+        return sum(map(len, self.chunks))
+
+
+def group_for_reading(items: list[Input]) -> list[list[Input]]:
+    size = max(1, len(items) // READING_TASKS_WANTED)
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def batches_of(part: list[Share]) -> list[list[tuple[int, range]]]:
+    """A part's chunks, each with the index of its share, in batches to be scored at once.
+
+    Small inputs go together, since any batch has the overhead of a few windows.
+    """
+    batches: list[list[tuple[int, range]]] = []
+    room = 0.0
+    for index, share in enumerate(part):
+        cost = share.cost / len(share.chunks)
+        for chunk in share.chunks:
+            if cost > room:
+                batches.append([])
+                room = CHUNK_POINTS
+            batches[-1].append((index, chunk))
+            room -= cost
+    return batches
+
+
+def part_cost_for(readings: Iterable[IndexedInput]) -> int:
+    even_share = sum(reading.cost for reading in readings) // PARTS_WANTED
+    return min(max(even_share, LEAST_PART_COST), MOST_PART_COST)
+
+
+def plan_parts(inputs: Iterable[Outstanding]) -> list[list[Share]]:
+    """Fill each part with chunks, in order, until it is nearly full or more.
+
+    What a stopped run left undone begins and ends at the edges of parts, so it is cut as before.
+    """
+    parts: list[list[Share]] = []
+    room = 0.0
+    for reading, edition, done in inputs:
+        share = None
+        for chunk in reading.chunks:
+            if any(chunk.start in piece for piece in done):
+                share = None
+                continue
+            if room < CHUNK_POINTS / 4:
+                parts.append([])
+                room, share = edition.part_cost, None
+            if share is None:
+                share = Share(reading.source, edition.id, reading.index, [])
+                parts[-1].append(share)
+            cost = reading.cost / len(reading.chunks)
+            share.chunks.append(chunk)
+            share.cost += cost
+            room -= cost
+    return parts

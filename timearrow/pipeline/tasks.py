@@ -1,0 +1,146 @@
+"""What runs on a worker. A task writes only under new names, so it is safe to run twice."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from timearrow.io.inputs import Input
+from timearrow.pipeline.errors import describe, is_out_of_room, with_retries
+from timearrow.pipeline.plan import CHUNK_POINTS, IndexedInput, Share, batches_of
+from timearrow.pipeline.settings import ResultSettings
+from timearrow.pooling.summary import Summary, only_sources
+from timearrow.preprocess.settings import InputSettings
+from timearrow.store.folder import SCRATCH, Folder
+from timearrow.store.parts import Draft, Piece
+from timearrow.windows.index import Windows, index_input
+
+if TYPE_CHECKING:
+    from timearrow.pooling.pool import Pool
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An input's own trouble, which must not stop the other inputs."""
+
+    source: str
+    error: str
+
+    @classmethod
+    def of(cls, source: str, error: Exception) -> "Failure":
+        if is_out_of_room(error):
+            raise error
+        return cls(source, describe(error))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    draft: Draft | None
+    failures: list[Failure]
+
+
+def read_inputs(
+    folder: Folder, settings: InputSettings, items: list[Input]
+) -> list[IndexedInput | Failure]:
+    return [_read_input(folder, settings, item) for item in items]
+
+
+def _read_input(folder: Folder, settings: InputSettings, item: Input) -> IndexedInput | Failure:
+    def read() -> IndexedInput:
+        found = index_input(item, settings, staging=f"{folder.url}/{SCRATCH}")
+        return IndexedInput(item.source, item.fingerprint, found, found.ranges(CHUNK_POINTS))
+
+    try:
+        return with_retries(read)
+    except Exception as error:
+        return Failure.of(item.source, error)
+
+
+def ready_pool(settings: ResultSettings) -> "Pool":
+    """With its kernels loaded."""
+    # Imported here, so that a rerun with nothing to do never loads Numba.
+    from timearrow.pooling.pool import Pool
+
+    pool = Pool(settings)
+    pool.load_kernels()
+    return pool
+
+
+def score_part(folder: Folder, settings: ResultSettings, part: list[Share]) -> Outcome:
+    scoring = _PartScoring(ready_pool(settings))  # If this fails, no input is to blame.
+    for share in part:
+        # The task that holds an input's first window also reads its groups of channels through.
+        if share.chunks[0].start == 0:
+            scoring.score_groups(share)
+    for batch in batches_of(part):
+        scoring.score([(part[index], numbers) for index, numbers in batch])
+    pieces = [
+        Piece(share.source, share.edition, share.chunks[0].start, share.chunks[-1].stop)
+        for share in part
+        if share.source not in scoring.failures
+    ]
+    draft = None
+    if pieces:
+        draft = with_retries(partial(Draft.write, folder, pieces, *scoring.results(pieces)))
+    return Outcome(draft, list(scoring.failures.values()))
+
+
+class _PartScoring:
+    """The rows and the summaries of one part so far. An input that fails spares the others."""
+
+    def __init__(self, pool: "Pool") -> None:
+        self._pool = pool
+        self._tables: list[pa.Table] = []
+        self._summaries: list[Summary] = []
+        self.failures: dict[str, Failure] = {}
+
+    def score_groups(self, share: Share) -> None:
+        with self._blaming(share.source):
+            self._summaries.append(with_retries(partial(self._pool.score_groups, share.index)))
+
+    def score(self, chunks: list[tuple[Share, range]]) -> None:
+        loaded = []
+        for share, numbers in chunks:
+            if share.source not in self.failures:
+                with self._blaming(share.source):
+                    loaded.append(with_retries(partial(share.index.load, numbers)))
+        for _, alike in groupby(loaded, lambda windows: windows.series["has_conditions"][0]):
+            self._score_together(list(alike))
+
+    def results(self, pieces: list[Piece]) -> tuple[pa.Table, Summary]:
+        """The rows of `windows` and the summary, of these pieces only."""
+        windows, summaries = pa.concat_tables(self._tables), self._summaries
+        if self.failures:
+            sources = [piece.source for piece in pieces]
+            windows = windows.filter(pc.is_in(windows["source"], pa.array(sources)))
+            summaries = [only_sources(summary, sources) for summary in summaries]
+        return windows, self._pool.combine(summaries)
+
+    def _score_together(self, chunks: list[Windows]) -> None:
+        """If they fail as one batch each is tried alone, so that only the guilty fail."""
+        try:
+            table, summary = self._pool.score(Windows.join(chunks))
+        except Exception as error:
+            if len(chunks) == 1:
+                self._blame(chunks[0].series["source"][0].as_py(), error)
+            else:
+                for chunk in chunks:
+                    self._score_together([chunk])
+        else:
+            self._tables.append(table)
+            self._summaries.append(summary)
+
+    @contextmanager
+    def _blaming(self, source: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._blame(source, error)
+
+    def _blame(self, source: str, error: Exception) -> None:
+        self.failures.setdefault(source, Failure.of(source, error))

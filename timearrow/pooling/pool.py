@@ -1,0 +1,209 @@
+"""Has each analysis add windows to its sums, and turn the sums that are whole into rows."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from timearrow.analyses.base import Shapes
+from timearrow.analyses.result import Result
+from timearrow.analyses.scoring import Scored, Scorer
+from timearrow.analyses.settings import ScoreSettings
+from timearrow.analyses.tables import SCHEMAS, WindowCounts
+from timearrow.analyses.time_blocks import BlockMap
+from timearrow.core.arrays import Columns, Integers
+from timearrow.core.arrow import columns_in, schema_of, to_table
+from timearrow.core.batch import Batch
+from timearrow.core.folder_names import CONDITIONS, SERIES, SOURCES, WINDOWS
+from timearrow.core.places import Identity
+from timearrow.pooling.summary import (
+    CONDITION_SUMS,
+    FROM_GROUPS,
+    SERIES_SUMS,
+    SOURCE_SUMS,
+    Summary,
+    concatenate,
+)
+from timearrow.pooling.tally import Tally
+from timearrow.windows.index import WindowIndex, Windows
+from timearrow.windows.placement import Placement
+
+_IDENTITY = schema_of(Identity).names
+_KEYS = {
+    SERIES_SUMS: ("source", "position"),
+    CONDITION_SUMS: ("source", "position", "condition"),
+    SOURCE_SUMS: ("source",),
+}
+_ROW_SCHEMAS = {
+    table: schema.append(pa.field("position", pa.int64())) for table, schema in SCHEMAS.items()
+}
+
+
+class Pool:
+    """It keeps no state, so a failure on one input cannot spoil another's sums."""
+
+    def __init__(self, settings: ScoreSettings) -> None:
+        self._scorer = Scorer(settings)
+        self._statistics = self._scorer.statistics
+        own = (record for each in settings.chosen_analyses() for record in each.count_columns)
+        counts = schema_of(WindowCounts, *own).names
+        counted: Shapes = {f"counts.{name}": () for name in counts}
+        of_series, of_inputs = dict(counted), dict(counted) | {"counts.series_count": ()}
+        for analysis, each in self._statistics.items():
+            of_series |= {f"{analysis}.{name}": shape for name, shape in each.series_sums.items()}
+            of_inputs |= {f"{analysis}.{name}": shape for name, shape in each.input_sums.items()}
+        self._shapes = {SERIES_SUMS: of_series, CONDITION_SUMS: of_series, SOURCE_SUMS: of_inputs}
+
+    def load_kernels(self) -> None:
+        self._scorer.load_kernels("pooling")
+
+    def score(self, windows: Windows) -> tuple[pa.Table, Summary]:
+        """The rows of `windows` and their summary. All the inputs have conditions, or none has."""
+        series = Tally.zeros(windows.series, self._shapes[SERIES_SUMS])
+        targets = {SERIES_SUMS: (series, windows.owners, windows.placement)}
+        if windows.series["has_conditions"][0].as_py():
+            keys, owners = _series_conditions(windows)
+            conditions = Tally.zeros(keys, self._shapes[CONDITION_SUMS])
+            targets[CONDITION_SUMS] = (conditions, owners, windows.placement.in_conditions())
+
+        tables, rows = [], slice(0, 0)
+        batch = Batch(windows.values, windows.offsets)
+        for scored in self._scorer.score(batch, windows.rates, windows.placement):
+            tables.append(to_table(scored.columns, schema_of(Result)))
+            rows = slice(rows.stop, rows.stop + len(tables[-1]))
+            for tally, owners, placement in targets.values():
+                self._count(tally, owners[rows], scored)
+                self._add(tally, owners[scored.rows], placement.take(scored.rows), scored)
+        scores = pa.concat_tables(tables).combine_chunks()
+        table = pa.table([*windows.places.columns, *scores.columns], schema=SCHEMAS[WINDOWS])
+        return table, self._close({name: target[0] for name, target in targets.items()})
+
+    def score_groups(self, index: WindowIndex) -> Summary:
+        """What the analyses find in an input's groups of channels."""
+        if not index.groups:
+            return {}
+        found = [each.score_groups(index.groups) for each in self._statistics.values()]
+        return concatenate(
+            _group_rows(index, table, columns) for each in found for table, columns in each.items()
+        )
+
+    def combine(self, summaries: Iterable[Summary], *, final: bool = False) -> Summary:
+        """One summary of them all. If it is `final`, what is not whole is judged on what it has."""
+        joined = concatenate(summaries)
+        tallies = {
+            name: Tally.from_table(joined.pop(name), shapes)
+            for name, shapes in self._shapes.items()
+            if name in joined
+        }
+        return concatenate([joined, self._close(tallies, final=final)])
+
+    def unread_source(self) -> dict[str, Any]:
+        """The columns of `sources` for an input that has no windows."""
+        nothing = Tally.zeros(pa.table({"source": [""]}), self._shapes[SOURCE_SUMS])
+        row: dict[str, Any] = self._source_rows(nothing).to_pylist()[0]
+        return row
+
+    def _count(self, tally: Tally, owners: Integers, scored: Scored) -> None:
+        status = scored.columns["status"]
+        flags: Columns = {"windows": np.ones(len(status)), "scored": status == "ok"}
+        if scored.screened:
+            for each in self._statistics.values():
+                flags |= each.count(scored.columns)
+        for name, holds in flags.items():
+            tally.sums[f"counts.{name}"] += np.bincount(owners, holds, len(tally))
+
+    def _add(self, tally: Tally, owners: Integers, placement: Placement, scored: Scored) -> None:
+        if windows := scored.screened:
+            signs = windows.orientations * scored.succeeded
+            blocks = BlockMap.of(owners, signs, windows.canonical.lengths, placement)
+            for name, each in self._statistics.items():
+                each.add(tally.of(name), windows, scored.scores[name], blocks)
+
+    def _close(self, tallies: dict[str, Tally], *, final: bool = False) -> Summary:
+        """Final rows for the sums that are whole, and the other sums as they are."""
+        closed: list[Summary] = []
+        for name, keys in _KEYS.items():
+            if name not in tallies:
+                continue
+            tally = tallies[name].added_by(keys)
+            is_whole = tally.is_whole() | final
+            if not is_whole.all():
+                closed.append({name: tally.select(~is_whole).to_table()})
+            if not is_whole.any():
+                continue
+            whole = tally.select(is_whole)
+            if name == SOURCE_SUMS:
+                closed.append({SOURCES: self._source_rows(whole)})
+                continue
+            columns, terms = self._pool_series(whole)
+            if name == CONDITION_SUMS:
+                closed += self._condition_rows(whole, columns)
+                continue
+            closed.append({SERIES: _rows(SERIES, whole.keys, columns)})
+            # Without events, a series is its own one condition.
+            if (alone := ~whole.keys["has_conditions"].to_numpy()).any():
+                own = {column: values[alone] for column, values in columns.items()}
+                closed += self._condition_rows(whole.select(alone), own)
+            more = _input_terms(whole, terms)
+            tallies[SOURCE_SUMS] = tallies[SOURCE_SUMS] + more if SOURCE_SUMS in tallies else more
+        return concatenate(closed)
+
+    def _pool_series(self, whole: Tally) -> tuple[Columns, Columns]:
+        columns, terms = _counts(whole), Columns()
+        for analysis, each in self._statistics.items():
+            own_columns, own_terms = each.pool_series(whole.of(analysis))
+            columns |= own_columns
+            terms |= {f"{analysis}.{name}": values for name, values in own_terms.items()}
+        return columns, terms
+
+    def _condition_rows(self, whole: Tally, columns: Columns) -> Iterator[Summary]:
+        yield {CONDITIONS: _rows(CONDITIONS, whole.keys, columns)}
+        for analysis, each in self._statistics.items():
+            for table, details in each.details(whole.of(analysis)).items():
+                if len(details["row"]):
+                    yield {table: _rows(table, whole.keys.take(details["row"]), details)}
+
+    def _source_rows(self, whole: Tally) -> pa.Table:
+        columns = _counts(whole)
+        for analysis, each in self._statistics.items():
+            columns |= each.pool_input(whole.of(analysis))
+        return _rows(SOURCES, whole.keys, columns)
+
+
+def _series_conditions(windows: Windows) -> tuple[pa.Table, Integers]:
+    """The keys of the pairs of series and condition, and each window's row among them."""
+    pairs = windows.owners * (windows.conditions.max() + 1) + windows.conditions
+    _, firsts, owners = np.unique(pairs, return_index=True, return_inverse=True)
+    keys = columns_in(windows.series.select([*_IDENTITY, "position"]).take(windows.owners[firsts]))
+    keys["condition"] = windows.places["condition"].take(firsts)
+    return pa.table(keys | {"windows": windows.condition_windows[firsts]}), owners
+
+
+def _input_terms(series: Tally, terms: Columns) -> Tally:
+    """What whole series add to their inputs. One that is not `in_verdict` adds only counts."""
+    if (left_out := ~series.keys["in_verdict"].to_numpy()).any():
+        terms = {name: values.copy() for name, values in terms.items()}
+        for values in terms.values():
+            values[left_out] = 0
+    counts = {f"counts.{name}": values for name, values in series.of("counts").items()}
+    keys = pa.table({"source": series.keys["source"], "windows": series.keys["input_windows"]})
+    return Tally(keys, counts | {"counts.series_count": np.ones(len(series))} | terms)
+
+
+def _counts(tally: Tally) -> Columns:
+    return {name: values.astype(np.int64) for name, values in tally.of("counts").items()}
+
+
+def _rows(table: str, keys: pa.Table, columns: Mapping[str, Any]) -> pa.Table:
+    return to_table(columns_in(keys) | dict(columns), _ROW_SCHEMAS[table])
+
+
+def _group_rows(index: WindowIndex, table: str, columns: Columns) -> Summary:
+    if not (count := len(next(iter(columns.values())))):
+        return {}
+    identity = index.identity().take(np.zeros(count, np.int64))
+    if table not in FROM_GROUPS:
+        return {table: _rows(table, identity, columns)}
+    schema = pa.schema(map(SCHEMAS[table].field, ["source", *columns]))
+    return {FROM_GROUPS[table]: to_table(columns_in(identity) | columns, schema)}

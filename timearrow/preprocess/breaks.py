@@ -1,0 +1,66 @@
+"""Where each series is unbroken: between its pauses, and its missing or bad samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from timearrow.core.arrays import Floats, Integers
+from timearrow.io.binary import BLOCK_CELLS
+from timearrow.io.source import Source
+from timearrow.io.spans import Spans
+from timearrow.preprocess.settings import InputSettings
+
+
+@dataclass(frozen=True)
+class Unbroken:
+    """The unbroken pieces of the chosen series."""
+
+    pieces: Spans
+    """On the source's axis, in order."""
+    series: Integers
+    """For each piece, an index into the chosen series."""
+    missing_points: Integers
+    """For each chosen series, as is `breaks`."""
+    breaks: Integers
+    notes: tuple[str, ...]
+
+
+def find_unbroken(source: Source, chosen: Integers, settings: InputSettings) -> Unbroken:
+    extents = source.extents[chosen]
+    missing, notes = _scan(source, extents, settings)
+    holes = Spans.chain([missing, source.bad, Spans(source.pauses, source.pauses)])
+    pieces, series, _ = extents.within(holes.complement(int(source.extents.stop[-1])))
+    usable = np.bincount(series, pieces.lengths, len(chosen)).astype(np.int64)
+    breaks = np.maximum(np.bincount(series, minlength=len(chosen)) - 1, 0)
+    return Unbroken(pieces, series, extents.lengths - usable, breaks, notes)
+
+
+def _scan(source: Source, extents: Spans, settings: InputSettings) -> tuple[Spans, tuple[str, ...]]:
+    """One pass over the values, for the runs of missing ones."""
+    marks, takes_log = settings.missing_numbers, settings.transform.startswith("log")
+    if source.all_finite and not marks and not takes_log:
+        return Spans(), ()
+    runs, not_positive = [], 0
+    for start, stop in extents.merged(BLOCK_CELLS // 64).pairs():
+        for first in range(start, stop, BLOCK_CELLS):
+            values = source.samples.read(first, min(first + BLOCK_CELLS, stop))
+            absent = ~np.isfinite(values)
+            for mark in marks:
+                absent |= _equals(values, mark)
+            if absent.any():
+                runs.append(Spans.where(absent, first))
+            if takes_log:
+                not_positive += int(np.count_nonzero((values <= 0) & ~absent))
+    missing, notes = Spans.chain(runs), list[str]()
+    if runs and (count := missing.within(extents)[0].lengths.sum()):
+        action = "were closed up" if settings.gaps == "join" else "end their segments"
+        notes.append(f"{count:,} values are missing, and {action}.")
+    if not_positive:
+        notes.append("Values of zero or less have no logarithm, so their windows are `missing`.")
+    return missing, tuple(notes)
+
+
+def _equals(values: Floats, mark: float) -> np.ndarray:
+    """A mark such as -999.9 is another number once it has been stored in 32 bits."""
+    with np.errstate(over="ignore"):
+        return np.asarray((values == mark) | (values == np.float32(mark)))

@@ -1,1 +1,0 @@
-"""Every option, declared once. Flags, job keys and the reference page follow from these."""

@@ -1,1 +1,0 @@
-"""Statistics of windows held in memory. Nothing here knows files or Dask."""

@@ -1,0 +1,111 @@
+"""Where each window lies in time, on the axes along which evidence is pooled.
+
+A series' own axis runs from -1/2 to 1/2 over the samples that its windows cover. The shared axis
+gives simultaneous samples of all series the same place, and the longest series a length of 1. The
+third is like the first, over the samples of the window's condition alone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from timearrow.core.arrays import Floats, Integers
+from timearrow.core.limits import MIN_WINDOW_POINTS
+from timearrow.io.source import Clock
+from timearrow.io.spans import Spans
+from timearrow.windows.paged_table import Records
+from timearrow.windows.plan import series_conditions
+
+
+class Placement(NamedTuple):
+    """The last index of each field is the window."""
+
+    centres: Floats
+    """[axis, window]"""
+    widths: Floats
+    reach: Floats
+    """How far back and ahead of its centre, in window lengths, a window speaks for the samples."""
+    from_edge: Integers
+    """How many windows lie between it and the nearer end of its segment."""
+
+    def take(self, windows: Integers | slice) -> "Placement":
+        centres, widths, reach = (field[:, windows] for field in self[:3])
+        return Placement(centres, widths, reach, self.from_edge[windows])
+
+    def in_conditions(self) -> "Placement":
+        """With the axis of each window's condition in place of the other two."""
+        return self._replace(centres=self.centres[[2, 2]], widths=self.widths[[2, 2]])
+
+
+def lay_axes(plan: Records, pieces: Spans, clock: Clock | None) -> None:
+    """Fill in each segment's first centre, step and window width, on each of the axes."""
+    used = ~plan["blank"] & (plan["length"] >= MIN_WINDOW_POINTS)
+    if not used.any():
+        return
+    rows = plan.compress(used)
+    owners, count, length, step = rows["series"], rows["count"], rows["length"], rows["step"]
+    own, in_condition = _own_axis(rows, owners), _own_axis(rows, series_conditions(rows))
+
+    covered = (count - 1) * step + length
+    ends = positions_of(np.array([rows["kept"], rows["kept"] + covered - 1]), pieces)
+    first, last = _times(ends, rows, clock)
+    spacing = (last - first) / (covered - 1)
+    start, duration = _close_gaps(first - spacing / 2, spacing * covered), spacing * covered
+    centre = start + spacing * length / 2 - (start + duration).max() / 2
+    shared = np.array([centre, spacing * step, spacing * length])
+    longest = np.bincount(owners, duration).max()
+    plan["axes"][used] = np.array([own, shared / longest, in_condition]).transpose(2, 0, 1)
+
+
+def _own_axis(rows: Records, owners: Integers) -> Floats:
+    """Lay each owner's segments end to end, with no gap between windows."""
+    length, order = rows["length"], np.argsort(owners, kind="stable")
+    step = np.minimum(rows["step"], length)
+    covered = (rows["count"] - 1) * step + length
+    totals, before = np.bincount(owners, covered), np.empty(len(rows))
+    before[order] = covered[order].cumsum() - covered[order]
+    before -= (totals.cumsum() - totals)[owners]
+    return np.asarray(
+        np.array([before + (length - totals[owners]) / 2, step, length]) / totals[owners]
+    )
+
+
+def place_windows(plan: Records, ranks: Integers) -> Placement:
+    """From each window's row of the plan, and its rank among its segment's windows."""
+    centres, steps, widths = plan["axes"].T.copy()
+    count, length, step = plan["segment_windows"], plan["length"], plan["step"]
+    from_edge = np.minimum(ranks, count - 1 - ranks)
+
+    # Of overlapping windows, those about half a window apart share out the samples. They are
+    # counted from both ends, so that a reversed series is shared out alike.
+    every = np.maximum(length // (2 * step), 1)
+    to_mirror = count - 1 - 2 * from_edge
+    outward = np.where(from_edge > 0, every, np.inf)
+    inward = np.where(to_mirror >= 2 * every, every, np.where(to_mirror > 0, to_mirror, outward))
+    reach = np.minimum(np.array([outward, inward]) * step / np.maximum(2 * length, 1), 0.5)
+    reach = np.where(ranks == from_edge, reach, reach[::-1]) * (from_edge % every == 0)
+    return Placement(centres + ranks * steps, widths, reach, from_edge)
+
+
+def positions_of(kept: Integers, pieces: Spans) -> Integers:
+    """From places in the pieces laid end to end, to the source's axis."""
+    stops = np.cumsum(pieces.lengths)
+    return kept + (pieces.stop - stops)[np.searchsorted(stops, kept, side="right")]
+
+
+def _times(ends: Integers, plan: Records, clock: Clock | None) -> Floats:
+    """By the input's clock if it has a usable one. Otherwise all series start together."""
+    for times in reversed(clock.at(ends.ravel()) if clock else ()):
+        if times is not None and ((found := times.reshape(ends.shape))[0] < found[1]).all():
+            return np.asarray(found - found.min())
+    return (ends - plan["base"]) / np.where(np.isnan(plan["rate"]), 1, plan["rate"])
+
+
+def _close_gaps(start: Floats, duration: Floats) -> Floats:
+    """The starts, from 0, once the times that no series covers are cut out."""
+    order = np.argsort(start, kind="stable")
+    reach = np.maximum.accumulate((start + duration)[order])
+    gaps = np.append(start.min(), np.maximum(start[order][1:] - reach[:-1], 0))
+    closed = start.copy()
+    closed[order] -= np.cumsum(gaps)
+    return closed

@@ -1,0 +1,143 @@
+"""How many windows each segment gives. They are counted here, never listed."""
+
+import numpy as np
+import pyarrow as pa
+
+from timearrow.core.arrays import Integers
+from timearrow.core.errors import InputError
+from timearrow.core.limits import MAX_GROUP_CHANNELS, MAX_WINDOW_POINTS, MIN_WINDOW_POINTS
+from timearrow.core.settings import seconds_in
+from timearrow.io.source import rates_of
+from timearrow.io.spans import Spans, offsets_of, run_starts
+from timearrow.preprocess.prepare import Prepared
+from timearrow.preprocess.settings import InputSettings
+from timearrow.preprocess.transform import extra_points
+from timearrow.windows.paged_table import Records
+from timearrow.windows.segments import NO_EVENT, Segments
+
+# Rows for each segment that has windows, and a blank row for each series that has none.
+PLAN = np.dtype(
+    [
+        ("first", np.int64),  # the number of its first window
+        ("count", np.int64),
+        ("skipped", np.int64),  # the segment's windows that earlier rows hold
+        ("segment_windows", np.int64),
+        ("condition_windows", np.int64),  # those of the whole series in this condition
+        ("length", np.int64),
+        ("step", np.int64),
+        ("kept", np.int64),  # where it begins when all pieces are laid end to end
+        ("series", np.int64),
+        ("base", np.int64),  # where the series begins on the source's axis
+        ("rate", np.float64),
+        ("condition", np.int64),
+        ("trial", np.int64),
+        ("axes", np.float64, (3, 3)),  # filled in by `placement.lay_axes`
+        ("blank", np.bool_),
+    ],
+    align=True,
+)
+# The samples of all channels in one slice of time, unless that leaves each too few windows.
+_SLICE_POINTS, _LEAST_SLICE_WINDOWS = 2**21, 32
+
+
+def plan_windows(prepared: Prepared, segments: Segments, settings: InputSettings) -> Records:
+    """The rows of `PLAN`, one series after another."""
+    series = prepared.series
+    kept = offsets_of(segments.pieces.lengths)
+    edges = np.append(kept[segments.first_piece], kept[-1])
+    room = np.diff(edges) - extra_points(settings.transform)
+    if settings.window is None:
+        wanted = np.full(len(series), MIN_WINDOW_POINTS)
+        length, step, count = room, np.ones_like(room), np.ones_like(room)
+    else:
+        wanted = _points_in(settings.window, series)
+        length = wanted[segments.series]
+        step = _points_in(settings.step or settings.window, series)[segments.series]
+        step = np.maximum(step, 1)
+        # A duration can be shorter than one of a slow series' samples.
+        count = np.maximum((room - length) // step + 1, 0) * (length > 0)
+    _refuse_long_windows(length, segments.series, series, settings)
+
+    plan = np.zeros(len(count), PLAN)
+    plan["series"], plan["kept"] = segments.series, edges[:-1]
+    plan["count"], plan["length"], plan["step"] = count, length, step
+    plan["condition"], plan["trial"] = segments.conditions, segments.trials
+    plan = plan.compress(count > 0)
+    bare = np.flatnonzero(np.bincount(plan["series"], minlength=len(series)) == 0)
+    if len(bare):
+        points, missing = series["points"].to_numpy()[bare], prepared.unbroken.missing_points[bare]
+        blank = np.zeros(len(bare), PLAN)
+        blank[["count", "step", "condition", "trial", "blank"]] = 1, 1, NO_EVENT, NO_EVENT, True
+        blank["series"] = bare
+        blank["length"] = _blank_lengths(points, missing, wanted[bare], settings)
+        plan = np.concatenate([plan, blank])
+    plan = plan.take(np.argsort(plan["series"], kind="stable"))
+    plan["segment_windows"], conditions = plan["count"], series_conditions(plan)
+    plan["condition_windows"] = np.bincount(conditions, plan["count"])[conditions]
+    plan["base"], plan["rate"] = prepared.bases[plan["series"]], rates_of(series)[plan["series"]]
+    return plan
+
+
+def series_conditions(plan: Records) -> Integers:
+    """For each row, a number from 0 for its pair of series and condition."""
+    pairs = plan["series"] * (plan["condition"].max() + 2) + plan["condition"]
+    return np.unique(pairs, return_inverse=True)[1]
+
+
+def number_windows(plan: Records, starts: Integers, group_sizes: Integers) -> Records:
+    """Number the windows so that a range of them is a range of time in a group of channels.
+
+    `starts` says where each row begins in its series, and `group_sizes` how many channels share
+    its group. A long group is cut into slices of time, each of which holds every channel in turn.
+    """
+    step, count = plan["step"], plan["count"]
+    span = np.maximum(_SLICE_POINTS // group_sizes, _LEAST_SLICE_WINDOWS * step)
+    span = np.where((group_sizes > 1) & (group_sizes <= MAX_GROUP_CHANNELS), span, 2**62)
+    slices = Spans(starts // span, (starts + (count - 1) * step) // span + 1)
+    row, slice_of = slices.owners(), slices.positions()
+    if slice_of.any():
+        edges = (np.array([slice_of, slice_of + 1]) * span[row] - starts[row]) / step[row]
+        first, stop = np.clip(np.ceil(edges), 0, count[row]).astype(np.int64)
+        plan = plan.take(row)
+        plan["skipped"], plan["count"] = first, stop - first
+        # Every series begins in the first slice, so that series are first met in their order.
+        slice_of[run_starts(plan["series"])] = 0
+        plan = plan.take(np.argsort(slice_of, kind="stable"))
+    plan["first"] = offsets_of(plan["count"])[:-1]
+    return plan
+
+
+def _blank_lengths(
+    points: Integers, missing: Integers, wanted: Integers, settings: InputSettings
+) -> Integers:
+    """The scorer calls a blank window `missing` if it is long enough, and otherwise `too_short`."""
+    whole = np.minimum(points, MAX_WINDOW_POINTS) if settings.window is None else wanted
+    short = np.where(points < np.minimum(wanted, MIN_WINDOW_POINTS), points, 0)
+    return np.where((missing > 0) & (points >= wanted), whole, short)
+
+
+def _points_in(extent: int | str, series: pa.RecordBatch) -> Integers:
+    if isinstance(extent, int):
+        return np.full(len(series), extent)
+    rates = rates_of(series)
+    unknown = np.isnan(rates)
+    # A series of one point has no rate, and no window either way.
+    if (unknown & (series["points"].to_numpy() > 1)).any():
+        raise InputError(
+            f"a duration ({extent}) needs a sampling rate, which this input does not give; "
+            "set --rate, or count in samples"
+        )
+    points = np.where(unknown, MIN_WINDOW_POINTS, np.rint(seconds_in(extent) * rates))
+    return np.minimum(points, 2**53).astype(np.int64)
+
+
+def _refuse_long_windows(
+    length: Integers, owners: Integers, series: pa.RecordBatch, settings: InputSettings
+) -> None:
+    if len(length) and length.max() > MAX_WINDOW_POINTS:
+        name = series["series"][owners[length.argmax()]].as_py()
+        advice = "set --window" if settings.window is None else "set a shorter --window"
+        raise InputError(
+            f"a window of {name!r} would have {length.max():,} points, and the limit is "
+            f"{MAX_WINDOW_POINTS:,}; {advice}"
+        )
