@@ -33,8 +33,8 @@ class Reading:
 
 
 def read(input, task_points=10**7, **options):
-    (found,) = find_inputs(input)
     settings = InputSettings.parse(options)
+    (found,) = find_inputs(input, settings=settings)
     with TemporaryDirectory() as staging:
         surveyed = pickle.loads(pickle.dumps(index_input(found, settings, staging)))
         series = surveyed.series_table().to_pandas()

@@ -10,7 +10,8 @@ import pytest
 
 from tests.io.reading import noise, read
 from timearrow import InputError
-from timearrow.io.inputs import find_inputs, without_credentials
+from timearrow.io.identity import without_credentials
+from timearrow.io.inputs import find_inputs
 
 TABLE = pd.DataFrame({"x": noise(40)}).to_csv(index=False)
 

@@ -12,7 +12,7 @@ import pytest
 
 from tests.io.reading import noise, read
 from timearrow import InputError
-from timearrow.io import edf
+from timearrow.io.recordings import edf
 
 CHANNELS = (("Cz", 100), ("Resp", 10), ("Cz", 100), ("Status", 100))
 

@@ -31,7 +31,7 @@ def inspect(inputs: tuple[str, ...], show_all: bool, **options: Any) -> None:
     from timearrow.windows.index import index_input
 
     settings = InputSettings.parse(options)
-    found = find_inputs(inputs)
+    found = find_inputs(inputs, settings=settings)
     windows = failed = 0
     for input in found:
         with TemporaryDirectory(prefix="timearrow-") as staging:

@@ -33,7 +33,7 @@ def submit(job_file: Path, dry_run: bool) -> None:
         return
     # Better refused now than after hours in the queue.
     folder = Folder.at(job.out)
-    list_inputs(job.inputs, folder)
+    list_inputs(job.inputs, folder, job)
     check_folder(folder, job.as_recorded(), overwrite=job.overwrite)
     click.echo(jobqueue.submit(script, job.cluster))
     click.echo(

@@ -1,15 +1,12 @@
 """From what the user names to a list of inputs, without reading any of them."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from glob import has_magic
 from numbers import Number
-from pathlib import Path
 from posixpath import basename, dirname, splitext
-from types import GeneratorType
 from typing import Any
 
 import numpy as np
@@ -19,20 +16,16 @@ from fsspec.implementations.local import LocalFileSystem
 
 from timearrow.core.errors import InputError
 from timearrow.core.folder_names import COMPARISONS, RUN_FILE, STATE, TABLES
+from timearrow.core.wording import without_secrets
 from timearrow.io import bids
 from timearrow.io.files import File
 from timearrow.io.formats import COMPANIONS, format_of, is_one_input
+from timearrow.io.identity import fingerprint_of, name_in_memory, resolve, source_of
 from timearrow.io.memory import content_hash
+from timearrow.io.settings import ReadSettings
 
 _DOCUMENT = re.compile(r"(readme|licen[cs]e|changes|changelog|sha\d+sums|md5sums)\b", re.IGNORECASE)
-_USER = re.compile(r"(?<=://)[^/]*@")
-_SECRET = re.compile(
-    r"(?<=[?&])[^=&]*(x-amz-|x-goog-|sig|token|key|secret|auth|pass|expires)[^=&]*=[^&]*&?",
-    re.IGNORECASE,
-)
 _RESULTS = (*TABLES, COMPARISONS, STATE)
-_CHANGE_MARKS = ("size", "mtime", "ETag", "etag", "LastModified", "last_modified", "generation")
-_WEAK_MARKS = ("created", "updated", "modify", "Last-Modified")
 
 Listing = dict[str, dict[str, Any]]
 
@@ -48,13 +41,14 @@ class Input:
     data: Any = field(default=None, compare=False, repr=False)
 
 
-def find_inputs(inputs: Any, exclude: str | os.PathLike[str] | None = None) -> list[Input]:
+def find_inputs(
+    inputs: Any, exclude: str | os.PathLike[str] | None = None, settings: ReadSettings | None = None
+) -> list[Input]:
     """Expand one or a list of files, folders, globs, URLs and objects, sorted and without repeats.
 
     Nothing is taken from the folder `exclude` unless it is named in full.
     """
-    several = isinstance(inputs, list | tuple | set | GeneratorType | map | filter)
-    items = list(inputs) if several else [inputs]
+    items = as_list(inputs)
     if not items:
         raise InputError("no input is given")
     if isinstance(items[0], Number):
@@ -66,15 +60,16 @@ def find_inputs(inputs: Any, exclude: str | os.PathLike[str] | None = None) -> l
             found |= {input.source: input for input in finder.find(os.fspath(item))}
         else:
             data = np.asarray(item) if isinstance(item, list | tuple) else item
-            # The hash is in the name so that other data never replaces these rows in a rerun.
             digest = content_hash(data)
-            source = f"<{type(data).__name__} {index:0{len(str(len(items)))}} {digest[:8]}>"
+            source = name_in_memory(data, digest, index, len(items))
             found[source] = Input(source, digest, data=data)
     return [found[source] for source in sorted(found)]
 
 
-def without_credentials(url: str) -> str:
-    return _SECRET.sub("", _USER.sub("", url)).rstrip("?&") if "://" in url else url
+def as_list(inputs: Any) -> list[Any]:
+    # MNE's Epochs is an iterator too, but is one input.
+    several = isinstance(inputs, list | tuple | set | Iterator) and not hasattr(inputs, "info")
+    return list(inputs) if several else [inputs]
 
 
 class _Finder:
@@ -94,10 +89,10 @@ class _Finder:
             elif has_magic(path):
                 found = dict(self._glob(fs, path))
             else:
-                raise InputError(f"{without_credentials(name)}: no such file or folder")
+                raise InputError(f"{without_secrets(name)}: no such file or folder")
             found = {p: info for p, info in found.items() if not _accompanies(p, found)}
         if not found:
-            raise InputError(f"{without_credentials(name)}: found no files in a known format")
+            raise InputError(f"{without_secrets(name)}: found no files in a known format")
         return [self._input(name, File(fs, path), info) for path, info in found.items()]
 
     @staticmethod
@@ -105,7 +100,7 @@ class _Finder:
         try:
             fs, path = url_to_fs(name)
         except (ImportError, ValueError) as error:
-            raise InputError(f"{without_credentials(name)}: {error}") from None
+            raise InputError(f"{without_secrets(name)}: {error}") from None
         return fs, os.path.normpath(path) if isinstance(fs, LocalFileSystem) else path
 
     def _list(self, fs: AbstractFileSystem, folder: str) -> Listing:
@@ -118,7 +113,7 @@ class _Finder:
     def _walk(
         self, fs: AbstractFileSystem, folder: str, above: tuple[str, ...]
     ) -> Iterator[tuple[str, dict[str, Any]]]:
-        real = _resolve(fs, folder)
+        real = resolve(fs, folder)
         if real in above or self._is_excluded(fs, folder):  # a link may lead back up
             return
         if is_one_input(folder, self._contents(fs, folder)):
@@ -165,7 +160,7 @@ class _Finder:
             return True  # the results of some run
         if self._excluded is None or type(fs) is not type(self._excluded[0]):
             return False
-        return f"{_resolve(fs, path)}/".startswith(f"{_resolve(*self._excluded).rstrip('/')}/")
+        return f"{resolve(fs, path)}/".startswith(f"{resolve(*self._excluded).rstrip('/')}/")
 
     def _input(self, named: str, file: File, info: dict[str, Any]) -> Input:
         fs, path = file.fs, file.path
@@ -176,38 +171,14 @@ class _Finder:
             candidates += bids.side_file_candidates(path)
             sides = {p: i for p in candidates if (i := self._entry(fs, p)) is not None}
         parts = fs.find(path, detail=True) if info["type"] == "directory" else {path: info}
-        marks = [_change_mark(fs, *item) for item in (parts | sides).items()]
-        fingerprint = hashlib.sha256(repr(marks).encode()).hexdigest()[:32]
-        return Input(_source_of(named, file), fingerprint, file, tuple(File(fs, p) for p in sides))
+        fingerprint = fingerprint_of(fs, parts | sides)
+        return Input(source_of(named, file), fingerprint, file, tuple(File(fs, p) for p in sides))
 
     def _entry(self, fs: AbstractFileSystem, path: str) -> dict[str, Any] | None:
         try:
             return self._list(fs, dirname(path)).get(path)
         except (FileNotFoundError, PermissionError):
             return None
-
-
-def _resolve(fs: AbstractFileSystem, path: str) -> str:
-    return os.path.realpath(path) if isinstance(fs, LocalFileSystem) else path
-
-
-def _source_of(named: str, file: File) -> str:
-    if file.is_local:
-        # A link into a git-annex store would lose the name that says what the file is.
-        real = os.path.realpath(file.path)
-        annexed = "/.git/annex/" in real
-        return f"{os.path.realpath(dirname(file.path))}/{file.name}" if annexed else real
-    url, (_, chained, outer) = file.fs.unstrip_protocol(file.path), named.partition("::")
-    if (host := file.fs.storage_options.get("host")) and "://" not in file.path:
-        url = url.replace("://", f"://{host}", 1)
-    return without_credentials(url) + chained + without_credentials(outer)
-
-
-def _change_mark(fs: AbstractFileSystem, path: str, info: dict[str, Any]) -> list[str]:
-    if info.get("islink") and Path(path).exists():
-        info = fs.info(_resolve(fs, path))
-    marks = [str(info[key]) for key in _CHANGE_MARKS if key in info]
-    return marks if len(marks) > 1 else marks + [str(info.get(key)) for key in _WEAK_MARKS]
 
 
 def _is_hidden(name: str) -> bool:

@@ -23,6 +23,8 @@ from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 _SKIP_POINTS = 16_384
 # Reads take in the gaps between spans, so only one region's are held at a time.
 _REGION_POINTS = 2**21
+# In samples. An onset written to a few decimals may fall just after the sample that it means.
+ROUNDING = 0.1
 
 
 class Samples(Protocol):
@@ -47,9 +49,29 @@ class Annotation(NamedTuple):
 
 @dataclass(frozen=True)
 class Events:
-    spans: Spans
+    """Each event is held once, however many channels it applies to.
+
+    The channels repeat one time line along the source's axis, each from its base and at its rate.
+    """
+
+    start: Floats
+    """On that time line, as is `stop`."""
+    stop: Floats
     labels: pa.Array
     trials: Integers
+    bases: Integers
+    rates: Floats
+    """For each channel, its samples in one unit of the time line."""
+
+    def spans(self, channels: Integers) -> Spans:
+        """Every event in each of these channels in turn."""
+        bases, rates = self.bases[channels], self.rates[channels]
+        return Spans(samples_at(self.start, bases, rates), samples_at(self.stop, bases, rates))
+
+
+def samples_at(times: Floats, bases: Integers, rates: Floats) -> Integers:
+    """The first sample at or after each time, in one channel after another."""
+    return (bases[:, None] + np.ceil(np.outer(rates, times) - ROUNDING).astype(np.int64)).ravel()
 
 
 @dataclass(frozen=True)
@@ -68,6 +90,8 @@ class Source:
     """Whether the series are known to be separate observations, not simultaneous channels."""
     all_finite: bool = False
     """Whether it is known, without looking, that no value is NaN or infinite."""
+    entities: dict[str, str] = field(default_factory=dict)
+    """The input's `subject`, `session`, `task` and `run`, where they are known."""
     notes: tuple[str, ...] = ()
     """What was skipped, missing or reordered. Every run reports these."""
     details: tuple[str, ...] = ()

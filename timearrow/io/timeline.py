@@ -12,7 +12,16 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.core.wording import listing
 from timearrow.io.bids import SideFacts
 from timearrow.io.settings import ReadSettings
-from timearrow.io.source import Annotation, Events, Samples, Source, matching, rates_of
+from timearrow.io.source import (
+    ROUNDING,
+    Annotation,
+    Events,
+    Samples,
+    Source,
+    matching,
+    rates_of,
+    samples_at,
+)
 from timearrow.io.spans import Spans, offsets_of
 
 _BAD = re.compile(r"BAD|[Bb]ad(?![a-z])")
@@ -21,8 +30,6 @@ _NOT_A_SIGNAL = re.compile(
     r"(status|trig(ger)?s?|stim?|(event[ _]?)?markers?|events?|[be]df annotations)[ _]?\d*",
     re.IGNORECASE,
 )
-# In samples. An onset written to a few decimals may fall just after the sample that it means.
-_ROUNDING = 0.1
 
 
 def is_trigger(channel: str) -> bool:
@@ -52,7 +59,7 @@ class Timeline:
     def at(self, positions: Integers) -> tuple[Floats | None, Floats]:
         channel = np.searchsorted(self.bases[:-1], positions, side="right") - 1
         rate = self.rates[channel]
-        onset = self.onsets_of((positions - self.bases[channel]) / rate, _ROUNDING / rate)
+        onset = self.onsets_of((positions - self.bases[channel]) / rate, ROUNDING / rate)
         if self.began is None:
             return None, onset
         return (self.began - datetime(1970, 1, 1)) / timedelta(microseconds=1) + 1e6 * onset, onset
@@ -62,12 +69,14 @@ class Timeline:
         segment = np.searchsorted(self.stored[:-1], seconds + slack) - 1
         return self.onsets[segment] + seconds - self.stored[segment]
 
-    def positions(self, onsets: Floats) -> Integers:
-        """The first sample at or after each onset, in one channel after another."""
+    def stored_seconds(self, onsets: Floats) -> Floats:
+        """The inverse of `onsets_of`. An onset in a gap goes to the end of the data before it."""
         segment = np.maximum(np.searchsorted(self.onsets, onsets, side="right") - 1, 0)
         inside = np.clip(onsets - self.onsets[segment], 0, np.diff(self.stored)[segment])
-        sample = np.ceil(np.outer(self.rates, self.stored[segment] + inside) - _ROUNDING)
-        return (self.bases[:-1, None] + sample.astype(np.int64)).ravel()
+        return np.asarray(self.stored[segment] + inside)
+
+    def positions(self, onsets: Floats) -> Integers:
+        return samples_at(self.stored_seconds(onsets), self.bases[:-1], self.rates)
 
     def spans(self, annotations: Sequence[Annotation]) -> Spans:
         onsets, durations = np.array([item[:2] for item in annotations], float).reshape(-1, 2).T
@@ -121,7 +130,7 @@ def trigger_events(
     done, last = 0, 0
     for block in codes:
         changes = np.flatnonzero((np.diff(block, prepend=last) != 0) & (block != 0))
-        onsets = timeline.onsets_of((done + changes) / rate, _ROUNDING / rate)
+        onsets = timeline.onsets_of((done + changes) / rate, ROUNDING / rate)
         for onset, code in zip(onsets.tolist(), block[changes].tolist(), strict=True):
             yield Annotation(onset, 0.0, str(code))
         done, last = done + len(block), block[-1]
@@ -137,10 +146,13 @@ def _events(annotations: Sequence[Annotation], timeline: Timeline) -> Events:
     onsets = np.array([*(item.onset for item in events), np.inf])
     following = onsets[np.searchsorted(onsets, onsets[:-1], side="right")]
     instant = 1.5 / timeline.rates.max()
-    lasting = [
-        item if item.duration > instant else item._replace(duration=end - item.onset)
-        for item, end in zip(events, following, strict=True)
-    ]
-    trials = np.tile(np.arange(len(events)), len(timeline.rates))
-    labels = pa.array([item.label for item in events], pa.string())
-    return Events(timeline.spans(lasting), labels.take(trials), trials)
+    durations = np.array([item.duration for item in events])
+    ends = np.where(durations > instant, onsets[:-1] + durations, following)
+    return Events(
+        timeline.stored_seconds(onsets[:-1]),
+        timeline.stored_seconds(ends),
+        pa.array([item.label for item in events], pa.string()),
+        np.arange(len(events)),
+        timeline.bases[:-1],
+        timeline.rates,
+    )

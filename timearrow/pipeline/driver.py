@@ -2,11 +2,11 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from timearrow.core.errors import InputError
-from timearrow.io.inputs import Input, find_inputs
+from timearrow.io.inputs import Input, as_list, find_inputs
 from timearrow.pipeline import plan
 from timearrow.pipeline.errors import KILLED, describe, name_and_error
 from timearrow.pipeline.graph import Threads, Value
@@ -23,13 +23,12 @@ SMALL_JOB_FILES = 1_000
 SMALL_JOB_BYTES = 2**28
 
 
-def list_inputs(inputs: object, folder: Folder) -> list[Input]:
-    if isinstance(inputs, Iterator):
-        inputs = list(inputs)
+def list_inputs(inputs: object, folder: Folder, settings: InputSettings) -> list[Input]:
+    inputs = as_list(inputs)
     try:
-        return find_inputs(inputs, exclude=folder.url)
+        return find_inputs(inputs, folder.url, settings)
     except InputError:
-        find_inputs(inputs)  # Raises the same again, unless the exclusion was the cause.
+        find_inputs(inputs, None, settings)  # Raises again, unless the exclusion was the cause.
         raise InputError(
             f"the inputs lie inside {folder}; give --out a folder of its own"
         ) from None

@@ -68,7 +68,7 @@ class Gatherer(Driver):
     ) -> tuple[Examples, list[pd.DataFrame]]:
         """The examples, and for each input a frame of where its examples lie."""
         with self._scratch(settings.scratch) as folder:
-            pieces = self._describe(list_inputs(inputs, folder), folder, settings)
+            pieces = self._describe(list_inputs(inputs, folder, settings), folder, settings)
         failures = self.progress.failures
         pieces = [piece for piece in pieces if piece.source not in failures]
         if not pieces:

@@ -64,7 +64,7 @@ def run(
     """
     settings = RunSettings.parse(options)
     folder = Folder.at(out)
-    items = list_inputs(inputs, folder)
+    items = list_inputs(inputs, folder, settings)
     with ExitStack() as cleanup:
         workers = Workers(settings, client, cleanup)
         try:

@@ -11,12 +11,13 @@ import pyarrow as pa
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.arrow import columns_in, schema_of, to_table
 from timearrow.core.places import Place, SeriesFacts
-from timearrow.io.bids import ENTITY_COLUMNS, entities_of
+from timearrow.io.bids import ENTITY_COLUMNS
 from timearrow.io.channel_types import enter_verdict
 from timearrow.io.inputs import Input
 from timearrow.io.readers import open_source
 from timearrow.io.source import Clock, Samples, take
 from timearrow.io.spans import Spans, offsets_of
+from timearrow.io.study import in_its_study
 from timearrow.preprocess.prepare import Prepared, prepare
 from timearrow.preprocess.settings import InputSettings
 from timearrow.preprocess.transform import extra_points, transformed
@@ -209,7 +210,8 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
     What cannot be read again by range is copied to the folder `staging`, which must outlive the
     index. Raises `InputError` for a bad input, and `OSError` for trouble that may pass.
     """
-    prepared = prepare(open_source(input, settings, staging), settings)
+    opened = in_its_study(open_source(input, settings, staging), input, settings)
+    prepared = prepare(opened, settings)
     source, series = prepared.source, prepared.series
     segments, groups = find_segments(prepared, settings), find_groups(prepared)
     plan = plan_windows(prepared, segments, settings)
@@ -226,7 +228,7 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
         "source": input.source,
         "input_windows": window_count,
         "has_conditions": bool(segments.condition_names),
-        **entities_of(input.file.name if input.file else ""),
+        **source.entities,
     }
     return WindowIndex(
         window_count,

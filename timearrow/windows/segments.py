@@ -35,10 +35,11 @@ def find_segments(prepared: Prepared, settings: InputSettings) -> Segments:
     source, pieces, series = prepared.source, prepared.unbroken.pieces, prepared.unbroken.series
     if settings.events or source.epoched:
         events = _choose_events(source.events, settings.events or {"*": ""})
-        pieces, group, piece = events.spans.within(pieces)
+        pieces, group, piece = events.spans(np.arange(len(events.bases))).within(pieces)
         series = series[piece]
         encoded = events.labels.dictionary_encode()
-        conditions, trials = encoded.indices.to_numpy()[group], events.trials[group]
+        event = group % len(events.labels)
+        conditions, trials = encoded.indices.to_numpy()[event], events.trials[event]
         condition_names = tuple(encoded.dictionary.to_pylist())
     else:
         group, condition_names = series, ()
@@ -55,7 +56,7 @@ def find_segments(prepared: Prepared, settings: InputSettings) -> Segments:
 
 
 def _choose_events(events: Events | None, conditions: dict[str, str]) -> Events:
-    if events is None or not len(events.spans):
+    if events is None or not len(events.labels):
         raise InputError("--events is given, but it has no events (in a table, see --event-column)")
     encoded = events.labels.dictionary_encode()
     labels = encoded.dictionary.to_pylist()
@@ -68,5 +69,6 @@ def _choose_events(events: Events | None, conditions: dict[str, str]) -> Events:
         raise InputError(f"no event matches --events {asked}; it has {listing(sorted(labels), 20)}")
     named = pa.array(renamed, pa.string()).take(encoded.indices)
     kept = np.flatnonzero(named.is_valid().to_numpy(zero_copy_only=False))
-    kept = kept[np.argsort(events.spans.start[kept], kind="stable")]
-    return Events(events.spans[kept], named.take(kept), events.trials[kept])
+    kept = kept[np.argsort(events.start[kept], kind="stable")]
+    chosen = events.start[kept], events.stop[kept], named.take(kept), events.trials[kept]
+    return Events(*chosen, events.bases, events.rates)

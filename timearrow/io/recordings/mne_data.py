@@ -19,7 +19,6 @@ from timearrow.io.files import File
 from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Events, Source, describe_series
-from timearrow.io.spans import Spans
 from timearrow.io.timeline import Timeline, is_trigger, recording, trigger_events
 
 _NOT_SIGNALS = {"stim", "syst", "chpi", "ias", "exci"}
@@ -132,14 +131,14 @@ def _epoched(epochs: Any, source: Source) -> Source:
     length, count, rate = len(epochs.times), len(epochs.events), epochs.info["sfreq"]
     names = {code: name for name, code in epochs.event_id.items()}
     labels = pa.array([names[code] for code in epochs.events[:, 2]])
-    spans = Spans.between(np.arange(len(source.series) * count + 1) * length)
-    epoch = np.arange(len(spans)) % count
+    edges, trials = np.arange(count + 1.0) * length, np.asarray(epochs.selection, np.int64)
+    bases = source.extents.start
     # Events count samples at the rate of the recording, which decimation does not change.
     onsets = epochs.events[:, 0] / getattr(epochs, "_raw_sfreq", rate) + epochs.tmin
     return replace(
         source,
         clock=EpochClock(onsets, length, rate),
-        events=Events(spans, labels.take(epoch), np.asarray(epochs.selection, np.int64)[epoch]),
+        events=Events(edges[:-1], edges[1:], labels, trials, bases, np.ones(len(bases))),
         epoched=True,
         details=(f"No window spans two of its {count:,} epochs.",),
     )

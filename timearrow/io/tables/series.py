@@ -145,6 +145,6 @@ def _events(arranged: Arranged) -> Events:
         runs, labels = runs[~idle], labels.filter(~idle)
         ends = edges[np.searchsorted(edges, runs.start, side="right")]
         runs = Spans(runs.start, np.minimum(np.append(runs.start[1:], grid.length), ends))
-    trials = np.tile(np.arange(len(runs)), lanes)
-    spans = Spans(*(_in_every_lane(rows, lanes, grid) for rows in (runs.start, runs.stop)))
-    return Events(spans, labels.take(trials), trials)
+    spans = runs.start.astype(float), runs.stop.astype(float)
+    bases = np.arange(lanes) * grid.length
+    return Events(*spans, labels, np.arange(len(runs)), bases, np.ones(lanes))

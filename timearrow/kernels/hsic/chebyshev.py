@@ -24,7 +24,7 @@ _MOSTLY = 0.75
 # Keeps a value that lies on a node from dividing zero by zero.
 _TINY = np.float32(1e-20)
 # So many pairs at a time stay in the cache, and their float32 sums are exact enough.
-CROWD_AT_ONCE = 256
+PAIRS_AT_ONCE = 256
 
 
 @inlined
@@ -33,8 +33,8 @@ def summarise(
 ) -> int:
     """Fill the points with the nodes and then the outliers, and return how many those are together.
 
-    `joint[g, h]` gets the crowd's weight at x's node g and y's node h. Samples and points are
-    indexed [coordinate, pair], and `work` is 2 by NODES + 2 by CROWD_AT_ONCE.
+    `joint[g, h]` gets the grid's weight at x's node g and y's node h. Samples and points are
+    indexed [coordinate, pair], and `work` is 2 by NODES + 2 by PAIRS_AT_ONCE.
     """
     for g in range(NODES):
         for axis in range(len(x)):
@@ -43,11 +43,11 @@ def summarise(
             y_points[axis, g] = _PLACES[g]
         for h in range(NODES):
             joint[g, h] = 0.0
-    has_crowd = len(x) == len(y) == 1 and m > 2 * NODES
+    uses_grid = len(x) == len(y) == 1 and m > 2 * NODES
     (x_low, x_high), (y_low, y_high) = _extent(x[0, :m]), _extent(y[0, :m])
     count, waiting = len(joint), 0
     for i in range(m):
-        if has_crowd and x_low <= x[0, i] <= x_high and y_low <= y[0, i] <= y_high:
+        if uses_grid and x_low <= x[0, i] <= x_high and y_low <= y[0, i] <= y_high:
             work[0, NODES, waiting], work[1, NODES, waiting] = x[0, i], y[0, i]
             waiting += 1
         else:
@@ -56,7 +56,7 @@ def summarise(
             for axis in range(len(y)):
                 y_points[axis, count] = y[axis, i]
             count += 1
-        if waiting == CROWD_AT_ONCE or (waiting and i == m - 1):
+        if waiting == PAIRS_AT_ONCE or (waiting and i == m - 1):
             _weigh_nodes(work[0], waiting)
             _weigh_nodes(work[1], waiting)
             inner_products(work[0, :NODES], work[1, :NODES], waiting, joint)
@@ -66,7 +66,7 @@ def summarise(
 
 @kernel
 def _extent(values: Floats) -> tuple[float, float]:
-    """The least and the greatest value that may join the crowd."""
+    """The least and the greatest value that may go on the grid."""
     ties = 0
     for i in range(len(values)):
         ties += values[i] == 0.0
@@ -76,8 +76,8 @@ def _extent(values: Floats) -> tuple[float, float]:
 @kernel
 def fill_masses(joint: Floats, m: int, x_masses: Floats, y_masses: Floats) -> None:
     """How many of the m values each node and outlier stands for. Also mends `joint`'s rounding."""
-    crowd, weights = m + NODES - len(x_masses), joint.reshape(-1)
-    correction = crowd / (len(weights) * mean(weights)) if crowd else 0.0
+    gridded, weights = m + NODES - len(x_masses), joint.reshape(-1)
+    correction = gridded / (len(weights) * mean(weights)) if gridded else 0.0
     for i in range(len(weights)):
         weights[i] *= correction
     for i in range(len(x_masses)):

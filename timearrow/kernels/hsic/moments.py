@@ -1,7 +1,7 @@
 """HSIC with Gaussian kernels, and its moments under independence (Peters 2008, section 3.3.4).
 
 Each is a sum over two pairs of F(x, x') G(y, y'), where F and G are the centred kernels or their
-squares. With the crowd's weights W from crowd.py, that sum is trace(F W G W') within the crowd,
+squares. With the grid's weights W from chebyshev.py, that sum is trace(F W G W') on the grid,
 f'Wg between it and an outlier, and taken term by term among the outliers.
 """
 
@@ -12,7 +12,7 @@ from numba import types
 
 from timearrow.core.arrays import Floats, Integers, Singles
 from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, strict_kernel, writes
-from timearrow.kernels.hsic.chebyshev import CROWD_AT_ONCE, NODES, fill_masses, summarise
+from timearrow.kernels.hsic.chebyshev import NODES, PAIRS_AT_ONCE, fill_masses, summarise
 from timearrow.kernels.simd.algebra import dot, mix, padded
 from timearrow.kernels.simd.exponential import half_to_the
 from timearrow.kernels.simd.lanes import WIDTH, total_of
@@ -46,7 +46,7 @@ def hsic_moments(xs: Floats, ys: Floats, sizes: Integers, out: Floats) -> None:
     x = _Side(np.zeros((xs.shape[1], room)), rows[0, 0], rows[0, 1], rows[0, 2:], spare)
     y = _Side(np.zeros((ys.shape[1], room)), rows[1, 0], rows[1, 1], rows[1, 2:], spare)
     joint, y_nodes = np.empty((NODES, NODES)), np.empty((2, NODES, NODES))
-    work = np.zeros((2, NODES + 2, CROWD_AT_ONCE), np.float32)
+    work = np.zeros((2, NODES + 2, PAIRS_AT_ONCE), np.float32)
     for index in range(len(sizes)):
         m = sizes[index]
         count = summarise(xs[index], ys[index], m, x.points, y.points, joint, work)
@@ -92,7 +92,7 @@ def _sum_products(
         _fill_row(x, g, len(joint))
         total += total_of(add_dot(0.0, _mix(x.row[0], joint), _mix(joint[g], y_nodes[0])))
         squares += total_of(add_dot(0.0, _mix(x.row[1], joint), _mix(joint[g], y_nodes[1])))
-        for h in range(NODES):  # The crowd's own diagonal.
+        for h in range(NODES):  # The grid's own diagonal.
             squares -= joint[g, h] * x.row[1, g] * y_nodes[1, h, h]
     for i in range(NODES, count):
         _fill_row(x, i, i)
@@ -105,7 +105,7 @@ def _sum_products(
 
 @kernel
 def _with_earlier(f: Floats, g: Floats, joint: Floats) -> float:
-    """An outlier's sum with the crowd and with the outliers before it, from its rows of F and G."""
+    """An outlier's sum with the grid and with the outliers before it, from its rows of F and G."""
     mixed = _mix(f, joint)
     return total_of(add_dot(0.0, mixed, as_tuple(g, mixed, 0))) + dot(g[NODES:], f[NODES:])
 

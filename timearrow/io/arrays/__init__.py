@@ -1,0 +1,1 @@
+"""Arrays of numbers, in memory and in files."""

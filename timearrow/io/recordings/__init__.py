@@ -1,0 +1,1 @@
+"""Formats of physiological recordings, which have channels, a rate and annotations."""
