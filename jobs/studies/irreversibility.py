@@ -9,10 +9,7 @@ import click
 import numpy as np
 import pandas as pd
 
-from timearrow.analyses.irreversibility.features import canonical_features, measure_irreversibility
-from timearrow.analyses.screening import screen
-from timearrow.core.batch import Batch
-from timearrow.kernels.screening.canonical import OK
+import timearrow
 from timearrow.simulate import REVERSIBLE, simulate
 
 LEVEL = 0.05
@@ -28,16 +25,7 @@ IRREVERSIBLE = {
 
 
 def p_values(windows: np.ndarray) -> np.ndarray:
-    """The column that `score` gives, without the ARMA fits that take most of its time."""
-    found = []
-    batch = Batch(windows.astype(float).ravel(), np.arange(len(windows) + 1) * windows.shape[1])
-    for group in batch.split(64_000, 512):
-        canonical, statuses, orientations = screen(group)
-        usable = canonical.select(statuses == OK)
-        features = canonical_features(usable, orientations[statuses == OK])
-        found.append(np.full(len(group), np.nan))
-        found[-1][statuses == OK] = measure_irreversibility(features, usable.lengths)[0]
-    return np.concatenate(found)
+    return timearrow.score(windows, analyses="irreversibility")["p_irreversible"].to_numpy()
 
 
 def rejected(case: dict, count: int, length: int, level: float = LEVEL) -> float:
