@@ -9,7 +9,7 @@ COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".zip
 _SUFFIXES = {
     "edf": ".edf .bdf .rec",
     "mne": ".vhdr .ahdr .fif .set .cnt .gdf .egi .mff .ds .nxe .sqd .con .snirf .cdt .lay .nedf",
-    "text": ".csv .tsv .tab .txt .dat",
+    "text": ".csv .tsv .tab .txt .dat .data .dly .asc .rdb .prn .lvm",
     "parquet": ".parquet .pq .parq",
     "feather": ".feather .arrow",
     "workbook": ".xlsx .xlsm .xls .ods",
@@ -28,7 +28,9 @@ COMPANIONS = {
     ".set": (".fdt",),
     ".lay": (".dat",),
 }
-_FOLDER_FORMATS = (".mff", ".ds")
+_FOLDER_FORMATS = (".mff", ".ds", ".zarr")
+ZARR_MARKS = (".zgroup", ".zarray", ".zmetadata", "zarr.json")
+_DELTA_LOG = "_delta_log"
 _PARQUET_PART = re.compile(r"(part[-._]\d.*|[0-9a-f]{32}-\d+)\.parquet")
 
 
@@ -40,11 +42,12 @@ def split_name(name: str) -> tuple[str, str | None]:
 
 
 def is_one_input(folder: str, files: Iterable[str]) -> bool:
-    """Whether a folder is a single recording, or the parts of a single Parquet table.
+    """Whether a folder is a single recording, a Zarr store, or the parts of a single table.
 
     `files` are the paths of all that it holds, relative to it.
     """
-    if folder.lower().endswith(_FOLDER_FORMATS):
+    files = list(files)
+    if folder.lower().endswith(_FOLDER_FORMATS) or not {*ZARR_MARKS, _DELTA_LOG}.isdisjoint(files):
         return True
     found = False
     for path in files:
