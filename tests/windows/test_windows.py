@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from tests.io.reading import noise, read
 from timearrow import InputError, SettingsError
 from timearrow.core.arrow import schema_of
-from timearrow.core.places import Place, SeriesFacts
+from timearrow.core.places import Place
+from timearrow.io import paged_table
 from timearrow.io.inputs import find_inputs
 from timearrow.preprocess.settings import InputSettings
-from timearrow.windows import paged_table
 from timearrow.windows.index import index_input
 
 
@@ -94,20 +94,19 @@ def test_a_segment_past_the_limit_is_refused_with_advice():
         read(np.zeros(1_000_001, np.int8))
 
 
-def test_a_survey_of_very_many_series_is_small(tmp_path):
+def test_the_index_of_very_many_series_is_small(tmp_path):
     matrix = noise(100_000, 4)
     matrix[::3, 1] = np.nan
-    surveyed = index_input(find_inputs(matrix)[0], InputSettings(layout="rows"), str(tmp_path))
-    assert len(pickle.dumps(surveyed)) < 10_000
-    ranges = surveyed.ranges(1_000_000)
-    assert [r.start for r in ranges] + [surveyed.window_count] == [0] + [r.stop for r in ranges]
+    index = index_input(find_inputs(matrix)[0], InputSettings(layout="rows"), str(tmp_path))
+    assert len(pickle.dumps(index)) < 10_000
+    ranges = index.ranges(1_000_000)
+    assert [r.start for r in ranges] + [index.window_count] == [0] + [r.stop for r in ranges]
     assert max(map(len, ranges)) <= 10_000
-    last = surveyed.load(ranges[-1])
+    last = index.load(ranges[-1])
     assert last.values[-2:].tolist() == matrix[-1, 2:].tolist()
     assert last.places.schema == schema_of(Place)
-    own = surveyed.series_table(ranges[-1])["series"]
-    assert own.to_pylist() == last.places["series"].unique().to_pylist()
-    assert surveyed.series_table().schema == schema_of(SeriesFacts)
+    assert last.series["series"].to_pylist() == last.places["series"].unique().to_pylist()
+    assert len(index.series_table()) == len(matrix)
 
 
 def test_settings_are_the_same_from_text_python_and_json():

@@ -13,6 +13,7 @@ WHY_UNSCORED = {
     "missing": "values are missing or infinite",
     "constant": "every value is the same",
     "deterministic": "there is no noise to examine, as in an exact ramp or sine",
+    "rejected": "the peak-to-peak size is above `--reject`",
     "failed": "the model could not be fitted",
 }
 
@@ -25,7 +26,8 @@ class WindowStatus:
     status: Annotated[
         str,
         "`ok`, or why there are no scores: `too_short` (under 30 points), `missing` (a NaN or "
-        "infinity), `constant`, `deterministic` (no noise to examine) or `failed`.",
+        "infinity), `constant`, `deterministic` (no noise to examine), `rejected` (by `--reject`) "
+        "or `failed`.",
     ]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from timearrow.analyses.base import Scores, Statistics
 from timearrow.analyses.screening import Screened, screen
 from timearrow.analyses.settings import ScoreSettings
-from timearrow.core.arrays import Columns, Flags, Floats, Integers
+from timearrow.core.arrays import Columns, Flags, Integers
 from timearrow.core.batch import Batch
 from timearrow.core.errors import InputError
 from timearrow.core.limits import MAX_WINDOW_POINTS
@@ -16,7 +16,7 @@ from timearrow.kernels.cache import load_kernels
 from timearrow.kernels.screening.canonical import FAILED, OK, STATUSES
 
 if TYPE_CHECKING:
-    from timearrow.windows.placement import Placement
+    from timearrow.windows.index import Windows
 
 # Small enough to answer Ctrl-C, large enough to hide NumPy's overhead and to hold a task's chunk.
 _POINTS_AT_ONCE = 150_000
@@ -48,10 +48,8 @@ class Scorer:
         used = (subject for each in self.statistics.values() for subject in each.kernels)
         load_kernels(["screening", *used, *more])
 
-    def score(
-        self, windows: Batch, rates: Floats | None = None, placement: "Placement | None" = None
-    ) -> Iterator[Scored]:
-        """Score the windows, a few hundred at a time."""
+    def score(self, windows: Batch, context: "Windows | None" = None) -> Iterator[Scored]:
+        """Score the windows, a few hundred at a time. Without a context they stand alone."""
         longest = windows.lengths.max(initial=0)
         if longest > MAX_WINDOW_POINTS:
             raise InputError(
@@ -59,15 +57,12 @@ class Scorer:
                 "Cut it into shorter windows."
             )
         self.load_kernels()
-        rates = np.full(len(windows), np.nan) if rates is None else rates
         first = 0
         for some in windows.split(_POINTS_AT_ONCE, _WINDOWS_AT_ONCE):
-            yield self._score(some, first, rates, placement)
+            yield self._score(some, first, context)
             first += len(some)
 
-    def _score(
-        self, windows: Batch, first: int, rates: Floats, placement: "Placement | None"
-    ) -> Scored:
+    def _score(self, windows: Batch, first: int, context: "Windows | None") -> Scored:
         canonical, statuses, orientations = screen(windows)
         usable = statuses == OK
         rows = first + np.flatnonzero(usable)
@@ -77,8 +72,8 @@ class Scorer:
                 windows.select(usable),
                 canonical.select(usable),
                 orientations[usable],
-                rates[rows],
-                placement.take(rows) if placement else None,
+                context.rates[rows] if context else np.full(len(rows), np.nan),
+                context.placement.take(rows) if context else None,
             )
             scores = {name: each.score(screened) for name, each in self.statistics.items()}
         for found in scores.values():
@@ -90,6 +85,8 @@ class Scorer:
             "length": windows.lengths,
             "status": np.array(STATUSES, object)[statuses],
         }
+        if context:
+            columns["status"][context.rejected[first : first + len(windows)]] = "rejected"
         is_ok = statuses == OK
         for found in scores.values():
             for name, column in found.columns.items():

@@ -46,7 +46,13 @@ class SeriesFacts(Identity):
     missing_points: Annotated[int, "Samples that are missing or marked bad."]
     rate: Annotated[float | None, "Samples a second."]
     unit: Annotated[str | None, "The unit of the values, as the input gives it."]
-    declared_filter: Annotated[str | None, "The filter that the input says was applied."]
+    declared_filter: Annotated[
+        str | None,
+        "The filter that the input says was applied, then any by `--band` or `--resample`.",
+    ]
+    mains_removed: Annotated[
+        float | None, "The frequency in Hz of the mains hum that was taken out, with its harmonics."
+    ]
     time_order: Annotated[
         str,
         "The order found: `oldest_first`, `newest_first` or `shuffled` (the last two were "

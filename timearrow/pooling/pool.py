@@ -69,7 +69,7 @@ class Pool:
 
         tables, rows = [], slice(0, 0)
         batch = Batch(windows.values, windows.offsets)
-        for scored in self._scorer.score(batch, windows.rates, windows.placement):
+        for scored in self._scorer.score(batch, windows):
             tables.append(to_table(scored.columns, schema_of(Result)))
             rows = slice(rows.stop, rows.stop + len(tables[-1]))
             for tally, owners, placement in targets.values():

@@ -20,9 +20,20 @@ class Unbroken:
     series: Integers
     """For each piece, an index into the chosen series."""
     missing_points: Integers
-    """For each chosen series, as is `breaks`."""
-    breaks: Integers
+    """For each chosen series."""
     notes: tuple[str, ...]
+
+    @property
+    def breaks(self) -> Integers:
+        return np.maximum(np.bincount(self.series, minlength=len(self.missing_points)) - 1, 0)
+
+    def within(self, allowed: Spans) -> "Unbroken":
+        """With each piece cut down to the disjoint spans that are `allowed`."""
+        pieces, piece, _ = self.pieces.within(allowed[np.argsort(allowed.start)])
+        count, series = len(self.missing_points), self.series[piece]
+        lost = np.bincount(self.series, self.pieces.lengths, count)
+        lost -= np.bincount(series, pieces.lengths, count)
+        return Unbroken(pieces, series, self.missing_points + lost.astype(np.int64), self.notes)
 
 
 def find_unbroken(source: Source, chosen: Integers, settings: InputSettings) -> Unbroken:
@@ -31,8 +42,7 @@ def find_unbroken(source: Source, chosen: Integers, settings: InputSettings) -> 
     holes = Spans.chain([missing, source.bad, Spans(source.pauses, source.pauses)])
     pieces, series, _ = extents.within(holes.complement(int(source.extents.stop[-1])))
     usable = np.bincount(series, pieces.lengths, len(chosen)).astype(np.int64)
-    breaks = np.maximum(np.bincount(series, minlength=len(chosen)) - 1, 0)
-    return Unbroken(pieces, series, extents.lengths - usable, breaks, notes)
+    return Unbroken(pieces, series, extents.lengths - usable, notes)
 
 
 def _scan(source: Source, extents: Spans, settings: InputSettings) -> tuple[Spans, tuple[str, ...]]:

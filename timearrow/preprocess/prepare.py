@@ -1,34 +1,75 @@
-"""From an input as it was read to the samples that windows are cut from."""
+"""From an input as it was read to the samples that windows are cut from.
+
+The steps come in this order: reference, mains, band and envelope, resampling. Each wraps the
+samples of the one before, so nothing is cleaned until it is read. A step's module is imported only
+if it is needed, since SciPy's filters take long to import.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from timearrow.core.arrays import Integers
+from timearrow.core.arrays import Floats, Integers
+from timearrow.core.arrow import columns_in
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.source import Source, matching
+from timearrow.io.source import Source, matching, rates_of
+from timearrow.io.spans import Spans
 from timearrow.preprocess.breaks import Unbroken, find_unbroken
+from timearrow.preprocess.filtering import Filter, Filtered
+from timearrow.preprocess.reference import rereference
 from timearrow.preprocess.settings import InputSettings
+
+if TYPE_CHECKING:
+    from timearrow.preprocess.resample import NewAxis
+
+# Below this many samples a second, hum's aliases cannot be told from the signal.
+_LEAST_RATE_FOR_HUM = 80.0
 
 
 @dataclass(frozen=True)
 class Prepared:
     source: Source
+    """With the cleaned samples, their clock and the notes on cleaning."""
     series: pa.RecordBatch
     """The rows of the chosen series."""
     bases: Integers
-    """Where each of those begins on the source's axis."""
+    """Where each of those begins on the axis of the cleaned samples."""
     unbroken: Unbroken
+    as_read: Spans
+    """Where each lay on the axis as it was read, which is that of the source's events."""
+    new_axis: "NewAxis | None" = None
+
+    def with_source(self, note: str, **changes: Any) -> "Prepared":
+        return replace(
+            self, source=replace(self.source, notes=(*self.source.notes, note), **changes)
+        )
+
+    def with_facts(self, **columns: Any) -> "Prepared":
+        arrays = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
+        return replace(self, series=pa.record_batch(columns_in(self.series) | arrays))
 
 
-def prepare(source: Source, settings: InputSettings) -> Prepared:
+def prepare(source: Source, settings: InputSettings, staging: str) -> Prepared:
     chosen = _choose_series(source, settings.series)
     series = source.series if len(chosen) == len(source.series) else source.series.take(chosen)
-    unbroken = find_unbroken(source, chosen, settings)
-    return Prepared(source, series, source.extents.start[chosen], unbroken)
+    unbroken, extents = find_unbroken(source, chosen, settings), source.extents[chosen]
+    if settings.reference:
+        source, unbroken = rereference(source, chosen, unbroken, settings, staging)
+    prepared = Prepared(source, series, extents.start, unbroken, extents)
+    if not len(unbroken.pieces):
+        return prepared
+    if settings.mains != "keep":
+        prepared = _without_hum(prepared, settings.mains, staging)
+    if settings.band:
+        prepared = _in_band(prepared, settings.band, settings.envelope, staging)
+    if settings.resample:
+        prepared = _resampled(prepared, settings.resample, staging)
+    return prepared
 
 
 def _choose_series(source: Source, patterns: Sequence[str]) -> Integers:
@@ -41,3 +82,84 @@ def _choose_series(source: Source, patterns: Sequence[str]) -> Integers:
     if not len(chosen):
         raise InputError(f"no series matches --series {listing(patterns)}; it has {listing(names)}")
     return chosen
+
+
+def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
+    """Channels of one type and rate lose the same lines, so that they stay comparable."""
+    forced = None if mains == "auto" else int(mains)
+    rates = _known_rates(prepared, "--mains") if forced else rates_of(prepared.series)
+    is_fast = rates > 0 if forced else rates >= _LEAST_RATE_FOR_HUM
+    if not is_fast.any():
+        return prepared
+    from timearrow.preprocess.mains import HumRemoval
+    from timearrow.preprocess.mains_search import find_lines
+
+    types = prepared.series["type"].dictionary_encode().indices.to_numpy()
+    pieces, owners = prepared.unbroken.pieces, prepared.unbroken.series
+    filters: list[Filter] = []
+    which, removed = np.full(len(rates), -1), np.full(len(rates), np.nan)
+    for kind, rate in np.unique(np.column_stack([types, rates])[is_fast], axis=0).tolist():
+        members = (types == kind) & (rates == rate)
+        if rate < _LEAST_RATE_FOR_HUM or not (own := members[owners]).any():
+            continue
+        if lines := find_lines(prepared.source.samples, pieces[own], owners[own], rate, forced):
+            which[members] = len(filters)
+            removed[members] = max(lines, key=lambda line: line.strength).mains
+            filters.append(HumRemoval(rate, lines))
+    if not filters:
+        return prepared
+    hertz = " and ".join(f"{hertz:g}" for hertz in np.unique(removed[which >= 0].round()))
+    note = f"Mains hum at {hertz} Hz and its harmonics were taken out."
+    return _filtered(prepared, filters, which, note, staging).with_facts(mains_removed=removed)
+
+
+def _in_band(
+    prepared: Prepared, band: tuple[float, float], envelope: bool, staging: str
+) -> Prepared:
+    from timearrow.preprocess.band import BandPass
+
+    rates, which = np.unique(_known_rates(prepared, "--band"), return_inverse=True)
+    filters: list[Filter] = [BandPass(rate, *band, envelope) for rate in rates.tolist()]
+    done = "zero-phase band-pass {:g} to {:g} Hz".format(*band) + ", envelope" * envelope
+    return _declared(_filtered(prepared, filters, which, f"Filtered: {done}.", staging), done)
+
+
+def _resampled(prepared: Prepared, wanted: float, staging: str) -> Prepared:
+    from timearrow.preprocess.resample import NewAxis, Resampled
+
+    source, old, rates = prepared.source, prepared.unbroken, _known_rates(prepared, "--resample")
+    axis = NewAxis.of(prepared.as_read, rates, wanted)
+    new = Resampled.of(source.samples, source.clock, axis, old.pieces, old.series, rates, staging)
+    pieces, points = axis.spans(old.pieces, old.series), np.diff(axis.bases)
+    missing = points - np.bincount(old.series, pieces.lengths, len(points)).astype(np.int64)
+    kept = pieces.lengths > 0
+    unbroken = Unbroken(pieces[kept], old.series[kept], missing, old.notes)
+    done = f"resampled to {wanted:g} Hz"
+    prepared = replace(prepared, bases=axis.bases[:-1], unbroken=unbroken, new_axis=axis)
+    prepared = prepared.with_source(f"Filtered: {done}.", samples=new, clock=source.clock and new)
+    return _declared(prepared.with_facts(points=points, rate=rates * axis.up / axis.down), done)
+
+
+def _filtered(
+    prepared: Prepared, filters: list[Filter], which: Integers, note: str, staging: str
+) -> Prepared:
+    """`which` holds an index into `filters` for each series, or -1."""
+    pieces, which = prepared.unbroken.pieces, which[prepared.unbroken.series]
+    samples = prepared.source.samples
+    samples = Filtered.of(samples, filters, pieces[which >= 0], which[which >= 0], staging)
+    return prepared.with_source(note, samples=samples)
+
+
+def _declared(prepared: Prepared, done: str) -> Prepared:
+    before = prepared.series["declared_filter"]
+    joined = pc.binary_join_element_wise(before, done, "; ", null_handling="skip")
+    return prepared.with_facts(declared_filter=joined)
+
+
+def _known_rates(prepared: Prepared, option: str) -> Floats:
+    rates = rates_of(prepared.series)
+    unknown = np.isnan(rates)
+    # A series of one point has no rate, and no window either way.
+    if unknown.all() or (prepared.as_read.lengths[unknown] > 1).any():
+        raise InputError(f"{option} needs a sampling rate, which it does not give; set --rate")
+    return np.where(unknown, np.nanmax(rates), rates)

@@ -1,207 +1,28 @@
-"""An input read once and described briefly, so that any worker can load any of its windows."""
+"""Reads an input once, to count and place its windows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
-from timearrow.core.arrays import Floats, Integers
-from timearrow.core.arrow import columns_in, schema_of, to_table
-from timearrow.core.places import Place, SeriesFacts
-from timearrow.io.bids import ENTITY_COLUMNS
+from timearrow.core.arrays import Integers
+from timearrow.core.arrow import columns_in, to_table
 from timearrow.io.channel_types import enter_verdict
 from timearrow.io.inputs import Input
+from timearrow.io.paged_table import PagedTable, PageWriter, Records
 from timearrow.io.readers import open_source
-from timearrow.io.source import Clock, Samples, take
 from timearrow.io.spans import Spans, offsets_of
 from timearrow.io.study import in_its_study
 from timearrow.preprocess.prepare import Prepared, prepare
+from timearrow.preprocess.reject import size_limits
 from timearrow.preprocess.settings import InputSettings
-from timearrow.preprocess.transform import extra_points, transformed
-from timearrow.windows.groups import ChannelGroup, describe_groups, find_groups
-from timearrow.windows.paged_table import PagedTable, Records
-from timearrow.windows.placement import Placement, lay_axes, place_windows, positions_of
-from timearrow.windows.plan import PLAN, number_windows, plan_windows
-from timearrow.windows.segments import NO_EVENT, find_segments
+from timearrow.windows.groups import describe_groups, find_groups
+from timearrow.windows.loading import OWN_FACTS, PIECES, WindowIndex, Windows
+from timearrow.windows.placement import Axes, positions_of
+from timearrow.windows.plan import number_windows, plan_windows, window_costs
+from timearrow.windows.segments import Segmenter
 
-# However short a window is, its row costs about as much as this many points.
-_FLOOR_POINTS = 100
-# Where each unbroken piece begins when all are laid end to end, and on the source's axis.
-_PIECES = np.dtype([("kept", np.int64), ("start", np.int64), ("length", np.int64)])
-SERIES_FACTS = pa.schema(
-    [
-        *schema_of(SeriesFacts),
-        ("position", pa.int64()),  # among the input's series
-        ("windows", pa.int64()),
-        ("input_windows", pa.int64()),
-        ("in_verdict", pa.bool_()),  # whether the input's own result is pooled over it
-        ("has_conditions", pa.bool_()),
-    ]
-)
-# These are the same throughout an input, and are added when they are asked for.
-_COMMON = ("source", *ENTITY_COLUMNS, "input_windows", "has_conditions")
-_OWN_FACTS = pa.schema(column for column in SERIES_FACTS if column.name not in _COMMON)
-
-
-@dataclass(frozen=True)
-class Windows:
-    """Loaded windows, of one input or of several."""
-
-    places: pa.Table
-    values: Floats
-    """The windows end to end."""
-    offsets: Integers
-    """Where each begins in `values`, and then where the last ends."""
-    rates: Floats
-    """Samples a second, or NaN."""
-    placement: Placement
-    series: pa.Table
-    """The `SERIES_FACTS` of the series that they belong to."""
-    owners: Integers
-    """For each window, its row of `series`."""
-    conditions: Integers
-    """For each window, a number for its condition, from 0."""
-    condition_windows: Integers
-    """For each window, how many its whole series has in that condition."""
-
-    @classmethod
-    def join(cls, parts: Sequence["Windows"]) -> "Windows":
-        if len(parts) == 1:
-            return parts[0]
-        fields = zip(*(part.placement for part in parts), strict=True)
-        firsts = offsets_of(np.array([len(part.series) for part in parts]))
-        return cls(
-            pa.concat_tables(part.places for part in parts).combine_chunks(),
-            np.concatenate([part.values for part in parts]),
-            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
-            np.concatenate([part.rates for part in parts]),
-            Placement(*(np.concatenate(field, axis=-1) for field in fields)),
-            pa.concat_tables(part.series for part in parts).combine_chunks(),
-            np.concatenate([part.owners + firsts[index] for index, part in enumerate(parts)]),
-            np.concatenate([part.conditions for part in parts]),
-            np.concatenate([part.condition_windows for part in parts]),
-        )
-
-
-@dataclass(frozen=True)
-class WindowIndex:
-    """Windows are numbered from 0, so that a range of them is a range of time in a group."""
-
-    window_count: int
-    point_count: int
-    """Points in all the windows."""
-    notes: tuple[str, ...]
-    """What was skipped, missing or reordered."""
-    details: tuple[str, ...]
-    """Routine findings, such as a table's layout."""
-    groups: tuple[ChannelGroup, ...] = field(repr=False)
-    series_count: int
-    _transform: str
-    _common: dict[str, Any]
-    _conditions: tuple[str, ...]
-    _samples: Samples = field(repr=False)
-    _clock: Clock | None = field(repr=False)
-    _series: PagedTable = field(repr=False)
-    _plan: PagedTable = field(repr=False)
-    _pieces: PagedTable = field(repr=False)
-
-    def ranges(self, points: int) -> list[range]:
-        """Consecutive ranges that cover all windows, each of about `points` points."""
-        plan = self._plan.records(PLAN, 0, self.window_count)
-        cost = np.maximum(plan["length"], _FLOOR_POINTS)
-        spent = offsets_of(cost * plan["count"])
-        if spent[-1] <= points:
-            return [range(self.window_count)]
-        marks = np.linspace(0, spent[-1], -(-spent[-1] // points), endpoint=False).astype(np.int64)
-        row = np.searchsorted(spent, marks, side="right") - 1
-        starts = plan["first"][row] + (marks - spent[row]) // cost[row]
-        edges = [*np.unique(starts).tolist(), self.window_count]
-        return [range(start, stop) for start, stop in pairwise(edges)]
-
-    def load(self, windows: range) -> Windows:
-        numbers = np.arange(windows.start, windows.stop)
-        rows = self._plan.records(PLAN, numbers[0], numbers[-1])
-        plan = rows.take(rows["first"].searchsorted(numbers, side="right") - 1)
-        ranks = numbers - plan["first"] + plan["skipped"]
-        lengths, filled = plan["length"], ~plan["blank"]
-        offsets, positions = offsets_of(lengths), plan["base"].copy()
-        values = np.empty(0)
-        if filled.any():
-            starts = (plan["kept"] + ranks * plan["step"])[filled]
-            wanted = Spans(starts, starts + lengths[filled] + extra_points(self._transform))
-            values, positions[filled] = self._fetch(wanted)
-        if not filled.all():
-            values, fetched = np.full(offsets[-1], np.nan), values
-            values[np.repeat(filled, lengths)] = fetched
-        members, owners = np.unique(plan["series"], return_inverse=True)
-        series = self._series_rows(members)
-        return Windows(
-            self._places(plan, positions, series, owners),
-            values,
-            offsets,
-            plan["rate"].copy(),
-            place_windows(plan, ranks),
-            series,
-            owners,
-            plan["condition"] - NO_EVENT,
-            plan["condition_windows"].copy(),
-        )
-
-    def series_table(self) -> pa.Table:
-        """The `SERIES_FACTS` of every series."""
-        return self._series_rows(np.arange(self.series_count))
-
-    def identity(self) -> pa.Table:
-        """One row that names the input, with the labels that all its series have."""
-        series = self.series_table()
-        rows = series["labels"].to_pylist()
-        labels = [label for label in rows[0] if all(label in row for row in rows)]
-        named = series.select(["source", *ENTITY_COLUMNS]).slice(0, 1)
-        return named.append_column("labels", pa.array([labels], series["labels"].type))
-
-    def _series_rows(self, members: Integers) -> pa.Table:
-        series = self._series.batch(_OWN_FACTS, members[0], members[-1])
-        if len(series) > len(members):
-            series = series.take(members - members[0])
-        return self._table(columns_in(series), SERIES_FACTS)
-
-    def _places(
-        self, plan: Records, positions: Integers, series: pa.Table, owners: Integers
-    ) -> pa.Table:
-        starts = positions - plan["base"]
-        places = columns_in(series.select(["series", "labels"]).take(owners)) | {"start": starts}
-        time, onset = self._clock.at(positions) if self._clock else (None, starts / plan["rate"])
-        if time is not None:
-            whole = pa.array(np.rint(time), from_pandas=True).cast(pa.int64(), safe=False)
-            places["time"] = whole.view(pa.timestamp("us"))
-        if onset is not None:
-            places["onset"] = pa.array(onset, from_pandas=True)
-        if self._conditions:
-            outside = plan["condition"] == NO_EVENT
-            codes = pa.array(plan["condition"], mask=outside)
-            places["condition"] = pa.array(self._conditions).take(codes)
-            places["trial"] = pa.array(plan["trial"], mask=outside)
-        return self._table(places, schema_of(Place))
-
-    def _fetch(self, wanted: Spans) -> tuple[Floats, Integers]:
-        """The values of spans of the kept pieces, and where each begins on the source's axis."""
-        pieces = self._pieces.records(_PIECES, wanted.start.min(), wanted.stop.max())
-        kept, start, length = pieces["kept"], pieces["start"], pieces["length"]
-        parts, window, piece = wanted.within(Spans(kept, kept + length))
-        shift = (start - kept)[piece]
-        stored = Spans(parts.start + shift, parts.stop + shift)
-        values = transformed(take(self._samples, stored), wanted.lengths, self._transform)
-        return values, stored.start[np.searchsorted(window, np.arange(len(wanted)))]
-
-    def _table(self, columns: dict[str, Any], schema: pa.Schema) -> pa.Table:
-        """With what is common to the input on every row."""
-        rows = len(columns["series"])
-        for name in self._common.keys() & schema.names:
-            columns[name] = pa.repeat(pa.scalar(self._common[name], schema.field(name).type), rows)
-        return to_table(columns, schema)
+__all__ = ["WindowIndex", "Windows", "index_input"]
 
 
 def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIndex:
@@ -211,58 +32,120 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
     index. Raises `InputError` for a bad input, and `OSError` for trouble that may pass.
     """
     opened = in_its_study(open_source(input, settings, staging), input, settings)
-    prepared = prepare(opened, settings)
-    source, series = prepared.source, prepared.series
-    segments, groups = find_segments(prepared, settings), find_groups(prepared)
-    plan = plan_windows(prepared, segments, settings)
-    lay_axes(plan, segments.pieces, source.clock)
-    starts, filled = np.zeros(len(plan), np.int64), ~plan["blank"]
-    starts[filled] = positions_of(plan["kept"][filled], segments.pieces) - plan["base"][filled]
-    plan = number_windows(plan, starts, np.bincount(groups)[groups[plan["series"]]])
-
-    notes = source.notes + prepared.unbroken.notes
-    if blanks := np.count_nonzero(plan["blank"]):
-        notes += (f"{blanks:,} of {len(series):,} series have no segment that fills a window.",)
-    window_count = int(plan["count"].sum())
+    prepared = prepare(opened, settings, staging)
+    source, segmenter, groups = (
+        prepared.source,
+        Segmenter(prepared, settings),
+        find_groups(prepared),
+    )
+    totals = _Totals(
+        np.zeros(len(prepared.series), np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
+    )
+    plan, pieces = PageWriter(staging), PageWriter(staging)
+    for members, own_plan, own_pieces in _numbered(prepared, segmenter, groups, settings):
+        plan.add(own_plan, own_plan["first"])
+        pieces.add(own_pieces, own_pieces["kept"])
+        totals.add(own_plan, segmenter.trials_of(members))
+    window_count = int(totals.series_windows.sum())
     common = {
         "source": input.source,
         "input_windows": window_count,
-        "has_conditions": bool(segments.condition_names),
+        "has_conditions": bool(segmenter.condition_names),
         **source.entities,
     }
     return WindowIndex(
         window_count,
-        int(plan["count"] @ plan["length"]),
-        notes,
+        totals.points,
+        (*source.notes, *prepared.unbroken.notes, *totals.notes()),
         source.details,
-        describe_groups(prepared, groups, segments, settings.transform),
-        len(series),
+        describe_groups(
+            prepared,
+            groups,
+            segmenter.segments_of(np.flatnonzero(np.bincount(groups)[groups] <= 512)),
+            settings.transform,
+        ),
+        len(prepared.series),
+        totals.cost,
         settings.transform,
         common,
-        segments.condition_names,
+        segmenter.condition_names,
         source.samples,
         source.clock,
-        _store_series(prepared, plan, staging),
-        PagedTable.store(plan, plan["first"], staging),
-        _store_pieces(segments.pieces, staging),
+        _store_series(prepared, totals.series_windows, settings.reject, staging),
+        plan.close(),
+        pieces.close(),
     )
 
 
-def _store_series(prepared: Prepared, plan: Records, staging: str) -> PagedTable:
+@dataclass
+class _Totals:
+    series_windows: Integers
+    trials: Integers
+    trials_with_windows: Integers
+    points: int = 0
+    cost: int = 0
+    blank_series: int = 0
+
+    def add(self, plan: Records, trials: Integers) -> None:
+        np.add.at(self.series_windows, plan["series"], plan["count"])
+        self.points += int(plan["count"] @ plan["length"])
+        self.cost += int(plan["count"] @ window_costs(plan))
+        self.blank_series += int(plan["blank"].sum())
+        if len(trials):
+            self.trials = np.union1d(self.trials, trials)
+            used = plan["trial"][~plan["blank"] & (plan["count"] > 0)]
+            self.trials_with_windows = np.union1d(self.trials_with_windows, used)
+
+    def notes(self) -> Iterator[str]:
+        if blank := self.blank_series:
+            series = len(self.series_windows)
+            yield f"{blank:,} of {series:,} series have no segment that fills a window."
+        if empty := len(self.trials) - len(self.trials_with_windows):
+            yield (
+                f"{empty:,} of {len(self.trials):,} trials gave no window: they are shorter than "
+                "one, or lie on missing or bad samples."
+            )
+
+
+def _numbered(
+    prepared: Prepared, segmenter: Segmenter, groups: Integers, settings: InputSettings
+) -> Iterator[tuple[Integers, Records, Records]]:
+    """Blocks of series, each with its rows of `PLAN` and of `PIECES`."""
+
+    def planned() -> Iterator[tuple[Integers, Records, Spans]]:
+        for members in segmenter.blocks():
+            segments = segmenter.segments_of(members)
+            yield members, plan_windows(prepared, members, segments, settings), segments.pieces
+
+    axes, blocks = Axes(prepared.source.clock), []
+    for number, (members, plan, spans) in enumerate(planned()):
+        axes.cover(plan, spans)
+        # Nearly every input is one block, which need not be planned twice.
+        blocks = [] if number else [(members, plan, spans)]
+    group_sizes, windows_before, kept_before = np.bincount(groups)[groups], 0, 0
+    for members, plan, spans in blocks or planned():
+        axes.lay(plan, spans)
+        starts, filled = np.zeros(len(plan), np.int64), ~plan["blank"]
+        starts[filled] = positions_of(plan["kept"][filled], spans) - plan["base"][filled]
+        plan = number_windows(plan, starts, group_sizes[plan["series"]])
+        plan["first"] += windows_before
+        plan["kept"] += kept_before
+        kept = kept_before + offsets_of(spans.lengths)
+        yield members, plan, np.rec.fromarrays([kept[:-1], spans.start, spans.lengths], PIECES)
+        windows_before, kept_before = windows_before + plan["count"].sum(), kept[-1]
+
+
+def _store_series(
+    prepared: Prepared, windows: Integers, reject: str | None, staging: str
+) -> PagedTable:
     positions = np.arange(len(prepared.series))
     columns = columns_in(prepared.series) | {
         "missing_points": prepared.unbroken.missing_points,
         "breaks": prepared.unbroken.breaks,
         "position": positions,
-        "windows": np.bincount(plan["series"], plan["count"]).astype(np.int64),
+        "windows": windows,
         "in_verdict": enter_verdict(prepared.series["type"]),
+        "size_limit": size_limits(prepared.series, reject),
     }
-    (rows,) = to_table(columns, _OWN_FACTS).to_batches()
+    (rows,) = to_table(columns, OWN_FACTS).to_batches()
     return PagedTable.store(rows, positions, staging)
-
-
-def _store_pieces(pieces: Spans, staging: str) -> PagedTable:
-    rows = np.empty(len(pieces), _PIECES)
-    rows["start"], rows["length"] = pieces.start, pieces.lengths
-    rows["kept"] = offsets_of(pieces.lengths)[:-1]
-    return PagedTable.store(rows, rows["kept"], staging)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timearrow.core.arrays import Floats, Integers
+from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.limits import MIN_WINDOW_POINTS
+from timearrow.io.paged_table import Records
 from timearrow.io.source import Clock
 from timearrow.io.spans import Spans
-from timearrow.windows.paged_table import Records
 from timearrow.windows.plan import series_conditions
 
 
@@ -37,24 +37,57 @@ class Placement(NamedTuple):
         return self._replace(centres=self.centres[[2, 2]], widths=self.widths[[2, 2]])
 
 
-def lay_axes(plan: Records, pieces: Spans, clock: Clock | None) -> None:
-    """Fill in each segment's first centre, step and window width, on each of the axes."""
-    used = ~plan["blank"] & (plan["length"] >= MIN_WINDOW_POINTS)
-    if not used.any():
-        return
-    rows = plan.compress(used)
-    owners, count, length, step = rows["series"], rows["count"], rows["length"], rows["step"]
-    own, in_condition = _own_axis(rows, owners), _own_axis(rows, series_conditions(rows))
+class Axes:
+    """The axes of one input. All of its plan goes through `cover` before any through `lay`."""
 
-    covered = (count - 1) * step + length
-    ends = positions_of(np.array([rows["kept"], rows["kept"] + covered - 1]), pieces)
-    first, last = _times(ends, rows, clock)
-    spacing = (last - first) / (covered - 1)
-    start, duration = _close_gaps(first - spacing / 2, spacing * covered), spacing * covered
-    centre = start + spacing * length / 2 - (start + duration).max() / 2
-    shared = np.array([centre, spacing * step, spacing * length])
-    longest = np.bincount(owners, duration).max()
-    plan["axes"][used] = np.array([own, shared / longest, in_condition]).transpose(2, 0, 1)
+    def __init__(self, clock: Clock | None) -> None:
+        self._clock = clock
+        self._origin: float | None = None
+        self._covered = np.empty((2, 0))
+        """The starts and the ends of the times that any series covers."""
+        self._longest = 0.0
+
+    def cover(self, plan: Records, pieces: Spans) -> None:
+        if len(rows := plan.compress(_is_pooled(plan))):
+            start, duration, _ = self._times_of(rows, pieces)
+            self._longest = max(self._longest, np.bincount(rows["series"], duration).max())
+            start, stop = np.hstack([self._covered, [start, start + duration]])
+            order = np.argsort(start, kind="stable")
+            start, reach = start[order], np.maximum.accumulate(stop[order])
+            apart = start[1:] > reach[:-1]
+            self._covered = np.array([start[np.append(True, apart)], reach[np.append(apart, True)]])
+
+    def lay(self, plan: Records, pieces: Spans) -> None:
+        """Fill in each segment's first centre, step and window width, on each of the axes."""
+        used = _is_pooled(plan)
+        if not len(rows := plan.compress(used)):
+            return
+        start, _, spacing = self._times_of(rows, pieces)
+        # The times that no series covers are cut out.
+        begins, ends = self._covered
+        before = np.append(0, np.cumsum(ends - begins))
+        period = begins.searchsorted(start, side="right") - 1
+        start += before[period] - begins[period] - before[-1] / 2
+        width = spacing * rows["length"]
+        shared = np.array([start + width / 2, spacing * rows["step"], width]) / self._longest
+        own, in_condition = (
+            _own_axis(rows, of) for of in (rows["series"], series_conditions(rows))
+        )
+        plan["axes"][used] = np.array([own, shared, in_condition]).transpose(2, 0, 1)
+
+    def _times_of(self, rows: Records, pieces: Spans) -> tuple[Floats, Floats, Floats]:
+        """When the windows of each row begin, how long they last, and the time between samples."""
+        covered = (rows["count"] - 1) * rows["step"] + rows["length"]
+        ends = positions_of(np.array([rows["kept"], rows["kept"] + covered - 1]), pieces)
+        first, last = _times(ends, rows, self._clock)
+        if self._origin is None:
+            self._origin = first.min()
+        spacing = (last - first) / (covered - 1)
+        return first - self._origin - spacing / 2, spacing * covered, spacing
+
+
+def _is_pooled(plan: Records) -> Flags:
+    return np.asarray(~plan["blank"] & (plan["length"] >= MIN_WINDOW_POINTS))
 
 
 def _own_axis(rows: Records, owners: Integers) -> Floats:
@@ -97,15 +130,5 @@ def _times(ends: Integers, plan: Records, clock: Clock | None) -> Floats:
     """By the input's clock if it has a usable one. Otherwise all series start together."""
     for times in reversed(clock.at(ends.ravel()) if clock else ()):
         if times is not None and ((found := times.reshape(ends.shape))[0] < found[1]).all():
-            return np.asarray(found - found.min())
+            return found
     return (ends - plan["base"]) / np.where(np.isnan(plan["rate"]), 1, plan["rate"])
-
-
-def _close_gaps(start: Floats, duration: Floats) -> Floats:
-    """The starts, from 0, once the times that no series covers are cut out."""
-    order = np.argsort(start, kind="stable")
-    reach = np.maximum.accumulate((start + duration)[order])
-    gaps = np.append(start.min(), np.maximum(start[order][1:] - reach[:-1], 0))
-    closed = start.copy()
-    closed[order] -= np.cumsum(gaps)
-    return closed

@@ -7,12 +7,12 @@ from timearrow.core.arrays import Integers
 from timearrow.core.errors import InputError
 from timearrow.core.limits import MAX_GROUP_CHANNELS, MAX_WINDOW_POINTS, MIN_WINDOW_POINTS
 from timearrow.core.settings import seconds_in
+from timearrow.io.paged_table import Records
 from timearrow.io.source import rates_of
 from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.preprocess.prepare import Prepared
 from timearrow.preprocess.settings import InputSettings
 from timearrow.preprocess.transform import extra_points
-from timearrow.windows.paged_table import Records
 from timearrow.windows.segments import NO_EVENT, Segments
 
 # Rows for each segment that has windows, and a blank row for each series that has none.
@@ -31,17 +31,21 @@ PLAN = np.dtype(
         ("rate", np.float64),
         ("condition", np.int64),
         ("trial", np.int64),
-        ("axes", np.float64, (3, 3)),  # filled in by `placement.lay_axes`
+        ("axes", np.float64, (3, 3)),  # filled in by `placement.Axes`
         ("blank", np.bool_),
     ],
     align=True,
 )
+# However short a window is, its row costs about as much as this many points.
+_FLOOR_POINTS = 100
 # The samples of all channels in one slice of time, unless that leaves each too few windows.
 _SLICE_POINTS, _LEAST_SLICE_WINDOWS = 2**21, 32
 
 
-def plan_windows(prepared: Prepared, segments: Segments, settings: InputSettings) -> Records:
-    """The rows of `PLAN`, one series after another."""
+def plan_windows(
+    prepared: Prepared, members: Integers, segments: Segments, settings: InputSettings
+) -> Records:
+    """The rows of `PLAN` for some of the chosen series, one series after another."""
     series = prepared.series
     kept = offsets_of(segments.pieces.lengths)
     edges = np.append(kept[segments.first_piece], kept[-1])
@@ -58,12 +62,12 @@ def plan_windows(prepared: Prepared, segments: Segments, settings: InputSettings
         count = np.maximum((room - length) // step + 1, 0) * (length > 0)
     _refuse_long_windows(length, segments.series, series, settings)
 
-    plan = np.zeros(len(count), PLAN)
-    plan["series"], plan["kept"] = segments.series, edges[:-1]
-    plan["count"], plan["length"], plan["step"] = count, length, step
-    plan["condition"], plan["trial"] = segments.conditions, segments.trials
-    plan = plan.compress(count > 0)
-    bare = np.flatnonzero(np.bincount(plan["series"], minlength=len(series)) == 0)
+    used = np.flatnonzero(count > 0)
+    plan = np.zeros(len(used), PLAN)
+    plan["series"], plan["kept"] = segments.series[used], edges[used]
+    plan["count"], plan["length"], plan["step"] = count[used], length[used], step[used]
+    plan["condition"], plan["trial"] = segments.conditions[used], segments.trials[used]
+    bare = members[np.bincount(plan["series"], minlength=len(series))[members] == 0]
     if len(bare):
         points, missing = series["points"].to_numpy()[bare], prepared.unbroken.missing_points[bare]
         blank = np.zeros(len(bare), PLAN)
@@ -76,6 +80,11 @@ def plan_windows(prepared: Prepared, segments: Segments, settings: InputSettings
     plan["condition_windows"] = np.bincount(conditions, plan["count"])[conditions]
     plan["base"], plan["rate"] = prepared.bases[plan["series"]], rates_of(series)[plan["series"]]
     return plan
+
+
+def window_costs(plan: Records) -> Integers:
+    """The work in each window of each row, counted in points."""
+    return np.maximum(plan["length"], _FLOOR_POINTS)
 
 
 def series_conditions(plan: Records) -> Integers:

@@ -1,6 +1,7 @@
 """Which samples may share a window: those of one unbroken piece, and of one event."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,12 +9,14 @@ import pyarrow as pa
 from timearrow.core.arrays import Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.source import Events, matching
+from timearrow.io.source import Events, matching, rates_of
 from timearrow.io.spans import Spans, run_starts
 from timearrow.preprocess.prepare import Prepared
 from timearrow.preprocess.settings import InputSettings
 
 NO_EVENT = -1
+# Series times events can be tens of millions, so only this many segments are held at a time.
+_SEGMENTS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
@@ -31,28 +34,80 @@ class Segments:
     condition_names: tuple[str, ...]
 
 
-def find_segments(prepared: Prepared, settings: InputSettings) -> Segments:
-    source, pieces, series = prepared.source, prepared.unbroken.pieces, prepared.unbroken.series
-    if settings.events or source.epoched:
-        events = _choose_events(source.events, settings.events or {"*": ""})
-        pieces, group, piece = events.spans(np.arange(len(events.bases))).within(pieces)
-        series = series[piece]
-        encoded = events.labels.dictionary_encode()
-        event = group % len(events.labels)
-        conditions, trials = encoded.indices.to_numpy()[event], events.trials[event]
-        condition_names = tuple(encoded.dictionary.to_pylist())
-    else:
-        group, condition_names = series, ()
-        conditions = trials = np.full(len(pieces), NO_EVENT)
-    first = run_starts(group) if settings.gaps == "join" else np.arange(len(pieces))
-    return Segments(
-        pieces,
-        first,
-        series[first],
-        conditions[first],
-        trials[first],
-        condition_names,
-    )
+class Segmenter:
+    """Finds the segments of any of an input's chosen series."""
+
+    def __init__(self, prepared: Prepared, settings: InputSettings) -> None:
+        self._prepared, self._settings, source = prepared, settings, prepared.source
+        self.events: Events | None = None
+        """Those that were asked for, labelled with their conditions."""
+        self.condition_names: tuple[str, ...] = ()
+        if settings.events or source.epoched:
+            self.events = _choose_events(source.events, settings.events or {"*": ""})
+            encoded = self.events.labels.dictionary_encode()
+            self._conditions = encoded.indices.to_numpy()
+            self.condition_names = tuple(encoded.dictionary.to_pylist())
+        if settings.tmin is not None or settings.tmax is not None:
+            self._check_span()
+
+    def blocks(self) -> Iterator[Integers]:
+        """All the chosen series, some at a time."""
+        count, events = len(self._prepared.series), self.events
+        each = (
+            len(events.labels) * len(events.bases) / len(self._prepared.source.series)
+            if events
+            else 0
+        )
+        size = max(int(_SEGMENTS_AT_ONCE / (1 + each)), 1)
+        return (np.arange(first, min(first + size, count)) for first in range(0, count, size))
+
+    def segments_of(self, members: Integers) -> Segments:
+        """`members` are indexes into the chosen series, in rising order."""
+        unbroken = self._prepared.unbroken
+        own = Spans(*(unbroken.series.searchsorted(members, side) for side in ("left", "right")))
+        pieces, series = unbroken.pieces[own.positions()], unbroken.series[own.positions()]
+        if self.events:
+            spans, owners, event = self._event_spans(self.events, members)
+            pieces, group, _ = spans.within(pieces)
+            series, event = owners[group], event[group]
+            conditions, trials = self._conditions[event], self.events.trials[event]
+        else:
+            group, conditions = series, np.full(len(pieces), NO_EVENT)
+            trials = conditions
+        first = run_starts(group) if self._settings.gaps == "join" else np.arange(len(pieces))
+        facts = series[first], conditions[first], trials[first]
+        return Segments(pieces, first, *facts, self.condition_names)
+
+    def trials_of(self, members: Integers) -> Integers:
+        """The trials that begin in these series, or that their recording ended before."""
+        if not self.events:
+            return np.empty(0, np.int64)
+        if len(self.events.bases) == len(self._prepared.source.series):
+            return self.events.trials
+        return self.events.trials[self._event_spans(self.events, members)[2]]
+
+    def _event_spans(self, events: Events, members: Integers) -> tuple[Spans, Integers, Integers]:
+        """The span of each event in each series, with the series and the event."""
+        prepared, as_read = self._prepared, self._prepared.as_read[members]
+        spans = events.spans(np.unique(events.bases.searchsorted(as_read.start, "right") - 1))
+        spans, which, member = spans.within(as_read)
+        owners, event = members[member], which % len(events.labels)
+        if prepared.new_axis:
+            spans = prepared.new_axis.spans(spans, owners)
+        tmin, tmax = self._settings.tmin, self._settings.tmax
+        if tmin is not None or tmax is not None:
+            rates, low = np.nan_to_num(rates_of(prepared.series))[owners], prepared.bases[owners]
+            high = low + prepared.series["points"].to_numpy()[owners]
+            start = spans.start + np.rint((tmin or 0) * rates)
+            stop = spans.stop if tmax is None else spans.start + np.rint(tmax * rates)
+            spans = Spans(*np.clip([start, stop], low, high).astype(np.int64))
+        return spans, owners, event
+
+    def _check_span(self) -> None:
+        if self._prepared.source.epoched:
+            raise InputError("--tmin and --tmax are for continuous data; crop epochs with MNE")
+        if np.isnan(rates_of(self._prepared.series)).all():
+            raise InputError("--tmin and --tmax need a sampling rate; set --rate")
 
 
 def _choose_events(events: Events | None, conditions: dict[str, str]) -> Events:
@@ -70,5 +125,5 @@ def _choose_events(events: Events | None, conditions: dict[str, str]) -> Events:
     named = pa.array(renamed, pa.string()).take(encoded.indices)
     kept = np.flatnonzero(named.is_valid().to_numpy(zero_copy_only=False))
     kept = kept[np.argsort(events.start[kept], kind="stable")]
-    chosen = events.start[kept], events.stop[kept], named.take(kept), events.trials[kept]
-    return Events(*chosen, events.bases, events.rates)
+    start, stop, trials = events.start[kept], events.stop[kept], events.trials[kept]
+    return replace(events, start=start, stop=stop, trials=trials, labels=named.take(kept))

@@ -1,8 +1,9 @@
 """Sorted rows that stay small when pickled, however many there are."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ Records = NDArray[np.void]
 
 _INLINE_BYTES = 16_384
 _PAGE_ROWS = 2048
+_BLOCK_PAGES = 128
 _CODEC = "lz4"
 
 
@@ -34,23 +36,18 @@ class PagedTable:
 
     @classmethod
     def store(cls, rows: Records | pa.RecordBatch, keys: Integers, staging: str) -> "PagedTable":
-        pages, sizes = [], []
-        for first in range(0, len(rows), _PAGE_ROWS):
-            part = rows[first : first + _PAGE_ROWS]
-            page = part.tobytes() if isinstance(part, np.ndarray) else part.serialize()
-            pages.append(pa.compress(page, _CODEC, asbytes=True))
-            sizes.append(len(page))
-        content: bytes | File = b"".join(pages)
-        offsets = offsets_of(np.array([len(page) for page in pages], np.int64))
-        if offsets[-1] > _INLINE_BYTES:
-            content = File.new_in(staging)
-            with content.open("wb") as stream:
-                stream.writelines(pages)
-        return cls(content, keys[::_PAGE_ROWS].copy(), offsets, np.array(sizes))
+        writer = PageWriter(staging)
+        writer.add(rows, keys)
+        return writer.close()
 
     def records(self, dtype: np.dtype[Any], low: int, high: int) -> Records:
         """At least the rows from the last with a key up to `low`, to the last up to `high`."""
         return np.frombuffer(b"".join(self._pages(low, high)), dtype)
+
+    def blocks(self, dtype: np.dtype[Any]) -> Iterator[Records]:
+        """All the rows, some pages at a time."""
+        for first in range(0, len(self.page_sizes), _BLOCK_PAGES):
+            yield np.frombuffer(b"".join(self._read(first, first + _BLOCK_PAGES)), dtype)
 
     def batch(self, schema: pa.Schema, first: int, last: int) -> pa.RecordBatch:
         """The rows from `first` to `last`, of a batch whose keys were its rows' numbers."""
@@ -60,7 +57,9 @@ class PagedTable:
 
     def _pages(self, low: int, high: int) -> list[pa.Buffer]:
         first, last = self.first_keys.searchsorted([low, high], side="right").tolist()
-        first = max(first - 1, 0)
+        return self._read(max(first - 1, 0), last)
+
+    def _read(self, first: int, last: int) -> list[pa.Buffer]:
         offsets = self.page_offsets[first : last + 1].tolist()
         begin, end = offsets[0], offsets[-1]
         content = self.content
@@ -74,3 +73,33 @@ class PagedTable:
             pa.decompress(data[start - begin : stop - begin], size, _CODEC)
             for (start, stop), size in zip(pairwise(offsets), sizes, strict=True)
         ]
+
+
+class PageWriter:
+    """Takes rows in the order of their keys, and keeps few of them in memory."""
+
+    def __init__(self, staging: str) -> None:
+        self._staging = staging
+        self._file: tuple[File, IO[bytes]] | None = None
+        self._pages: list[bytes] = []
+        self._facts: list[tuple[int, int, int]] = []
+
+    def add(self, rows: Records | pa.RecordBatch, keys: Integers) -> None:
+        for first in range(0, len(rows), _PAGE_ROWS):
+            part = rows[first : first + _PAGE_ROWS]
+            page = part.tobytes() if isinstance(part, np.ndarray) else part.serialize()
+            self._pages.append(pa.compress(page, _CODEC, asbytes=True))
+            self._facts.append((keys[first], len(self._pages[-1]), len(page)))
+        if not self._file and sum(map(len, self._pages)) > _INLINE_BYTES:
+            file = File.new_in(self._staging)
+            self._file = file, file.open("wb")
+        if self._file:
+            self._file[1].writelines(self._pages)
+            self._pages = []
+
+    def close(self) -> PagedTable:
+        keys, packed, sizes = np.array(self._facts, np.int64).reshape(-1, 3).T.copy()
+        if self._file:
+            self._file[1].close()
+        content = self._file[0] if self._file else b"".join(self._pages)
+        return PagedTable(content, keys, offsets_of(packed), sizes)

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from scipy import signal
+
+from jobs.studies.cleaning import cleaned, hum, power_under_hum, size_under_hum
+from tests.io.reading import noise, read
+from timearrow.simulate import simulate
+
+
+@pytest.mark.parametrize(
+    ("rate", "hertz", "points"),
+    [
+        (128, 60, 9000),
+        (200, 50, 9000),
+        (250, 50, 500),
+        (100, 60, 9000),
+        (256, 49.7, 9000),
+        (1000, 60, 30_000),
+    ],
+)
+@pytest.mark.parametrize("size", [1, 100])
+def test_drifting_hum_and_its_aliases_are_taken_out(rate, hertz, points, size):
+    x = noise(2, points) + 5000
+    humming = x + hum(points, rate, hertz, np.random.default_rng(0), size=size)
+    assert np.std(cleaned(humming, rate=rate) - x) < 0.3
+    facts = read(humming, rate=rate)
+    assert facts.series.mains_removed.tolist() == pytest.approx([hertz] * 2, abs=0.1)
+    assert f"Mains hum at {round(hertz)} Hz" in facts.notes
+
+
+@pytest.mark.parametrize("phi", [0, 0.95])
+@pytest.mark.parametrize(("count", "length"), [(2000, 500), (8, 50_000)])
+def test_series_without_hum_are_left_as_they_are(count, length, phi):
+    x = simulate("ar1", count=count, length=length, phi=phi)
+    x += 3 * np.sin(2 * np.pi * 10 * np.arange(length) / 250)  # The alias of 4 times 60 Hz.
+    np.testing.assert_array_equal(cleaned(x, rate=250, layout="rows"), x)
+
+
+def test_the_edge_of_a_filter_is_not_taken_for_hum():
+    x = signal.sosfiltfilt(signal.butter(12, 50, fs=250, output="sos"), noise(4, 30_000))
+    assert read(x, rate=250).series.mains_removed.isna().all()
+
+
+def test_hum_is_kept_on_request_and_without_a_rate():
+    x = noise(2, 5000) + hum(5000, 250, 50, np.random.default_rng(0))
+    np.testing.assert_array_equal(cleaned(x, rate=250, mains="keep"), x)
+    np.testing.assert_array_equal(cleaned(x), x)
+
+
+def test_harmonics_go_although_the_fundamental_was_notched():
+    x, seconds = noise(2, 9000), np.arange(9000) / 500
+    humming = x + np.sin(2 * np.pi * 100 * seconds) + np.sin(2 * np.pi * 150 * seconds + 1)
+    assert np.std(cleaned(humming, rate=500) - x) < 0.2
+
+
+def test_a_saturated_channel_stays_constant():
+    x = noise(2, 5000) + hum(5000, 250, 50, np.random.default_rng(0), size=5)
+    x[0, 1000:1500] = 9.0
+    assert (cleaned(x, rate=250)[0, 1000:1500] == 9).all()
+
+
+@pytest.mark.parametrize(("rate", "hertz"), [(250, 50), (128, 60)])
+def test_hum_is_not_reported_as_irreversibility(rate, hertz):
+    assert (
+        size_under_hum(rate, hertz, 3, 1.0, count=100, points=4000)["series"] <= 0.1
+    )  # Of only 100.
+    assert size_under_hum(rate, hertz, 3, 1.0, count=20, mains="keep")["series"] > 0.5
+
+
+def test_an_arrow_under_hum_is_still_found():
+    shares = power_under_hum(250, 50, count=8)
+    assert shares["found with hum"] >= 0.95 * shares["found clean"]
+    assert shares["forward with hum"] >= 0.95 * shares["forward clean"]
+
+
+def test_hum_is_found_in_real_recordings_that_have_it(data):
+    openbci = read(data / "eeg" / "openbci_v6_blinks_alpha.txt", window=500)
+    assert (openbci.series.mains_removed.dropna().round() == 60).sum() >= 8
+    frequencies, power = signal.welch(np.hstack(openbci.windows[:100]), 250, nperseg=500)
+    assert power[frequencies == 60] < np.median(power[abs(frequencies - 60) < 8])
+    assert read(data / "eeg" / "sleepedf_short_psg.edf").series.mains_removed.isna().all()

@@ -1,0 +1,106 @@
+"""Takes mains hum out, by least-squares fits of its lines in overlapping frames.
+
+Each line's amplitude and phase follow a polynomial within a frame, of the least degree that leaves
+a drifting line below the noise. Unlike a notch filter, the fit needs no padding at a piece's ends.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from math import factorial, pi, sqrt
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from timearrow.core.arrays import Floats
+from timearrow.core.limits import MIN_WINDOW_POINTS
+from timearrow.io.spans import Spans
+from timearrow.preprocess.filtering import Piece
+from timearrow.preprocess.mains_search import DRIFT, Line
+
+_FRAME_SECONDS, _MOST_FRAME_POINTS = 8.0, 2**14
+_MOST_DEGREE = 11
+_HOPS_IN_A_BLOCK = 4
+
+
+@dataclass(frozen=True)
+class HumRemoval:
+    rate: float
+    lines: tuple[Line, ...]
+
+    @property
+    def hop(self) -> int:
+        """Frames are twice this long, and each fades into the next."""
+        return int(min(_FRAME_SECONDS * self.rate, _MOST_FRAME_POINTS)) // 2
+
+    @property
+    def block(self) -> int:
+        return _HOPS_IN_A_BLOCK * self.hop
+
+    def __call__(self, piece: Piece, start: int, stop: int) -> Floats:
+        low, high = max(start - 2 * self.hop, 0), min(stop + self.hop, piece.length)
+        values = piece.read(low, high)
+        if piece.length < MIN_WINDOW_POINTS:
+            return values
+        hum = np.concatenate(
+            [
+                self._hum(values, low, piece.length, first, min(first + self.block, stop))
+                for first in range(start, stop, self.block)
+            ]
+        )
+        # A saturated or unplugged channel has no hum, and must stay constant.
+        flat = Spans.where(values[1:] == values[:-1], low - start)
+        for first, last in flat[flat.lengths >= MIN_WINDOW_POINTS - 1].pairs():
+            hum[max(first, 0) : max(last + 1, 0)] = 0
+        return values[start - low : stop - low] - hum
+
+    def _hum(self, values: Floats, low: int, length: int, start: int, stop: int) -> Floats:
+        """The hum in one block. `values` begin at `low` in a piece of this `length`."""
+        hop = self.hop
+        size = min(2 * hop, length)
+        basis, fit = _least_squares(self, size)
+        centres = np.arange(start, stop + hop, hop)
+        # A frame that would reach past an end of the piece is moved inside it.
+        firsts = np.clip(centres - hop, 0, length - size)
+        frames = sliding_window_view(values, size)[firsts - low]
+        fitted = (np.diff(frames) @ fit) @ basis
+        hum, rising = np.zeros(stop - start), _rising(hop)
+        for index, centre in enumerate(centres[:-1].tolist()):
+            count = min(hop, stop - centre)
+            old, new = (fitted[k, centre - firsts[k] :][:count] for k in (index, index + 1))
+            hum[centre - start :][:count] = old + rising[:count] * (new - old)
+        return hum
+
+
+@lru_cache(maxsize=4)
+def _rising(hop: int) -> Floats:
+    return np.sin(pi / 2 * (np.arange(hop) + 0.5) / hop) ** 2
+
+
+@lru_cache(maxsize=4)
+def _least_squares(removal: HumRemoval, size: int) -> tuple[Floats, Floats]:
+    """The waves of a frame, [wave, time], and the matrix from its differences to their weights.
+
+    The fit is to differences, so that an offset, a trend and slow waves do not leak into the hum.
+    """
+    seconds = (np.arange(size) - (size - 1) / 2) / removal.rate
+    polynomials = np.polynomial.legendre.legvander(seconds / seconds[-1], _MOST_DEGREE).T
+    waves = []
+    for line in removal.lines:
+        phase = 2 * pi * line.mains * line.harmonic * seconds
+        envelopes = polynomials[: _degree(line, size / removal.rate) + 1]
+        waves += [envelopes * np.cos(phase), envelopes * np.sin(phase)]
+    basis = np.concatenate(waves)
+    steps = np.diff(basis)
+    steps -= steps.mean(axis=1, keepdims=True)
+    # Two harmonics can have the same alias, so some waves repeat others.
+    return basis, steps.T @ np.linalg.pinv(steps @ steps.T, rcond=1e-9, hermitian=True)
+
+
+def _degree(line: Line, seconds: float) -> int:
+    """By the error of a Chebyshev series for a phase that drifts as fast as the mains may."""
+    half_turn = pi * DRIFT * line.harmonic * seconds / 2
+    for degree in range(_MOST_DEGREE):
+        error = 2 * half_turn ** (degree + 1) / factorial(degree + 1)
+        if error * sqrt(line.strength * seconds) < 2:
+            return degree
+    return _MOST_DEGREE

@@ -1,0 +1,169 @@
+"""Finds the lines that mains hum and its harmonics leave in the spectra of some channels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+from scipy.special import gammainccinv
+
+from timearrow.core.arrays import Floats, Integers
+from timearrow.io.binary import BLOCK_CELLS
+from timearrow.io.source import Samples, take
+from timearrow.io.spans import Spans, offsets_of, run_starts
+
+MAINS_HERTZ = (50, 60)
+# How far the mains frequency wanders, in Hz.
+DRIFT = 0.06
+_MOST_HARMONICS = 40
+# An amplifier's clock may be off by this share, which moves the line as much.
+_CLOCK_ERROR = 0.01
+# An alias below this many Hz cannot be told from slow drift, and does no harm.
+_LOWEST_ALIAS = 1.5
+_FRAME_SECONDS, _MOST_FRAME_POINTS, _LEAST_FRAME_POINTS = 4.0, 2**16, 64
+_MOST_FRAMES = 32
+# The bins on each side of a line that show the level of the noise.
+_NEAR, _FAR = 5, 13
+# The chance that one bin of noise alone is taken for a line, in any of the channels.
+_FALSE_ALARMS = 1e-6
+# The level of the noise is itself uncertain, and a broad peak is not hum.
+_SAFETY, _LEAST_RATIO = 1.3, 3.0
+
+
+class Line(NamedTuple):
+    mains: float
+    """The fundamental, in Hz."""
+    harmonic: int
+    strength: float
+    """Its power over that of the noise in a band 1 Hz wide, in the channel where that is most."""
+
+
+class _Peaks(NamedTuple):
+    """Each array has an entry for each bin of a spectrum, and holds the most of any channel."""
+
+    ratio: Floats
+    """The power over that of the bins beside it."""
+    evidence: Floats
+    """That ratio over the least that counts as a line."""
+    bin_hertz: float
+    rate: float
+
+    def near(self, hertz: float, reach: float) -> tuple[float, float, float]:
+        """Where the highest peak near a true frequency is, with its ratio and its evidence."""
+        size = round(self.rate / self.bin_hertz)
+        edges = np.array([hertz - reach, hertz + reach]) / self.bin_hertz
+        bins = np.arange(round(edges[0]) - 1, round(edges[1]) + 2)
+        aliases = np.abs((bins + size // 2) % size - size // 2)
+        best = 1 + self.evidence[aliases[1:-1]].argmax()
+        before, peak, after = np.log(self.ratio[aliases[best - 1 : best + 2]] + 1e-30)
+        shift = np.clip((after - before) / max(4 * peak - 2 * (before + after), 1e-9), -0.5, 0.5)
+        found = aliases[best]
+        return (bins[best] + shift) * self.bin_hertz, self.ratio[found], self.evidence[found]
+
+
+def find_lines(
+    samples: Samples, pieces: Spans, series: Integers, rate: float, forced: int | None
+) -> tuple[Line, ...]:
+    """The lines in any of these unbroken pieces. `series` says whose each is, in rising order.
+
+    A `forced` fundamental is among them even if it cannot be seen. The frames that are looked at
+    lie alike from both ends of a piece, so a reversed series has the very same lines.
+    """
+    peaks, lines = _spectral_peaks(samples, pieces, series, rate), []
+    for nominal in [forced] if forced else MAINS_HERTZ:
+        mains = _fundamental(peaks, nominal) if peaks else None
+        if peaks and (mains or forced):
+            lines += _harmonics(peaks, mains or nominal)
+        if forced and not any(line.harmonic == 1 for line in lines):
+            lines.insert(0, Line(mains or nominal, 1, 1.0))
+    return tuple(line for line in lines if _alias(line.mains * line.harmonic, rate) > _LOWEST_ALIAS)
+
+
+def _fundamental(peaks: _Peaks, nominal: int) -> float | None:
+    # A recording's maker may have taken out the fundamental and left its harmonics.
+    for harmonic in (1, 2, 3):
+        if harmonic == 1 or harmonic * nominal <= peaks.rate / 2:
+            reach = _CLOCK_ERROR * nominal if harmonic == 1 else 2 * harmonic * DRIFT
+            hertz, _, evidence = peaks.near(harmonic * nominal, reach)
+            if evidence > 1:
+                is_nominal = abs(hertz - harmonic * nominal) < max(
+                    2 * DRIFT * harmonic, peaks.bin_hertz / 4
+                )
+                return nominal if is_nominal else round(hertz / harmonic, 2)
+    return None
+
+
+def _harmonics(peaks: _Peaks, mains: float) -> list[Line]:
+    lines: list[Line] = []
+    for harmonic in range(1, _MOST_HARMONICS + 1):
+        hertz = mains * harmonic
+        _, ratio, evidence = peaks.near(hertz, harmonic * DRIFT)
+        # High aliases fall almost anywhere, and would take a rhythm of the signal for hum.
+        if evidence > 1 and (hertz < peaks.rate / 2 or harmonic <= 7):
+            # Rounded, so that rounding errors in the spectrum cannot change the filter.
+            lines.append(Line(mains, harmonic, 2.0 ** np.ceil(np.log2(ratio * peaks.bin_hertz))))
+    return lines
+
+
+def _alias(hertz: float, rate: float) -> float:
+    return abs((hertz + rate / 2) % rate - rate / 2)
+
+
+def _spectral_peaks(
+    samples: Samples, pieces: Spans, series: Integers, rate: float
+) -> _Peaks | None:
+    """From Welch's spectrum of each series. None if the pieces are too short to show a line."""
+    lengths = np.sort(pieces.lengths)
+    typical = lengths[np.searchsorted(lengths.cumsum(), lengths.sum() / 2)]
+    size = int(min(_FRAME_SECONDS * rate, _MOST_FRAME_POINTS, typical - 1)) // 2 * 2
+    if size < max(_LEAST_FRAME_POINTS, rate / 4):
+        return None
+    is_long = pieces.lengths > size
+    pieces, series = pieces[is_long], np.unique(series[is_long], return_inverse=True)[1]
+    points = np.bincount(series, pieces.lengths).astype(float)
+    starts, owners = _frames(pieces, series, size + 1, points)
+    frames = np.minimum(np.bincount(owners), points / size)
+    chance = gammainccinv(frames, _FALSE_ALARMS / len(frames)) / frames
+    # With few frames, the geometric mean of the bins beside a line lies below their level.
+    least = np.maximum(_SAFETY * chance * np.exp(1 / frames), _LEAST_RATIO)
+
+    ratio, evidence = np.zeros((2, size // 2 + 1))
+    taper, at_once = np.hanning(size + 2)[1:-1], max(BLOCK_CELLS // (8 * size), 1)
+    edges = offsets_of(np.bincount(owners))
+    firsts = np.unique(owners[::at_once])
+    for first, stop in zip(firsts, [*firsts[1:], len(frames)], strict=True):
+        power = np.zeros((stop - first, len(ratio)))
+        for low in range(edges[first], edges[stop], at_once):
+            some = slice(low, min(low + at_once, edges[stop]))
+            values = take(samples, Spans(starts[some], starts[some] + size + 1))
+            # Differences flatten a steep spectrum, whose slow part would leak into the rest.
+            spectra = fft.rfft(np.diff(values.reshape(-1, size + 1)) * taper)
+            runs = run_starts(owners[some])
+            power[owners[some][runs] - first] += np.add.reduceat(np.abs(spectra) ** 2, runs)
+        ratios = _over_surroundings(power)
+        ratio = np.fmax(ratio, ratios.max(axis=0))
+        evidence = np.fmax(evidence, (ratios / least[first:stop, None]).max(axis=0))
+    return _Peaks(ratio, evidence, rate / size, rate)
+
+
+def _frames(
+    pieces: Spans, series: Integers, size: int, points: Floats
+) -> tuple[Integers, Integers]:
+    """Where each frame starts, and whose it is. Each has its mirror image in the same piece."""
+    share = np.minimum(1 / size, _MOST_FRAMES / points[series])
+    halves = np.ceil(pieces.lengths * share / 2).astype(np.int64)
+    ranks = Spans(np.zeros_like(halves), halves)
+    piece = ranks.owners()
+    shift = ranks.positions() * (pieces.lengths - size)[piece] // (2 * halves - 1)[piece]
+    starts = np.concatenate([pieces.start[piece] + shift, pieces.stop[piece] - size - shift])
+    starts, kept = np.unique(starts, return_index=True)
+    return starts, np.tile(series[piece], 2)[kept]
+
+
+def _over_surroundings(power: Floats) -> Floats:
+    """Each bin over the higher of its two sides, so that the edge of a filter is no line."""
+    floor = 1e-14 * power.max(axis=1, keepdims=True) + 1e-300
+    levels = np.pad(np.log(power + floor), ((0, 0), (_FAR + 1, _FAR)), "reflect")
+    totals, width = levels.cumsum(axis=1), _FAR + 1 - _NEAR
+    sides = (totals[:, width:] - totals[:, :-width]) / width
+    beside = np.maximum(sides[:, : power.shape[1]], sides[:, -power.shape[1] :])
+    return np.asarray(np.exp(levels[:, _FAR + 1 : -_FAR] - beside))

@@ -1,0 +1,118 @@
+"""`--reference`: takes the mean of some channels from every EEG channel."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from timearrow.core.arrays import Floats, Integers
+from timearrow.core.errors import InputError
+from timearrow.core.wording import listing
+from timearrow.io.binary import block_length, stage
+from timearrow.io.source import Samples, Source, matching, rates_of, take
+from timearrow.io.spans import Spans
+from timearrow.preprocess.breaks import Unbroken, find_unbroken
+from timearrow.preprocess.settings import InputSettings
+
+
+@dataclass(frozen=True)
+class Referenced:
+    samples: Samples
+    channels: Spans
+    """Where the EEG channels lie on the axis."""
+    reference: Samples
+
+    def read(self, start: int, stop: int) -> Floats:
+        values = self.samples.read(start, stop)
+        parts, _, channel = Spans.one(start, stop).within(self.channels)
+        for (low, high), base in zip(parts.pairs(), self.channels.start[channel], strict=True):
+            values[low - start : high - start] -= self.reference.read(low - base, high - base)
+        return values
+
+
+def rereference(
+    source: Source, chosen: Integers, unbroken: Unbroken, settings: InputSettings, staging: str
+) -> tuple[Source, Unbroken]:
+    """The reference is taken over all of the input's channels, whichever of them are chosen.
+
+    Where one of its channels is missing or bad, it is the mean of the others. That is a step in
+    every EEG channel, so their pieces end there.
+    """
+    eeg = _eeg_channels(source)
+    members = eeg if settings.reference == "average" else _named(source, str(settings.reference))
+    _require_one_clock(source, np.union1d(eeg, members))
+    extents, usable = source.extents[members], find_unbroken(source, members, settings)
+    length = int(extents.lengths[0])
+
+    def means(start: int) -> Floats:
+        block = Spans(
+            extents.start + start, np.minimum(extents.start + start + width, extents.stop)
+        )
+        parts, channel, _ = block.within(usable.pieces)
+        shift = (np.arange(len(members)) * block.lengths[0] - block.start)[channel]
+        is_usable = np.zeros(block.lengths.sum(), bool)
+        for low, high in Spans(parts.start + shift, parts.stop + shift).pairs():
+            is_usable[low:high] = True
+        is_usable = is_usable.reshape(len(members), -1)
+        values = take(source.samples, block).reshape(is_usable.shape)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(values.sum(axis=0, where=is_usable) / is_usable.sum(axis=0))[None]
+
+    width = block_length(len(members))
+    reference = stage(map(means, range(0, length, width)), 1, staging)
+    base = extents.start[usable.series]
+    covered = Spans(usable.pieces.start - base, usable.pieces.stop - base)
+    edges = np.union1d(covered.start, covered.stop)
+    steady, _, _ = Spans.between(edges).within(covered.merged())
+
+    is_eeg = np.isin(chosen, eeg)
+    bases, others = source.extents.start[chosen[is_eeg], None], source.extents[chosen[~is_eeg]]
+    allowed = Spans.chain(
+        [Spans((bases + steady.start).ravel(), (bases + steady.stop).ravel()), others]
+    )
+    samples = Referenced(source.samples, source.extents[eeg], reference)
+    to = (
+        f"the average of {len(members):,}"
+        if settings.reference == "average"
+        else settings.reference
+    )
+    notes = (*source.notes, f"The EEG channels are referenced to {to}.")
+    return replace(source, samples=samples, notes=notes), unbroken.within(allowed)
+
+
+def _eeg_channels(source: Source) -> Integers:
+    """In an array or a table that names no kind of channel, every series counts."""
+    types = source.series["type"]
+    is_eeg = np.asarray(pc.equal(types, "eeg"))
+    if not is_eeg.any() and pc.unique(types).to_pylist() == ["misc"]:
+        is_eeg = ~is_eeg
+    if is_eeg.sum() < 2:
+        raise InputError(
+            f"--reference needs two or more EEG channels, and it has {is_eeg.sum()}; its types are "
+            f"{listing(pc.unique(types).to_pylist())}"
+        )
+    return np.flatnonzero(is_eeg)
+
+
+def _named(source: Source, reference: str) -> Integers:
+    names, found = source.series["series"].to_pylist(), []
+    for name in [reference] if reference in names else reference.split(","):
+        if not (matches := matching(names, name.strip())):
+            raise InputError(
+                f"--reference: it has no channel {name.strip()!r}; give `average`, or one of "
+                f"{listing(names, 20)}"
+            )
+        found += matches
+    return np.unique(found)
+
+
+def _require_one_clock(source: Source, channels: Integers) -> None:
+    series, extents = source.series.take(channels), source.extents[channels]
+    facts = [extents.lengths, rates_of(series), series["unit"].dictionary_encode("encode").indices]
+    if source.clock and extents.lengths.all():
+        facts += [times for times in source.clock.at(extents.start) if times is not None]
+    if source.unrelated or any(len(np.unique(fact)) > 1 for fact in facts):
+        raise InputError(
+            "--reference needs channels that were sampled together, but "
+            f"{listing(series['series'].to_pylist())} differ in start, length, rate or unit"
+        )
