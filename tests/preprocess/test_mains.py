@@ -74,8 +74,10 @@ def test_an_arrow_under_hum_is_still_found():
 
 
 def test_hum_is_found_in_real_recordings_that_have_it(data):
-    openbci = read(data / "eeg" / "openbci_v6_blinks_alpha.txt", window=500)
-    assert (openbci.series.mains_removed.dropna().round() == 60).sum() >= 8
-    frequencies, power = signal.welch(np.hstack(openbci.windows[:100]), 250, nperseg=500)
-    assert power[frequencies == 60] < np.median(power[abs(frequencies - 60) < 8])
+    openbci = read(data / "eeg" / "openbci_v6_blinks_alpha.txt")
+    assert openbci.series.mains_removed.dropna().tolist() == [60] * 8
+    for channel in openbci.windows[:8]:  # Its hum swells and fades as the wearer moves.
+        frequencies, power = signal.welch(channel, 250, nperseg=1000)
+        beside = power[abs(frequencies - 60) < 8]
+        assert beside.max() < 5 * np.median(beside)
     assert read(data / "eeg" / "sleepedf_short_psg.edf").series.mains_removed.isna().all()

@@ -16,7 +16,7 @@ _HAMMING_LENGTH = 3.3
 _LEAST_BLOCK = 4096
 # The Hilbert transform of a band-pass has tails that fall with the cube of time. They are kept for
 # this many lengths of the filter on each side.
-_HILBERT_LENGTHS = 8
+_HILBERT_LENGTHS = 16
 
 
 @dataclass(frozen=True)

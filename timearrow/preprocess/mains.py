@@ -11,14 +11,19 @@ from math import factorial, pi, sqrt
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from timearrow.core.arrays import Floats
+from timearrow.core.arrays import Floats, Integers
 from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.io.spans import Spans
-from timearrow.preprocess.filtering import Piece
-from timearrow.preprocess.mains_search import DRIFT, Line
+from timearrow.preprocess.filtering import Filtered, Piece
+from timearrow.io.source import Samples
+from timearrow.preprocess.mains_search import DRIFT, Line, find_lines, with_breadths
 
 _FRAME_SECONDS, _MOST_FRAME_POINTS = 8.0, 2**14
 _MOST_DEGREE = 11
+# With the highest degree, frames this long take out about 2 Hz on each side of a line.
+_BROAD_FRAME_SECONDS = 2.0
+# Only a line this strong stands above the noise away from its own frequency.
+_LEAST_BROAD_STRENGTH = 500
 _HOPS_IN_A_BLOCK = 4
 
 
@@ -30,7 +35,9 @@ class HumRemoval:
     @property
     def hop(self) -> int:
         """Frames are twice this long, and each fades into the next."""
-        return int(min(_FRAME_SECONDS * self.rate, _MOST_FRAME_POINTS)) // 2
+        is_broad = any(line.is_broad for line in self.lines)
+        seconds = _BROAD_FRAME_SECONDS if is_broad else _FRAME_SECONDS
+        return int(min(seconds * self.rate, _MOST_FRAME_POINTS)) // 2
 
     @property
     def block(self) -> int:
@@ -71,6 +78,17 @@ class HumRemoval:
         return hum
 
 
+def hum_removal(
+    samples: Samples, pieces: Spans, series: Integers, rate: float, forced: int | None, staging: str
+) -> HumRemoval | None:
+    """The filter for these pieces, if they need one. The arguments are those of `find_lines`."""
+    lines = find_lines(samples, pieces, series, rate, forced)
+    if any(line.strength > _LEAST_BROAD_STRENGTH for line in lines):
+        narrow = Filtered.of(samples, [HumRemoval(rate, lines)], pieces, 0 * series, staging)
+        lines = with_breadths(lines, narrow, pieces, series, rate)
+    return HumRemoval(rate, lines) if lines else None
+
+
 @lru_cache(maxsize=4)
 def _rising(hop: int) -> Floats:
     return np.sin(pi / 2 * (np.arange(hop) + 0.5) / hop) ** 2
@@ -98,6 +116,8 @@ def _least_squares(removal: HumRemoval, size: int) -> tuple[Floats, Floats]:
 
 def _degree(line: Line, seconds: float) -> int:
     """By the error of a Chebyshev series for a phase that drifts as fast as the mains may."""
+    if line.is_broad:
+        return min(_MOST_DEGREE, round(_MOST_DEGREE * seconds / _BROAD_FRAME_SECONDS))
     half_turn = pi * DRIFT * line.harmonic * seconds / 2
     for degree in range(_MOST_DEGREE):
         error = 2 * half_turn ** (degree + 1) / factorial(degree + 1)

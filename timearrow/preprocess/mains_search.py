@@ -35,6 +35,8 @@ class Line(NamedTuple):
     harmonic: int
     strength: float
     """Its power over that of the noise in a band 1 Hz wide, in the channel where that is most."""
+    is_broad: bool = False
+    """Whether its size changes within seconds, as it does when electrodes move."""
 
 
 class _Peaks(NamedTuple):
@@ -76,6 +78,17 @@ def find_lines(
         if forced and not any(line.harmonic == 1 for line in lines):
             lines.insert(0, Line(mains or nominal, 1, 1.0))
     return tuple(line for line in lines if _alias(line.mains * line.harmonic, rate) > _LOWEST_ALIAS)
+
+
+def with_breadths(
+    lines: tuple[Line, ...], cleaned: Samples, pieces: Spans, series: Integers, rate: float
+) -> tuple[Line, ...]:
+    """Marks the lines beside which a peak is left, once they have been taken out as narrow."""
+    peaks = _spectral_peaks(cleaned, pieces, series, rate)
+    return tuple(
+        line._replace(is_broad=bool(peaks and peaks.near(line.mains * line.harmonic, 1.0)[2] > 1))
+        for line in lines
+    )
 
 
 def _fundamental(peaks: _Peaks, nominal: int) -> float | None:

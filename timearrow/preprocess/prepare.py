@@ -91,21 +91,20 @@ def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
     is_fast = rates > 0 if forced else rates >= _LEAST_RATE_FOR_HUM
     if not is_fast.any():
         return prepared
-    from timearrow.preprocess.mains import HumRemoval
-    from timearrow.preprocess.mains_search import find_lines
+    from timearrow.preprocess.mains import hum_removal
 
     types = prepared.series["type"].dictionary_encode().indices.to_numpy()
     pieces, owners = prepared.unbroken.pieces, prepared.unbroken.series
-    filters: list[Filter] = []
+    samples, filters = prepared.source.samples, list[Filter]()
     which, removed = np.full(len(rates), -1), np.full(len(rates), np.nan)
     for kind, rate in np.unique(np.column_stack([types, rates])[is_fast], axis=0).tolist():
         members = (types == kind) & (rates == rate)
         if rate < _LEAST_RATE_FOR_HUM or not (own := members[owners]).any():
             continue
-        if lines := find_lines(prepared.source.samples, pieces[own], owners[own], rate, forced):
+        if removal := hum_removal(samples, pieces[own], owners[own], rate, forced, staging):
             which[members] = len(filters)
-            removed[members] = max(lines, key=lambda line: line.strength).mains
-            filters.append(HumRemoval(rate, lines))
+            removed[members] = max(removal.lines, key=lambda line: line.strength).mains
+            filters.append(removal)
     if not filters:
         return prepared
     hertz = " and ".join(f"{hertz:g}" for hertz in np.unique(removed[which >= 0].round()))
