@@ -68,7 +68,7 @@ def test_resampled_windows_keep_their_times_and_trials():
     assert reading.places.trial.tolist() == [1, 1, 3, 3]
     assert reading.windows[1] == pytest.approx(np.sin(3 + np.arange(100) / 100), abs=1e-3)
     facts = reading.series.loc["x", ["rate", "points", "declared_filter"]]
-    assert facts.tolist() == [100, 800, "resampled to 100 Hz"]
+    assert facts.tolist() == [100, 800, "resampled from 250 to 100 Hz"]
 
 
 @pytest.mark.parametrize(

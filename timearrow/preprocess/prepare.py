@@ -133,9 +133,13 @@ def _resampled(prepared: Prepared, wanted: float, staging: str) -> Prepared:
     missing = points - np.bincount(old.series, pieces.lengths, len(points)).astype(np.int64)
     kept = pieces.lengths > 0
     unbroken = Unbroken(pieces[kept], old.series[kept], missing, old.notes)
-    done = f"resampled to {wanted:g} Hz"
+    distinct, which = np.unique(rates, return_inverse=True)
+    done = pa.array([f"resampled from {rate:.6g} to {wanted:g} Hz" for rate in distinct]).take(
+        which
+    )
+    note = f"Resampled to {wanted:g} Hz."
     prepared = replace(prepared, bases=axis.bases[:-1], unbroken=unbroken, new_axis=axis)
-    prepared = prepared.with_source(f"Filtered: {done}.", samples=new, clock=source.clock and new)
+    prepared = prepared.with_source(note, samples=new, clock=source.clock and new)
     return _declared(prepared.with_facts(points=points, rate=rates * axis.up / axis.down), done)
 
 
@@ -149,7 +153,7 @@ def _filtered(
     return prepared.with_source(note, samples=samples)
 
 
-def _declared(prepared: Prepared, done: str) -> Prepared:
+def _declared(prepared: Prepared, done: str | pa.Array) -> Prepared:
     before = prepared.series["declared_filter"]
     joined = pc.binary_join_element_wise(before, done, "; ", null_handling="skip")
     return prepared.with_facts(declared_filter=joined)
