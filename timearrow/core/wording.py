@@ -1,8 +1,8 @@
 """Phrases that the messages of several packages share."""
 
 import re
-from collections.abc import Sequence
-from posixpath import basename
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def listing(names: Sequence[object], most: int = 8) -> str:
@@ -15,11 +15,31 @@ def count_of(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
-def first_and_more(sources: list[str]) -> str:
-    return basename(sources[0]) + (f" and {len(sources) - 1:,} more" if sources[1:] else "")
+def short_names(sources: Iterable[str]) -> dict[str, str]:
+    """Each input's file name, after as many of its folders as tell it from all the others."""
+    names: dict[str, str] = {}
+    alike, depth = {source: source.split("/") for source in sources}, 1
+    while alike:
+        tails = {source: "/".join(steps[-depth:]) for source, steps in alike.items()}
+        counts = Counter(tails.values())
+        names |= tails
+        alike = {source: steps for source, steps in alike.items() if counts[tails[source]] > 1}
+        depth += 1
+    return names
+
+
+def first_and_more(sources: Sequence[str], names: Mapping[str, str] | None = None) -> str:
+    """The first input's short name and a count of the rest. `names` are the whole folder's."""
+    first = (names or short_names(sources))[sources[0]]
+    return first + (f" and {len(sources) - 1:,} more" if len(sources) > 1 else "")
 
 
 def without_secrets(text: str) -> str:
-    """The text with the passwords and query strings of its URLs left out."""
+    """The text with the passwords and queries of its URLs left out.
+
+    Any value in a query may be a secret. Only on the web is a ? with no = after it sure to begin a
+    query: elsewhere it may be a glob.
+    """
     text = re.sub(r"(?<=://)[^/\s]*@", "", text)
+    text = re.sub(r"(https?://[^\s?]+)\?[^\s'\"]*", r"\1", text)
     return re.sub(r"(://[^\s?]+)\?[^\s'\"]*=[^\s'\"]*", r"\1", text)
