@@ -37,7 +37,7 @@ def test_the_band_pass_is_mnes(channels, band):
 
 def test_the_envelope_is_that_of_scipys_hilbert_transform(channels):
     # Faded at both ends, since SciPy's transform wraps around.
-    faded = channels * signal.windows.tukey(channels.shape[1], 0.3)
+    faded = signal.detrend(channels) * signal.windows.tukey(channels.shape[1], 0.3)
     band = mne.filter.filter_data(faded, RATE, 8, 12, verbose="error")
     found = cleaned(faded, rate=RATE, band=(8, 12), envelope=True)
     assert_agree(found, np.abs(signal.hilbert(band)), edge=5000)

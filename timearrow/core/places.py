@@ -75,5 +75,9 @@ class SourceFacts:
     source: Annotated[str, "The input's resolved path or URL."]
     status: Annotated[str, "`ok` or `failed`."]
     error: Annotated[str | None, "Why it failed."]
-    notes: Annotated[str | None, "What was decided or left out in reading it, a note a line."]
+    notes: Annotated[
+        str | None,
+        "What was decided or left out in reading it, its copies, and whether an older method "
+        "scored it; a note a line.",
+    ]
     series_count: Annotated[int, "Rows in `series`."]
