@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from posixpath import basename
 from typing import Any
 
 from timearrow.analyses.base import Analysis, Tables
 from timearrow.analyses.registry import ANALYSES
 from timearrow.core.folder_names import SOURCES
+from timearrow.core.wording import short_names
 
 _MOST_INPUTS = 8
 
@@ -16,13 +16,15 @@ def answer(results: Tables) -> Iterator[str]:
     if not results.counts["scored"]:
         return
     analyses = [analysis for analysis in ANALYSES if analysis.name in results.methods]
-    sources = [row for row in results.read(SOURCES).to_pylist() if row["scored"]]
+    rows = results.read(SOURCES).to_pylist()
+    sources = [row for row in rows if row["scored"]]
     if len(sources) > _MOST_INPUTS:
         yield from _sentence(analysis.describe_inputs(sources) for analysis in analyses)
     else:
+        names = short_names([row["source"] for row in rows])
         for row in sources:
             if verdict := verdict_on(row, analyses, alone=len(sources) == 1):
-                yield f"{basename(row['source'])} {verdict}."
+                yield f"{names[row['source']]} {verdict}."
     if results.counts["series"] > 1:
         yield from _sentence(analysis.describe_series(results.counts) for analysis in analyses)
     for analysis in analyses:
