@@ -12,7 +12,7 @@ import pytest
 
 from tests.io.reading import noise, read
 from timearrow import InputError
-from timearrow.io.recordings import edf
+from timearrow.io.recordings import edf_records
 
 CHANNELS = (("Cz", 100), ("Resp", 10), ("Cz", 100), ("Status", 100))
 
@@ -67,7 +67,7 @@ def test_channels_match_edfio_at_their_own_rates(tmp_path, name):
 def test_a_remote_recording_is_regrouped_without_change(tmp_path, monkeypatch, name):
     path = write_edf(tmp_path / name, [(2, 3, "T0")])
     expected = read(path, window=70, events="T0")
-    monkeypatch.setattr(edf, "_VIEW_BYTES", 700)
+    monkeypatch.setattr(edf_records, "_VIEW_BYTES", 700)
     fsspec.filesystem("memory").pipe(str(path), path.read_bytes())
     remote = read(f"memory://{path}", window=70, events="T0", task_points=100)
     remote.assert_values(expected.values)

@@ -1,12 +1,12 @@
 """BIDS names and side files."""
 
-import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from posixpath import basename, dirname
 
-from timearrow.core.errors import InputError
+from timearrow.io.channel_types import NOT_SIGNALS
 from timearrow.io.files import File
 from timearrow.io.source import Annotation
 
@@ -17,7 +17,6 @@ _SIDE_FILE = re.compile(
     r"|beh|physio|stim|headshape|markers))\.(tsv|txt|sqd)(\.gz)?"
 )
 _SIDES = ("events", "channels")
-_NOT_SIGNALS = {"TRIG", "SYSCLOCK"}
 
 
 def is_side_file(name: str) -> bool:
@@ -51,42 +50,43 @@ def _pairs(name: str) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
+class EventsFile(File):
+    """The one of an input's side files that holds its events."""
+
+    was_named: bool = False
+    """By `--events-file`, rather than found beside the input."""
+
+
+@dataclass(frozen=True)
+class EventList:
+    """The contents of an `EventsFile`."""
+
+    name: str
+    annotations: Sequence[Annotation] = ()
+    began: datetime | None = None
+    """The time that onsets count from, if the file has a clock of its own."""
+    in_samples: bool = False
+    """Whether onsets count samples from the start of the recording, as MNE's events do."""
+    was_named: bool = False
+    problem: str | None = None
+    """Why a file that was found beside the input could not be read."""
+
+
+@dataclass(frozen=True)
 class SideFacts:
-    events: list[Annotation] | None = None
-    left_out: set[str] = field(default_factory=set)
-    """Channels that are marked bad or carry triggers."""
+    events: EventList | None = None
+    bad: set[str] = field(default_factory=set)
+    """The channels that are marked bad."""
+    types: dict[str, str] = field(default_factory=dict)
+    """By channel, in MNE's words."""
+
+    @property
+    def left_out(self) -> set[str]:
+        """The channels that are marked bad or hold no signal."""
+        return self.bad | {name for name, kind in self.types.items() if kind in NOT_SIGNALS}
 
 
 def read_sides(sides: Sequence[File]) -> SideFacts:
-    events, channels = (_nearest(sides, side) for side in _SIDES)
-    try:
-        return SideFacts(
-            None if events is None else [_event(row) for row in events if row["onset"] != "n/a"],
-            {
-                row["name"]
-                for row in channels or ()
-                if row.get("status", "").lower() == "bad"
-                or row.get("type", "").upper() in _NOT_SIGNALS
-            },
-        )
-    except (KeyError, ValueError) as error:
-        names = " or ".join(side.name for side in sides if side.name.endswith(".tsv"))
-        raise InputError(
-            f"{names} lacks a column or a number that BIDS requires: {error}"
-        ) from None
+    from timearrow.io.recordings import sidecars
 
-
-def _nearest(sides: Sequence[File], side: str) -> list[dict[str, str]] | None:
-    for file in sides:
-        if file.name.endswith(f"{side}.tsv"):
-            with file.open() as stream:
-                lines = stream.read().decode("utf-8-sig", "replace").splitlines()
-            rows = csv.DictReader(filter(str.strip, lines), delimiter="\t", restval="")
-            return [{key.strip(): row[key].strip() for key in row if key} for row in rows]
-    return None
-
-
-def _event(row: dict[str, str]) -> Annotation:
-    known = {key: value for key, value in row.items() if value not in ("n/a", "")}
-    label = known.get("trial_type") or known.get("value") or "event"
-    return Annotation(float(row["onset"]), float(known.get("duration", 0)), label)
+    return sidecars.read_sides(sides)

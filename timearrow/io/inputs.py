@@ -40,6 +40,12 @@ class Input:
     sides: tuple[File, ...] = field(default=(), compare=False)
     data: Any = field(default=None, compare=False, repr=False)
 
+    @property
+    def context(self) -> str:
+        """Whatever changes its rows and is in none of its files, as text."""
+        entities = bids.entities_of(self.file.name) if self.file else {}
+        return repr(sorted(entities.items())) if entities else ""
+
 
 def find_inputs(
     inputs: Any, exclude: str | os.PathLike[str] | None = None, settings: ReadSettings | None = None
@@ -172,7 +178,12 @@ class _Finder:
             sides = {p: i for p in candidates if (i := self._entry(fs, p)) is not None}
         parts = fs.find(path, detail=True) if info["type"] == "directory" else {path: info}
         fingerprint = fingerprint_of(fs, parts | sides)
-        return Input(source_of(named, file), fingerprint, file, tuple(File(fs, p) for p in sides))
+        return Input(
+            source_of(named, file),
+            fingerprint,
+            file,
+            tuple((bids.EventsFile if p.endswith("events.tsv") else File)(fs, p) for p in sides),
+        )
 
     def _entry(self, fs: AbstractFileSystem, path: str) -> dict[str, Any] | None:
         try:

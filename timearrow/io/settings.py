@@ -2,11 +2,25 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from timearrow.core.limits import MAX_WINDOW_POINTS
-from timearrow.core.settings import Extent, Settings, Texts, as_tuple
+from timearrow.core.settings import CommaSeparated, Extent, Settings, Texts, as_tuple
 from timearrow.io.table_settings import TableSettings
+
+_OPTICAL = ("hbo", "hbr", "fnirs_cw_amplitude", "fnirs_od", "fnirs_fd_ac_amplitude")
+BRAIN_TYPES = ("eeg", "mag", "grad", "seeg", "ecog", "dbs", "csd", *_OPTICAL, "fnirs_fd_phase")
+_OTHER_TYPES = ("eog", "ecg", "emg", "resp", "temperature", "gsr", "bio", "eyegaze", "pupil")
+_TYPES = (*BRAIN_TYPES, *_OTHER_TYPES, "misc", "dipole", "ref_meg", "chpi", "gof")
+
+
+def _types(given: tuple[str, ...]) -> tuple[str, ...]:
+    types = {kind.lower() for kind in given}
+    if "meg" in types:
+        types = (types - {"meg"}) | {"mag", "grad"}
+    if not types <= set(_TYPES):
+        raise ValueError(f"give types from meg, {', '.join(_TYPES)}")
+    return tuple(sorted(types))
 
 
 def _conditions(value: Any) -> Any:
@@ -29,6 +43,9 @@ class _Selection(Settings):
 
     series: Texts = ()
     """Read only the series with this name or matching this glob. Repeatable."""
+
+    types: Annotated[tuple[str, ...], CommaSeparated, AfterValidator(_types)] = ()
+    """Read only channels of these types, named as in MNE: eeg,mag. By default, all signals."""
 
     events: Annotated[dict[str, str], BeforeValidator(_conditions)] | None = None
     """Cut windows inside these events only, and name their conditions: T0=rest,T1=task."""

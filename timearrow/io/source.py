@@ -45,6 +45,8 @@ class Annotation(NamedTuple):
     onset: float
     duration: float
     label: str
+    channels: tuple[str, ...] = ()
+    """The channels that it is about, if not all."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Events:
     bases: Integers
     rates: Floats
     """For each channel, its samples in one unit of the time line."""
+    trial_labels: pa.Array | None = None
+    """For each event, a map of whatever else is known about it, such as a reaction time."""
 
     def spans(self, channels: Integers) -> Spans:
         """Every event in each of these channels in turn."""
@@ -88,6 +92,9 @@ class Source:
     """Whether the events are separate pieces of data, which no window may ever span."""
     unrelated: bool = False
     """Whether the series are known to be separate observations, not simultaneous channels."""
+    recordings: pa.Array | None = None
+    """For each series, the name of its recording, if the input holds several. Only the series of
+    one recording can be simultaneous."""
     all_finite: bool = False
     """Whether it is known, without looking, that no value is NaN or infinite."""
     entities: dict[str, str] = field(default_factory=dict)

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
 
 from timearrow.core.arrays import Floats, Integers
+from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.bids import SideFacts
+from timearrow.io.annotations import roles_of
+from timearrow.io.bids import EventList, SideFacts
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import (
     ROUNDING,
@@ -24,8 +26,7 @@ from timearrow.io.source import (
 )
 from timearrow.io.spans import Spans, offsets_of
 
-_BAD = re.compile(r"BAD|[Bb]ad(?![a-z])")
-_JOIN = re.compile(r"edge(?![a-z])|boundary$|new segment|comment/edge", re.IGNORECASE)
+_ANONYMOUS = date(1985, 1, 1)  # what EDF+ prescribes in place of a real date
 _NOT_A_SIGNAL = re.compile(
     r"(status|trig(ger)?s?|stim?|(event[ _]?)?markers?|events?|[be]df annotations)[ _]?\d*",
     re.IGNORECASE,
@@ -48,6 +49,8 @@ class Timeline:
     stored: Floats
     """Seconds of data before each segment, and then in all."""
     began: datetime | None = None
+    origin: float = 0.0
+    """Seconds from the start of the recording to its first stored sample, as after cropping."""
 
     @classmethod
     def of(
@@ -61,8 +64,14 @@ class Timeline:
         rate = self.rates[channel]
         onset = self.onsets_of((positions - self.bases[channel]) / rate, ROUNDING / rate)
         if self.began is None:
-            return None, onset
-        return (self.began - datetime(1970, 1, 1)) / timedelta(microseconds=1) + 1e6 * onset, onset
+            return None, self.origin + onset
+        first = (self.began - datetime(1970, 1, 1)) / timedelta(microseconds=1)
+        return first + 1e6 * onset, self.origin + onset
+
+    @property
+    def end(self) -> float:
+        """The onset at which the last segment ends."""
+        return float(self.onsets[-1] + self.stored[-1] - self.stored[-2])
 
     def onsets_of(self, seconds: Floats, slack: Floats | float) -> Floats:
         """From seconds of stored data to seconds since the start, which count the gaps too."""
@@ -78,9 +87,14 @@ class Timeline:
     def positions(self, onsets: Floats) -> Integers:
         return samples_at(self.stored_seconds(onsets), self.bases[:-1], self.rates)
 
-    def spans(self, annotations: Sequence[Annotation]) -> Spans:
+    def spans(self, annotations: Sequence[Annotation], names: Sequence[str]) -> Spans:
+        """Each annotation in the channels that it is about, given the names of all channels."""
         onsets, durations = np.array([item[:2] for item in annotations], float).reshape(-1, 2).T
-        return Spans(self.positions(onsets), self.positions(onsets + durations))
+        applies = np.ones((len(names), len(annotations)), bool)
+        for index, item in enumerate(annotations):
+            if item.channels:
+                applies[:, index] = [name in item.channels for name in names]
+        return Spans(self.positions(onsets), self.positions(onsets + durations))[applies.ravel()]
 
 
 def recording(
@@ -92,34 +106,41 @@ def recording(
     sides: SideFacts,
     settings: ReadSettings,
 ) -> Source:
-    """A source whose gaps, joins and BAD annotations are marked in every channel.
+    """A source whose gaps, joins, BAD annotations and events are marked in its channels.
 
-    Events come from a BIDS side file, else from the annotations, else from a trigger channel.
+    Events come from a file of events, else from the annotations, else from a trigger channel.
     """
-    events = list(annotations if sides.events is None else sides.events)
-    annotations = sorted({*annotations, *events})
-    labels = [item.label for item in events if _is_event(item)]
-    if settings.events and not any(matching(labels, pattern) for pattern in settings.events):
-        events = list(triggers()) or events
-    joins = [item.onset for item in annotations if _JOIN.match(item.label)]
-    bad = [item for item in annotations if _BAD.match(item.label)]
+    listed = _from_file(sides.events, timeline) if sides.events else []
+    roles = roles_of(annotations, listed, settings.events or ())
+    marks = sorted({*annotations, *listed})
+    joins = [item.onset for item in marks if roles[item.label] == "join"]
+    bad = [item for item in marks if roles[item.label] == "bad"]
+    own, listed = (
+        [i for i in items if roles[i.label] == "event"] for items in (annotations, listed)
+    )
+    events = _choose_events(listed, own, triggers, sides.events, settings)
+
     notes = []
     if len(timeline.onsets) > 1:
         notes.append(f"The recording has {len(timeline.onsets) - 1:,} gaps in time.")
     if joins:
         notes.append(f"{len(joins):,} joins between recordings are marked.")
-    if seconds := sum(item.duration for item in bad):
-        notes.append(f"Left out {seconds:g} s under BAD annotations.")
-    labels = sorted({item.label for item in events if _is_event(item)})
+    notes += _notes_on_bad(bad)
+    if sides.events and sides.events.problem:
+        notes.append(f"No events were taken from {sides.events.name}: {sides.events.problem}.")
+    origin = f" in {sides.events.name}" if sides.events and events is listed else ""
+    if settings.events and origin:
+        notes += _check_overlap(events, origin, timeline)
+    labels = sorted({item.label for item in events})
     return Source(
         series,
         samples,
         timeline,
         pauses=timeline.positions(np.append(timeline.onsets[1:], joins)),
-        bad=timeline.spans(bad),
+        bad=timeline.spans(bad, series["series"].to_pylist()) if bad else Spans(),
         events=_events(events, timeline) if settings.events else None,
         notes=tuple(notes),
-        details=(f"Events to cut by: {listing(labels, 20)}.",) if labels else (),
+        details=(f"Events to cut by{origin}: {listing(labels, 20)}.",) if labels else (),
     )
 
 
@@ -136,23 +157,88 @@ def trigger_events(
         done, last = done + len(block), block[-1]
 
 
-def _is_event(item: Annotation) -> bool:
-    return not (_BAD.match(item.label) or _JOIN.match(item.label))
+def biosemi_pauses(status: Iterable[Integers], rate: float, timeline: Timeline) -> list[Annotation]:
+    """A join wherever bit 16 of the Status channel rises, as it does when saving is resumed."""
+    rises = trigger_events((block >> 16 & 1 for block in status), rate, timeline)
+    return [item._replace(label="boundary") for item in rises if item.onset > 0]
+
+
+def _from_file(file: EventList, timeline: Timeline) -> list[Annotation]:
+    """With onsets in seconds from the recording's first sample."""
+    scale, shift = 1.0, 0.0
+    if file.in_samples:
+        scale, shift = 1 / timeline.rates.max(), -timeline.origin
+    elif file.began and timeline.began:
+        are_comparable = (file.began.date() == _ANONYMOUS) == (timeline.began.date() == _ANONYMOUS)
+        shift = (file.began - timeline.began).total_seconds() if are_comparable else 0
+    return [item._replace(onset=item.onset * scale + shift) for item in file.annotations]
+
+
+def _choose_events(
+    listed: list[Annotation],
+    own: list[Annotation],
+    triggers: Callable[[], Iterable[Annotation]],
+    file: EventList | None,
+    settings: ReadSettings,
+) -> list[Annotation]:
+    """The first of the three kinds that has any of the events asked for."""
+
+    def has_wanted(events: list[Annotation]) -> bool:
+        labels = list({item.label for item in events})
+        return any(matching(labels, pattern) for pattern in settings.events or ())
+
+    if not settings.events:
+        return listed or own
+    if has_wanted(listed) or (file and file.was_named):
+        return listed
+    if has_wanted(own):
+        return own
+    if has_wanted(codes := list(triggers())):
+        return codes
+    if file and file.problem:
+        raise InputError(f"cannot take events from {file.name}: {file.problem}")
+    return listed or own or codes
+
+
+def _notes_on_bad(bad: list[Annotation]) -> Iterator[str]:
+    for is_local in (False, True):
+        items = [item for item in bad if bool(item.channels) == is_local]
+        if seconds := sum(item.duration for item in items):
+            channels = sorted({name for item in items for name in item.channels})
+            where = f", in {listing(channels)} only" if is_local else ""
+            labels = listing(sorted({item.label for item in items}))
+            yield f"Left out {seconds:g} s under BAD annotations ({labels}){where}."
+
+
+def _check_overlap(events: list[Annotation], origin: str, timeline: Timeline) -> Iterator[str]:
+    onsets, ends = _extents(events, timeline)
+    outside = np.count_nonzero((ends <= 0) | (onsets >= timeline.end))
+    if outside and outside == len(events):
+        raise InputError(
+            f"no event{origin} falls within the recording, which lasts {timeline.end:g} s; "
+            f"they begin from {onsets.min():g} to {onsets.max():g} s after its first sample"
+        )
+    if outside:
+        yield f"{outside:,} of the {len(events):,} events{origin} lie outside the recording."
+
+
+def _extents(events: Sequence[Annotation], timeline: Timeline) -> tuple[Floats, Floats]:
+    """Onsets and ends. An event that marks only an instant lasts until the next event begins."""
+    onsets, durations = np.array([item[:2] for item in events], float).reshape(-1, 2).T
+    ordered = np.append(np.sort(onsets), np.inf)
+    following = ordered[np.searchsorted(ordered, onsets, side="right")]
+    return onsets, np.where(durations > 1.5 / timeline.rates.max(), onsets + durations, following)
 
 
 def _events(annotations: Sequence[Annotation], timeline: Timeline) -> Events:
-    """An event that marks only an instant lasts until the next event begins."""
-    events = sorted(set(filter(_is_event, annotations)))
-    onsets = np.array([*(item.onset for item in events), np.inf])
-    following = onsets[np.searchsorted(onsets, onsets[:-1], side="right")]
-    instant = 1.5 / timeline.rates.max()
-    durations = np.array([item.duration for item in events])
-    ends = np.where(durations > instant, onsets[:-1] + durations, following)
+    events = sorted({item._replace(channels=()) for item in annotations})
+    onsets, ends = _extents(events, timeline)
+    inside = np.flatnonzero((ends > 0) & (onsets < timeline.end))
     return Events(
-        timeline.stored_seconds(onsets[:-1]),
-        timeline.stored_seconds(ends),
-        pa.array([item.label for item in events], pa.string()),
-        np.arange(len(events)),
+        timeline.stored_seconds(onsets[inside]),
+        timeline.stored_seconds(ends[inside]),
+        pa.array([item.label for item in events], pa.string()).take(inside),
+        inside,
         timeline.bases[:-1],
         timeline.rates,
     )

@@ -38,6 +38,12 @@ class Signal:
     def holds_annotations(self) -> bool:
         return self.label.lower() in ("edf annotations", "bdf annotations")
 
+    @property
+    def is_biosemi_status(self) -> bool:
+        """Other writers stretch a Status channel over all 24 bits, which then mean nothing."""
+        is_unscaled = self.unit == "Boolean" or math.isclose(self.gain, 1, rel_tol=1e-3)
+        return self.label == "Status" and self.samples > 0 and is_unscaled
+
 
 @dataclass(frozen=True)
 class Header:

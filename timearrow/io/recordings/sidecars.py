@@ -1,0 +1,162 @@
+"""What the files beside an input say about its events, its channels and its rate."""
+
+import json
+import math
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from timearrow.core.errors import InputError
+from timearrow.core.wording import listing
+from timearrow.io.bids import EventList, EventsFile, SideFacts
+from timearrow.io.channel_types import type_from_bids
+from timearrow.io.files import File
+from timearrow.io.formats import format_of, split_name
+from timearrow.io.recordings.edf_header import read_header
+from timearrow.io.recordings.edf_records import find_records, read_annotations
+from timearrow.io.recordings.mne_objects import annotations_of
+from timearrow.io.scratch import Scratch
+from timearrow.io.side_tables import Row, read_rows
+from timearrow.io.source import Annotation
+
+# The names that a table of events may give each column, the most telling first.
+_ONSET = ("onset", "start", "start_time", "time")
+_END = ("end", "stop", "offset", "end_time", "stop_time")
+_LABEL = ("trial_type", "condition", "description", "label", "stage", "event", "type", "value")
+_CHANNELS = ("channel", "channels", "ch_names")
+
+
+def read_sides(sides: Sequence[File]) -> SideFacts:
+    events = next((_events(file) for file in sides if isinstance(file, EventsFile)), None)
+    return replace(read_channels(sides), events=events)
+
+
+def read_channels(sides: Sequence[File]) -> SideFacts:
+    """What a BIDS `channels.tsv` says."""
+    file = next((file for file in sides if file.name.endswith("channels.tsv")), None)
+    if file is None:
+        return SideFacts()
+    try:
+        names, rows = read_rows(file)
+    except InputError as error:
+        raise InputError(f"cannot read {file.name}: {error}") from None
+    if "name" not in names:
+        raise InputError(f"{file.name} lacks the column 'name', which BIDS requires")
+    channels = {row["name"]: row for row in rows if "name" in row}
+    types = {name: type_from_bids(row.get("type", "")) for name, row in channels.items()}
+    return SideFacts(
+        bad={name for name, row in channels.items() if row.get("status", "").lower() == "bad"},
+        types={name: kind for name, kind in types.items() if kind},
+    )
+
+
+def read_rate(sides: Sequence[File]) -> tuple[float, str] | None:
+    """Samples a second by the nearest JSON file that says, and that file's name."""
+    for file in sides:
+        if not file.name.endswith(".json"):
+            continue
+        with file.open() as stream:
+            try:
+                fields = json.load(stream)
+            except ValueError:
+                continue  # Any file may share a table's stem, so it need not be a sidecar.
+        for key, power in (("RepetitionTime", -1), ("SamplingFrequency", 1)):
+            value = fields.get(key) if isinstance(fields, dict) else None
+            if isinstance(value, int | float) and 0 < value < math.inf:
+                return float(value**power), file.name
+    return None
+
+
+def _events(file: EventsFile) -> EventList:
+    try:
+        return replace(_read_events(file), was_named=file.was_named)
+    except InputError as error:
+        if file.was_named:
+            raise InputError(f"cannot take events from {file.name}: {error}") from None
+        return EventList(file.name, problem=str(error))
+
+
+def _read_events(file: File) -> EventList:
+    suffix = split_name(file.name)[0]
+    if format_of(file.name) == "edf" or suffix == ".hyp":
+        return _from_edf(file)
+    with file.open() as stream:
+        is_from_mne = stream.read(17) == b"# MNE-Annotations"
+    if is_from_mne or suffix in (".fif", ".eve", ".vmrk"):
+        return _through_mne(file)
+    return _from_table(file)
+
+
+def _from_edf(file: File) -> EventList:
+    header = read_header(file)
+    _, annotations = read_annotations(find_records(file, header)[0], header)
+    if not annotations:
+        raise InputError("it holds no EDF+ annotations")
+    return EventList(file.name, annotations, header.began(0))
+
+
+def _through_mne(file: File) -> EventList:
+    try:
+        import mne
+    except ImportError:
+        raise InputError("its format is read through MNE: pip install mne") from None
+    with closing(Scratch()) as scratch, mne.use_log_level("error"):
+        path = file.path if file.is_local else str(scratch.path(file.name))
+        if not file.is_local:
+            file.fs.get_file(file.path, path)
+        try:
+            if file.name.endswith((".eve", "eve.fif", "eve.fif.gz")):
+                rows = mne.read_events(path).tolist()
+                codes = [Annotation(sample, 0, str(code)) for sample, _, code in rows]
+                return EventList(file.name, codes, in_samples=True)
+            marks = mne.read_annotations(path)
+        except (ValueError, RuntimeError) as error:
+            raise InputError(str(error)) from None
+    began = marks.orig_time and marks.orig_time.replace(tzinfo=None)
+    return EventList(file.name, annotations_of(marks, 0), began)
+
+
+def _from_table(file: File) -> EventList:
+    names, rows = read_rows(file)
+    rows = [{name.lower(): cell for name, cell in row.items()} for row in rows]
+    present = {name.lower() for name in names}
+    onset = next((name for name in _ONSET if name in present), None)
+    if onset is None:
+        raise InputError(f"it needs a column named 'onset', in seconds, but has {listing(names)}")
+    rows = [row for row in rows if onset in row]
+    began = _date_in(rows[0][onset]) if rows else None
+    if began and began.year == 1970:  # how MNE saves the annotations of an undated recording
+        return EventList(file.name, [_event(row, onset, datetime(1970, 1, 1)) for row in rows])
+    return EventList(file.name, [_event(row, onset, began) for row in rows], began)
+
+
+def _event(row: Row, onset_column: str, began: datetime | None) -> Annotation:
+    onset = _seconds(row, onset_column, began)
+    end = next((name for name in _END if name in row), None)
+    if "duration" in row or end is None:
+        duration = _seconds(row, "duration", None) if "duration" in row else 0.0
+    else:
+        duration = _seconds(row, end, began) - onset
+    label = next((row[name] for name in _LABEL if name in row), "event")
+    channels = next((row[name].split(",") for name in _CHANNELS if name in row), [])
+    return Annotation(onset, duration, label, tuple(name.strip() for name in channels))
+
+
+def _seconds(row: Row, column: str, began: datetime | None) -> float:
+    if began and (moment := _date_in(row[column])):
+        return (moment - began).total_seconds()
+    try:
+        if math.isfinite(seconds := float(row[column])):
+            return seconds
+    except ValueError:
+        pass
+    raise InputError(f"its column {column!r} has {row[column]!r} where seconds should be")
+
+
+def _date_in(cell: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(cell) if ":" in cell else None
+    except ValueError:
+        return None
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment and moment.tzinfo else moment
