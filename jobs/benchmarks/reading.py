@@ -1,80 +1,34 @@
-"""What reading costs in time and memory, at full size.
+"""What reading costs in time and memory, on a small and a large input of each format.
 
 python -m jobs.benchmarks.reading
 
 Each input is generated in a temporary folder (set TMPDIR; 10 GB are needed), and then read in a
-fresh process just as a worker reads it. Times are CPU seconds.
+fresh process just as a worker reads it. Times are CPU seconds, once the format's library is loaded.
 """
 
 import multiprocessing
 import re
+import subprocess
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
+import psutil
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet as pq
-from scipy.signal import lfilter
 
-import timearrow
+from jobs.benchmarks.reading_inputs import WRITERS
 from timearrow.io.inputs import find_inputs
 from timearrow.pipeline.plan import CHUNK_POINTS
 from timearrow.preprocess.settings import InputSettings
 from timearrow.windows.index import WindowIndex, index_input
 
 WINDOW = 500
-CHANNELS = 64
-
-
-def signal(rows: int, points: int) -> np.ndarray:
-    return lfilter([1], [1, -0.8], np.random.default_rng(0).laplace(size=(rows, points)))
-
-
-def write_edf(path: Path, scale: float) -> None:
-    """2 GB of 64 channels at 256 Hz, in records of a second."""
-    minute = (100 * signal(CHANNELS, 60 * 256)).astype("<i2").reshape(CHANNELS, 60, 256)
-    minutes = round(scale * 2e9 / minute.nbytes)
-    fixed = [("0", 8), ("X", 80), ("X", 80), ("01.01.24", 8), ("00.00.00", 8)]
-    fixed += [(256 * (CHANNELS + 1), 8), ("", 44), (60 * minutes, 8), (1, 8), (CHANNELS, 4)]
-    each = [("", 80), ("uV", 8), (-500, 8), (500, 8), (-32768, 8), (32767, 8), ("", 80), (256, 8)]
-    fields = fixed + [(f"E{i}", 16) for i in range(CHANNELS)]
-    fields += [field for field in [*each, ("", 32)] for _ in range(CHANNELS)]
-    with path.open("wb") as stream:
-        stream.write("".join(str(text).ljust(size) for text, size in fields).encode())
-        for _ in range(minutes):
-            stream.write(minute.swapaxes(0, 1).tobytes())
-
-
-def write_npy(path: Path, scale: float) -> None:
-    """A series in each column, which is the costlier way round."""
-    np.save(path, np.ascontiguousarray(signal(CHANNELS, int(scale * 1e6)).T))
-
-
-def write_parquet(path: Path, scale: float) -> None:
-    """100 million shuffled rows of 10,000 series. Each value says where it belongs."""
-    order = np.random.default_rng(0).permutation(int(scale * 1e8))
-    names = pa.array([f"series {i}" for i in range(10_000)])
-    schema = pa.schema({"unique_id": pa.string(), "ds": pa.timestamp("s"), "y": pa.float64()})
-    with pq.ParquetWriter(path, schema) as writer:
-        for rows in np.array_split(order, 100):
-            step, series = np.divmod(rows, len(names))
-            columns = [names.take(series), 1_700_000_000 + 60 * step, step + series / len(names)]
-            writer.write_table(pa.table(columns, schema=schema))
-
-
-def write_csv(path: Path, scale: float) -> None:
-    """Two million timed rows of 16 series."""
-    rows = int(scale * 2e6)
-    columns = {"time": (1_700_000_000 + np.arange(rows)).astype("datetime64[s]")}
-    columns |= {f"E{i}": values.round(6) for i, values in enumerate(signal(16, rows))}
-    pyarrow.csv.write_csv(pa.table(columns), path)
-
-
-WRITERS = {"edf": write_edf, "npy": write_npy, "parquet": write_parquet, "csv": write_csv}
+SMALL = 0.001
 
 
 def peak_megabytes() -> float:
@@ -83,52 +37,79 @@ def peak_megabytes() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1000
 
 
-def assert_in_order(surveyed: WindowIndex) -> None:
-    for windows in surveyed.ranges(CHUNK_POINTS):
-        loaded = surveyed.load(windows)
+def assert_in_order(index: WindowIndex) -> None:
+    for windows in index.ranges(CHUNK_POINTS):
+        loaded = index.load(windows)
         series = np.array([int(name.split()[1]) for name in loaded.places["series"].to_pylist()])
         first = loaded.places["start"].to_numpy() + series / 10_000
         expected = first[:, None] + np.arange(WINDOW)
         np.testing.assert_allclose(loaded.values, expected.ravel(), rtol=0, atol=1e-6)
 
 
-def measure(path: Path) -> str:
+def read_all(path: Path) -> tuple[WindowIndex, float]:
+    """Index an input and load all its windows. Also gives the seconds that this took."""
+    began = time.process_time()
+    index = index_input(find_inputs(path)[0], InputSettings(window=WINDOW), f"{path}.staging")
+    for windows in index.ranges(CHUNK_POINTS):
+        index.load(windows)
+    return index, time.process_time() - began
+
+
+def measure(small: Path, large: Path) -> str:
     pa.set_cpu_count(1)
-    began = time.process_time()
-    surveyed = index_input(find_inputs(path)[0], InputSettings(window=WINDOW), f"{path}.staging")
-    surveying = time.process_time() - began
-    for windows in surveyed.ranges(CHUNK_POINTS):
-        surveyed.load(windows)
-    reading, peak = time.process_time() - began, peak_megabytes()
-    found = (
-        f"{path.name}: {path.stat().st_size / 1e6:,.0f} MB, {surveyed.window_count:,} windows, "
-        f"surveyed in {surveying:.1f} s and read in {reading:.1f} s in all, peak {peak:,.0f} MB"
+    first, again = read_all(small)[1], read_all(small)[1]
+    index, seconds = read_all(large)
+    peak = peak_megabytes()
+    if large.suffix == ".parquet":
+        assert_in_order(index)
+    size = sum(part.stat().st_size for part in large.parent.rglob("*") if _is_input(part))
+    return (
+        f"{large.suffix}: imports {first - again:.1f} s; small {1000 * again:,.0f} ms; "
+        f"large ({size / 1e6:,.0f} MB, {index.point_count / 1e6:,.0f} million values) "
+        f"{seconds:.1f} s, peak {peak:,.0f} MB"
     )
-    if path.suffix == ".parquet":
-        assert_in_order(surveyed)
-        return f"{found}; every series is in order"
-    if path.suffix == ".csv":
-        began = time.process_time()
-        pyarrow.csv.read_csv(path)
-        return f"{found}; {reading / (time.process_time() - began):.2f} times pyarrow's time"
-    sample = surveyed.load(range(256)).values.reshape(-1, WINDOW)
-    timearrow.score(sample[:1])  # loads the compiled kernels
-    began = time.process_time()
-    timearrow.score(sample)
-    scoring = (time.process_time() - began) / len(sample) * surveyed.window_count
-    return f"{found}; {reading / (reading + scoring):.1%} of reading and scoring"
+
+
+def _is_input(path: Path) -> bool:
+    return path.is_file() and ".staging" not in str(path)
+
+
+def measure_run(path: Path, options: tuple[str, ...]) -> str:
+    """The most memory that any one process holds in a whole run on one worker."""
+    command = [sys.executable, "-m", "timearrow", "run", path, "--out", f"{path}.results"]
+    peaks = dict[int, int]()
+    with subprocess.Popen([*command, "--workers", "1", *options]) as run:
+        while run.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                driver = psutil.Process(run.pid)
+                for process in (driver, *driver.children(recursive=True)):
+                    peaks[process.pid] = max(peaks.get(process.pid, 0), process.memory_info().rss)
+            time.sleep(0.1)
+    if run.returncode:
+        raise click.ClickException("the run failed")
+    own = peaks.pop(run.pid)
+    worker = max(peaks.values(), default=own)
+    return (
+        f"{path.suffix}: peak {worker / 1e6:,.0f} MB in the worker, {own / 1e6:,.0f} in the driver"
+    )
 
 
 @click.command(help=__doc__)
 @click.argument("formats", nargs=-1, type=click.Choice(list(WRITERS)))
-@click.option("--scale", type=click.FloatRange(0.1), default=1.0, help="A share of the full size.")
-def main(formats: tuple[str, ...], scale: float) -> None:
+@click.option("--scale", type=click.FloatRange(SMALL), default=1.0, help="Of the full size.")
+@click.option("--run", "run_options", help="Measure a whole run instead, with these options.")
+def main(formats: tuple[str, ...], scale: float, run_options: str | None) -> None:
     context = multiprocessing.get_context("spawn")
     for name in formats or WRITERS:
         with TemporaryDirectory() as folder, ProcessPoolExecutor(1, context) as process:
-            path = Path(folder, f"input.{name}")
-            WRITERS[name](path, scale)
-            print(process.submit(measure, path).result(), flush=True)
+            small, large = (Path(folder, size, f"input.{name}") for size in ("small", "large"))
+            for path, share in ((small, SMALL), (large, scale)):
+                path.parent.mkdir()
+                WRITERS[name](path, share)
+            if run_options is None:
+                print(process.submit(measure, small, large).result(), flush=True)
+            else:
+                print(measure_run(large, tuple(run_options.split())), flush=True)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,9 @@ from scipy.signal import lfilter
 from tests.io.reading import noise, read
 from timearrow import InputError
 from timearrow.io import limits
+from timearrow.io.inputs import find_inputs
+from timearrow.io.readers import open_source
+from timearrow.io.settings import ReadSettings
 
 
 def by_row(matrix, prefix=""):
@@ -91,6 +94,16 @@ def test_arrays_inside_a_matlab_struct(tmp_path):
     reading = read(tmp_path / "x.mat")
     reading.assert_values(by_row(noise(2, 60), "rec.data/"))
     assert set(reading.series.rate) == {20}
+
+
+def test_the_rows_of_one_matrix_are_one_recording(tmp_path):
+    def recordings(input):
+        source = open_source(find_inputs(input)[0], ReadSettings(), str(tmp_path / "staging"))
+        return source.recordings.to_pylist()
+
+    np.savez(tmp_path / "x.npz", s1=noise(2, 50), s2=noise(2, 50), rain=noise(50), flow=noise(50))
+    assert recordings(tmp_path / "x.npz") == ["s1", "s1", "s2", "s2", "", ""]
+    assert recordings(noise(2, 2, 50)) == ["0", "0", "1", "1"]
 
 
 def test_a_compressed_npy_file(tmp_path):

@@ -13,6 +13,8 @@ from timearrow.io.source import take
 from timearrow.io.spans import Spans
 
 BLOCK_CELLS = 2**21  # values that a reader holds at a time
+MOST_STAGED_VALUES = 4 * BLOCK_CELLS  # in one block, however many lanes there are
+_MANY_LANES = 8  # from here on, reading the rest of the two outer lanes costs little
 
 
 def block_length(lanes: int) -> int:
@@ -35,13 +37,32 @@ class Grid:
     all_finite: bool = False
 
     def read(self, start: int, stop: int) -> Floats:
-        is_in_order = self.lanes == 1 or self.length <= self.block
-        cells = Spans.one(start, stop) if is_in_order else self._cells(start, stop)
+        if self.lanes == 1 or self.length <= self.block:
+            return self._values(Spans.one(start, stop))
+        if stop - start >= _MANY_LANES * self.length:
+            first = start // self.length
+            lanes = self._whole_lanes(first, -(-stop // self.length)).reshape(-1)
+            return lanes[start - first * self.length : stop - first * self.length]
+        return self._values(self._cells(start, stop))
+
+    def _values(self, cells: Spans) -> Floats:
         size = np.dtype(self.dtype).itemsize
         data = self.file.read(
             Spans(self.offset + size * cells.start, self.offset + size * cells.stop)
         )
         return data.view(self.dtype).astype(np.float64, copy=False)
+
+    def _blocks(self) -> Spans:
+        return Spans.between(np.append(np.arange(0, self.length, self.block), self.length))
+
+    def _whole_lanes(self, first: int, stop: int) -> Floats:
+        """Neighbouring lanes lie side by side in a block, so one read a block fetches them all."""
+        blocks, count = self._blocks(), stop - first
+        starts = blocks.start * self.lanes + first * blocks.lengths
+        values = self._values(Spans(starts, starts + count * blocks.lengths))
+        return np.hstack(
+            [values[count * a : count * b].reshape(count, -1) for a, b in blocks.pairs()]
+        )
 
     def _cells(self, start: int, stop: int) -> Spans:
         """Where a range of the lanes, laid end to end, lies among the blocks."""
@@ -50,7 +71,7 @@ class Grid:
             np.maximum(start - lanes * self.length, 0),
             np.minimum(stop - lanes * self.length, self.length),
         )
-        blocks = Spans.between(np.append(np.arange(0, self.length, self.block), self.length))
+        blocks = self._blocks()
         parts, lane, block = wanted.within(blocks)
         stored = blocks.start[block] * (self.lanes - 1) + lanes[lane] * blocks.lengths[block]
         return Spans(stored + parts.start, stored + parts.stop)
@@ -69,11 +90,11 @@ class TimeLane:
         return (times, None) if self.dated else (None, times)
 
 
-def stage(chunks: Iterable[NDArray[Any]], lanes: int, staging: str) -> Grid:
+def stage(chunks: Iterable[NDArray[Any]], lanes: int, staging: str, dtype: str = "<f8") -> Grid:
     """Write chunks of shape (lanes, any length), each following the last in time."""
     file, length, all_finite = File.new_in(staging), 0, True
-    block = np.empty((lanes, block_length(lanes)))
-    width = block.shape[1]
+    width = min(block_length(lanes), max(MOST_STAGED_VALUES // max(lanes, 1), 1))
+    block = np.empty((lanes, width), dtype)
     with file.open("wb") as stream:
         for chunk in chunks:
             all_finite = all_finite and bool(np.isfinite(chunk).all())
@@ -85,4 +106,4 @@ def stage(chunks: Iterable[NDArray[Any]], lanes: int, staging: str) -> Grid:
                 if length % width == 0:
                     stream.write(block.reshape(-1).data.cast("B"))
         stream.write(block[:, : length % width].tobytes())
-    return Grid(file, lanes, length, width, all_finite=all_finite)
+    return Grid(file, lanes, length, width, dtype, all_finite=all_finite)

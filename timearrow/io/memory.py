@@ -2,11 +2,13 @@
 
 import hashlib
 import sys
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
+import pyarrow as pa
 
 from timearrow.core.errors import InputError
+from timearrow.io.binary import BLOCK_CELLS
 
 # A library that was never imported cannot have made the object, so none is imported to ask.
 _KINDS = [
@@ -15,10 +17,20 @@ _KINDS = [
     ("pandas", "Series", "pandas"),
     ("dask.dataframe", "DataFrame", "dask"),
     ("dask.dataframe", "Series", "dask"),
+    ("polars", "DataFrame", "arrow"),
+    ("pyarrow", "Table", "arrow"),
+    ("pyarrow", "RecordBatch", "arrow"),
+    ("xarray", "DataArray", "xarray"),
+    ("xarray", "Dataset", "xarray"),
+    ("xarray", "DataTree", "xarray"),
     ("mne", "BaseEpochs", "mne"),
     ("mne.io", "BaseRaw", "mne"),
+    *(
+        ("mne", f"{space}{vector}SourceEstimate", "mne")
+        for space in ("", "Vol", "Mixed")
+        for vector in ("", "Vector")
+    ),
 ]
-_HASHED_POINTS = 16_384
 
 
 def kind_of(data: object) -> str:
@@ -27,28 +39,42 @@ def kind_of(data: object) -> str:
             return kind
     raise InputError(
         f"cannot read an object of type {type(data).__name__}; give a path, a NumPy array, "
-        "a pandas or Dask frame, or MNE Raw or Epochs"
+        "a pandas, Dask or Polars frame, an Arrow table, an xarray object, or MNE's Raw, Epochs "
+        "or SourceEstimate"
     )
 
 
 def content_hash(data: Any) -> str:
     from dask.tokenize import tokenize
 
-    kind, digest = kind_of(data), hashlib.sha256()
-    if kind != "mne":
-        digest.update(tokenize(data).encode())
-        return digest.hexdigest()[:32]
-    info = data.info
-    facts = [info[key] for key in ("ch_names", "bads", "sfreq", "highpass", "lowpass", "meas_date")]
-    facts.append(data.get_channel_types())
-    if hasattr(data, "events"):
-        epochs = np.ascontiguousarray(data.get_data(copy=False, verbose="error"))
-        digest.update(epochs.data)
-        facts += [data.events.tolist(), data.event_id, data.tmin]
-    else:
-        for start in range(0, data.n_times, _HASHED_POINTS):
-            digest.update(data.get_data(start=start, stop=start + _HASHED_POINTS).tobytes())
-        notes = data.annotations
-        facts += [notes.onset.tolist(), notes.duration.tolist(), notes.description.tolist()]
-    digest.update(repr(facts).encode())
+    parts: Iterable[object]
+    match kind_of(data):
+        case "mne":
+            from timearrow.io.recordings.mne_objects import hash_of
+
+            return hash_of(data)
+        case "xarray":
+            parts = _xarray_parts(data)
+        case "arrow":
+            parts = [pa.table(data)]
+        case _:
+            parts = [data]
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(tokenize(part).encode())
     return digest.hexdigest()[:32]
+
+
+def _xarray_parts(data: Any) -> Iterator[object]:
+    """All that an xarray object holds, without ever loading a whole variable from its file."""
+    if hasattr(data, "variable"):
+        yield data.name
+        data = data.to_dataset(name="<values>")
+    for node in getattr(data, "subtree", [data]):
+        for name, variable in node.variables.items():
+            yield getattr(node, "path", ""), name, variable.dims, variable.attrs
+            if variable.chunks or not variable.ndim or not variable.size:
+                yield variable.data  # Dask names an array by its inputs
+                continue
+            step = max(BLOCK_CELLS * len(variable) // variable.size, 1)
+            yield from (variable[i : i + step].values for i in range(0, len(variable), step))

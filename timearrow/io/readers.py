@@ -5,29 +5,36 @@ A reader is imported when it is chosen, so that no input waits for the parsers o
 
 import shutil
 from contextlib import AbstractContextManager, closing
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
 from timearrow.core.errors import InputError
 from timearrow.io.arrays.axes import array_source
-from timearrow.io.bids import SideFacts, read_sides
+from timearrow.io.extras import require_extra
 from timearrow.io.files import File
 from timearrow.io.formats import format_of, split_name
+from timearrow.io.identify import identify
 from timearrow.io.inputs import Input
 from timearrow.io.memory import kind_of
+from timearrow.io.recordings.sidecars import read_sides
 from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source
-from timearrow.io.unpack import open_unpacked, unpacked_name
+from timearrow.io.unpack import open_unpacked
 
 if TYPE_CHECKING:
     from timearrow.io.tables.table import Table
+
+_RECORDINGS = ("edf", "mne", "wfdb", "xdf", "nwb", "wav")
+_ARRAYS = ("npy", "npz", "mat", "netcdf", "zarr", "ucr")
+_UNPACKED_BY_READER = ("text", "json", "tsf", "ucr", "mne", "zarr")
+_READ_BY_PATH = ("netcdf", "xdf", "nwb", "wav")  # their libraries want a local file
 
 
 def open_source(input: Input, settings: ReadSettings, staging: str) -> Source:
     with closing(Scratch()) as scratch:
         try:
             if input.file is None:
-                return _open_object(input.data, settings, staging, scratch)
+                return _open_object(input, settings, staging, scratch)
             return _open_file(input.file, input.sides, settings, staging, scratch)
         except (InputError, MemoryError):
             raise
@@ -47,55 +54,116 @@ def _may_pass(error: Exception) -> bool:
         return True
     if not isinstance(error, OSError) or type(error).__module__ == "gzip":
         return False
-    return error.errno is not None or type(error) is not OSError or error.__cause__ is not None
+    if error.errno is not None:
+        return error.errno > 0  # the NetCDF library numbers its own errors below zero
+    return type(error) is not OSError or error.__cause__ is not None
 
 
-def _open_object(data: Any, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
-    match kind_of(data):
+def _open_object(input: Input, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
+    match kind_of(input.data):
         case "array":
-            return array_source(data, settings, staging, scratch)
+            return array_source(input.data, settings, staging, scratch)
         case "mne":
             from timearrow.io.recordings.mne_data import mne_source
 
-            return mne_source(data, SideFacts(), settings, staging)
+            return mne_source(input.data, read_sides(input.sides), settings, staging)
+        case "xarray":
+            from timearrow.io.arrays.datasets import xarray_source
+
+            return xarray_source(input.data, settings, staging, scratch)
     from timearrow.io.tables.frames import read_frame
     from timearrow.io.tables.series import table_source
 
-    return table_source(read_frame(data, scratch), settings, staging)
+    return table_source(read_frame(input.data, scratch), settings, staging)
 
 
 def _open_file(
     named: File, sides: tuple[File, ...], settings: ReadSettings, staging: str, scratch: Scratch
 ) -> Source:
-    file, kind = _readable(named, staging, scratch)
+    file, kind = _readable(named, settings, staging, scratch)
+    if kind in _RECORDINGS:
+        return _read_recording(file, kind, sides, settings, staging, scratch)
+    if kind in _ARRAYS:
+        return _read_arrays(file, kind, sides, settings, staging, scratch)
+    if kind == "tsf":
+        from timearrow.io.tables.tsf import read_tsf
+
+        return read_tsf(file, settings, staging)
+    from timearrow.io.tables.series import table_source
+
+    return table_source(_read_table(file, kind, settings, scratch), settings, staging)
+
+
+def _read_recording(
+    file: File,
+    kind: str,
+    sides: tuple[File, ...],
+    settings: ReadSettings,
+    staging: str,
+    scratch: Scratch,
+) -> Source:
+    facts = read_sides(sides)
     match kind:
         case "edf":
             from timearrow.io.recordings.edf import read_edf
 
-            return read_edf(file, read_sides(sides), settings, staging)
-        case "mne":
-            from timearrow.io.recordings.mne_data import load_with_mne, mne_source
+            return read_edf(file, facts, settings, staging)
+        case "wfdb":
+            from timearrow.io.recordings.wfdb_record import read_wfdb
 
-            data = load_with_mne(file, sides, scratch)
-            return mne_source(data, read_sides(sides), settings, staging)
-        case "npy":
-            from timearrow.io.arrays.npy import read_npy
+            return read_wfdb(file, facts, settings, staging, scratch)
+        case "xdf":
+            from timearrow.io.recordings.xdf import read_xdf
 
-            return read_npy(file, settings, staging, scratch)
-        case "npz" | "mat":
-            from timearrow.io.arrays.containers import load_mat, load_npz
+            return read_xdf(file, facts, settings, staging)
+        case "nwb":
+            from timearrow.io.recordings.nwb import read_nwb
+
+            return read_nwb(file, facts, settings, staging)
+        case "wav":
+            from timearrow.io.recordings.audio import read_audio
+
+            return read_audio(file, facts, settings, staging)
+    from timearrow.io.recordings.mne_data import load_with_mne, mne_source
+
+    return mne_source(load_with_mne(file, sides, scratch), facts, settings, staging)
+
+
+def _read_arrays(
+    file: File,
+    kind: str,
+    sides: tuple[File, ...],
+    settings: ReadSettings,
+    staging: str,
+    scratch: Scratch,
+) -> Source:
+    match kind:
+        case "npz":
+            from timearrow.io.arrays.npy import load_npz
             from timearrow.io.arrays.variables import variables_source
 
             with file.open() as stream:
-                arrays = load_npz(stream) if kind == "npz" else load_mat(stream)
-            return variables_source(arrays, settings, staging, scratch)
-        case "tsf":
-            from timearrow.io.tables.tsf import read_tsf
+                return variables_source(load_npz(stream), settings, staging, scratch)
+        case "mat":
+            from timearrow.io.arrays.matlab import read_mat
 
-            return read_tsf(file, settings, staging)
-    from timearrow.io.tables.series import table_source
+            with file.open() as stream:
+                return read_mat(stream, read_sides(sides), settings, staging, scratch)
+        case "netcdf":
+            from timearrow.io.arrays.netcdf import read_netcdf
 
-    return table_source(_read_table(file, kind, settings, scratch), settings, staging)
+            return read_netcdf(file, settings, staging, scratch)
+        case "zarr":
+            from timearrow.io.arrays.zarr_store import read_zarr
+
+            return read_zarr(file, settings, staging, scratch)
+        case "ucr":
+            from timearrow.io.arrays.ucr import read_ucr
+
+            return read_ucr(file, settings, staging)
+    from timearrow.io.arrays.npy import read_npy
+
+    return read_npy(file, settings, staging, scratch)
 
 
 def _read_table(file: File, kind: str, settings: ReadSettings, scratch: Scratch) -> "Table":
@@ -109,6 +177,10 @@ def _read_table(file: File, kind: str, settings: ReadSettings, scratch: Scratch)
 
             with file.open() as stream:
                 return read_feather(stream, scratch)
+        case "json":
+            from timearrow.io.tables.json_tables import read_json
+
+            return read_json(file, settings, scratch)
         case "workbook":
             from timearrow.io.tables.workbook import read_workbook
 
@@ -119,16 +191,21 @@ def _read_table(file: File, kind: str, settings: ReadSettings, scratch: Scratch)
     return read_text(file, settings, scratch)
 
 
-def _readable(named: File, staging: str, scratch: Scratch) -> tuple[File, str]:
-    """The file, or a copy in which its reader can seek, and its format."""
-    file = named
-    if "://" in file.path:  # a web server need not serve ranges
+def _readable(
+    named: File, settings: ReadSettings, staging: str, scratch: Scratch
+) -> tuple[File, str]:
+    """The file, or a copy that its reader can use, and its format."""
+    file, kind = named, format_of(named.name)
+    is_on_web = "://" in file.path
+    if is_on_web and kind not in ("wfdb", "zarr"):  # a web server need not serve ranges
         file = _copy(file.open(block_size=0), File.local(scratch.path(file.name)))
-    kind = format_of(unpacked_name(file)) or ("parquet" if file.fs.isdir(file.path) else "text")
-    if kind == "pickle":
-        raise InputError("pickles can run code, so they are never loaded; save it as Parquet")
-    if split_name(file.name)[1] and kind not in ("text", "tsf", "mne"):
+    file, kind = identify(file, settings)
+    require_extra(kind)
+    is_packed = split_name(file.name)[1] is not None
+    if is_packed and kind not in _UNPACKED_BY_READER:
         file = _copy(open_unpacked(file), File.local(scratch.path()))
+    elif not file.is_local and (kind in _READ_BY_PATH or (is_packed and kind == "zarr")):
+        file = _copy(file.open(), File.local(scratch.path(file.name)))
     if file is not named and kind in ("edf", "npy"):  # every task reads these again
         file = _copy(file.open(), File.new_in(staging))
     return file, kind

@@ -53,7 +53,18 @@ class Axes:
 
     def source(self, samples: Grid, settings: ReadSettings) -> Source:
         series = describe_series(self.names(), self.points, rate=settings.rate)
-        return Source(series, samples, all_finite=samples.all_finite, details=self.details)
+        return Source(
+            series,
+            samples,
+            recordings=recordings_of(series["series"]) if len(self.shape) > 2 else None,
+            all_finite=samples.all_finite,
+            details=self.details,
+        )
+
+
+def recordings_of(names: pa.Array) -> pa.Array:
+    """Each name less its last index: the rows of one matrix are channels, and so are vectors."""
+    return pa.array([name.rpartition("/")[0] for name in names.to_pylist()], pa.string())
 
 
 def array_source(array: Array, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:

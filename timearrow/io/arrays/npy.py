@@ -1,6 +1,7 @@
-"""NPY files. Nothing in them is ever unpickled."""
+"""NPY and NPZ files. Nothing in them is ever unpickled."""
 
 import math
+from typing import IO
 
 import numpy as np
 from numpy.lib import format as npy
@@ -22,6 +23,7 @@ from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, take
 from timearrow.io.spans import Spans
+from timearrow.io.unpack import check_archive
 
 
 def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
@@ -54,3 +56,17 @@ def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Scratch)
         blocks = (values.read(first, min(first + step, size)) for first in range(0, size, step))
         values = stage((block.reshape(-1, width).T for block in blocks), width, staging)
     return Axes(shape, in_rows).source(values, settings)
+
+
+def load_npz(stream: IO[bytes]) -> dict[str, Array]:
+    check_archive(stream)
+    arrays = {}
+    with np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
+        for key in archive:
+            try:
+                arrays[key] = np.asarray(archive[key])
+            except ValueError as error:
+                if "allow_pickle" not in str(error):
+                    raise
+                arrays[key] = np.empty(0, object)  # to be reported as skipped
+    return arrays

@@ -1,0 +1,158 @@
+"""Recordings made of streams: sets of channels that each have their own rate, start and gaps."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from timearrow.core.errors import InputError
+from timearrow.core.wording import listing
+from timearrow.io.bids import SideFacts
+from timearrow.io.binary import stage
+from timearrow.io.channel_labels import types_from_labels
+from timearrow.io.join import join_sources
+from timearrow.io.recordings.stamps import Timing
+from timearrow.io.settings import BRAIN_TYPES, ReadSettings
+from timearrow.io.source import (
+    Annotation,
+    Source,
+    as_labels,
+    describe_series,
+    distinct_names,
+    matching,
+)
+from timearrow.io.timeline import Timeline, is_trigger, recording, trigger_events
+
+# What formats call each kind of channel, in lower case, where MNE has a word for it.
+_TYPES = {name: name for name in (*BRAIN_TYPES, "ecg", "emg", "eog", "resp", "gsr", "temperature")}
+_TYPES |= {"ekg": "ecg", "eda": "gsr", "respiration": "resp", "ppg": "bio", "lfp": "seeg"}
+_TYPES |= {"gaze": "eyegaze", "pupil": "pupil", "trigger": "stim", "trg": "stim", "stim": "stim"}
+_TYPES |= {"meg": "mag", "megmag": "mag", "meggrad": "mag", "megaxial": "mag", "megplanar": "grad"}
+_TYPES |= {"refmag": "ref_meg", "refgrad": "ref_meg", "marker": "stim", "markers": "stim"}
+
+
+def declared_type(word: str) -> str | None:
+    """MNE's name for a kind of channel that a file declares."""
+    return _TYPES.get(word.lower())
+
+
+@dataclass(frozen=True)
+class Channel:
+    label: str
+    type: str | None = None
+    """In MNE's words, if the file says. A `stim` channel gives events, and is not scored."""
+    unit: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    is_bad: bool = False
+
+
+@dataclass(frozen=True)
+class Stream:
+    channels: Sequence[Channel]
+    blocks: Iterable[NDArray[Any]]
+    """Each is [channel, time]. They are read once, and only if a channel is wanted."""
+    timing: Timing
+    nominal_rate: float | None = None
+    """The rate to report, where the measured one differs by no more than clocks drift."""
+    dtype: str = "<f8"
+    """A type that holds every value exactly."""
+
+
+def streams_source(
+    streams: Sequence[Stream],
+    annotations: Sequence[Annotation],
+    began: datetime | None,
+    sides: SideFacts,
+    settings: ReadSettings,
+    staging: str,
+) -> Source:
+    """Stage each stream in one pass. All onsets are in seconds from `began`."""
+    names = iter(distinct_names([channel.label for s in streams for channel in s.channels]))
+    named = [(stream, list(islice(names, len(stream.channels)))) for stream in streams]
+    wanted = [item for item in named if any(matching(item[1], glob) for glob in settings.series)]
+    sources, left_out = [], list[str]()
+    for stream, own in wanted or named:
+        picks = [i for i, channel in enumerate(stream.channels) if _is_scored(channel, sides)]
+        left_out += sorted(set(own) - {own[i] for i in picks})
+        if picks:
+            source, codes = _staged(stream, own, picks, sides, settings, staging)
+            sources.append(_timed(source, stream, codes, annotations, began, sides, settings))
+    if not sources:
+        raise InputError("all its channels are triggers or marked bad")
+    source = join_sources(sources)
+    notes = (f"Left out as triggers or marked bad: {listing(left_out)}.",) if left_out else ()
+    return replace(source, notes=notes + source.notes)
+
+
+def _carries_triggers(channel: Channel) -> bool:
+    return channel.type == "stim" or is_trigger(channel.label.rpartition("/")[2])
+
+
+def _is_scored(channel: Channel, sides: SideFacts) -> bool:
+    return not (channel.is_bad or channel.label in sides.left_out or _carries_triggers(channel))
+
+
+def _staged(
+    stream: Stream,
+    names: list[str],
+    picks: list[int],
+    sides: SideFacts,
+    settings: ReadSettings,
+    staging: str,
+) -> tuple[Source, list[NDArray[Any]]]:
+    """The picked channels, and the blocks of the first trigger channel if events are wanted."""
+    triggers = [i for i, channel in enumerate(stream.channels) if _carries_triggers(channel)]
+    codes = []
+
+    def picked() -> Iterable[NDArray[Any]]:
+        for block in stream.blocks:
+            if triggers and settings.events:
+                codes.append(np.nan_to_num(block[triggers[0]]).astype(np.int64))
+            yield block if len(picks) == len(block) else block[picks]
+
+    grid = stage(picked(), len(picks), staging, stream.dtype)
+    if not grid.length:
+        raise InputError("it holds no samples")
+    channels = [stream.channels[i] for i in picks]
+    keys = dict.fromkeys(key for channel in channels for key in channel.labels)
+    labels = {key: pa.array([c.labels.get(key) for c in channels], pa.string()) for key in keys}
+    chosen, units = [names[i] for i in picks], [channel.unit for channel in channels]
+    rate = stream.nominal_rate or stream.timing.rate
+    guesses = types_from_labels(chosen, units, [rate] * len(picks), is_recording=True)
+    declared = [channel.type or sides.types.get(channel.label) for channel in channels]
+    series = describe_series(
+        chosen,
+        grid.length,
+        type=[kind or guess for kind, guess in zip(declared, guesses, strict=True)],
+        rate=rate,
+        unit=units,
+        time_order="oldest_first",
+        labels=as_labels(labels, len(picks)),
+    )
+    return Source(series, grid, all_finite=grid.all_finite), codes
+
+
+def _timed(
+    source: Source,
+    stream: Stream,
+    codes: list[NDArray[Any]],
+    annotations: Sequence[Annotation],
+    began: datetime | None,
+    sides: SideFacts,
+    settings: ReadSettings,
+) -> Source:
+    timing, series = stream.timing, source.series
+    durations = np.diff(timing.starts, append=source.extents.stop[0]) / timing.rate
+    timeline = Timeline.of(series, timing.onsets, durations, began)
+    timeline = replace(timeline, rates=np.full(len(series), timing.rate))
+
+    def triggers() -> Iterable[Annotation]:
+        return trigger_events(codes, timing.rate, timeline)
+
+    timed = recording(series, source.samples, timeline, annotations, triggers, sides, settings)
+    return replace(timed, all_finite=source.all_finite)
