@@ -7,13 +7,13 @@ from statsmodels.tsa.arima_process import arma_acf
 from statsmodels.tsa.stattools import acf, pacf
 
 import timearrow
-from timearrow.simulate import LINEAR, NONLINEAR, REVERSIBLE, simulate
+from timearrow.simulate import COUPLED, LINEAR, NONLINEAR, REVERSIBLE, simulate
 from timearrow.simulate.files import write_simulation
 from timearrow.simulate.settings import NoiseName, ProcessName
 
 
 def test_every_process_can_be_asked_for():
-    assert set(get_args(ProcessName)) == {*LINEAR, *NONLINEAR, *REVERSIBLE}
+    assert set(get_args(ProcessName)) == {*LINEAR, *NONLINEAR, *REVERSIBLE, *COUPLED}
 
 
 @pytest.mark.parametrize("process", get_args(ProcessName))
@@ -29,6 +29,14 @@ def test_arma_has_the_thesis_coefficients():
     x = simulate("arma", count=1, length=100_000)[0]
     expected = arma_acf([1, -0.9, 0.3], [1, -0.29, 0.5], 6)
     np.testing.assert_allclose(acf(x, nlags=5), expected, atol=0.02)
+
+
+@pytest.mark.parametrize("count", [3, 4])
+def test_each_series_of_a_ring_drives_the_next(count):
+    x = simulate("ring", count=count, length=20_000, coupling=-0.3)
+    fitted = np.linalg.lstsq(x[:, :-1].T, x[:, 1:].T)[0].T
+    expected = 0.5 * np.eye(count) - 0.3 * np.roll(np.eye(count), 1, axis=0)
+    np.testing.assert_allclose(fitted, expected, atol=0.03)
 
 
 def test_random_ar_has_the_order_asked_for():

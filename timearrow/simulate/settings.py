@@ -17,6 +17,7 @@ ProcessName = Literal[
     "threshold-ar", "bilinear",
     "gaussian-arma", "lognormal-ar", "iid-student", "volatility", "symmetric-ma", "rounded-ar",
     "outliers", "iid-binary", "noisy-sine", "rounded-sine",
+    "ring",
 ]
 # fmt: on
 NoiseName = Literal["power", "gaussian", "laplace", "cauchy", "student", "uniform", "exponential"]
@@ -24,7 +25,7 @@ NoiseName = Literal["power", "gaussian", "laplace", "cauchy", "student", "unifor
 
 class SimulationSettings(Settings):
     process: ProcessName = "arma"
-    """What to simulate. `arma` is the thesis's ARMA(2,2)."""
+    """What to simulate. `arma` is the thesis's ARMA(2,2). In `ring` each series drives the next."""
 
     count: Annotated[int, Field(ge=1, le=_MAX_SERIES)] = 100
     """Number of series."""
@@ -46,6 +47,9 @@ class SimulationSettings(Settings):
 
     order: Annotated[int, Field(ge=1, le=MAX_ORDER)] = 2
     """The order of `random-ar`."""
+
+    coupling: Annotated[float, Field(ge=-0.45, le=0.45)] = 0.2
+    """How strongly each series of `ring` drives the next. A ring needs three to be irreversible."""
 
     observation_noise: Annotated[float, Field(ge=0, le=100)] = 0.0
     """Gaussian noise to add afterwards, in standard deviations of the series."""
