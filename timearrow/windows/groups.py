@@ -1,57 +1,83 @@
-"""Groups of channels: the series of one input that have one type and one clock."""
+"""Groups of channels: the series of one input that have one type and one clock.
 
-from dataclasses import dataclass, field
+A group has a time axis of its own, with a position for each time at which any of its channels has
+a sample. It is described briefly, since it travels with the index of windows.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
+from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.io.source import Samples, rates_of, take
-from timearrow.io.spans import Spans
+from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.preprocess.prepare import Prepared
-from timearrow.preprocess.transform import transformed
+from timearrow.preprocess.transform import extra_points, transformed
 from timearrow.windows.segments import Segments
+from timearrow.windows.simultaneous import Alignment, align, find_groups, recordings_of
+
+__all__ = ["ChannelGroup", "describe_groups", "find_groups"]
+
+
+@dataclass(frozen=True)
+class ChannelReader:
+    """Reads some series side by side."""
+
+    samples: Samples = field(repr=False)
+    transform: str
+    alignment: Alignment
+
+    def read(self, spans: Spans) -> Floats:
+        """[channel, time], for each span in turn, after the transform. NaN where there is none."""
+        count, length, stored, placed = self.alignment
+        bases, lengths = length * np.arange(count)[:, None], spans.lengths
+        stops = spans.stop + extra_points(self.transform)
+        wanted = Spans((bases + spans.start).ravel(), (bases + stops).ravel())
+        parts, span, piece = wanted.within(Spans(placed, placed + stored.lengths))
+        shift, offsets = (stored.start - placed)[piece], offsets_of(wanted.lengths)
+        values = take(self.samples, Spans(parts.start + shift, parts.stop + shift))
+        if len(values) < offsets[-1]:
+            found, values = values, np.full(offsets[-1], np.nan)
+            shift = (offsets[:-1] - wanted.start)[span]
+            values[Spans(parts.start + shift, parts.stop + shift).positions()] = found
+        return transformed(values, wanted.lengths, self.transform).reshape(count, lengths.sum())
 
 
 @dataclass(frozen=True)
 class ChannelGroup:
-    """Two or more simultaneous series, which can be read side by side."""
+    """Two or more simultaneous series."""
 
+    name: str
     type: str
-    series: tuple[str, ...]
+    size: int
     rate: float
     """Samples a second, or NaN."""
-    pieces: Spans
-    """Where the channels are unbroken, counted from their first sample."""
-    channels: Integers
-    """For each piece, an index into `series`."""
-    conditions: Integers
-    """For each piece, an index into `condition_names`, or `NO_EVENT`."""
-    condition_names: tuple[str, ...]
-    _bases: Integers = field(repr=False)
-    _samples: Samples = field(repr=False)
-    _transform: str
+    series: tuple[str, ...] = ()
+    """This and the rest are empty for a group of more than `MAX_GROUP_CHANNELS`."""
+    reader: ChannelReader | None = None
+    """None too if the series have too few times in common to be laid side by side."""
+    spans: Spans = field(default_factory=Spans)
+    """Where any channel has values, by condition and then by time."""
+    conditions: Integers = field(default_factory=no_ints)
+    """For each span, an index into `condition_names`, or `NO_EVENT`."""
+    segments: Integers = field(default_factory=no_ints)
+    """For each span, a number. Spans share one only where `--gaps join` closes up between them."""
+    condition_names: tuple[str, ...] = ()
 
-    def read(self, start: int, stop: int) -> Floats:
-        """[channel, time], after the transform. So differences give one point fewer."""
-        spans = Spans(self._bases + start, self._bases + stop)
-        values = transformed(take(self._samples, spans), spans.lengths, self._transform)
-        return values.reshape(len(self.series), -1)
-
-
-def find_groups(prepared: Prepared) -> Integers:
-    """For each chosen series, its group's number. An unrelated series is a group of one."""
-    series, clock = prepared.series, prepared.source.clock
-    if prepared.source.unrelated or len(series) == 1:
-        return np.arange(len(series))
-    points = series["points"].to_numpy()
-    keys = [series["type"].dictionary_encode().indices.to_numpy(), points, rates_of(series)]
-    if clock and points.all():
-        for ends in (prepared.bases, prepared.bases + points - 1):
-            keys += [times for times in clock.at(ends) if times is not None]
-    order = np.lexsort(table := np.nan_to_num(np.array(keys)))
-    groups = np.zeros(len(series), np.int64)
-    groups[order[1:]] = np.diff(table[:, order]).any(axis=0).cumsum()
-    return groups
+    def without(self, spans: Spans) -> Self:
+        """With the samples in these spans of the source's axis taken as missing."""
+        if self.reader is None:
+            return self
+        old = self.reader.alignment
+        kept = spans.complement(int(old.stored.stop.max(initial=0)))
+        stored, piece, _ = old.stored.within(kept)
+        new = old._replace(
+            stored=stored, placed=stored.start + (old.placed - old.stored.start)[piece]
+        )
+        return replace(self, reader=replace(self.reader, alignment=new))
 
 
 def describe_groups(
@@ -59,27 +85,67 @@ def describe_groups(
 ) -> tuple[ChannelGroup, ...]:
     """The groups of two or more, in the order of their first series."""
     sizes = np.bincount(groups)
-    counts = np.diff(segments.first_piece, append=len(segments.pieces))
-    owners, conditions = segments.series.repeat(counts), segments.conditions.repeat(counts)
-    members_of = np.split(np.argsort(groups, kind="stable"), sizes.cumsum()[:-1])
-    by_group = np.argsort(groups[owners], kind="stable")
-    pieces_of = np.split(by_group, np.bincount(groups[owners], minlength=len(sizes)).cumsum()[:-1])
-    described = []
-    for group in sorted(np.flatnonzero(sizes > 1), key=lambda group: members_of[group][0]):
-        members, own = members_of[group], pieces_of[group]
-        series, bases = prepared.series.take(members), prepared.bases[owners[own]]
-        described.append(
-            ChannelGroup(
-                series["type"][0].as_py(),
-                tuple(series["series"].to_pylist()),
-                float(rates_of(series)[0]),
-                Spans(segments.pieces.start[own] - bases, segments.pieces.stop[own] - bases),
-                members.searchsorted(owners[own]),
-                conditions[own],
-                segments.condition_names,
-                prepared.bases[members],
-                prepared.source.samples,
-                transform,
+    if sizes.max() < 2:
+        return ()
+    of_piece = Spans.between(np.append(segments.first_piece, len(segments.pieces))).owners()
+    members_of = _split_by(groups, len(sizes))
+    pieces_of = _split_by(groups[segments.series[of_piece]], len(sizes))
+    recordings, rates = recordings_of(prepared), rates_of(prepared.series)
+    described, used = [], Counter[str]()
+    for number in sorted(np.flatnonzero(sizes > 1), key=lambda number: members_of[number][0]):
+        members, own = members_of[number], pieces_of[number]
+        kind = prepared.series["type"][members[0]].as_py()
+        name = _name(recordings[members[0]].as_py() if recordings else None, kind, used)
+        group = ChannelGroup(name, kind, len(members), float(rates[members[0]]))
+        if len(members) <= MAX_GROUP_CHANNELS:
+            group = replace(
+                group, series=tuple(prepared.series["series"].take(members).to_pylist())
             )
-        )
+            if alignment := align(prepared, members):
+                reader = ChannelReader(prepared.source.samples, transform, alignment)
+                group = _with_spans(group, reader, segments, own, of_piece[own])
+        described.append(group)
     return tuple(described)
+
+
+def _split_by(numbers: Integers, count: int) -> list[Integers]:
+    """For each number up to `count`, the indexes at which it stands."""
+    edges = np.bincount(numbers, minlength=count).cumsum()[:-1]
+    return np.split(np.argsort(numbers, kind="stable"), edges)
+
+
+def _name(recording: str | None, kind: str, used: Counter[str]) -> str:
+    """Such as eeg, s1, s1/eeg, or eeg-2 for a second group at another rate."""
+    name = (recording if kind == "misc" else f"{recording}/{kind}") if recording else kind
+    used[name] += 1
+    return name if used[name] == 1 else f"{name}-{used[name]}"
+
+
+def _with_spans(
+    group: ChannelGroup, reader: ChannelReader, segments: Segments, own: Integers, owners: Integers
+) -> ChannelGroup:
+    """Merge the channels' pieces where they overlap. Those that only touch have a break between."""
+    _, length, stored, placed = reader.alignment
+    parts, part, piece = segments.pieces[own].within(stored)
+    conditions, trials = segments.conditions[owners[part]], segments.trials[owners[part]]
+    # The conditions are laid end to end, so that one sort and one merge serve them all.
+    start = (parts.start + (placed - stored.start)[piece]) % length + conditions * length
+    order = np.argsort(start, kind="stable")
+    start, reach = start[order], np.maximum.accumulate((start + parts.lengths)[order])
+    firsts = np.flatnonzero(start >= np.append(-length, reach[:-1]))
+    lasts = np.append(firsts[1:], len(start))[: len(firsts)] - 1
+    conditions, trials = conditions[order[firsts]], trials[order[firsts]]
+    shift = conditions * length
+    spans = Spans(start[firsts] - shift, reach[lasts] - shift - extra_points(reader.transform))
+    numbers = np.arange(len(spans))
+    if len(segments.first_piece) < len(segments.pieces):
+        numbers = run_starts(trials).searchsorted(numbers, side="right")
+    filled = spans.lengths > 0
+    return replace(
+        group,
+        reader=reader,
+        spans=spans[filled],
+        conditions=conditions[filled],
+        segments=numbers[filled],
+        condition_names=segments.condition_names,
+    )
