@@ -89,7 +89,7 @@ def test_a_folder_in_use_is_refused_and_its_status_says_how_far_it_is(timearrow)
     folder = Folder.at("out")
     progress = {"windows_kept": 50, "windows_scored": 100, "windows_to_score": 400}
     progress |= {"stage": "scoring", "seconds_scoring": 2, "failures": {"b.edf": "cut off"}}
-    unfinished = RunFile(settings={}, versions={}, progress=progress)
+    unfinished = RunFile(settings={}, methods={}, tables=(), versions={}, progress=progress)
     Path("out/run.json").write_text(unfinished.model_dump_json())
     with locked(folder):
         assert "in use" in timearrow("run a.npy --out out --overwrite").stderr

@@ -77,7 +77,7 @@ def test_with_no_readable_input_the_tables_still_have_their_columns(tmp_path, ou
 
 def test_run_json_describes_the_run(undisturbed):
     record = json.loads((undisturbed / "run.json").read_text())
-    assert (record["format_version"], record["complete"]) == (1, True)
+    assert (record["format_version"], record["complete"]) == (2, True)
     assert record["settings"]["window"] == WINDOW
     assert "scheduler" not in record["settings"]
     assert record["versions"]["timearrow"] == timearrow.__version__

@@ -6,7 +6,7 @@ import pytest
 from timearrow.core.wording import without_secrets
 from timearrow.store import lock
 from timearrow.store.folder import Folder
-from timearrow.store.lock import FolderInUseError, is_in_use, locked
+from timearrow.store.lock import FolderInUseError, FolderLostError, is_in_use, locked
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_a_run_that_slept_through_its_lease_stops_and_spares_its_successor(remot
     with locked(remote) as confirm:
         leave_lease(remote, 2)
         monkeypatch.setattr(lock, "LEASE_SECONDS", 0)
-        with pytest.raises(FolderInUseError):
+        with pytest.raises(FolderLostError):
             confirm()
     assert "2" in remote.names(lock.LEASES)
 

@@ -13,8 +13,11 @@ def status(folder: str) -> None:
     from timearrow.cli.summary import failures, summary
     from timearrow.store.lock import is_in_use
     from timearrow.store.results import open_results
+    from timearrow.store.run_file import RunFile
 
     results = open_results(folder, allow_unfinished=True)
+    if not results.complete and (stored := RunFile.read(results.folder)) and stored.complete:
+        results = open_results(folder)  # Refused, with the name of what it has lost.
     progress = results.run_file.progress
     age = duration(max(0, (datetime.now(UTC) - progress.updated).total_seconds()))
     if results.complete:

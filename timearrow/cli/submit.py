@@ -24,8 +24,9 @@ def submit(job_file: Path, dry_run: bool) -> None:
 
     from timearrow.pipeline import jobqueue
     from timearrow.pipeline.driver import list_inputs
+    from timearrow.pipeline.run import request_of
+    from timearrow.store.admission import check_folder
     from timearrow.store.folder import Folder
-    from timearrow.store.writer import check_folder
 
     script = jobqueue.driver_script(job_file, job.cluster)
     if dry_run:
@@ -34,7 +35,7 @@ def submit(job_file: Path, dry_run: bool) -> None:
     # Better refused now than after hours in the queue.
     folder = Folder.at(job.out)
     list_inputs(job.inputs, folder, job)
-    check_folder(folder, job.as_recorded(), overwrite=job.overwrite)
+    check_folder(folder, request_of(job))
     click.echo(jobqueue.submit(script, job.cluster))
     click.echo(
         f"Once it starts, follow it with: timearrow status {shlex.quote(str(folder))}", err=True

@@ -1,13 +1,13 @@
 """The few lines that say what a folder holds."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from timearrow.analyses.answer import answer, notes_on_reading
 from timearrow.cli.progress import duration
-from timearrow.core.folder_names import WINDOWS
-from timearrow.core.wording import count_of, first_and_more
+from timearrow.core.folder_names import SOURCES
+from timearrow.core.wording import count_of, first_and_more, short_names
 from timearrow.pipeline.errors import name_and_error
+from timearrow.store.manifest import OUTDATED_NOTE
 from timearrow.store.results import Results
 from timearrow.store.run_file import Progress
 
@@ -24,18 +24,10 @@ def summary(results: Results) -> Iterator[str]:
         f"{results.folder} holds {count_of(counts['windows'], 'window')} of "
         f"{counts['series']:,} series from {count_of(counts['sources'], 'input')}."
     )
-    calls = {
-        "forward": counts["forward"],
-        "backward": counts["backward"],
-        "undecided": counts["scored"] - counts["forward"] - counts["backward"],
-    }
-    if unscored := counts["windows"] - counts["scored"]:
-        calls["not scored (the `status` column says why)"] = unscored
     if counts["windows"]:
-        yield from (f"  {count:>11,} {call}" for call, count in calls.items())
-    if "model" in results.methods and counts["scored"]:
-        yield _model_calls(results)
+        yield from (f"  {count:>11,} {kind}" for kind, count in _windows_by_kind(results).items())
     yield from _notes(results)
+    yield from results.notices
     if failed := counts["failed_sources"]:
         yield f"{count_of(failed, 'input')} failed; the `sources` table says why."
 
@@ -46,23 +38,28 @@ def failures(progress: Progress) -> Iterator[str]:
         yield from _first_few([name_and_error(*failure) for failure in progress.failures.items()])
 
 
-def _model_calls(results: Results) -> str:
-    calls = Counter[str]()
-    for part in results.parts(WINDOWS, ["direction_model"]):
-        found = part["direction_model"].value_counts().to_pylist()
-        calls.update({row["values"]: row["counts"] for row in found})
-    return (
-        f"The trained model calls {count_of(calls['forward'], 'window')} forward and "
-        f"{calls['backward']:,} backward, and leaves {calls['undecided']:,} undecided."
-    )
+def _windows_by_kind(results: Results) -> dict[str, int]:
+    counts = results.counts
+    kinds = {"scored": counts["scored"]}
+    if "direction" in results.methods:
+        kinds = {call: counts[call] for call in ("forward", "backward")}
+        kinds["undecided"] = counts["scored"] - sum(kinds.values())
+    if unscored := counts["windows"] - counts["scored"]:
+        kinds["not scored (the `status` column says why)"] = unscored
+    return kinds
 
 
 def _notes(results: Results) -> Iterator[str]:
-    if notes := notes_on_reading(results):
-        several = results.counts["sources"] > 1
+    notes = notes_on_reading(results)
+    notes.pop(OUTDATED_NOTE, None)  # A notice says it.
+    if notes:
+        names = short_names(results.read(SOURCES, ["source"])["source"].to_pylist())
         yield "Notes on reading:"
         yield from _first_few(
-            [f"{first_and_more(of)}: {note}" if several else note for note, of in notes.items()]
+            [
+                f"{first_and_more(sources, names)}: {note}" if len(names) > 1 else note
+                for note, sources in notes.items()
+            ]
         )
 
 

@@ -7,11 +7,11 @@ from uuid import uuid4
 
 import numpy as np
 from fsspec import AbstractFileSystem
-from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 from numpy.typing import NDArray
 
 from timearrow.core.errors import InputError
+from timearrow.core.locations import locate, make_folder
 from timearrow.io.spans import Spans
 
 Bytes = NDArray[np.uint8]
@@ -29,8 +29,8 @@ class File:
     @classmethod
     def new_in(cls, staging: str) -> Self:
         """A name that no other attempt at the same task will write to."""
-        fs, folder = url_to_fs(staging)
-        fs.makedirs(folder, exist_ok=True)
+        fs, folder = locate(staging)
+        make_folder(fs, folder)
         return cls(fs, f"{folder}/{uuid4().hex}")
 
     @property
@@ -48,6 +48,12 @@ class File:
     def open(self, mode: str = "rb", **options: Any) -> IO[bytes]:
         stream: IO[bytes] = self.fs.open(self.path, mode, **options)
         return stream
+
+    def stream(self) -> IO[bytes]:
+        """For reading once through. A web server need not serve ranges."""
+        if self.is_local:
+            return Path(self.path).open("rb", buffering=0)
+        return self.open(block_size=0) if "://" in self.path else self.open()
 
     def read(self, ranges: Spans) -> Bytes:
         """The bytes of each range in turn."""

@@ -49,7 +49,9 @@ def is_out_of_room(error: Exception) -> bool:
 def describe(error: Exception) -> str:
     """What to tell the user about an input that raised this."""
     is_for_users = isinstance(error, TimearrowError | OSError) and str(error)
-    return without_secrets(str(error) if is_for_users else f"{type(error).__name__}: {error}")
+    text = without_secrets(str(error) if is_for_users else f"{type(error).__name__}: {error}")
+    # It may quote a file name that is not UTF-8, which no table or JSON file could hold.
+    return text.encode(errors="backslashreplace").decode()
 
 
 def name_and_error(source: str, error: str) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import NamedTuple
 
+from timearrow.io.identity import Snapshot, short_hash
 from timearrow.io.inputs import Input
 from timearrow.store.manifest import InputVersion
 from timearrow.windows.index import WindowIndex
@@ -28,28 +28,37 @@ class IndexedInput:
 
     source: str
     fingerprint: str
+    content: str
+    context: str
     index: WindowIndex
     chunks: list[range]
+    snapshot: Snapshot | None
+    """Of the files that the tasks will read again, which must not change meanwhile."""
 
     @property
     def cost(self) -> int:
         return self.index.point_count + WINDOW_COST * self.index.window_count
 
-    def edition(self, part_cost: int) -> InputVersion:
-        # Windows from two readings may be mixed only if both cut the input alike.
-        identity = (self.source, self.fingerprint, self.index.point_count, self.chunks)
+    def version(self, part_cost: int) -> InputVersion:
+        # Windows from two runs may be mixed only if both cut the input alike.
+        layout = short_hash((self.index.point_count, self.chunks))
         return InputVersion(
-            id=sha256(repr(identity).encode()).hexdigest()[:20],
+            id=short_hash((self.source, self.content, self.context, layout)),
             fingerprint=self.fingerprint,
+            content=self.content,
+            context=self.context and short_hash(self.context),
+            layout=layout,
             window_count=self.index.window_count,
             part_cost=part_cost,
             notes=self.index.notes,
         )
 
+    edition = version
+
 
 class Outstanding(NamedTuple):
-    reading: IndexedInput
-    edition: InputVersion
+    input: IndexedInput
+    version: InputVersion
     done: list[range]
     """The windows that earlier runs finished."""
 
@@ -59,8 +68,9 @@ class Share:
     """Consecutive chunks of one input's windows. A part is made of one share or more."""
 
     source: str
-    edition: str
+    version: str
     index: WindowIndex
+    snapshot: Snapshot | None
     chunks: list[range]
     cost: float = 0.0
 
@@ -92,9 +102,15 @@ def batches_of(part: list[Share]) -> list[list[tuple[int, range]]]:
     return batches
 
 
-def part_cost_for(readings: Iterable[IndexedInput]) -> int:
-    even_share = sum(reading.cost for reading in readings) // PARTS_WANTED
+def part_cost_for(inputs: Iterable[IndexedInput]) -> int:
+    even_share = sum(each.cost for each in inputs) // PARTS_WANTED
     return min(max(even_share, LEAST_PART_COST), MOST_PART_COST)
+
+
+def plan_afresh(inputs: list[IndexedInput]) -> list[list[Share]]:
+    """The parts of a job of which nothing is done yet."""
+    part_cost = part_cost_for(inputs)
+    return plan_parts(Outstanding(each, each.version(part_cost), []) for each in inputs)
 
 
 def plan_parts(inputs: Iterable[Outstanding]) -> list[list[Share]]:
@@ -104,19 +120,19 @@ def plan_parts(inputs: Iterable[Outstanding]) -> list[list[Share]]:
     """
     parts: list[list[Share]] = []
     room = 0.0
-    for reading, edition, done in inputs:
+    for indexed, version, done in inputs:
         share = None
-        for chunk in reading.chunks:
+        for chunk in indexed.chunks:
             if any(chunk.start in piece for piece in done):
                 share = None
                 continue
             if room < CHUNK_POINTS / 4:
                 parts.append([])
-                room, share = edition.part_cost, None
+                room, share = version.part_cost, None
             if share is None:
-                share = Share(reading.source, edition.id, reading.index, [])
+                share = Share(indexed.source, version.id, indexed.index, indexed.snapshot, [])
                 parts[-1].append(share)
-            cost = reading.cost / len(reading.chunks)
+            cost = indexed.cost / len(indexed.chunks)
             share.chunks.append(chunk)
             share.cost += cost
             room -= cost

@@ -8,7 +8,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from timearrow.core.settings import takes_options
-from timearrow.io.inputs import Input
 from timearrow.pipeline import plan
 from timearrow.pipeline.driver import Driver, list_inputs
 from timearrow.pipeline.errors import RunStoppedError, describe
@@ -16,6 +15,7 @@ from timearrow.pipeline.settings import RunSettings
 from timearrow.pipeline.tasks import Failure, Outcome, ready_pool, score_part
 from timearrow.pipeline.totals import write_totals
 from timearrow.pipeline.workers import Workers
+from timearrow.store.admission import Request
 from timearrow.store.folder import Folder, FolderError
 from timearrow.store.results import Results
 from timearrow.store.run_file import Progress
@@ -39,7 +39,8 @@ def run(
     """Cut the inputs into windows, score each one and write the tables to `out`.
 
     What `out` already holds is kept: only new, changed and unfinished inputs are scored. An input
-    that cannot be read does not raise. It is logged, and listed in the result's `failures`.
+    is known by its content, so one that has moved keeps its rows and a copy is not counted again.
+    One that cannot be read does not raise. It is logged, and listed in the result's `failures`.
 
     Parameters
     ----------
@@ -68,18 +69,18 @@ def run(
     with ExitStack() as cleanup:
         workers = Workers(settings, client, cleanup)
         try:
-            writer = cleanup.enter_context(
-                open_writer(
-                    folder, settings.as_recorded(), settings.methods(), overwrite=settings.overwrite
-                )
-            )
+            writer = cleanup.enter_context(open_writer(folder, request_of(settings), items))
         except OSError as error:
             raise FolderError(f"cannot write to {folder}: {describe(error)}") from None
         try:
-            _Run(writer, workers, settings, on_progress).run(items)
+            _Run(writer, workers, settings, on_progress).run(folder)
         except OSError as error:
             raise RunStoppedError(f"{describe(error)}, while writing to {folder}") from None
     return Results(folder, writer.run_file)
+
+
+def request_of(settings: RunSettings) -> Request:
+    return Request(settings.as_recorded(), settings.methods(), settings.overwrite, settings.prune)
 
 
 class _Run(Driver):
@@ -96,10 +97,10 @@ class _Run(Driver):
         self._writer, self._settings, self._on_progress = writer, settings, on_progress
         self._saved = time.monotonic(), self.progress.stage
 
-    def run(self, items: list[Input]) -> None:
-        folder, settings = self._writer.folder, self._settings
-        if pending := self._skip_finished(items):
-            self._writer.begin([item.source for item in pending])
+    def run(self, folder: Folder) -> None:
+        settings = self._settings
+        self._on_progress(self.progress)
+        if pending := self._writer.pending:
             parts = self._plan(self.index(pending, folder, settings))
             if parts and self.workers.are_local:
                 ready_pool(settings)  # Compiled here once, or every worker would wait to try.
@@ -112,29 +113,14 @@ class _Run(Driver):
         super().fail(failure)
         self._writer.fail(failure.source, self.progress.failures[failure.source])
 
-    def _skip_finished(self, items: list[Input]) -> list[Input]:
-        pending = []
-        for item in items:
-            windows = self._writer.finished_windows(item.source, item.fingerprint)
-            if windows is None:
-                pending.append(item)
-            else:
-                self.progress.windows_kept += windows
-        self.progress.inputs = len(items)
-        self.progress.inputs_read = len(items) - len(pending)
-        self._on_progress(self.progress)
-        return pending
-
-    def _plan(self, readings: list[plan.IndexedInput]) -> list[list[plan.Share]]:
-        part_cost = plan.part_cost_for(readings)
-        outstanding = []
-        for reading in readings:
-            edition = self._writer.expect(reading.source, reading.edition(part_cost))
-            done = self._writer.done(edition)
-            self.progress.windows_kept += sum(map(len, done))
-            outstanding.append(plan.Outstanding(reading, edition, done))
-        self._writer.save_manifest()
-        return plan.plan_parts(outstanding)
+    def _plan(self, inputs: list[plan.IndexedInput]) -> list[list[plan.Share]]:
+        part_cost = plan.part_cost_for(inputs)
+        versions = self._writer.expect({each.source: each.version(part_cost) for each in inputs})
+        return plan.plan_parts(
+            plan.Outstanding(each, version, self._writer.done(version))
+            for each in inputs
+            if (version := versions.get(each.source))
+        )
 
     def _keep(self, outcome: Outcome) -> int:
         if outcome.draft:

@@ -39,6 +39,9 @@ class RunSettings(ResultSettings):
     overwrite: bool = False
     """Discard the results already in the output folder, instead of adding to them."""
 
+    prune: bool = False
+    """Remove the rows of inputs that this run does not name."""
+
     cluster: ClusterSettings = Field(default_factory=ClusterSettings)
     """What to ask of a batch system."""
 

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from timearrow.io.formats import format_of
+from timearrow.io.identity import Snapshot
 from timearrow.io.inputs import Input
 from timearrow.pipeline.errors import describe, is_out_of_room, with_retries
 from timearrow.pipeline.plan import CHUNK_POINTS, IndexedInput, Share, batches_of
@@ -17,11 +19,15 @@ from timearrow.pipeline.settings import ResultSettings
 from timearrow.pooling.summary import Summary, only_sources
 from timearrow.preprocess.settings import InputSettings
 from timearrow.store.folder import SCRATCH, Folder
-from timearrow.store.parts import Draft, Piece
+from timearrow.store.parts import Draft
+from timearrow.store.receipts import Piece
 from timearrow.windows.index import Windows, index_input
 
 if TYPE_CHECKING:
     from timearrow.pooling.pool import Pool
+
+# These are parsed whole when they are indexed, so a line that is added later does no harm.
+_READ_ONCE = ("text", "workbook")
 
 
 @dataclass(frozen=True)
@@ -52,8 +58,19 @@ def read_inputs(
 
 def _read_input(folder: Folder, settings: InputSettings, item: Input) -> IndexedInput | Failure:
     def read() -> IndexedInput:
+        snapshot = Snapshot.take([item.file, *item.sides]) if item.file else None
         found = index_input(item, settings, staging=f"{folder.url}/{SCRATCH}")
-        return IndexedInput(item.source, item.fingerprint, found, found.ranges(CHUNK_POINTS))
+        if snapshot:
+            snapshot.check()
+        return IndexedInput(
+            item.source,
+            item.fingerprint,
+            snapshot.content if snapshot else item.fingerprint,
+            item.context,
+            found,
+            found.ranges(CHUNK_POINTS),
+            snapshot if item.file and format_of(item.file.name) not in _READ_ONCE else None,
+        )
 
     try:
         return with_retries(read)
@@ -79,8 +96,10 @@ def score_part(folder: Folder, settings: ResultSettings, part: list[Share]) -> O
             scoring.score_groups(share)
     for batch in batches_of(part):
         scoring.score([(part[index], numbers) for index, numbers in batch])
+    for share in part:
+        scoring.check_unchanged(share)
     pieces = [
-        Piece(share.source, share.edition, share.chunks[0].start, share.chunks[-1].stop)
+        Piece(share.source, share.version, share.chunks[0].start, share.chunks[-1].stop)
         for share in part
         if share.source not in scoring.failures
     ]
@@ -111,6 +130,12 @@ class _PartScoring:
                     loaded.append(with_retries(partial(share.index.load, numbers)))
         for _, alike in groupby(loaded, lambda windows: windows.series["has_conditions"][0]):
             self._score_together(list(alike))
+
+    def check_unchanged(self, share: Share) -> None:
+        """Otherwise an input that is replaced during the run would be half old and half new."""
+        if share.snapshot:
+            with self._blaming(share.source):
+                with_retries(share.snapshot.check)
 
     def results(self, pieces: list[Piece]) -> tuple[pa.Table, Summary]:
         """The rows of `windows` and the summary, of these pieces only."""

@@ -1,7 +1,7 @@
 """The last step of a run: writes every table but `windows`, from the summaries of the parts."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import cache
 from tempfile import TemporaryFile
@@ -9,6 +9,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from timearrow.analyses.base import Analysis
 from timearrow.analyses.settings import ScoreSettings
@@ -18,13 +19,16 @@ from timearrow.core.folder_names import SERIES, SOURCES, WINDOWS
 from timearrow.pooling.final import filled_in, final_rows, q_values
 from timearrow.pooling.summary import FROM_GROUPS, Summary, concatenate
 from timearrow.store.folder import WHOLE_TABLE, Folder, parquet_writer
-from timearrow.store.manifest import Entry, Manifest
+from timearrow.store.manifest import InputVersion, Manifest
 from timearrow.store.parts import Parts
 
 if TYPE_CHECKING:
     from timearrow.pooling.pool import Pool
 
 _BATCH_ROWS = 20_000
+_NOT_POOLED = "only its windows are left of an older method's rows; name it in a run to score it"
+
+_SourceRows = dict[str, dict[str, Any]]
 
 
 def write_totals(
@@ -40,8 +44,9 @@ def write_totals(
         return Pool(settings)
 
     positions, analyses = manifest.positions(), settings.chosen_analyses()
+    outdated = {source: version for source, version in manifest.versions() if version.outdated}
     names = sorted(
-        parts.pieces,
+        (name for name, pieces in parts.pieces.items() if pieces[0].source not in outdated),
         key=lambda name: min((positions[p.source], p.start) for p in parts.pieces[name]),
     )
     with ExitStack() as cleanup:
@@ -50,16 +55,20 @@ def write_totals(
             for name in SCHEMAS
             if name != WINDOWS
         }
+        carried = _carry_over(folder, outdated, parts, tables)
         small: list[Summary] = []
         for rows in final_rows(map(parts.summary, names), list(positions), pool):
             small.append({n: rows.pop(n) for n in (SOURCES, *FROM_GROUPS.values()) if n in rows})
             for name, table in rows.items():
                 tables[name].add(table)
         gathered = concatenate(small)
-        sources = _source_rows(manifest, gathered.get(SOURCES), lambda: pool().unread_source())
+        known = carried | _by_source(gathered.get(SOURCES))
+        sources = _source_rows(manifest, parts, known, lambda: pool().unread_source())
         tables[SOURCES].add(filled_in(sources, gathered.get(FROM_GROUPS[SOURCES])))
 
         counts = Counter(_count_sources(sources))
+        if outdated:
+            counts["outdated_sources"] = len(outdated)
         counts.update(_count_series(SCHEMAS[SERIES].empty_table(), analyses))
 
         def complete_series(rows: pa.Table) -> pa.Table:
@@ -114,24 +123,62 @@ def _in_batches(stream: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 def _write(folder: Folder, name: str, batches: Iterable[pa.Table]) -> None:
-    with TemporaryFile() as sink:
-        with parquet_writer(sink, SCHEMAS[name]) as writer:
-            for rows in batches:
-                writer.write_table(rows)
-        sink.seek(0)
-        folder.write(f"{name}/{WHOLE_TABLE}", sink.read())
+    with (
+        folder.writing(f"{name}/{WHOLE_TABLE}") as file,
+        parquet_writer(file, SCHEMAS[name]) as writer,
+    ):
+        for rows in batches:
+            writer.write_table(rows)
+
+
+def _carry_over(
+    folder: Folder, outdated: Mapping[str, InputVersion], parts: Parts, tables: dict[str, _Table]
+) -> _SourceRows:
+    """Copy outdated inputs' rows from the last tables, since only their own method could pool them.
+
+    Each table is replaced in one step by one that holds these rows too, so no crash loses them.
+    """
+    sources = {
+        source: row
+        for rows in _stored_rows(folder, SOURCES, outdated)
+        for source, row in _by_source(rows).items()
+        # An unfinished run may have left the rows of an earlier version, or none.
+        if row["windows"] in (outdated[source].window_count, parts.rows_of(outdated[source]))
+    }
+    with_series: set[str] = set()
+    for name in tables.keys() - {SOURCES}:
+        for rows in _stored_rows(folder, name, sources):
+            tables[name].add(rows)
+            if name == SERIES:
+                with_series.update(rows["source"].unique().to_pylist())
+    return {source: row for source, row in sources.items() if source in with_series}
+
+
+def _stored_rows(folder: Folder, table: str, sources: Collection[str]) -> Iterator[pa.Table]:
+    if sources and folder.exists(f"{table}/{WHOLE_TABLE}"):
+        wanted = pa.array(list(sources))
+        for rows in folder.read_parquet(f"{table}/{WHOLE_TABLE}").iter_batches(_BATCH_ROWS):
+            if len(kept := rows.filter(pc.is_in(rows["source"], wanted))):
+                yield pa.table(kept)
+
+
+def _by_source(rows: pa.Table | None) -> _SourceRows:
+    return {row["source"]: row for row in rows.to_pylist()} if rows else {}
 
 
 def _source_rows(
-    manifest: Manifest, pooled: pa.Table | None, unread: Callable[[], dict[str, Any]]
+    manifest: Manifest, parts: Parts, known: _SourceRows, unread: Callable[[], dict[str, Any]]
 ) -> pa.Table:
     """A row for every input of the folder, whether it was read or not."""
-    known = {row["source"]: row for row in pooled.to_pylist()} if pooled else {}
     nothing = {} if known.keys() >= manifest.entries.keys() else unread()
-    rows = [
-        known.get(source, nothing) | _source_facts(source, entry)
-        for source, entry in manifest.entries.items()
-    ]
+    rows, notes = [], manifest.notes()
+    for source, entry in manifest.entries.items():
+        row, error = known.get(source, nothing), entry.error
+        if entry.current and entry.current.outdated:
+            row = row | {"windows": parts.rows_of(entry.current)}
+            error = error or (None if source in known else _NOT_POOLED)
+        facts = {"source": source, "status": "failed" if error else "ok", "error": error}
+        rows.append(row | facts | {"notes": "\n".join(notes.get(source, ())) or None})
     return pa.Table.from_pylist(rows, SCHEMAS[SOURCES])
 
 
@@ -147,12 +194,3 @@ def _count_sources(sources: pa.Table) -> dict[str, int]:
 def _count_series(series: pa.Table, analyses: Iterable[Analysis]) -> dict[str, int]:
     own = (analysis.count_series(series) for analysis in analyses)
     return {"series": len(series)} | {name: counts[name] for counts in own for name in counts}
-
-
-def _source_facts(source: str, entry: Entry) -> dict[str, Any]:
-    return {
-        "source": source,
-        "status": "failed" if entry.error else "ok",
-        "error": entry.error,
-        "notes": "\n".join(entry.edition.notes if entry.edition else ()) or None,
-    }

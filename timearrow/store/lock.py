@@ -2,10 +2,12 @@
 
 import json
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
@@ -26,9 +28,16 @@ class FolderInUseError(FolderError):
         super().__init__(f"{folder} is in use by another run; wait for it or use another folder")
 
 
+class FolderLostError(FolderError):
+    def __init__(self, folder: Folder) -> None:
+        super().__init__(
+            f"{folder} was deleted, moved or taken over by another run, so this one has stopped"
+        )
+
+
 @contextmanager
 def locked(folder: Folder) -> Iterator[Callable[[], None]]:
-    """Hold the folder. Yields a function that raises if another run has since taken it over."""
+    """Hold the folder. Yields a function that raises if it is no longer held."""
     folder.make(STATE)
     if not folder.is_local:
         with _Lease(folder) as lease:
@@ -40,7 +49,17 @@ def locked(folder: Folder) -> Iterator[Callable[[], None]]:
     except Timeout:
         raise FolderInUseError(folder) from None
     with held:
-        yield lambda: None
+        # The lock keeps its file open, so no new file of that name can be mistaken for it.
+        path = Path(folder.path(LOCK_FILE))
+        ours = path.stat()
+
+        def confirm() -> None:
+            with suppress(FileNotFoundError):
+                if os.path.samestat(ours, path.stat()):
+                    return
+            raise FolderLostError(folder)
+
+        yield confirm
 
 
 def is_in_use(folder: Folder) -> bool:
@@ -97,6 +116,11 @@ class _Lease:
     def confirm(self) -> None:
         if time.time() - self._renewed > LEASE_SECONDS / 2:
             self._renew()
+            return
+        with suppress(FileNotFoundError):
+            if self._holder.encode() in self._folder.read(f"{LEASES}/{self._number}"):
+                return
+        raise FolderLostError(self._folder)
 
     def _wait_for_lapse(self) -> dict[int, bytes]:
         found = _leases(self._folder)
@@ -112,13 +136,13 @@ class _Lease:
     def _keep_renewing(self) -> None:
         while not self._released.wait(RENEW_SECONDS):
             # If this goes on failing, `confirm` meets the same error and stops the run.
-            with suppress(OSError, FolderInUseError):
+            with suppress(OSError, FolderLostError):
                 self._renew()
 
     def _renew(self) -> None:
         with self._renewing:
             if self._released.is_set() or not self._is_ours():
-                raise FolderInUseError(self._folder)
+                raise FolderLostError(self._folder)
             self._write(mode="overwrite")
 
     def _is_ours(self) -> bool:

@@ -4,11 +4,10 @@ A receipt is written before its part and removed after it. So a part's presence 
 that says its windows are done, and no crash leaves rows that nothing accounts for.
 """
 
-import json
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +16,7 @@ from timearrow.analyses.tables import SCHEMAS
 from timearrow.core.arrow import conform
 from timearrow.core.folder_names import WINDOWS
 from timearrow.pooling.summary import Summary, only_sources
+from timearrow.store import receipts
 from timearrow.store.folder import (
     HELD,
     PART_NAME,
@@ -26,15 +26,8 @@ from timearrow.store.folder import (
     FolderError,
     to_parquet,
 )
-
-
-class Piece(NamedTuple):
-    """Consecutive windows of one input."""
-
-    source: str
-    edition: str
-    start: int
-    stop: int
+from timearrow.store.manifest import InputVersion, Manifest
+from timearrow.store.receipts import Piece
 
 
 @dataclass(frozen=True)
@@ -53,7 +46,7 @@ class Draft:
         cls, folder: Folder, pieces: list[Piece], windows: pa.Table, summary: Summary
     ) -> "Draft":
         part = folder.draft(to_parquet(windows))
-        return cls(pieces, part, folder.draft(_receipt(pieces, summary)))
+        return cls(pieces, part, folder.draft(receipts.encode(pieces, summary)))
 
 
 class Parts:
@@ -61,32 +54,79 @@ class Parts:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._homes = dict.fromkeys(part_names(folder, HELD), HELD)
-        for name in part_names(folder, WINDOWS):
+        self._homes: dict[str, str] = {}
+        self.pieces: dict[str, list[Piece]] = {}
+        self._ranges: dict[str, list[range]] = defaultdict(list)
+
+    def load(self) -> None:
+        """Take in the parts that earlier runs left."""
+        self._homes = dict.fromkeys(part_names(self._folder, HELD), HELD)
+        for name in part_names(self._folder, WINDOWS):
             if name in self._homes:  # An object store moves by copying and then deleting.
-                folder.remove(f"{HELD}/{name}")
+                self._folder.remove(f"{HELD}/{name}")
             self._homes[name] = WINDOWS
         with ThreadPoolExecutor() as pool:
             pieces = pool.map(self._read_pieces, self._homes)
             self.pieces = dict(zip(self._homes, pieces, strict=True))
+        self._list_ranges()
+
+    @property
+    def row_count(self) -> int:
+        return sum(piece.stop - piece.start for pieces in self.pieces.values() for piece in pieces)
+
+    def ranges_of(self, version: InputVersion) -> list[range]:
+        return self._ranges.get(version.id, [])
+
+    def rows_of(self, version: InputVersion) -> int:
+        return sum(map(len, self.ranges_of(version)))
+
+    def may_have_rows(self, path: str, rows: int, wanted: Collection[str]) -> bool:
+        """A crash may have come between taking unwanted versions from a part and its receipt."""
+        pieces = self.pieces.get(path.rpartition("/")[2])
+        if pieces is None:
+            return True
+        kept = sum(piece.stop - piece.start for piece in pieces if piece.version in wanted)
+        return rows in (kept, sum(piece.stop - piece.start for piece in pieces))
+
+    def discard(self, path: str) -> None:
+        """Remove a damaged file of any table. `bring_in_line` must follow."""
+        self._folder.remove(path)
+        name = path.rpartition("/")[2]
+        if self._homes.pop(name, None):
+            del self.pieces[name]
 
     def accept(self, draft: Draft, name: str, *, hold: bool) -> None:
         home = HELD if hold else WINDOWS
         self._folder.move(draft.receipt, _receipt_of(name))
         self._folder.move(draft.part, f"{home}/{name}")
         self._homes[name], self.pieces[name] = home, draft.pieces
+        for piece in draft.pieces:
+            self._ranges[piece.version].append(range(piece.start, piece.stop))
 
-    def keep_only(self, editions: Collection[str]) -> None:
-        """Remove the rows of all other editions. After a crash, calling it again completes it."""
+    def bring_in_line(self, manifest: Manifest) -> None:
+        """Remove the rows of versions that the manifest lacks, and rename those that have moved.
+
+        After a crash, calling it again completes it.
+        """
+        sources = {version.id: source for source, version in manifest.versions()}
+        outdated = {version.id for _, version in manifest.versions() if version.outdated}
         for name, pieces in list(self.pieces.items()):
-            kept = [piece for piece in pieces if piece.edition in editions]
+            kept = [piece for piece in pieces if piece.version in sources]
             if not kept:
                 self._folder.remove(f"{self._homes.pop(name)}/{name}")
                 del self.pieces[name]
-            elif len(kept) < len(pieces):
-                self._rewrite(name, kept)
+            elif len(kept) < len(pieces) or any(sources[p.version] != p.source for p in kept):
+                self._rewrite(name, kept, sources, has_summary=kept[0].version not in outdated)
         for name in set(self._folder.names(RECEIPTS)) - set(map(_stem, self.pieces)):
             self._folder.remove(f"{RECEIPTS}/{name}")
+        self._list_ranges()
+
+    def conform(self) -> None:
+        """Give every part today's columns, since readers take a table's from its first file."""
+        for name, home in self._homes.items():
+            windows = self._folder.read_parquet(f"{home}/{name}").read()
+            if windows.schema != SCHEMAS[WINDOWS]:
+                self._folder.write(f"{home}/{name}", to_parquet(conform(windows, SCHEMAS[WINDOWS])))
 
     def release_held(self) -> None:
         for name, home in self._homes.items():
@@ -102,48 +142,58 @@ class Parts:
             )
 
     def summary(self, name: str) -> Summary:
-        receipt = self._folder.read_parquet(_receipt_of(name)).read()
-        return {
-            table: pa.Table.from_struct_array(pc.list_flatten(receipt[table]))
-            for table in receipt.column_names
-        }
+        try:
+            return receipts.read_summary(self._folder.read(_receipt_of(name)))
+        except receipts.DAMAGE:
+            raise self._lost_receipt(name) from None
 
-    def _rewrite(self, name: str, kept: list[Piece]) -> None:
-        path, sources = f"{self._homes[name]}/{name}", [piece.source for piece in kept]
+    def _list_ranges(self) -> None:
+        self._ranges.clear()
+        for pieces in self.pieces.values():
+            for piece in pieces:
+                self._ranges[piece.version].append(range(piece.start, piece.stop))
+
+    def _rewrite(
+        self, name: str, kept: list[Piece], sources: Mapping[str, str], *, has_summary: bool
+    ) -> None:
+        path = f"{self._homes[name]}/{name}"
+        # After a crash the part may have its new names already, and the receipt its old ones.
+        names = {sources[piece.version]: sources[piece.version] for piece in kept}
+        names |= {piece.source: sources[piece.version] for piece in kept}
         windows = conform(self._folder.read_parquet(path).read(), SCHEMAS[WINDOWS])
-        is_kept = pc.is_in(windows["source"], pa.array(sources))
-        self._folder.write(path, to_parquet(windows.filter(is_kept)))
-        summary = only_sources(self.summary(name), sources)
-        self._folder.write(_receipt_of(name), _receipt(kept, summary))
-        self.pieces[name] = kept
+        summary = self.summary(name) if has_summary else {}
+        self._folder.write(path, to_parquet(_renamed(windows, names)))
+        summary = {t: _renamed(rows, names) for t, rows in only_sources(summary, [*names]).items()}
+        self.pieces[name] = [piece._replace(source=sources[piece.version]) for piece in kept]
+        self._folder.write(_receipt_of(name), receipts.encode(self.pieces[name], summary))
 
     def _read_pieces(self, name: str) -> list[Piece]:
         try:
-            metadata = self._folder.read_parquet(_receipt_of(name)).schema_arrow.metadata
-        except (FileNotFoundError, pa.ArrowInvalid):
-            raise FolderError(
-                f"{self._folder} has lost its record of {name}; use --overwrite to start again"
-            ) from None
-        return [Piece(*fields) for fields in json.loads(metadata[b"pieces"])]
+            with self._folder.reading(_receipt_of(name)) as file:
+                return receipts.read_pieces(file)
+        except (FileNotFoundError, *receipts.DAMAGE):
+            raise self._lost_receipt(name) from None
+
+    def _lost_receipt(self, name: str) -> FolderError:
+        return FolderError(
+            f"{self._folder} has lost its record of {name}; delete that file to have its windows "
+            "scored again, or use --overwrite"
+        )
+
+
+def _renamed(rows: pa.Table, names: Mapping[str, str]) -> pa.Table:
+    """The rows of the sources that are among the keys, under their new names."""
+    which = pc.index_in(rows["source"], pa.array(list(names)))
+    sources = pa.array(list(names.values())).take(which)
+    renamed = rows.set_column(rows.schema.get_field_index("source"), "source", sources)
+    return renamed.filter(pc.is_valid(which))
 
 
 def part_names(folder: Folder, home: str) -> list[str]:
     return [name for name in folder.names(home) if PART_NAME.fullmatch(name)]
 
 
-def _receipt(pieces: Sequence[Piece], summary: Summary) -> bytes:
-    """One row, whose columns each hold a whole table of the summary as a list of records."""
-    table = pa.table(
-        {
-            name: pa.ListArray.from_arrays([0, len(rows)], rows.to_struct_array().combine_chunks())
-            for name, rows in summary.items()
-        }
-    )
-    return to_parquet(table.replace_schema_metadata({"pieces": json.dumps(pieces)}))
-
-
 def _stem(name: str) -> str:
-    # Without the suffix, a search of the whole folder for Parquet files passes receipts by.
     return name.removesuffix(".parquet")
 
 

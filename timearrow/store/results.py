@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import chain
+from posixpath import dirname
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -24,7 +25,11 @@ from timearrow.core.folder_names import (
     SYSTEMS,
     WINDOWS,
 )
-from timearrow.store.folder import WHOLE_TABLE, Folder, FolderError
+from timearrow.core.locations import check_replaceable
+from timearrow.core.wording import first_and_more
+from timearrow.store.folder import REPORT_FILE, SCRATCH, WHOLE_TABLE, Folder, FolderError
+from timearrow.store.integrity import check_tables, unreadable
+from timearrow.store.manifest import OUTDATED_NOTE
 from timearrow.store.parts import part_names
 from timearrow.store.run_file import RunFile
 
@@ -81,7 +86,8 @@ class Results:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self.run_file.settings
+        """The options that decided what is in the tables."""
+        return self.run_file.all_settings()
 
     @property
     def methods(self) -> dict[str, dict[str, Any]]:
@@ -97,6 +103,54 @@ class Results:
     def failures(self) -> dict[str, str]:
         """The error of each input that failed in the latest run."""
         return self.run_file.progress.failures
+
+    @property
+    def digest(self) -> str:
+        """A hash that changes whenever a run changes the rows."""
+        return self.run_file.digest
+
+    @cached_property
+    def outdated(self) -> list[str]:
+        """The inputs whose rows an older version of the methods made, and no run has redone."""
+        if not self.counts.get("outdated_sources"):
+            return []
+        rows = self.read(SOURCES, ["source", "notes"]).to_pylist()
+        return [row["source"] for row in rows if OUTDATED_NOTE in (row["notes"] or "")]
+
+    @property
+    def notices(self) -> list[str]:
+        """Sentences on rows that a reader might not expect the tables to hold."""
+        notices = []
+        if self.outdated:
+            notices.append(
+                f"An older version of the methods scored {first_and_more(self.outdated)}. Those "
+                "rows are kept as they were until a run names their input."
+            )
+        if unnamed := self.run_file.progress.unnamed:
+            notices.append(
+                f"The tables also hold {unnamed}, which the latest run did not name; "
+                "--prune removes such inputs."
+            )
+        return notices
+
+    def write_derived(self, name: str, content: bytes) -> None:
+        """Put a comparison or the report into the folder, unless the tables have since changed.
+
+        A run removes these before it changes the tables, so the folder holds none that is stale.
+        """
+        self._require_unchanged()
+        if name == REPORT_FILE:
+            check_replaceable(f"{self.folder.url}/{name}")
+        try:
+            self.folder.make(SCRATCH, dirname(name))
+            self.folder.write(name, content)
+            try:
+                self._require_unchanged()  # A run may have begun in between.
+            except FolderError:
+                self.folder.remove(name)
+                raise
+        except OSError as error:
+            raise FolderError(f"cannot write to {self.folder}: {error}") from None
 
     def read(self, table: str, columns: list[str] | None = None) -> pa.Table:
         """One table in Arrow, or only some of its columns."""
@@ -136,17 +190,31 @@ class Results:
             return [f"The run in {self.folder} is unfinished."], []
         counts = Counter(self.counts)
         undecided = counts["scored"] - counts["forward"] - counts["backward"]
+        calls = f"{counts['scored']:,} scored"
+        if "direction" in self.methods:
+            calls = (
+                f"{counts['forward']:,} forward, {counts['backward']:,} backward, "
+                f"{undecided:,} undecided"
+            )
+        tested = "irreversibility" in self.methods
+        irreversible = f"{counts['irreversible_series']:,} irreversible" if tested else ""
         rows = [
             (".sources", f"{counts['sources']:,}", f"{counts['failed_sources']:,} failed"),
-            (".series", f"{counts['series']:,}", f"{counts['irreversible_series']:,} irreversible"),
+            (".series", f"{counts['series']:,}", irreversible),
             (
                 ".windows",
                 f"{counts['windows']:,}",
-                f"{counts['forward']:,} forward, {counts['backward']:,} backward, "
-                f"{undecided:,} undecided, {counts['windows'] - counts['scored']:,} not scored",
+                f"{calls}, {counts['windows'] - counts['scored']:,} not scored",
             ),
         ]
-        return [f"Results in {self.folder}", *filter(None, answer(self))], rows
+        return [f"Results in {self.folder}", *filter(None, answer(self)), *self.notices], rows
+
+    def _require_unchanged(self) -> None:
+        def state(run_file: RunFile | None) -> object:
+            return run_file and (run_file.complete, run_file.digest, run_file.sources_digest)
+
+        if not self.complete or state(RunFile.read(self.folder)) != state(self.run_file):
+            raise FolderError(f"a run has changed {self.folder} since it was opened; try again")
 
     def _names(self, table: str) -> list[str]:
         names = part_names(self.folder, table)
@@ -173,7 +241,7 @@ def _read(folder: Folder, table: str, names: list[str], columns: list[str] | Non
             stored = [name for name in schema.names if name in file.schema_arrow.names]
             return conform(file.read(stored or ["source"]), schema).to_batches()
         except (OSError, ValueError) as error:
-            raise FolderError(f"cannot read {folder}/{table}/{name}: {error}") from None
+            raise unreadable(folder, f"{table}/{name}", error) from None
 
     with ThreadPoolExecutor() as pool:
         return pa.Table.from_batches(chain.from_iterable(pool.map(read_file, names)), schema)
@@ -194,9 +262,21 @@ def open_results(
 ) -> Results:
     """Open the folder or URL that a run wrote, or that of earlier results as it is now.
 
-    A run that is still going, or that stopped early, is refused unless `allow_unfinished` is set.
-    Its `windows` then hold what is done so far, and `series` and `sources` are those of the last
-    run that finished.
+    Parameters
+    ----------
+    out : path, URL or Results
+    allow_unfinished : bool, default False
+        Open a run that is still going, stopped early or has lost a file, rather than refuse it.
+        Its `complete` is then false, its `windows` hold what is there so far, and its other tables
+        are those of the last run that finished.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> open_results("results").series  # doctest: +SKIP
     """
     folder = out.folder if isinstance(out, Results) else Folder.at(out)
     run_file = RunFile.read(folder)
@@ -207,4 +287,11 @@ def open_results(
             f"the run in {folder} is unfinished; run the same command again to complete it, "
             "or pass allow_unfinished=True to read what is there"
         )
+    if run_file.complete:
+        try:
+            check_tables(folder, run_file)
+        except FolderError:
+            if not allow_unfinished:
+                raise
+            run_file.complete = False
     return Results(folder, run_file)

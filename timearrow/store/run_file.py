@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from timearrow.analyses.settings import ScoreSettings
 from timearrow.core.folder_names import RUN_FILE, SERIES, SOURCES, WINDOWS
+from timearrow.preprocess.settings import InputSettings
 from timearrow.store.folder import Folder, FolderError
 
 FORMAT_VERSION = 2
@@ -31,6 +33,8 @@ class Progress(BaseModel):
     seconds_scoring: float = 0.0
     failures: dict[str, str] = {}
     """The error of each input that failed."""
+    unnamed: str | None = None
+    """The inputs in the folder that the run did not name, such as "a.csv and 2 more"."""
 
     @property
     def windows_per_second(self) -> float | None:
@@ -45,6 +49,8 @@ class Progress(BaseModel):
 class RunFile(BaseModel):
     format_version: int = FORMAT_VERSION
     complete: bool = False
+    overwriting: bool = False
+    """Whether this is an unfinished run with `--overwrite`, which the same command resumes."""
     settings: dict[str, Any]
     methods: dict[str, dict[str, Any]]
     """For each analysis that was run, the version of its method."""
@@ -52,6 +58,10 @@ class RunFile(BaseModel):
     versions: dict[str, str]
     counts: dict[str, int] = {}
     """What the tables held when a run last finished."""
+    digest: str = ""
+    """A hash of which rows they held."""
+    sources_digest: str = ""
+    """A hash of the errors and notes in `sources`."""
     progress: Progress = Field(default_factory=Progress)
 
     @classmethod
@@ -73,8 +83,12 @@ class RunFile(BaseModel):
             f"only up to {FORMAT_VERSION}; upgrade timearrow"
         )
 
+    def all_settings(self) -> dict[str, Any]:
+        """With each option that was added since, at the value that gives the old behaviour."""
+        return InputSettings.when_absent() | ScoreSettings.when_absent() | self.settings
+
     def write(self, folder: Folder) -> None:
-        self.progress.updated = _now()
+        self.format_version, self.progress.updated = FORMAT_VERSION, _now()
         folder.write(RUN_FILE, self.model_dump_json(indent=2).encode() + b"\n")
 
 
@@ -87,4 +101,6 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     rates = settings.pop("model_rates", [])
     if settings["model"]:
         methods["model"] = {"version": 1, "rates": rates}
+    else:
+        del settings["model"]  # There was no built-in model to choose or to turn off.
     return fields | {"settings": settings, "methods": methods, "tables": (WINDOWS, SERIES, SOURCES)}

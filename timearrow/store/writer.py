@@ -1,220 +1,223 @@
 """What a run does to its folder, in an order that is safe to stop at any point."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from hashlib import sha256
-from importlib.metadata import version
-from typing import Any
+from importlib.metadata import version as version_of
 
 from timearrow.analyses.tables import SCHEMAS
-from timearrow.core.folder_names import COMPARISONS, TABLES, WINDOWS
+from timearrow.core.errors import InputError
+from timearrow.core.folder_names import WINDOWS
+from timearrow.core.wording import first_and_more, short_names
+from timearrow.io.identity import short_hash
+from timearrow.io.inputs import Input
+from timearrow.store.admission import Request, check_folder, erase, has_rows, remove_derived
 from timearrow.store.folder import (
-    COMPARISON_NAME,
     HELD,
     MANIFEST,
     RECEIPTS,
-    REPORT_FILE,
     SCRATCH,
     WHOLE_TABLE,
     Folder,
     FolderError,
 )
+from timearrow.store.integrity import record_files, rows_of_touched_files
 from timearrow.store.lock import locked
-from timearrow.store.manifest import Entry, InputVersion, Manifest
-from timearrow.store.parts import Draft, Parts, part_names
+from timearrow.store.manifest import InputVersion, Manifest
+from timearrow.store.matching import Matching
+from timearrow.store.parts import Draft, Parts
 from timearrow.store.run_file import Progress, RunFile
 
 _PACKAGES = ("timearrow", "dask", "distributed", "numba", "numpy", "pandas", "pyarrow", "scipy")
-_UNFINISHED = "an earlier run stopped before it had finished this input; name it again to go on"
-_OLD_ROWS_STAY = " (the tables keep its rows from an earlier run)"
 
 
 @contextmanager
-def open_writer(
-    folder: Folder, settings: dict[str, Any], methods: dict[str, Any], *, overwrite: bool
-) -> Iterator["RunWriter"]:
-    """Take a folder for a run with these settings, or refuse before changing anything in it."""
-    check_folder(folder, settings, overwrite=overwrite)
+def open_writer(folder: Folder, request: Request, inputs: Sequence[Input]) -> Iterator["RunWriter"]:
+    """Take a folder for a run, or refuse before changing anything in it."""
+    check_folder(folder, request)
     with locked(folder) as confirm_lock:
         # Again, since another run may have come and gone in between.
-        previous = check_folder(folder, settings, overwrite=overwrite)
+        previous = check_folder(folder, request)
+        folder = replace(folder, before_change=confirm_lock)
         folder.clear_scratch()
         folder.make(SCRATCH, RECEIPTS, HELD, *SCHEMAS)
         try:
-            if previous and (overwrite or _differences(previous.settings, settings)):
-                _erase(folder, previous)
-                previous = None
-            yield RunWriter(folder, settings, methods, previous, confirm_lock)
+            yield RunWriter(folder, request, inputs, previous)
         finally:
             with suppress(OSError, FolderError):
-                confirm_lock()
                 folder.clear_scratch()
 
 
 class RunWriter:
-    """The driver's hold on a folder: what is done, and the only way to add to it."""
+    """The driver's hold on a folder: what is done, and the only way to add to it.
+
+    A run reads the `pending` inputs, says what it found with `expect`, hands over each part with
+    `accept`, and ends with `finish`.
+    """
 
     def __init__(
-        self,
-        folder: Folder,
-        settings: dict[str, Any],
-        methods: dict[str, Any],
-        previous: RunFile | None,
-        confirm_lock: Callable[[], None],
+        self, folder: Folder, request: Request, inputs: Sequence[Input], previous: RunFile | None
     ) -> None:
-        self.folder = folder
-        self._confirm_lock = confirm_lock
-        self._manifest = Manifest.read(folder)
-        self._parts = Parts(folder)
-        if self._parts.pieces and not self._manifest.entries:
-            raise FolderError(f"{folder} has lost {MANIFEST}; use --overwrite to start again")
-        self._parts.keep_only(self._manifest.edition_ids())
-        self._done: dict[str, list[range]] = defaultdict(list)
-        for pieces in self._parts.pieces.values():
-            for piece in pieces:
-                self._done[piece.edition].append(range(piece.start, piece.stop))
-        self._positions: dict[str, int] = {}
+        self._folder, self._request = folder, request
         self.run_file = RunFile(
-            settings=settings,
-            methods=methods,
+            settings=request.settings,
+            methods=request.methods,
             tables=tuple(SCHEMAS),
-            versions={name: version(name) for name in _PACKAGES},
-            complete=previous is not None and previous.complete and self._is_intact(previous),
-            counts=previous.counts if previous else {},
+            versions={name: version_of(name) for name in _PACKAGES},
+            overwriting=request.overwrite,
         )
+        self._manifest, self._parts = Manifest(columns=_columns()), Parts(folder)
+        self._positions: dict[str, int] = {}
+        self._tables_are_current = False
+        self._to_erase: RunFile | None = None
+        """Results that are to be overwritten. They stay untouched until an input has been read."""
+        if previous and self._resumes(previous):
+            self._take_over(previous)
+        elif previous and has_rows(folder):
+            self._to_erase = previous
+        else:
+            erase(folder, previous)
+        self._matching = Matching(self._manifest, inputs, self._parts.rows_of)
+        self.pending = self._matching.pending
+        self.progress.inputs = len(inputs)
+        self.progress.inputs_read = len(inputs) - len(self.pending)
+        self.progress.windows_kept = sum(v.window_count for v in self._matching.finished.values())
+        if self.pending:
+            self._mark_unfinished()
 
     @property
     def progress(self) -> Progress:
         return self.run_file.progress
 
-    def finished_windows(self, source: str, fingerprint: str) -> int | None:
-        """How many windows the input has, if there is nothing left to do for it."""
-        entry = self._manifest.entries.get(source)
-        if not entry or not entry.edition or entry.successor or entry.error:
-            return None
-        edition = entry.edition
-        is_finished = edition.fingerprint == fingerprint and self._is_whole(edition)
-        return edition.window_count if is_finished else None
+    def done(self, version: InputVersion) -> list[range]:
+        return self._parts.ranges_of(version)
 
-    def done(self, edition: InputVersion) -> list[range]:
-        return self._done[edition.id]
-
-    def begin(self, sources: list[str]) -> None:
-        """Mark the run as unfinished, before any table changes."""
-        self.run_file.complete = False
-        self.save_progress()
-        for source in sources:
-            self._manifest.entries.setdefault(source, Entry()).error = None
+    def expect(self, found: Mapping[str, InputVersion]) -> dict[str, InputVersion]:
+        """Make way for the rows of the inputs that were read. Returns the versions to complete."""
+        if self._to_erase:
+            self._erase(self._to_erase, found)
+        placed = self._matching.place(found)
+        stored = [version for version in placed.values() if self.done(version)]
+        self.progress.windows_kept += sum(map(self._parts.rows_of, stored))
+        if len(stored) < len(placed):
+            remove_derived(self._folder)
+        self._manifest.write(self._folder)
+        self._parts.bring_in_line(self._manifest)
         self._positions = self._manifest.positions()
-
-    def expect(self, source: str, edition: InputVersion) -> InputVersion:
-        """Make way for an edition's rows. If an earlier run began it, return that run's record."""
-        entry = self._manifest.entries[source]
-        edition = next((known for known in entry.editions if known.id == edition.id), edition)
-        if entry.edition and entry.edition.id != edition.id and self.done(entry.edition):
-            entry.successor = edition
-        else:
-            entry.edition, entry.successor = edition, None
-        return edition
+        return placed
 
     def fail(self, source: str, error: str) -> None:
         self.progress.failures[source] = self._manifest.entries[source].error = error
 
     def accept(self, draft: Draft) -> None:
-        self._confirm_lock()
         first = draft.pieces[0]
         digest = sha256(json.dumps(draft.pieces).encode()).hexdigest()[:12]
         name = f"part-{self._positions[first.source]:06}-{first.start:010}-{digest}.parquet"
-        hold = any(self._manifest.entries[piece.source].successor for piece in draft.pieces)
+        hold = any(self._manifest.entries[piece.source].next for piece in draft.pieces)
+        self._tables_are_current = False
         self._parts.accept(draft, name, hold=hold)
-        for piece in draft.pieces:
-            self._done[piece.edition].append(range(piece.start, piece.stop))
-
-    def save_manifest(self) -> None:
-        self._confirm_lock()
-        self._manifest.write(self.folder)
 
     def save_progress(self) -> None:
-        self._confirm_lock()
-        self.run_file.write(self.folder)
+        if not self._to_erase:
+            self.run_file.write(self._folder)
 
     def finish(self, write_totals: Callable[[Folder, Manifest, Parts], dict[str, int]]) -> None:
-        """Swap changed inputs' old rows for their new ones, and rebuild the totals."""
-        if not self.run_file.complete:
-            self.save_progress()
-            for entry in self._manifest.entries.values():
-                self._settle(entry)
-            self.save_manifest()
+        """Swap changed inputs' old rows for their new ones, and rebuild the other tables."""
+        folder, manifest, run_file = self._folder, self._manifest, self.run_file
+        self._matching.settle(prune=self._request.prune or self._request.overwrite)
+        rows, sources = self._digests()
+        same_rows = rows == run_file.digest
+        is_same = same_rows and sources == run_file.sources_digest
+        if not (is_same and self._tables_are_current):
+            self._mark_unfinished()
+            if not is_same:
+                remove_derived(folder, comparisons=not same_rows)
+            manifest.write(folder)
             # Old rows go first: a reader may briefly miss a row, but never sees it twice.
-            self._parts.keep_only(self._manifest.edition_ids())
+            self._parts.bring_in_line(manifest)
             self._parts.release_held()
-            self.run_file.counts = write_totals(self.folder, self._manifest, self._parts)
-            self.run_file.complete = True
+            run_file.counts = write_totals(folder, manifest, self._parts)
+            run_file.digest, run_file.sources_digest = rows, sources
+        record_files(folder)
+        if unnamed := self._matching.unnamed:
+            self.progress.unnamed = first_and_more(unnamed, short_names(manifest.entries))
+        run_file.complete, run_file.overwriting = True, False
         self.save_progress()
 
-    def _settle(self, entry: Entry) -> None:
-        wanted = entry.successor or entry.edition
-        if wanted and self._is_whole(wanted):
-            entry.edition = wanted
-        elif not entry.error:
-            entry.error = _UNFINISHED
-        entry.successor = None
-        is_stale = entry.edition is not None and self._is_whole(entry.edition)
-        if entry.error and is_stale and not entry.error.endswith(_OLD_ROWS_STAY):
-            entry.error += _OLD_ROWS_STAY
+    def _resumes(self, previous: RunFile) -> bool:
+        if self._request.overwrite:  # Repeating a command that was stopped goes on with its work.
+            return previous.overwriting and self._request.gives_the_rows_of(previous)
+        return not self._request.differences(previous.settings)
 
-    def _is_whole(self, edition: InputVersion) -> bool:
-        return sum(map(len, self.done(edition))) == edition.window_count
+    def _take_over(self, previous: RunFile) -> None:
+        """Load what earlier runs left, less whatever is damaged, and bring it to today's format."""
+        folder, run_file = self._folder, self.run_file
+        manifest = self._manifest = Manifest.read(folder)
+        self._parts.load()
+        if self._parts.pieces and not manifest.entries:
+            raise FolderError(f"{folder} has lost {MANIFEST}; use --overwrite to start again")
+        run_file.counts, run_file.complete = previous.counts, previous.complete
+        run_file.digest, run_file.sources_digest = previous.digest, previous.sources_digest
 
-    def _is_intact(self, previous: RunFile) -> bool:
-        """Whether nobody has deleted a file of the tables since the last run."""
-        windows = sum(len(piece) for pieces in self._done.values() for piece in pieces)
-        return windows == previous.counts.get(WINDOWS) and all(
-            self.folder.exists(f"{table}/{WHOLE_TABLE}") for table in SCHEMAS if table != WINDOWS
+        same_methods = self._request.gives_the_rows_of(previous)
+        for _, version in manifest.versions():
+            version.outdated |= not same_methods or version.content is None
+        same_columns = manifest.columns == _columns()
+        if not (same_methods and same_columns):
+            # First, or a crash would leave old rows under a `run.json` that claims new methods.
+            manifest.write(folder)
+        wanted = {version.id for _, version in manifest.versions()}
+        damaged = [
+            name
+            for name, rows in rows_of_touched_files(folder).items()
+            if rows is None or not self._parts.may_have_rows(name, rows, wanted)
+        ]
+        self._tables_are_current = (
+            previous.complete
+            and same_methods
+            and same_columns
+            and not damaged
+            and self._parts.row_count == previous.counts.get(WINDOWS)
+            and all(folder.exists(f"{t}/{WHOLE_TABLE}") for t in SCHEMAS if t != WINDOWS)
+            and bool(self._parts.pieces or folder.exists(f"{WINDOWS}/{WHOLE_TABLE}"))
         )
+        if not self._tables_are_current:
+            self._mark_unfinished()
+        for name in damaged:
+            self._parts.discard(name)
+        self._parts.bring_in_line(manifest)
+        if not same_columns:
+            self._parts.conform()
+            manifest.columns = _columns()
+            manifest.write(folder)
 
-
-def check_folder(folder: Folder, settings: dict[str, Any], *, overwrite: bool) -> RunFile | None:
-    """Refuse a folder that a run with these settings must not add to. Returns its `run.json`."""
-    previous = RunFile.read(folder)
-    if previous is None:
-        if table := next(filter(folder.names, TABLES), None):
-            raise FolderError(
-                f"{folder}/{table} holds files, and no run.json says that they are timearrow's; "
-                "move them or use another folder"
+    def _erase(self, previous: RunFile, found: Mapping[str, InputVersion]) -> None:
+        if not found:
+            source, error = next(iter(self.progress.failures.items()))
+            raise InputError(
+                f"no input could be read, so the results in {self._folder} are left as they were. "
+                f"{source}: {error}"
             )
-        return None
-    differences = _differences(previous.settings, settings)
-    # With no rows there is nothing to mix: someone whose inputs all failed may try another option.
-    if differences and not overwrite and (part_names(folder, WINDOWS) or part_names(folder, HELD)):
-        raise FolderError(
-            f"{folder} holds results made with other settings: {'; '.join(differences)}. "
-            "Use another folder, or --overwrite to discard them"
-        )
-    return previous
+        erase(self._folder, previous)
+        self._to_erase = None
+        self.save_progress()
+
+    def _mark_unfinished(self) -> None:
+        self.run_file.complete = False
+        self.save_progress()
+
+    def _digests(self) -> tuple[str, str]:
+        """Hashes of which rows the tables hold, and of what `sources` says of each input."""
+        rows = [
+            (source, version.id, version.outdated, count)
+            for source, version in self._manifest.versions()
+            if (count := self._parts.rows_of(version))
+        ]
+        errors = [(source, entry.error) for source, entry in self._manifest.entries.items()]
+        return short_hash(rows), short_hash((errors, self._manifest.notes()))
 
 
-def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-    spellings = {name: (json.dumps(old.get(name)), json.dumps(new[name])) for name in new}
-    return [
-        f"--{name.replace('_', '-')} was {was} and is now {now}"
-        for name, (was, now) in spellings.items()
-        if was != now
-    ]
-
-
-def _erase(folder: Folder, previous: RunFile) -> None:
-    """Remove what timearrow wrote, by name, and nothing that a user has put beside it."""
-    previous.complete = False
-    previous.write(folder)
-    for home in (WINDOWS, HELD):
-        for name in part_names(folder, home):
-            folder.remove(f"{home}/{name}")
-    for table in TABLES:
-        folder.remove(f"{table}/{WHOLE_TABLE}")
-    for name in filter(COMPARISON_NAME.fullmatch, folder.names(COMPARISONS)):
-        folder.remove(f"{COMPARISONS}/{name}")
-    folder.remove(REPORT_FILE)
-    folder.remove(MANIFEST)
+def _columns() -> str:
+    return short_hash({table: [*map(str, schema)] for table, schema in SCHEMAS.items()})
