@@ -8,16 +8,12 @@ import math
 
 import numpy as np
 
-from timearrow.core.arrays import Floats, Record
-from timearrow.core.limits import MAX_ORDER
-from timearrow.kernels.arma.filters import FLOOR
+from timearrow.core.arrays import Record
+from timearrow.kernels.arma.curvature import ROW, SIZE, inverse_information, times, update
 from timearrow.kernels.arma.region import ar_allowed, ma_allowed
 from timearrow.kernels.compiler import inlined, kernel
-from timearrow.kernels.simd.algebra import invert, lagged_products
-from timearrow.kernels.simd.lanes import lane, pair, stack_lanes
-from timearrow.kernels.simd.tuples import add_dot, as_tuple, push, zero_tuple
+from timearrow.kernels.simd.tuples import add_scaled, as_tuple, store, zero_tuple
 
-SIZE = 2 * MAX_ORDER
 DESCENT = np.dtype(
     [
         ("running", np.bool_),
@@ -51,12 +47,10 @@ _STALE = 20.0
 _MAX_TRIALS = 100
 # A share of Newton's step. The whole of it is rejected too often.
 _FIRST_STEP = 0.8
-# A start whose a and b share a root has a singular Hessian.
-_RIDGE = 1e-5
 
 
 @kernel
-def advance(descent: Record, cost: float, cost_to_win: float, n: int, work: Floats) -> bool:
+def advance(descent: Record, cost: float, cost_to_win: float, n: int) -> bool:
     """Take the cost at the trial point and choose the next one. False if the descent is over."""
     descent.trials += 1
     needs_hessian = descent.trials == 1
@@ -66,7 +60,7 @@ def advance(descent: Record, cost: float, cost_to_win: float, n: int, work: Floa
         _learn(descent, cost)
     while True:
         if needs_hessian:
-            _reset_hessian(descent, n, work)
+            _reset_hessian(descent, n)
         if _propose(descent, n, cost_to_win):
             return True
         needs_hessian = descent.cost_at_hessian - descent.cost > _STALE
@@ -75,42 +69,22 @@ def advance(descent: Record, cost: float, cost_to_win: float, n: int, work: Floa
 
 
 @inlined
-def _reset_hessian(descent: Record, n: int, work: Floats) -> None:
+def _reset_hessian(descent: Record, n: int) -> None:
     """To the Fisher information at the point."""
     descent.cost_at_hessian, descent.last_gain, descent.step = descent.cost, 0.0, _FIRST_STEP
-    p, q, hessian = descent.p, descent.q, descent.inverse_hessian
     # Cutting the responses short costs no more trials than the exact information does.
     reach = min(n, max(64, n // 8))
-    by_a, by_b = work[0, :reach], work[1, :reach]
-    _impulse_responses(descent.point, p, q, by_a, by_b)
-    lagged_products(by_a, by_a, p, p, hessian[:, :])
-    lagged_products(by_b, by_a, q, p, hessian[p:, :])
-    lagged_products(by_b, by_b, q, q, hessian[p:, p:])
-    for i in range(p + q):
-        for j in range(i + 1):
-            hessian[i, j] = hessian[j, i] = n * hessian[i, j]
-        hessian[i, i] += _RIDGE * n + 1e-13 * hessian[i, i]
-    invert(hessian, p + q)
-
-
-@kernel
-def _impulse_responses(point: Floats, p: int, q: int, by_a: Floats, by_b: Floats) -> None:
-    """Those of 1/a(B) and -1/b(B), which turn the noise into its derivatives by a and b."""
-    taps, recent = stack_lanes(MAX_ORDER, (MAX_ORDER,)), zero_tuple(MAX_ORDER)
-    for k in range(MAX_ORDER):
-        taps[k] = pair(-point[k] if k < p else 0.0, -point[p + k] if k < q else 0.0)
-    feedback, value = as_tuple(taps, recent, 0), pair(1.0, -1.0)
-    for t in range(len(by_a)):
-        by_a[t], by_b[t] = lane(value, 0), lane(value, 1)
-        recent = push(value, recent)
-        value = add_dot(FLOOR, feedback, recent)
+    inverse_information(descent.point, descent.p, descent.q, n, reach, descent.inverse_hessian)
 
 
 @inlined
 def _learn(descent: Record, cost: float) -> None:
     """Move to the trial point if it is better, and otherwise shorten the step."""
     if cost < descent.cost:
-        _update_inverse_hessian(descent)
+        size, change = descent.p + descent.q, descent.spare
+        for i in range(SIZE):
+            change[i] = descent.trial_gradient[i] - descent.gradient[i] if i < size else 0.0
+        update(descent.inverse_hessian, size, descent.direction, descent.step, change)
         _accept(descent, cost)
         descent.step = min(1.0, 5.0 * descent.step)
     else:
@@ -124,54 +98,29 @@ def _learn(descent: Record, cost: float) -> None:
 def _accept(descent: Record, cost: float) -> None:
     descent.last_gain = descent.cost - cost
     descent.cost = cost
-    for i in range(descent.p + descent.q):
+    for i in range(SIZE):
         descent.point[i] = descent.trial[i]
-    for i in range(descent.p + descent.q + 2):
+    for i in range(SIZE + 2):
         descent.gradient[i] = descent.trial_gradient[i]
-
-
-@kernel
-def _update_inverse_hessian(descent: Record) -> None:
-    size, inverse, image = descent.p + descent.q, descent.inverse_hessian, descent.spare
-    curvature = quadratic = 0.0
-    for i in range(size):
-        total = 0.0
-        for j in range(size):
-            total += inverse[i, j] * (descent.trial_gradient[j] - descent.gradient[j])
-        change = descent.trial_gradient[i] - descent.gradient[i]
-        image[i] = total
-        curvature += change * descent.direction[i]
-        quadratic += change * total
-    if not curvature > 0.0:
-        return
-    # BFGS as two outer products, H += d v' + v d', for the step along direction d.
-    along = 0.5 * (descent.step + quadratic / curvature)
-    for i in range(size):
-        image[i] = (along * descent.direction[i] - image[i]) / curvature
-    for i in range(size):
-        for j in range(size):
-            inverse[i, j] += descent.direction[i] * image[j] + image[i] * descent.direction[j]
 
 
 @inlined
 def _propose(descent: Record, n: int, cost_to_win: float) -> bool:
     """Choose the next trial point. Returns False if the descent has converged or cannot win."""
     p, size = descent.p, descent.p + descent.q
+    zeros = zero_tuple(ROW)
+    direction = add_scaled(zeros, -1.0, times(descent.inverse_hessian, size, descent.gradient))
+    store(direction, descent.direction)
     descent.slope = 0.0
     for i in range(size):
-        total = 0.0
-        for j in range(size):
-            total -= descent.inverse_hessian[i, j] * descent.gradient[j]
-        descent.direction[i] = total
-        descent.slope += total * descent.gradient[i]
+        descent.slope += descent.direction[i] * descent.gradient[i]
     expected_gain = max(-0.5 * descent.slope, 0.15 * descent.last_gain)
     hopeless = descent.trials > 1 and descent.cost - descent.patience * expected_gain > cost_to_win
     converged = expected_gain < _TOLERANCE or not math.isfinite(descent.slope)
     if converged or hopeless or descent.trials >= _MAX_TRIALS:
         return False
     while descent.step > 1e-7:
-        for i in range(size):
-            descent.trial[i] = descent.point[i] + descent.step * descent.direction[i]
+        store(add_scaled(as_tuple(descent.point, zeros, 0), descent.step, direction), descent.trial)
         a, b = descent.trial[:p], descent.trial[p:size]
         if ar_allowed(a, descent.spare) and ma_allowed(b, n, descent.spare):
             return True

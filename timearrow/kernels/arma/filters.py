@@ -13,6 +13,8 @@ from timearrow.kernels.simd.tuples import LaneTuple, add_dot, add_scaled, push
 
 # Added to a decaying recursion, so that it never reaches the denormal numbers, which are slow.
 FLOOR = 1e-100
+# Orders are padded to this or to MAX_ORDER. Each size is compiled on its own.
+USUAL_ORDER = 5
 _NEGLIGIBLE_ENERGY = 1e-16
 _STEPS_BETWEEN_CHECKS = 32
 

@@ -13,6 +13,7 @@ import math
 from timearrow.core.arrays import Floats
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.filters import (
+    USUAL_ORDER,
     add_convolved,
     correlate,
     filter_backward,
@@ -26,8 +27,6 @@ from timearrow.kernels.simd.algebra import invert, multiply
 from timearrow.kernels.simd.lanes import WIDTH, LaneArray, Lanes, as_lanes, lane, stack_lanes
 from timearrow.kernels.simd.tuples import LaneTuple, as_tuple, zero_tuple
 
-# Orders are padded to this or to MAX_ORDER. Each size is compiled on its own.
-_USUAL_ORDER = 5
 _TWICE_MAX_ORDER = 2 * MAX_ORDER
 
 # The rows of the work array that `evaluate` needs, each as long as the window.
@@ -44,8 +43,8 @@ def evaluate(
     The gradient covers the zeros that the models were padded with, and the entry after them is NaN.
     """
     polynomials, rows, slopes = as_lanes(models), as_lanes(work), as_lanes(gradients)
-    if order <= _USUAL_ORDER:
-        variance, volume = _evaluate(zero_tuple(_USUAL_ORDER), x, polynomials, rows, slopes)
+    if order <= USUAL_ORDER:
+        variance, volume = _evaluate(zero_tuple(USUAL_ORDER), x, polynomials, rows, slopes)
     else:
         variance, volume = _evaluate(zero_tuple(MAX_ORDER), x, polynomials, rows, slopes)
     for index in range(WIDTH):

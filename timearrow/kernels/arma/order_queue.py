@@ -11,7 +11,7 @@ import numpy as np
 
 from timearrow.core.arrays import Floats, Record
 from timearrow.core.limits import MAX_ORDER
-from timearrow.kernels.arma.descent import SIZE
+from timearrow.kernels.arma.curvature import SIZE
 from timearrow.kernels.arma.region import pull_inside
 from timearrow.kernels.arma.starts import (
     LONG_AR_ORDER,

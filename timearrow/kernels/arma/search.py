@@ -44,7 +44,7 @@ def search_orders(
 
     The last three arrays are indexed [criterion, window]: `orders` gets (p, q), `polynomials` a, b.
     """
-    queues, descents = np.empty(1, ORDER_QUEUE), np.empty(WIDTH, DESCENT)
+    queues, descents = np.empty(1, ORDER_QUEUE), np.zeros(WIDTH, DESCENT)
     models, costs = np.empty((2, MAX_ORDER + 1, WIDTH)), np.empty(WIDTH)
     gradients = np.full((2, MAX_ORDER + 2, WIDTH), np.nan)
     for window in range(len(offsets) - 1):
@@ -82,7 +82,7 @@ def _search(
             if not descent.running:
                 descent.running, descent.trials = assign(queue, descent, len(x)), 0
                 if descent.running and descent.is_evaluated:
-                    advance(descent, descent.cost, np.inf, len(x), work)
+                    advance(descent, descent.cost, np.inf, len(x))
             p, q = (descent.p, descent.q) if descent.running else (0, 0)
             _spread(descent.trial, p, q, models[:, :, index])
             if descent.running:
@@ -106,7 +106,7 @@ def _advance(
         descent.trial_gradient[i] = gradient[0, i + 1] if i < p else gradient[1, i + 1 - p]
     descent.trial_gradient[p + q] = gradient[0, p + 1]
     descent.trial_gradient[p + q + 1] = gradient[1, q + 1]
-    descent.running = advance(descent, cost, cost_to_win(queue, p + q), len(residuals), work)
+    descent.running = advance(descent, cost, cost_to_win(queue, p + q), len(residuals))
     note_progress(queue, descent)
     if not descent.running:
         report(queue, descent, residuals, work[0])

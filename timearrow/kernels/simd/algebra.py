@@ -147,18 +147,3 @@ def eliminate(products: Floats, k: int) -> None:
         slope = products[i, k] / products[k, k]
         for j in range(k + 1, i + 1):
             products[i, j] -= slope * products[j, k]
-
-
-@kernel
-def lagged_products(left: Floats, right: Floats, rows: int, columns: int, out: Floats) -> None:
-    """`out[i, j]` = the sum over t of `left[t - i] * right[t - j]`, with zeros before the start.
-
-    Only the first row and column need a pass; each other entry is its neighbour less one term.
-    """
-    last = len(left) - 1
-    for i in range(rows):
-        for j in range(columns):
-            if i == 0 or j == 0:
-                out[i, j] = dot(left[j : last + 1 - i], right[i:])
-            else:
-                out[i, j] = out[i - 1, j - 1] - left[last + 1 - i] * right[last + 1 - j]

@@ -110,13 +110,16 @@ def lane(context: Any, vector: Any, index: Any) -> Any:
 
 
 @intrinsic
-def pair(context: Any, first: Any, rest: Any) -> Any:
-    """`Lanes` with one float in lane 0 and another in the rest."""
+def lanes_of(context: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    """`Lanes` that hold these floats."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.insert_element(arguments[1], arguments[0], cgutils.int32_t(0))
+        vector = ir.Constant(VECTOR, ir.Undefined)
+        for index, value in enumerate(arguments):
+            vector = builder.insert_element(vector, value, cgutils.int32_t(index))
+        return vector
 
-    return LANES(types.float64, LANES), lower
+    return LANES(*[types.float64] * WIDTH), lower
 
 
 @intrinsic
