@@ -81,9 +81,9 @@ class Pool:
 
     def score_groups(self, index: WindowIndex) -> Summary:
         """What the analyses find in an input's groups of channels."""
-        if not index.groups:
+        if not (groups := index.screened_groups()):
             return {}
-        found = [each.score_groups(index.groups) for each in self._statistics.values()]
+        found = [each.score_groups(groups) for each in self._statistics.values()]
         return concatenate(
             _group_rows(index, table, columns) for each in found for table, columns in each.items()
         )

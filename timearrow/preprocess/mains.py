@@ -13,9 +13,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.limits import MIN_WINDOW_POINTS
+from timearrow.io.source import Samples
 from timearrow.io.spans import Spans
 from timearrow.preprocess.filtering import Filtered, Piece
-from timearrow.io.source import Samples
 from timearrow.preprocess.mains_search import DRIFT, Line, find_lines, with_breadths
 
 _FRAME_SECONDS, _MOST_FRAME_POINTS = 8.0, 2**14

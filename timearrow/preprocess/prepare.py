@@ -17,6 +17,7 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.core.arrow import columns_in
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
+from timearrow.io.channel_types import of_types
 from timearrow.io.source import Source, matching, rates_of
 from timearrow.io.spans import Spans
 from timearrow.preprocess.breaks import Unbroken, find_unbroken
@@ -55,7 +56,7 @@ class Prepared:
 
 
 def prepare(source: Source, settings: InputSettings, staging: str) -> Prepared:
-    chosen = _choose_series(source, settings.series)
+    chosen = of_types(source.series, _choose_series(source, settings.series), settings.types)
     series = source.series if len(chosen) == len(source.series) else source.series.take(chosen)
     unbroken, extents = find_unbroken(source, chosen, settings), source.extents[chosen]
     if settings.reference:

@@ -1,7 +1,7 @@
 """A brief description of an input, from which any worker can load any of its windows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -12,9 +12,10 @@ from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.arrow import columns_in, schema_of, to_table
 from timearrow.core.places import Place, SeriesFacts
 from timearrow.io.bids import ENTITY_COLUMNS
+from timearrow.io.binary import BLOCK_CELLS
 from timearrow.io.paged_table import PagedTable, Records
 from timearrow.io.source import Clock, Samples, take
-from timearrow.io.spans import Spans, offsets_of
+from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.preprocess.reject import too_large
 from timearrow.preprocess.transform import extra_points, transformed
 from timearrow.windows.groups import ChannelGroup
@@ -98,8 +99,10 @@ class WindowIndex:
     series_count: int
     _cost: int
     _transform: str
+    _rejects: bool
     _common: dict[str, Any]
     _conditions: tuple[str, ...]
+    _trial_labels: dict[int, dict[str, str]] = field(repr=False)
     _samples: Samples = field(repr=False)
     _clock: Clock | None = field(repr=False)
     _series: PagedTable = field(repr=False)
@@ -123,17 +126,15 @@ class WindowIndex:
         return [range(*pair) for pair in pairwise(np.unique(np.concatenate(edges)).tolist())]
 
     def load(self, windows: range) -> Windows:
-        numbers = np.arange(windows.start, windows.stop)
-        rows = self._plan.records(PLAN, numbers[0], numbers[-1])
-        plan = rows.take(rows["first"].searchsorted(numbers, side="right") - 1)
-        ranks = numbers - plan["first"] + plan["skipped"]
+        plan, ranks = self._plan_of(windows)
         lengths, filled = plan["length"], ~plan["blank"]
         offsets, positions = offsets_of(lengths), plan["base"].copy()
         values = np.empty(0)
         if filled.any():
-            starts = (plan["kept"] + ranks * plan["step"])[filled]
-            wanted = Spans(starts, starts + lengths[filled] + extra_points(self._transform))
-            values, positions[filled] = self._fetch(wanted)
+            stored, window = self._locate(plan[filled], ranks[filled])
+            positions[filled] = stored.start[run_starts(window)]
+            wanted = lengths[filled] + extra_points(self._transform)
+            values = transformed(take(self._samples, stored), wanted, self._transform)
         if not filled.all():
             values, fetched = np.full(offsets[-1], np.nan), values
             values[np.repeat(filled, lengths)] = fetched
@@ -154,6 +155,21 @@ class WindowIndex:
             plan["condition"] - NO_EVENT,
             plan["condition_windows"].copy(),
         )
+
+    def for_part(self, first_window: int) -> "WindowIndex":
+        """What a task needs of it. Only the task that holds the first window reads the groups."""
+        return replace(self, groups=()) if first_window else self
+
+    def screened_groups(self) -> tuple[ChannelGroup, ...]:
+        """The groups of channels, with the windows that `--reject` rules out taken as missing."""
+        if not (self._rejects and self.groups):
+            return self.groups
+        found = []
+        for windows in self.ranges(BLOCK_CELLS):
+            if (rejected := self.load(windows).rejected).any():
+                plan, ranks = self._plan_of(windows)
+                found.append(self._locate(plan[rejected], ranks[rejected])[0])
+        return tuple(group.without(Spans.chain(found)) for group in self.groups)
 
     def series_table(self) -> pa.Table:
         """The `SERIES_FACTS` of every series."""
@@ -189,17 +205,29 @@ class WindowIndex:
             codes = pa.array(plan["condition"], mask=outside)
             places["condition"] = pa.array(self._conditions).take(codes)
             places["trial"] = pa.array(plan["trial"], mask=outside)
+        if self._trial_labels:
+            own = [dict(labels) for labels in series["labels"].to_pylist()]
+            pairs = zip(owners.tolist(), plan["trial"].tolist(), strict=True)
+            merged = [own[owner] | self._trial_labels.get(trial, {}) for owner, trial in pairs]
+            places["labels"] = pa.array(merged, series["labels"].type)
         return self._table(places, schema_of(Place))
 
-    def _fetch(self, wanted: Spans) -> tuple[Floats, Integers]:
-        """The values of spans of the kept pieces, and where each begins on the source's axis."""
+    def _plan_of(self, windows: range) -> tuple[Records, Integers]:
+        """Each window's row of the plan, and its rank among the windows of its segment."""
+        numbers = np.arange(windows.start, windows.stop)
+        rows = self._plan.records(PLAN, numbers[0], numbers[-1])
+        plan = rows.take(rows["first"].searchsorted(numbers, side="right") - 1)
+        return plan, numbers - plan["first"] + plan["skipped"]
+
+    def _locate(self, plan: Records, ranks: Integers) -> tuple[Spans, Integers]:
+        """Where the samples of windows lie on the source's axis, and whose each span is."""
+        starts = plan["kept"] + ranks * plan["step"]
+        wanted = Spans(starts, starts + plan["length"] + extra_points(self._transform))
         pieces = self._pieces.records(PIECES, wanted.start.min(), wanted.stop.max())
         kept, start, length = pieces["kept"], pieces["start"], pieces["length"]
         parts, window, piece = wanted.within(Spans(kept, kept + length))
         shift = (start - kept)[piece]
-        stored = Spans(parts.start + shift, parts.stop + shift)
-        values = transformed(take(self._samples, stored), wanted.lengths, self._transform)
-        return values, stored.start[np.searchsorted(window, np.arange(len(wanted)))]
+        return Spans(parts.start + shift, parts.stop + shift), window
 
     def _table(self, columns: dict[str, Any], schema: pa.Schema) -> pa.Table:
         """With what is common to the input on every row."""

@@ -1,7 +1,7 @@
 """Which samples may share a window: those of one unbroken piece, and of one event."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -86,6 +86,13 @@ class Segmenter:
             return self.events.trials
         return self.events.trials[self._event_spans(self.events, members)[2]]
 
+    def trial_labels(self) -> dict[int, dict[str, str]]:
+        """By trial, the labels that differ from one to the next."""
+        if not (self.events and self.events.trial_labels):
+            return {}
+        labels = map(dict, self.events.trial_labels.to_pylist())
+        return dict(zip(self.events.trials.tolist(), labels, strict=True))
+
     def _event_spans(self, events: Events, members: Integers) -> tuple[Spans, Integers, Integers]:
         """The span of each event in each series, with the series and the event."""
         prepared, as_read = self._prepared, self._prepared.as_read[members]
@@ -126,4 +133,5 @@ def _choose_events(events: Events | None, conditions: dict[str, str]) -> Events:
     kept = np.flatnonzero(named.is_valid().to_numpy(zero_copy_only=False))
     kept = kept[np.argsort(events.start[kept], kind="stable")]
     start, stop, trials = events.start[kept], events.stop[kept], events.trials[kept]
-    return replace(events, start=start, stop=stop, trials=trials, labels=named.take(kept))
+    more = events.trial_labels.take(kept) if events.trial_labels else None
+    return Events(start, stop, named.take(kept), trials, events.bases, events.rates, more)
