@@ -5,9 +5,11 @@ from timearrow.analyses.diagnostics.analysis import Diagnostics
 from timearrow.analyses.direction.analysis import Direction
 from timearrow.analyses.irreversibility.analysis import Irreversibility
 from timearrow.analyses.model.analysis import LearntModel
+from timearrow.analyses.multichannel.analysis import Multichannel
 
 ANALYSES: list[Analysis] = [
     Irreversibility(),
+    Multichannel(),
     Direction(),
     Diagnostics(),
     LearntModel(),

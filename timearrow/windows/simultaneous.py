@@ -30,7 +30,7 @@ class Alignment(NamedTuple):
 
 def recordings_of(prepared: Prepared) -> pa.Array | None:
     """For each chosen series, the name of its recording, if the input holds several."""
-    recordings, extents = getattr(prepared.source, "recordings", None), prepared.source.extents
+    recordings, extents = prepared.source.recordings, prepared.source.extents
     if recordings is None:
         return None
     chosen = prepared.as_read.start + prepared.as_read.stop

@@ -1,0 +1,64 @@
+"""The columns and the wording of the multichannel test."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+from timearrow.analyses.base import Analysis, Finding, Statistics, Tables
+from timearrow.analyses.multichannel import columns
+from timearrow.analyses.multichannel.settings import MultichannelSettings
+from timearrow.core.columns import LEVEL
+from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
+from timearrow.core.limits import MAX_GROUP_CHANNELS
+from timearrow.core.wording import first_and_more
+
+
+class Multichannel(Analysis):
+    name = "multichannel"
+    settings = MultichannelSettings
+    table_columns = MappingProxyType(
+        {
+            SERIES: (columns.SeriesLead,),
+            SOURCES: (columns.InputMultichannel,),
+            SYSTEMS: (columns.GroupCondition, columns.SystemLag),
+            PAIRS: (columns.GroupCondition, columns.Pair),
+        }
+    )
+    q_values = MappingProxyType({"q_multichannel": "p_multichannel"})
+
+    def statistics(self, settings: MultichannelSettings) -> Statistics:
+        from timearrow.analyses.multichannel.statistics import MultichannelTest
+
+        return MultichannelTest(settings)
+
+    def finding(self, source: Mapping[str, Any], *, alone: bool) -> Finding | None:
+        if (q_value := source["q_multichannel"]) is None:
+            return None
+        evidence = f"({'p' if alone else 'q'} = {q_value:.2g})"
+        if q_value <= LEVEL:
+            return Finding(True, f"has an arrow between its channels {evidence}")
+        return Finding(False, f"shows no clear arrow between its channels {evidence}")
+
+    def describe_inputs(self, sources: Sequence[Mapping[str, Any]]) -> str | None:
+        tested = [row["q_multichannel"] for row in sources if row["q_multichannel"] is not None]
+        found = sum(q_value <= LEVEL for q_value in tested)
+        return f"{found:,} of {len(tested):,} have an arrow between channels" if tested else None
+
+    def remarks(self, tables: Tables) -> Iterator[str]:
+        names = ["source", "group", "channels", "differenced"]
+        groups = tables.read(SYSTEMS, names).group_by(names, use_threads=False).aggregate([])
+        rows = groups.to_pylist()
+        if large := [row for row in rows if row["channels"] > MAX_GROUP_CHANNELS]:
+            yield (
+                f"The multichannel test takes up to {MAX_GROUP_CHANNELS} channels, so it left out "
+                f"{large[0]['channels']:,} in {_inputs_of(large)}. Choose some with --series."
+            )
+        if wandering := [row for row in rows if row["differenced"]]:
+            yield (
+                f"Series in {_inputs_of(wandering)} wander like random walks, so the multichannel "
+                "test used their differences."
+            )
+
+
+def _inputs_of(rows: list[dict[str, Any]]) -> str:
+    return first_and_more(list(dict.fromkeys(row["source"] for row in rows)))

@@ -1,0 +1,121 @@
+"""Simultaneous series as the test sees them, and a first look that decides how to treat them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from timearrow.analyses.time_blocks import BLOCKS
+from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.io.spans import no_ints
+
+# Values, over all channels, that are held in memory at a time.
+VALUES_AT_ONCE = 2**22
+# A random walk has about a fifteenth of its variance within blocks, and an AR(1) whose memory is
+# one block long has a quarter.
+_WANDERING_SHARE = 0.125
+# A sample is an artefact if it lies this many times further out than most blocks ever go.
+_ARTEFACT_FACTOR, _MOST_BLOCKS = 4.0, 2 / 3
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Channels:
+    """Segments of time laid end to end."""
+
+    count: int
+    length: int
+    read: Callable[[int, int], Floats]
+    """From a start and a stop to [channel, time], with NaN for missing. It is not written to."""
+    breaks: Integers = field(default_factory=no_ints)
+    """The positions at which a new segment begins."""
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        return cls(len(values), values.shape[1], lambda start, stop: values[:, start:stop])
+
+    def cached(self) -> Self:
+        """Read once and held in memory, if they are few enough."""
+        if self.count * self.length > VALUES_AT_ONCE:
+            return self
+        return replace(self.of(self.read(0, self.length)), breaks=self.breaks)
+
+    def steps(self) -> Self:
+        """The differences from one sample to the next. None spans a break."""
+
+        def read(start: int, stop: int) -> Floats:
+            with np.errstate(invalid="ignore", over="ignore"):
+                steps = np.diff(self.read(start, stop + 1))
+            steps[:, self.breaks[(self.breaks > start) & (self.breaks <= stop)] - 1 - start] = (
+                np.nan
+            )
+            return steps
+
+        return replace(self, length=self.length - 1, read=read).cached()
+
+
+class Profile(NamedTuple):
+    """What some evenly spread blocks of time show. Each array has a value for each channel."""
+
+    is_live: Flags
+    """Whether it has values that differ."""
+    centres: Floats
+    limits: Floats
+    """A sample further than this from the centre is an artefact."""
+    scales: Floats
+    """The size of its values about the centre."""
+    wanders: bool
+    """Whether half the channels or more have nearly all their variance between the blocks.
+
+    Random walks do, and their steps say more than their levels. All channels must be treated alike,
+    since a series' steps lead its levels.
+    """
+
+
+@np.errstate(invalid="ignore", divide="ignore", over="ignore")
+def profile(channels: Channels) -> Profile:
+    blocks = _blocks_of(channels)
+    is_whole = np.isfinite(means := blocks.mean(axis=2)).all()
+    if not is_whole:
+        present = np.isfinite(blocks)
+        blocks, counts = np.where(present, blocks, np.nan), present.sum(axis=2)
+        means = blocks.sum(axis=2, where=present) / counts
+    highs, lows = np.fmax.reduce(blocks, axis=2), np.fmin.reduce(blocks, axis=2)
+    centres = _quantile(means, 0.5)
+    extremes = np.fmax(highs - centres[:, None], centres[:, None] - lows)
+    usual, largest = _quantile(extremes, _MOST_BLOCKS), np.fmax.reduce(extremes, axis=1)
+    noise = _ROUNDING * np.abs(centres)
+    # A channel that is mostly still, such as a train of rare events, has no artefacts.
+    limits = np.where(usual > noise, _ARTEFACT_FACTOR * usual, np.inf)
+    scales = np.where(usual > noise, usual, largest)
+
+    deviations = (blocks - means[..., None]) / scales[:, None, None]
+    if not is_whole:
+        deviations[~present] = 0
+    within = np.vecdot(deviations, deviations) / (blocks.shape[2] if is_whole else counts)
+    between = ((means - centres[:, None]) / scales[:, None]) ** 2
+    clean = extremes <= limits[:, None]
+    within, between = within.sum(axis=1, where=clean), between.sum(axis=1, where=clean)
+    is_live, wandering = largest > noise, within < _WANDERING_SHARE * (within + between)
+    wanders = bool(2 * wandering[is_live].sum() >= max(is_live.sum(), 1))
+    return Profile(is_live, centres, limits, scales, wanders)
+
+
+def _blocks_of(channels: Channels) -> Floats:
+    """[channel, block, time]. Reversal maps the blocks onto each other."""
+    width = min(-(-channels.length // BLOCKS), VALUES_AT_ONCE // (BLOCKS * channels.count))
+    room = channels.length - width
+    if room % 2:
+        width, room = width + 1, room - 1
+    early = np.arange(BLOCKS // 2) * room // (BLOCKS - 1)
+    starts = [*early.tolist(), room // 2, *(room - early[::-1]).tolist()]
+    return np.stack([channels.read(start, start + width) for start in starts], axis=1)
+
+
+def _quantile(values: Floats, share: float) -> Floats:
+    """Of each row's numbers, as the mean of the two nearest. NumPy's is slow where NaN may be."""
+    ordered, rows = np.sort(values), np.arange(len(values))
+    place = share * np.maximum(np.count_nonzero(values == values, axis=1) - 1, 0)
+    below, above = np.floor(place).astype(int), np.ceil(place).astype(int)
+    return (ordered[rows, below] + ordered[rows, above]) / 2

@@ -1,0 +1,57 @@
+"""What the test found in one group and condition, and its rows of `systems` and `pairs`."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from timearrow.analyses.multichannel.pairs import Pairs
+from timearrow.core.arrays import Columns, Flags, Floats
+from timearrow.core.wording import listing
+from timearrow.io.spans import no_ints
+
+ESTIMATES = ("entropy_production", "entropy_production_low", "entropy_production_high")
+_NUMBERS = ("components", "samples", *ESTIMATES, "p_multichannel", "insideout")
+
+
+class System:
+    """It begins empty, and is filled in as far as the samples allow."""
+
+    def __init__(self, lags: Sequence[int], channels: int, length: int = 0) -> None:
+        self.lags, self.channels, self.length = np.array(lags), channels, length
+        self.differenced: bool | None = None
+        self.columns: Columns = {name: np.full(len(lags), np.nan) for name in _NUMBERS}
+        self.left_out = no_ints()
+        """The channels that are flat or empty."""
+        self.pairs = Pairs(no_ints(), no_ints(), no_ints(), *np.empty((3, 0)))
+        self.notes: list[list[str]] = [[] for _ in lags]
+
+    def note(self, text: str, lags: Flags | None = None) -> Self:
+        """Add a sentence to the rows of these lags, or to all."""
+        for index in range(len(self.lags)) if lags is None else np.flatnonzero(lags):
+            self.notes[index].append(text)
+        return self
+
+    @property
+    def lag_weights(self) -> Floats:
+        """Their shares of the level. A lag twice as long has half as many independent samples."""
+        weights = np.where(np.isnan(self.columns["p_multichannel"]), 0, 1 / self.lags)
+        return weights / max(weights.sum(), 1e-300)
+
+    def rows(self, names: Sequence[Any]) -> Columns:
+        """Its columns of `systems`, given the channels' names."""
+        flat = [names[channel] for channel in self.left_out]
+        common = [f"Left out as flat or empty: {listing(flat)}."] if flat else []
+        return {
+            "lag": self.lags,
+            "channels": np.full(len(self.lags), self.channels),
+            "differenced": np.full(len(self.lags), self.differenced, object),
+            **self.columns,
+            "note": np.array([" ".join(common + own) or None for own in self.notes], object),
+        }
+
+    def pair_rows(self, names: Sequence[Any]) -> Columns:
+        """Its columns of `pairs`."""
+        named = np.array(names, object)
+        ends = {"leader": named[self.pairs.leader], "follower": named[self.pairs.follower]}
+        return self.pairs._asdict() | ends
