@@ -16,7 +16,7 @@ from timearrow.analyses.multichannel.significance import simes
 from timearrow.analyses.multichannel.system import examine
 from timearrow.core.arrays import as_floats
 from timearrow.core.columns import LEVEL, columns_of
-from timearrow.core.display import as_html, as_text
+from timearrow.core.display import Rows, as_html, as_text
 from timearrow.core.errors import InputError, SettingsError
 from timearrow.core.limits import MAX_GROUP_CHANNELS
 
@@ -69,7 +69,7 @@ class MultichannelResult:
     def _repr_html_(self) -> str:
         return as_html(*self._description())
 
-    def _description(self) -> tuple[list[str], list[tuple[str, ...]]]:
+    def _description(self) -> tuple[list[str], Rows]:
         rows, pairs = self._system.rows(self._names), self._system.pairs
         notes = list(dict.fromkeys(filter(None, rows["note"])))
         if isnan(self.p_value):

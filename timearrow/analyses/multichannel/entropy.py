@@ -12,7 +12,7 @@ import numpy as np
 from timearrow.analyses.multichannel.sums import LaggedSums
 from timearrow.analyses.multichannel.whitening import APART, Whitening, inner_products
 from timearrow.analyses.time_blocks import BLOCKS, margin_factor
-from timearrow.core.arrays import Floats
+from timearrow.core.arrays import Floats, Integers
 
 _LARGEST_SQUARE = 0.9999
 _LARGEST_LEVERAGE = 0.4
@@ -96,7 +96,7 @@ def _variance(products: Floats, shares: Floats, squares: Floats) -> tuple[Floats
     return noise, null, (along_signal + even * prior) / (np.maximum(squares, 0) + prior)
 
 
-def _margins(value: Floats, null: Floats, slope: Floats, blocks: Floats) -> tuple[Floats, Floats]:
+def _margins(value: Floats, null: Floats, slope: Floats, blocks: Integers) -> tuple[Floats, Floats]:
     """How far the true value can lie below and above, with its own variance, as in Wilson's."""
     t_squared = margin_factor(blocks - 1) ** 2
     least, lean = np.sqrt(t_squared * null), t_squared * slope / 2

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from timearrow.analyses.base import Statistics
 from timearrow.analyses.multichannel.channels import Channels, profile
@@ -14,7 +15,7 @@ from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
 from timearrow.core.limits import MAX_GROUP_CHANNELS
-from timearrow.io.channel_types import BRAIN_TYPES
+from timearrow.io.channel_types import enter_verdict
 from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.windows.groups import ChannelGroup, ChannelReader
 
@@ -25,9 +26,9 @@ class MultichannelTest(Statistics):
 
     def score_groups(self, groups: Sequence[ChannelGroup]) -> Mapping[str, Columns]:
         tables: dict[str, list[Columns]] = {SYSTEMS: [], PAIRS: [], SERIES: []}
-        has_brain = any(group.type in BRAIN_TYPES for group in groups)
+        counted = enter_verdict(pa.array([group.type for group in groups]))
         in_verdict: list[System] = []
-        for group in groups:
+        for group, counts in zip(groups, counted, strict=True):
             systems = dict(_examine_group(group, self._settings.lags_at(group.rate)))
             for condition, system in systems.items():
                 common = {"group": group.name, "condition": condition, "type": group.type}
@@ -41,7 +42,7 @@ class MultichannelTest(Statistics):
                     }
                     tables[table].append(rows | {"lag_seconds": rows["lag"] / group.rate})
             tables[SERIES].append(_series_rows(group, list(systems.values())))
-            if group.type in BRAIN_TYPES or not has_brain:
+            if counts:
                 in_verdict += systems.values()
         p_values = np.concatenate([system.columns["p_multichannel"] for system in in_verdict])
         weights = np.concatenate([system.lag_weights for system in in_verdict])

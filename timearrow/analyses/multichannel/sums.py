@@ -128,8 +128,8 @@ def _standardised(
         return rows, (0, size * times, size * times)
 
     missing = ~np.isfinite(values[suspects])
-    is_artefact = ((np.abs(values[suspects]) > limits[suspects, None]) & ~missing).any(axis=0)
-    is_incomplete = missing.any(axis=0)
+    too_far = (np.abs(values[suspects]) > limits[suspects, None]) & ~missing
+    is_artefact, is_incomplete = np.logical_or.reduce(too_far), np.logical_or.reduce(missing)
     if by_pair:
         values[suspects] = np.where(missing, 0, values[suspects])
         rows[size + suspects] = ~missing
