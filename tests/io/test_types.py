@@ -7,6 +7,7 @@ import pytest
 
 from tests.io.reading import noise, read
 from tests.io.test_recordings import write_edf
+from timearrow import InputError, SettingsError
 from timearrow.io.channel_labels import types_from_labels
 
 
@@ -117,3 +118,14 @@ def test_real_recordings(data, name, counts):
     if name.endswith("df") and "sleep" not in name:
         raw = mne.io.read_raw(data / name, verbose="error")
         assert read(raw).series.type.value_counts().to_dict() == counts
+
+
+def test_types_choose_the_series():
+    info = mne.create_info(list("abcde"), 100, ["mag", "grad", "eeg", "ecg", "ref_meg"])
+    raw = mne.io.RawArray(noise(5, 100), info, verbose="error")
+    for types, names in (("eeg,mag", "ac"), (["MEG"], "ab"), ("ref_meg", "e")):
+        assert read(raw, types=types).series.index.tolist() == list(names)
+    with pytest.raises(InputError, match="no series is of --types 'eog'; they are of type 'ecg'"):
+        read(raw, types="eog")
+    with pytest.raises(SettingsError, match="give types from meg, eeg"):
+        read(raw, types="brain")

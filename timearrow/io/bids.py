@@ -13,40 +13,51 @@ from timearrow.io.source import Annotation
 _ENTITIES = {"sub": "subject", "ses": "session", "task": "task", "run": "run"}
 ENTITY_COLUMNS = tuple(_ENTITIES.values())
 _SIDE_FILE = re.compile(
-    r"(participants|samples|((sub|ses|task)-.*_)(events|channels|electrodes|optodes|scans|sessions"
-    r"|beh|physio|stim|headshape|markers))\.(tsv|txt|sqd)(\.gz)?"
+    r"(participants|samples|dataset_description)\.(tsv|json)"
+    r"|(sub|ses|task)-.*("
+    r"_(events|channels|electrodes|optodes|scans|sessions|beh|physio|physioevents|stim|headshape"
+    r"|markers|aslcontext|blood|dseg|probseg|mixing|outliers|design|coverage|relmat|conmat|xfm"
+    r"|AROMAnoiseICs)\.(tsv|csv|txt|sqd|mrk|pos|mat)(\.gz)?"
+    r"|_acq-(calibration_meg\.dat|crosstalk_meg\.fif)|\.json)"
 )
-_SIDES = ("events", "channels")
+_NAME = re.compile(r"((?:[a-z]+-[a-zA-Z0-9+]+_)*)([a-zA-Z0-9]+)\.")
 
 
 def is_side_file(name: str) -> bool:
+    """Whether BIDS gives this name to a file that describes the data, and is not data itself."""
     return _SIDE_FILE.fullmatch(name) is not None
 
 
+def is_measured(name: str) -> bool:
+    """Whether a side file holds measurements, which someone may want scored."""
+    return re.search(r"_(physio|stim|beh|blood)\.tsv", name) is not None
+
+
 def entities_of(name: str) -> dict[str, str]:
-    pairs = _pairs(name)
+    pairs = pairs_in(name)
     return {column: pairs[key] for key, column in _ENTITIES.items() if key in pairs}
 
 
-def side_file_candidates(path: str) -> list[str]:
-    """Where the events and channels may be, nearest first. BIDS lets folders above supply them."""
-    pairs = [f"{key}-{value}" for key, value in _pairs(basename(path)).items() if key != "split"]
-    if not pairs or is_side_file(basename(path)):
-        return []
-    folders = [dirname(path)]
-    while f"/{pairs[0]}/" in f"/{folders[-1]}/":
+def pairs_in(name: str) -> dict[str, str]:
+    """The keys and values in the name of a subject's file: sub-01_task-rest_eeg.edf."""
+    if not name.startswith("sub-"):
+        return {}
+    return dict(re.findall(r"(?:^|_)([a-z]+)-([a-zA-Z0-9+]+)(?=[_.]|$)", name))
+
+
+def parse_name(name: str) -> tuple[dict[str, str], str] | None:
+    """The pairs and the suffix of any BIDS name, such as task-rest_events.tsv."""
+    if match := _NAME.match(name):
+        return dict(pair.split("-") for pair in match[1].split("_")[:-1]), match[2]
+    return None
+
+
+def folders_above(path: str) -> list[str]:
+    """The folders that may hold a file's side files, from its own up to the top of its tree."""
+    folders, subject = [dirname(path)], pairs_in(basename(path)).get("sub")
+    while subject and f"/sub-{subject}/" in f"/{folders[-1]}/":
         folders.append(dirname(folders[-1]))
-    stems: list[list[str]] = [[]]
-    for pair in pairs[:6]:
-        stems += [[*stem, pair] for stem in stems]
-    stems.sort(key=len, reverse=True)
-    names = ["_".join([*stem, side]) + ".tsv" for stem in stems for side in _SIDES]
-    return [f"{folder}/{name}" for folder in folders for name in names]
-
-
-def _pairs(name: str) -> dict[str, str]:
-    pairs = re.findall(r"(?:^|_)([a-z]+)-([a-zA-Z0-9+]+)(?=[_.])", name)
-    return dict(pairs) if name.startswith("sub-") else {}
+    return folders
 
 
 @dataclass(frozen=True)
@@ -84,9 +95,3 @@ class SideFacts:
     def left_out(self) -> set[str]:
         """The channels that are marked bad or hold no signal."""
         return self.bad | {name for name, kind in self.types.items() if kind in NOT_SIGNALS}
-
-
-def read_sides(sides: Sequence[File]) -> SideFacts:
-    from timearrow.io.recordings import sidecars
-
-    return sidecars.read_sides(sides)

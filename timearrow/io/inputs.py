@@ -1,33 +1,29 @@
-"""From what the user names to a list of inputs, without reading any of them."""
+"""From what the user hands over to a list of inputs, each with its side files and its subject."""
 
+import hashlib
+import logging
 import os
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from glob import has_magic
-from numbers import Number
-from posixpath import basename, dirname, splitext
+from dataclasses import dataclass, field, replace
+from posixpath import dirname
 from typing import Any
 
-import numpy as np
-from fsspec import AbstractFileSystem
-from fsspec.core import url_to_fs
-from fsspec.implementations.local import LocalFileSystem
-
 from timearrow.core.errors import InputError
-from timearrow.core.folder_names import COMPARISONS, RUN_FILE, STATE, TABLES
-from timearrow.core.wording import without_secrets
+from timearrow.core.wording import listing, without_secrets
 from timearrow.io import bids
+from timearrow.io.bids import EventsFile
+from timearrow.io.candidates import Candidate, as_list, find_candidates
 from timearrow.io.files import File
-from timearrow.io.formats import COMPANIONS, format_of, is_one_input
-from timearrow.io.identity import fingerprint_of, name_in_memory, resolve, source_of
-from timearrow.io.memory import content_hash
+from timearrow.io.identity import fingerprint_of
+from timearrow.io.listing import Folders, holds_no_signal
+from timearrow.io.name_pattern import FIELD
+from timearrow.io.named_files import Finder, file_at
 from timearrow.io.settings import ReadSettings
+from timearrow.io.side_files import SideFiles, stem_of
+from timearrow.io.subjects import BidsTables, StudyFacts, SubjectTable
 
-_DOCUMENT = re.compile(r"(readme|licen[cs]e|changes|changelog|sha\d+sums|md5sums)\b", re.IGNORECASE)
-_RESULTS = (*TABLES, COMPARISONS, STATE)
+__all__ = ["Input", "as_list", "find_inputs"]
 
-Listing = dict[str, dict[str, Any]]
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,16 +31,17 @@ class Input:
     source: str
     """The resolved path or URL, without credentials, or a name for data in memory."""
     fingerprint: str
-    """Changes when the content does, or that of a side file that affects it."""
+    """Changes when the content does, or that of a side file, or the `context`."""
     file: File | None = field(default=None, compare=False)
     sides: tuple[File, ...] = field(default=(), compare=False)
+    """Every other file whose content decides its rows."""
     data: Any = field(default=None, compare=False, repr=False)
+    study: StudyFacts = field(default_factory=StudyFacts, compare=False)
 
     @property
     def context(self) -> str:
-        """Whatever changes its rows and is in none of its files, as text."""
-        entities = bids.entities_of(self.file.name) if self.file else {}
-        return repr(sorted(entities.items())) if entities else ""
+        """Whatever decides its rows and is in none of its files, as text."""
+        return self.study.as_text()
 
 
 def find_inputs(
@@ -52,160 +49,131 @@ def find_inputs(
 ) -> list[Input]:
     """Expand one or a list of files, folders, globs, URLs and objects, sorted and without repeats.
 
-    Nothing is taken from the folder `exclude` unless it is named in full.
+    A dict stands for its values, under the names that its keys give them. Nothing is taken from
+    the output folder `exclude` unless it is named in full.
     """
-    items = as_list(inputs)
-    if not items:
-        raise InputError("no input is given")
-    if isinstance(items[0], Number):
-        items = [items]
-    found: dict[str, Input] = {}
-    finder = _Finder(exclude)
-    for index, item in enumerate(items):
-        if isinstance(item, str | os.PathLike):
-            found |= {input.source: input for input in finder.find(os.fspath(item))}
-        else:
-            data = np.asarray(item) if isinstance(item, list | tuple) else item
-            digest = content_hash(data)
-            source = name_in_memory(data, digest, index, len(items))
-            found[source] = Input(source, digest, data=data)
-    return [found[source] for source in sorted(found)]
+    folders, settings = Folders(), settings or ReadSettings()
+    finder = Finder(folders, None if exclude is None else os.fspath(exclude))
+    candidates, side_files = find_candidates(inputs, finder), SideFiles(folders)
+    fitting = {each.source for each in candidates if each.take_names(settings.name_pattern)}
+    for each in candidates:
+        each.sides = side_files.of(each.file) if each.file else []
+    described = _describing_files(candidates, settings)
+    kept = _signals([each for each in candidates if each.file not in described])
+    _check_pattern(kept, fitting, settings.name_pattern)
+    _add_subjects(kept, settings.subjects, folders)
+    if settings.events_file:
+        _add_events_file(kept, settings.events_file, folders)
+    finder.report_passed_over(described | {each.file for each in candidates if each.file})
+    return [_input(each, folders) for each in sorted(kept, key=lambda each: each.source)]
 
 
-def as_list(inputs: Any) -> list[Any]:
-    # MNE's Epochs is an iterator too, but is one input.
-    several = isinstance(inputs, list | tuple | set | Iterator) and not hasattr(inputs, "info")
-    return list(inputs) if several else [inputs]
+def _describing_files(candidates: list[Candidate], settings: ReadSettings) -> set[File]:
+    """The files that are read for another's sake. A shell that expands `*` names them too."""
+    files = {file_at(settings.subjects)} if settings.subjects else set()
+    for each in candidates:
+        sides = {File(side.fs, side.path) for side in each.sides}
+        if each.name.endswith(".dat"):  # WFDB's signal file may be named in place of its header
+            sides = {side for side in sides if not side.name.endswith(".hea")}
+        if settings.events_file and not _unknown_fields(settings.events_file, each):
+            sides.add(_events_file(settings.events_file, each))
+        files |= {side for side in sides if side != each.file}
+    return files
 
 
-class _Finder:
-    """Lists each folder once, however many of its files are named."""
+def _signals(candidates: list[Candidate]) -> list[Candidate]:
+    """A file that is known to hold no signal is scored only if nothing else is named."""
+    if not candidates:
+        raise InputError("no input is given, only tables of subjects or events")
+    others = {
+        each.source: each.name for each in candidates if each.file and _is_no_signal(each.name)
+    }
+    if not 0 < len(others) < len(candidates):
+        return candidates
+    logger.warning("Passed over, as holding no signal: %s.", listing(list(others.values())))
+    return [each for each in candidates if each.source not in others]
 
-    def __init__(self, exclude: str | os.PathLike[str] | None) -> None:
-        self._excluded = None if exclude is None else self._locate(os.fspath(exclude))
-        self._listings: dict[tuple[AbstractFileSystem, str], Listing] = {}
 
-    def find(self, name: str) -> list[Input]:
-        fs, path = self._locate(name)
-        if fs.isfile(path):
-            found = {path: fs.info(path)}
-        else:
-            if fs.isdir(path):
-                found = dict(self._walk(fs, path, ()))
-            elif has_magic(path):
-                found = dict(self._glob(fs, path))
-            else:
-                raise InputError(f"{without_secrets(name)}: no such file or folder")
-            found = {p: info for p, info in found.items() if not _accompanies(p, found)}
-        if not found:
-            raise InputError(f"{without_secrets(name)}: found no files in a known format")
-        return [self._input(name, File(fs, path), info) for path, info in found.items()]
+def _is_no_signal(name: str) -> bool:
+    return holds_no_signal(name) or (bids.is_side_file(name) and not bids.is_measured(name))
 
-    @staticmethod
-    def _locate(name: str) -> tuple[AbstractFileSystem, str]:
-        try:
-            fs, path = url_to_fs(name)
-        except (ImportError, ValueError) as error:
-            raise InputError(f"{without_secrets(name)}: {error}") from None
-        return fs, os.path.normpath(path) if isinstance(fs, LocalFileSystem) else path
 
-    def _list(self, fs: AbstractFileSystem, folder: str) -> Listing:
-        if (fs, folder) not in self._listings:
-            fs.invalidate_cache(folder)
-            entries = fs.ls(folder, detail=True)
-            self._listings[fs, folder] = {info["name"].rstrip("/"): info for info in entries}
-        return self._listings[fs, folder]
-
-    def _walk(
-        self, fs: AbstractFileSystem, folder: str, above: tuple[str, ...]
-    ) -> Iterator[tuple[str, dict[str, Any]]]:
-        real = resolve(fs, folder)
-        if real in above or self._is_excluded(fs, folder):  # a link may lead back up
-            return
-        if is_one_input(folder, self._contents(fs, folder)):
-            yield folder, {"type": "directory"}
-            return
-        entries = self._list(fs, folder)
-        is_bids_root = f"{folder}/dataset_description.json" in entries
-        for path, info in entries.items():
-            name = basename(path)
-            if path == folder or _is_hidden(name) or (is_bids_root and not name.startswith("sub-")):
-                continue
-            is_folder = fs.isdir(path) if info.get("islink") else info["type"] == "directory"
-            if is_folder:
-                yield from self._walk(fs, path, (*above, real))
-            elif _is_data(name):
-                yield path, info
-
-    def _contents(self, fs: AbstractFileSystem, folder: str) -> Iterator[str]:
-        """Names in a folder, going down only into folders such as year=2024."""
-        for path, info in self._list(fs, folder).items():
-            name = basename(path)
-            if info["type"] == "directory" and "=" in name and path != folder:
-                yield from (f"{name}/{inner}" for inner in self._contents(fs, path))
-            elif path != folder:
-                yield name
-
-    def _glob(self, fs: AbstractFileSystem, pattern: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        fs.invalidate_cache()
-        # A pattern that spells out a suffix asks for those files, known format or not.
-        suffix = splitext(pattern)[1]
-        explicit = bool(suffix) and not has_magic(suffix)
-        for path, info in fs.glob(pattern, detail=True).items():
-            name = basename(path)
-            if _is_hidden(name) or self._is_excluded(fs, path):
-                continue
-            if fs.isdir(path):
-                yield from self._walk(fs, path, ())
-            elif _is_data(name) or (explicit and not bids.is_side_file(name)):
-                yield path, info
-
-    def _is_excluded(self, fs: AbstractFileSystem, path: str) -> bool:
-        folder = path if basename(path) in _RESULTS else dirname(path)
-        if basename(folder) in _RESULTS and self._entry(fs, f"{dirname(folder)}/{RUN_FILE}"):
-            return True  # the results of some run
-        if self._excluded is None or type(fs) is not type(self._excluded[0]):
-            return False
-        return f"{resolve(fs, path)}/".startswith(f"{resolve(*self._excluded).rstrip('/')}/")
-
-    def _input(self, named: str, file: File, info: dict[str, Any]) -> Input:
-        fs, path = file.fs, file.path
-        stem, suffix = splitext(path)
-        sides: Listing = {}
-        if "://" not in path:  # web servers list no folders
-            candidates = [stem + other for other in COMPANIONS.get(suffix.lower(), ())]
-            candidates += bids.side_file_candidates(path)
-            sides = {p: i for p in candidates if (i := self._entry(fs, p)) is not None}
-        parts = fs.find(path, detail=True) if info["type"] == "directory" else {path: info}
-        fingerprint = fingerprint_of(fs, parts | sides)
-        return Input(
-            source_of(named, file),
-            fingerprint,
-            file,
-            tuple((bids.EventsFile if p.endswith("events.tsv") else File)(fs, p) for p in sides),
+def _check_pattern(candidates: list[Candidate], fitting: set[str], pattern: str | None) -> None:
+    unfit = [(each.paths or [each.source])[0] for each in candidates if each.source not in fitting]
+    if len(unfit) == len(candidates):
+        raise InputError(
+            f"--name-pattern {pattern!r} matches no input; it must fit the end of a path such as "
+            f"{unfit[0]!r}"
+        )
+    if unfit:
+        raise InputError(
+            f"--name-pattern {pattern!r} does not match {listing(unfit, 3)}; widen the pattern, "
+            "or name only the inputs that fit it"
         )
 
-    def _entry(self, fs: AbstractFileSystem, path: str) -> dict[str, Any] | None:
-        try:
-            return self._list(fs, dirname(path)).get(path)
-        except (FileNotFoundError, PermissionError):
-            return None
+
+def _add_subjects(candidates: list[Candidate], named: str | None, folders: Folders) -> None:
+    """The labels of `--subjects` come before those of a BIDS tree's own tables."""
+    table, tree = SubjectTable.read(file_at(named)) if named else None, BidsTables(folders)
+    if table:
+        for each in candidates:
+            stem = stem_of(each.name)
+            if "subject" not in each.study.entities and each.file and table.lists(stem):
+                each.study = each.study.with_fields({"subject": stem})
+        table.require(
+            [
+                each.study.entities["subject"]
+                for each in candidates
+                if "subject" in each.study.entities
+            ]
+        )
+    for each in candidates:
+        subject, session = map(each.study.entities.get, ("subject", "session"))
+        if table and subject:
+            each.study = each.study.with_row(table.labels_of(subject, session))
+        elif table:
+            each.study = replace(each.study, table=table)
+        if each.origin and subject:
+            each.study = tree.add_rows(each.study, each.origin)
 
 
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$", "__MACOSX"))
+def _add_events_file(candidates: list[Candidate], template: str, folders: Folders) -> None:
+    for each in candidates:
+        if unknown := _unknown_fields(template, each):
+            raise InputError(
+                f"--events-file holds {{{unknown[0]}}}, which is not known for {each.name}; "
+                "see --name-pattern"
+            )
+        file = _events_file(template, each)
+        if (folders.info(file) or {}).get("type") in (None, "directory"):
+            raise InputError(f"--events-file {without_secrets(file.path)}: no such file")
+        others = [side for side in each.sides if not isinstance(side, EventsFile)]
+        each.sides = [*others, EventsFile(file.fs, file.path, was_named=True)]
 
 
-def _is_data(name: str) -> bool:
-    known = format_of(name) not in (None, "pickle") or name.lower().endswith(".zip")
-    return known and not _DOCUMENT.match(name) and not bids.is_side_file(name)
+def _fields(each: Candidate) -> dict[str, str]:
+    fields = each.study.labels | each.study.entities
+    if each.origin:
+        fields |= {"stem": stem_of(each.origin.name), "folder": dirname(each.origin.path)}
+    return fields
 
 
-def _accompanies(path: str, found: Listing) -> bool:
-    """Whether another file that was found will read this one."""
-    stem, suffix = splitext(path)
-    if part := re.fullmatch(r"(.*)-\d+\.fif", path):
-        return f"{part[1]}.fif" in found
-    if part := re.fullmatch(r"(.*_split-)(?!01)\d+(_.*\.fif)", path):
-        return f"{part[1]}01{part[2]}" in found
-    return any(suffix in others and stem + main in found for main, others in COMPANIONS.items())
+def _unknown_fields(template: str, each: Candidate) -> list[str]:
+    return [name for name in FIELD.findall(template) if name not in _fields(each)]
+
+
+def _events_file(template: str, each: Candidate) -> File:
+    fields = _fields(each)
+    return file_at(FIELD.sub(lambda match: fields[match[1]], template))
+
+
+def _input(each: Candidate, folders: Folders) -> Input:
+    marks = [each.digest]
+    if file := each.file:
+        is_folder = each.info["type"] == "directory"
+        parts = file.fs.find(file.path, detail=True) if is_folder else {file.path: each.info}
+        marks = [fingerprint_of(file.fs, parts)]
+    marks += [fingerprint_of(side.fs, {side.path: folders.info(side) or {}}) for side in each.sides]
+    marks += filter(None, [each.study.as_text()])
+    fingerprint = hashlib.sha256(repr(marks).encode()).hexdigest()[:32] if marks[1:] else marks[0]
+    return Input(each.source, fingerprint, each.file, tuple(each.sides), each.data, each.study)

@@ -1,11 +1,14 @@
 """Options that govern how inputs are read."""
 
+import os
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer, model_validator
 
 from timearrow.core.limits import MAX_WINDOW_POINTS
 from timearrow.core.settings import CommaSeparated, Extent, Settings, Texts, as_tuple
+from timearrow.core.wording import without_secrets
+from timearrow.io.name_pattern import compile_pattern
 from timearrow.io.table_settings import TableSettings
 
 _OPTICAL = ("hbo", "hbr", "fnirs_cw_amplitude", "fnirs_od", "fnirs_fd_ac_amplitude")
@@ -30,6 +33,20 @@ def _conditions(value: Any) -> Any:
     if not all(event.strip() for event, _, _ in pairs):
         raise ValueError("give events as T0=rest,T1=task")
     return {event.strip(): condition.strip() for event, _, condition in pairs}
+
+
+def _name_pattern(pattern: str) -> str:
+    compile_pattern(pattern)
+    return pattern
+
+
+def _as_text(location: Any) -> Any:
+    return os.fspath(location) if isinstance(location, os.PathLike) else location
+
+
+_Location = Annotated[
+    str, BeforeValidator(_as_text), PlainSerializer(without_secrets, when_used="json")
+]
 
 
 class _Selection(Settings):
@@ -61,5 +78,25 @@ class _Selection(Settings):
         return self
 
 
-class ReadSettings(TableSettings, _Selection):
+class _Study(Settings):
+    """What is known about the inputs from outside their own files."""
+
+    events_file: _Location | None = None
+    """Take the events from this table or EDF+ file. It may hold {subject}, {stem} and the like."""
+
+    name_pattern: Annotated[str, AfterValidator(_name_pattern)] | None = None
+    """Take subject, session, task, run or any label from paths: '{subject}/{session}/*.csv'."""
+
+    subjects: _Location | None = None
+    """A table with a row for each subject. The first column is the subject, the rest are labels."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _all_events_by_default(cls, options: Any) -> Any:
+        if isinstance(options, dict) and options.get("events_file") and not options.get("events"):
+            return options | {"events": "*"}
+        return options
+
+
+class ReadSettings(TableSettings, _Study, _Selection):
     """Every option that a reader sees."""

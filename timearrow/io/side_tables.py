@@ -1,4 +1,7 @@
-"""Small tables about the data, such as those of subjects, events and channels, read as text."""
+"""Small tables about the data, such as those of subjects, events and channels, read as text.
+
+Each parser is imported when it is needed, since most runs need none.
+"""
 
 import csv
 import io
@@ -9,7 +12,6 @@ from typing import Any
 from timearrow.core.errors import InputError
 from timearrow.io.files import File
 from timearrow.io.formats import format_of
-from timearrow.io.lines import open_text
 
 Row = dict[str, str]
 
@@ -31,6 +33,8 @@ def read_rows(file: File) -> tuple[list[str], list[Row]]:
 
 
 def _text_cells(file: File) -> Iterable[Iterable[str]]:
+    from timearrow.io.lines import open_text
+
     with open_text(file, None) as stream:
         text = stream.read(_MAX_CHARACTERS)
     if len(text) == _MAX_CHARACTERS:
@@ -56,7 +60,8 @@ def _workbook_cells(file: File) -> Iterable[Iterable[Any]]:
     with file.open() as stream:
         check_archive(stream)
         try:
-            return CalamineWorkbook.from_filelike(stream).get_sheet_by_index(0).to_python()
+            book = CalamineWorkbook.from_filelike(stream)
+            return book.get_sheet_by_index(0, load_merged_cells=False).to_python()
         except CalamineError as error:
             raise InputError(f"it is not a workbook ({error})") from None
 

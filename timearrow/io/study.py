@@ -1,26 +1,90 @@
-"""What a study says about an input beyond its own values: whose it is, and what each series is."""
+"""Adds to a source what its study says: types, rate and events, and whose its series are."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.io.bids import entities_of
+from timearrow.core.errors import InputError
+from timearrow.core.wording import listing
+from timearrow.io.bids import EventList
 from timearrow.io.channel_labels import BODY_TYPES, type_named_in, types_from_labels
 from timearrow.io.inputs import Input
-from timearrow.io.recordings.sidecars import read_channels
+from timearrow.io.recordings.sidecars import read_channels, read_events, read_rate
 from timearrow.io.settings import ReadSettings
-from timearrow.io.source import Source
-from timearrow.io.timeline import Timeline
+from timearrow.io.source import Source, as_labels, matching, rates_of
+from timearrow.io.subjects import StudyFacts, SubjectTable
+from timearrow.io.timeline import Timeline, annotate
 
 # More labels than this name a table's rows or a grid's cells, and not channels.
 _MOST_LABELS = 2_048
+_SUBJECT_LABELS = ("subject", "participant", "participant_id", "patient")
 
 
 def in_its_study(source: Source, input: Input, settings: ReadSettings) -> Source:
+    if not len(source.series):
+        return source
+    # A recording's reader has met its events already, since they share its time line.
+    if not isinstance(source.clock, Timeline):
+        source = _with_rate(source, input)
+        if events := read_events(input.sides):
+            source = _with_events(source, events, settings)
     source = _with_types(source, read_channels(input.sides).types)
-    entities = entities_of(input.file.name if input.file else "")
-    return replace(source, entities=source.entities | entities)
+    return _with_subjects(source, input.study)
+
+
+def _with_rate(source: Source, input: Input) -> Source:
+    if not np.isnan(rates_of(source.series)).all() or not (found := read_rate(input.sides)):
+        return source
+    rate, name = found
+    source = _with_column(source, "rate", pa.array(np.full(len(source.series), rate)))
+    return replace(source, details=(*source.details, f"A sample every {1 / rate:g} s, by {name}."))
+
+
+def _with_events(source: Source, file: EventList, settings: ReadSettings) -> Source:
+    """A table's own column of events comes first, unless the file was named."""
+    own = source.events.labels.unique().to_pylist() if source.events else []
+    if not file.was_named and (
+        source.epoched or any(matching(own, p) for p in settings.events or ())
+    ):
+        return source
+    try:
+        timeline = _timeline_of(source)
+    except InputError as error:
+        if settings.events:
+            raise InputError(f"cannot place the events of {file.name}: {error}") from None
+        return source
+    return annotate(source, timeline, [], list, file, settings)
+
+
+def _timeline_of(source: Source) -> Timeline:
+    """The one time line of a table or an array, in seconds from its first sample."""
+    rates, extents = rates_of(source.series), source.extents
+    if source.epoched:
+        raise InputError("it is cut into epochs already")
+    if np.isnan(rates).any():
+        raise InputError("their onsets are in seconds, and it has no sampling rate; set --rate")
+    points, pauses = int(extents.lengths[0]), np.unique(source.pauses)
+    firsts = np.union1d([0], pauses[pauses < points]).astype(np.int64)
+    expected = (extents.start[:, None] + firsts).ravel()
+    are_alike = (extents.lengths == points).all() and np.allclose(rates, rates[0])
+    if not (are_alike and np.array_equal(np.union1d(pauses, extents.start), expected)):
+        raise InputError("its series differ in length, rate or pauses, so no one time line fits")
+    lengths = np.diff(firsts, append=points)
+    onsets, began = firsts / rates[0], None
+    times, numbers = (
+        source.clock.at(np.append(firsts, firsts + lengths - 1)) if source.clock else (None, None)
+    )
+    if times is not None and np.isfinite(times).all():
+        onsets = (times[: len(firsts)] - times[0]) / 1e6
+        began = datetime(1970, 1, 1) + timedelta(microseconds=times[0])
+    elif numbers is not None and len(firsts) > 1:
+        starts, ends = np.split(numbers, 2)
+        # The column's unit is not kept, but the rate says how long its unbroken parts last.
+        onsets = (starts - starts[0]) * (lengths - 1).sum() / rates[0] / (ends - starts).sum()
+    return Timeline.of(source.series, onsets, lengths / rates[0], began)
 
 
 def _with_types(source: Source, declared: dict[str, str]) -> Source:
@@ -44,6 +108,49 @@ def _with_types(source: Source, declared: dict[str, str]) -> Source:
     return _with_column(source, "type", pa.array(types).take(pc.index_in(labels, distinct)))
 
 
+def _with_subjects(source: Source, study: StudyFacts) -> Source:
+    entities, count = source.entities | study.entities, len(source.series)
+    source = replace(source, entities=entities, notes=(*source.notes, *study.notes))
+    if study.table and "subject" in entities:  # as an NWB file states it
+        study = study.with_row(study.table.labels_of(entities["subject"], entities.get("session")))
+    elif not (study.table or study.labels):
+        return source
+    labels = source.series["labels"]
+    own = {key: pc.map_lookup(labels, key, "first") for key in labels.keys.unique().to_pylist()}
+    columns = {name: pa.repeat(value, count) for name, value in study.labels.items()}
+    if study.table and "subject" not in entities:
+        columns = _rows_by_series(source.series["series"], own, study.table) | columns
+    for name, values in own.items():
+        columns[name] = pc.coalesce(values, columns.get(name, values))
+    return _with_column(source, "labels", as_labels(columns, count))
+
+
+def _rows_by_series(
+    names: pa.Array, labels: dict[str, pa.Array], table: SubjectTable
+) -> dict[str, pa.Array]:
+    """One file may hold many subjects, and name them in a label or in its series' names."""
+    stated = next((labels[key] for key in (table.key, *_SUBJECT_LABELS) if key in labels), None)
+    if stated is None:
+        guesses = (names, pc.replace_substring_regex(names, "(?s)/.*", ""))
+        stated = next((g for g in guesses if any(map(table.lists, g.unique().to_pylist()))), None)
+    if stated is None:
+        raise InputError(
+            f"--subjects is given, but neither its name nor its series name any of those in "
+            f"{table.name} ({listing(list(table.rows), 4)}); set --name-pattern"
+        )
+    encoded = stated.dictionary_encode()
+    subjects = encoded.dictionary.to_pylist()
+    table.require(subjects)
+    rows = [table.labels_of(subject) | {"subject": subject} for subject in subjects]
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return {
+        key: pa.array([row.get(key) for row in rows], pa.string()).take(encoded.indices)
+        for key in keys
+    }
+
+
 def _with_column(source: Source, name: str, values: pa.Array) -> Source:
-    index = source.series.schema.get_field_index(name)
-    return replace(source, series=source.series.set_column(index, name, values))
+    series = source.series
+    index = series.schema.get_field_index(name)
+    column = values.cast(series.schema.field(index).type)
+    return replace(source, series=series.set_column(index, name, column))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -106,41 +106,48 @@ def recording(
     sides: SideFacts,
     settings: ReadSettings,
 ) -> Source:
-    """A source whose gaps, joins, BAD annotations and events are marked in its channels.
+    """A source whose gaps, joins, BAD annotations and events are marked in its channels."""
+    gaps = timeline.onsets[1:]
+    notes = (f"The recording has {len(gaps):,} gaps in time.",) if len(gaps) else ()
+    source = Source(series, samples, timeline, timeline.positions(gaps), notes=notes)
+    return annotate(source, timeline, annotations, triggers, sides.events, settings)
 
-    Events come from a file of events, else from the annotations, else from a trigger channel.
-    """
-    listed = _from_file(sides.events, timeline) if sides.events else []
+
+def annotate(
+    source: Source,
+    timeline: Timeline,
+    annotations: Sequence[Annotation],
+    triggers: Callable[[], Iterable[Annotation]],
+    file: EventList | None,
+    settings: ReadSettings,
+) -> Source:
+    """Events come from a file of events, else from the annotations, else from a trigger channel."""
+    listed = _from_file(file, timeline) if file else []
     roles = roles_of(annotations, listed, settings.events or ())
     marks = sorted({*annotations, *listed})
-    joins = [item.onset for item in marks if roles[item.label] == "join"]
+    joins = np.array([item.onset for item in marks if roles[item.label] == "join"])
     bad = [item for item in marks if roles[item.label] == "bad"]
-    own, listed = (
-        [i for i in items if roles[i.label] == "event"] for items in (annotations, listed)
-    )
-    events = _choose_events(listed, own, triggers, sides.events, settings)
+    own = [item for item in annotations if roles[item.label] == "event"]
+    listed = [item for item in listed if roles[item.label] == "event"]
+    events = _choose_events(listed, own, triggers, file, settings)
 
-    notes = []
-    if len(timeline.onsets) > 1:
-        notes.append(f"The recording has {len(timeline.onsets) - 1:,} gaps in time.")
-    if joins:
-        notes.append(f"{len(joins):,} joins between recordings are marked.")
+    notes = [f"{len(joins):,} joins between recordings are marked."] if len(joins) else []
     notes += _notes_on_bad(bad)
-    if sides.events and sides.events.problem:
-        notes.append(f"No events were taken from {sides.events.name}: {sides.events.problem}.")
-    origin = f" in {sides.events.name}" if sides.events and events is listed else ""
+    if file and file.problem:
+        notes.append(f"No events were taken from {file.name}: {file.problem}.")
+    origin = f" in {file.name}" if file and events is listed else ""
     if settings.events and origin:
         notes += _check_overlap(events, origin, timeline)
     labels = sorted({item.label for item in events})
-    return Source(
-        series,
-        samples,
-        timeline,
-        pauses=timeline.positions(np.append(timeline.onsets[1:], joins)),
-        bad=timeline.spans(bad, series["series"].to_pylist()) if bad else Spans(),
+    details = [f"Events to cut by{origin}: {listing(labels, 20)}."] if labels else []
+    names = source.series["series"].to_pylist() if bad else []
+    return replace(
+        source,
+        pauses=np.concatenate([source.pauses, timeline.positions(joins)]),
+        bad=Spans.chain([source.bad, timeline.spans(bad, names)]),
         events=_events(events, timeline) if settings.events else None,
-        notes=tuple(notes),
-        details=(f"Events to cut by{origin}: {listing(labels, 20)}.",) if labels else (),
+        notes=(*source.notes, *notes),
+        details=(*source.details, *details),
     )
 
 

@@ -57,7 +57,10 @@ def read_edf(file: File, sides: SideFacts, settings: ReadSettings, staging: str)
     if skipped := [name for name in names if name not in signals and "Annotations" not in name]:
         notes.append(f"Left out as no signal or marked bad: {listing(skipped)}.")
     if not signals or header.duration <= 0:
-        raise InputError("it holds no signals, only annotations or triggers")
+        raise InputError(
+            "it holds no signals, only annotations or triggers; if these are the events of "
+            "another recording, name it with --events-file"
+        )
 
     kept = list(signals.values())
     samples = np.array([signal.samples for signal in kept])

@@ -28,8 +28,19 @@ _CHANNELS = ("channel", "channels", "ch_names")
 
 
 def read_sides(sides: Sequence[File]) -> SideFacts:
-    events = next((_events(file) for file in sides if isinstance(file, EventsFile)), None)
-    return replace(read_channels(sides), events=events)
+    return replace(read_channels(sides), events=read_events(sides))
+
+
+def read_events(sides: Sequence[File]) -> EventList | None:
+    file = next((file for file in sides if isinstance(file, EventsFile)), None)
+    if file is None:
+        return None
+    try:
+        return replace(_read_events(file), was_named=file.was_named)
+    except InputError as error:
+        if file.was_named:
+            raise InputError(f"cannot take events from {file.name}: {error}") from None
+        return EventList(file.name, problem=str(error))
 
 
 def read_channels(sides: Sequence[File]) -> SideFacts:
@@ -66,15 +77,6 @@ def read_rate(sides: Sequence[File]) -> tuple[float, str] | None:
             if isinstance(value, int | float) and 0 < value < math.inf:
                 return float(value**power), file.name
     return None
-
-
-def _events(file: EventsFile) -> EventList:
-    try:
-        return replace(_read_events(file), was_named=file.was_named)
-    except InputError as error:
-        if file.was_named:
-            raise InputError(f"cannot take events from {file.name}: {error}") from None
-        return EventList(file.name, problem=str(error))
 
 
 def _read_events(file: File) -> EventList:
