@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from timearrow.analyses.direction.cause_effect import cause_effect
     from timearrow.analyses.direction.independence import hsic_test
     from timearrow.analyses.model.model import Model, load_model
+    from timearrow.analyses.multichannel.api import MultichannelResult, multichannel
     from timearrow.analyses.result import Result
     from timearrow.comparing.comparison import Comparison, compare
     from timearrow.core.errors import InputError, SettingsError, TimearrowError
@@ -20,6 +21,7 @@ __all__ = [
     "Comparison",
     "InputError",
     "Model",
+    "MultichannelResult",
     "Result",
     "Results",
     "SettingsError",
@@ -29,6 +31,7 @@ __all__ = [
     "detect",
     "hsic_test",
     "load_model",
+    "multichannel",
     "open_results",
     "run",
     "score",
@@ -41,6 +44,7 @@ _HOMES = {
     "Comparison": "comparing.comparison",
     "InputError": "core.errors",
     "Model": "analyses.model.model",
+    "MultichannelResult": "analyses.multichannel.api",
     "Result": "analyses.result",
     "Results": "store.results",
     "SettingsError": "core.errors",
@@ -50,6 +54,7 @@ _HOMES = {
     "detect": "analyses.api",
     "hsic_test": "analyses.direction.independence",
     "load_model": "analyses.model.model",
+    "multichannel": "analyses.multichannel.api",
     "open_results": "store.results",
     "run": "pipeline.run",
     "score": "analyses.api",

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _WHOLE_NUMBERS = [column.name for column in columns_of(Result) if column.type is int]
 
 
-@takes_options(ScoreSettings)
+@takes_options(ScoreSettings, without=["lags"])
 def detect(x: ArrayLike, **options: Any) -> Result:
     """Score one series, oldest value first, as a single window.
 
@@ -61,7 +61,7 @@ def detect(x: ArrayLike, **options: Any) -> Result:
     return Result(**nulls | known)
 
 
-@takes_options(ScoreSettings)
+@takes_options(ScoreSettings, without=["lags"])
 def score(windows: ArrayLike, /, **options: Any) -> "pd.DataFrame":
     """Score each row of a 2-D array as a window, oldest value first.
 

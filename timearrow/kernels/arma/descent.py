@@ -47,6 +47,8 @@ _STALE = 20.0
 _MAX_TRIALS = 100
 # A share of Newton's step. The whole of it is rejected too often.
 _FIRST_STEP = 0.8
+# A descent whose step has shrunk to this has run into the edge of the allowed region.
+LEAST_STEP = 1e-7
 
 
 @kernel
@@ -119,7 +121,7 @@ def _propose(descent: Record, n: int, cost_to_win: float) -> bool:
     converged = expected_gain < _TOLERANCE or not math.isfinite(descent.slope)
     if converged or hopeless or descent.trials >= _MAX_TRIALS:
         return False
-    while descent.step > 1e-7:
+    while descent.step > LEAST_STEP:
         store(add_scaled(as_tuple(descent.point, zeros, 0), descent.step, direction), descent.trial)
         a, b = descent.trial[:p], descent.trial[p:size]
         if ar_allowed(a, descent.spare) and ma_allowed(b, n, descent.spare):

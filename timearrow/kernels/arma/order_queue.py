@@ -12,7 +12,8 @@ import numpy as np
 from timearrow.core.arrays import Floats, Record
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.curvature import SIZE
-from timearrow.kernels.arma.region import pull_inside
+from timearrow.kernels.arma.descent import LEAST_STEP
+from timearrow.kernels.arma.region import bring_back, pull_inside
 from timearrow.kernels.arma.starts import (
     LONG_AR_ORDER,
     PAIR_LAGS,
@@ -176,6 +177,14 @@ def report(queue: Record, descent: Record, in_lane: Floats, residuals: Floats) -
     if earlier - cost < _NEWS:
         return
     contender = cost < cost_to_win(queue, p + q) + _CONTENDER
+    # The best MA root may lie just inside the unit circle, while a descent chases its mirror image
+    # outside until it is stopped. It then goes on from inside.
+    if q > 0 and descent.step <= LEAST_STEP and cost + descent.slope < cost_to_win(queue, p + q):
+        point = queue.queue_points[queue.queued]
+        for i in range(p + q):
+            point[i] = descent.point[i]
+        bring_back(point[p : p + q], len(in_lane))
+        _enqueue(queue, p, q)
     room_p, room_q = queue.max_p - p, queue.max_q - q
     if (
         min(room_p, room_q) >= 2

@@ -47,6 +47,12 @@ def pull_inside(a: Floats, b: Floats, n: int, spare: Floats) -> None:
 
 
 @kernel
+def bring_back(b: Floats, n: int) -> None:
+    """Shrink the roots so that one that has overshot as far as it may lands on its reflection."""
+    _scale_roots(b, (1.0 + _MA_OVERSHOOT / n) ** -2, b)
+
+
+@kernel
 def _scale_roots(coefficients: Floats, factor: float, out: Floats) -> None:
     power = 1.0
     for k in range(len(coefficients)):
