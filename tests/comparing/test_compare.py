@@ -122,7 +122,7 @@ def test_a_subjects_recordings_are_not_taken_for_independent(tmp_path):
         (["rest", "*"], "both match condition 'rest'"),
         (["rest", "task", "--unit", "subject"], "only one subject"),
         (["rest", "task", "--by", "session"], "have no session"),
-        (["rest", "task", "--measure", "aic"], "'score' or 'irreversibility'"),
+        (["rest", "task", "--measure", "aic"], "'score', 'irreversibility', 'arrow' or"),
     ],
 )
 def test_mistakes_are_explained(trials, arguments, message):

@@ -19,6 +19,7 @@ from timearrow.cli.run import run
 from timearrow.cli.simulate import simulate
 from timearrow.cli.status import status
 from timearrow.cli.submit import submit
+from timearrow.cli.table import table
 from timearrow.cli.train import train
 from timearrow.core.errors import TimearrowError
 
@@ -43,7 +44,7 @@ class _Messages(logging.Handler):
 
 @click.group(
     cls=_Commands,
-    commands=[compare, demo, inspect, report, run, simulate, status, submit, train],
+    commands=[compare, demo, inspect, report, run, simulate, status, submit, table, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="timearrow", message="%(package)s %(version)s")

@@ -1,25 +1,20 @@
 """`timearrow compare`."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from timearrow.cli.options import options_from
 from timearrow.comparing.settings import CompareSettings
-from timearrow.core.columns import LEVEL
-from timearrow.core.wording import listing
-
-if TYPE_CHECKING:
-    from timearrow.comparing.comparison import Comparison
+from timearrow.core.wording import without_secrets
 
 
 @click.command()
 @click.argument("folder", metavar="DIR")
-@click.argument("a")
-@click.argument("b")
+@click.argument("conditions", metavar="A B [C]...", nargs=-1)
 @options_from(CompareSettings)
-def compare(folder: str, a: str, b: str, **options: Any) -> None:
+@click.option("--table", metavar="FILE", help="Also write what `timearrow table` does, as CSV.")
+def compare(folder: str, conditions: tuple[str, ...], table: str | None, **options: Any) -> None:
     """Test whether conditions A and B differ in the results in DIR.
 
     A and B are conditions from --events, BIDS tasks, sessions or runs, labels, or the names of
@@ -28,37 +23,18 @@ def compare(folder: str, a: str, b: str, **options: Any) -> None:
     \b
     Examples:
       timearrow compare results rest task
-      timearrow compare results eyesopen eyesclosed --unit subject
-      timearrow compare results '*_before.edf' '*_after.edf' --measure irreversibility
+      timearrow compare results patient control --covariate age
+      timearrow compare results task rest --between group
+      timearrow compare results wake N2 N3 REM --measure irreversibility
+      timearrow compare results --slope age
     """
     from timearrow.comparing.comparison import compare as compare_conditions
+    from timearrow.comparing.tidy import check_table_file, tidy_table
 
-    click.echo("\n".join(_describe(compare_conditions(folder, a, b, **options))))
-
-
-def _describe(comparison: "Comparison") -> Iterator[str]:
-    first = comparison.overall.iloc[0]
-    within = f", exchanged within each {first.within}" if isinstance(first.within, str) else ""
-    yield (
-        f"The unit is the {comparison.unit}: {first.count_a:,} of {first.a} against "
-        f"{first.count_b:,} of {first.b}{within}."
-    )
-    yield from comparison.notes
-    # Labellings often come in mirrored pairs, which give the same statistic.
-    if first.permutations * LEVEL < 2:
-        yield (
-            f"With only {first.permutations} labellings, even a large difference may not reach "
-            f"p = {LEVEL}."
-        )
-    for measure, rows in comparison.table.groupby("measure", sort=False):
-        overall, channels = rows.iloc[0], rows.iloc[1:]
-        verdict = "differs" if overall.p_value <= LEVEL else "shows no clear difference"
-        yield (
-            f"{measure} {verdict}: {overall.mean_a:.3g} against {overall.mean_b:.3g}, "
-            f"p = {overall.p_value:.2g}."
-        )
-        if len(channels):
-            found = channels[channels["p_adjusted"] <= LEVEL].sort_values("p_adjusted")["series"]
-            names = f": {listing(found.tolist())}" if len(found) else "."
-            yield f"  {len(found):,} of {len(channels):,} channels differ after correction{names}"
-    yield f"Wrote {comparison.path}"
+    if table is not None:
+        check_table_file(table)
+    comparison = compare_conditions(folder, *conditions, **options)
+    click.echo(f"{comparison}\nWrote {comparison.path}")
+    if table is not None:
+        tidy_table(folder, table)
+        click.echo(f"Wrote {without_secrets(table)}")

@@ -1,1 +1,1 @@
-"""`compare`: whether two conditions in a folder of results differ."""
+"""Group statistics on a folder of results: `compare`, and the tidy table of a study."""

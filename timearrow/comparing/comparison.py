@@ -1,118 +1,228 @@
-"""Tests whether two conditions differ, overall and by channel, and writes the table."""
+"""`compare`: from a question about a folder of results to its stored answer."""
 
 import os
-import re
-from dataclasses import dataclass
-from hashlib import sha256
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from timearrow.comparing.columns import Difference
+from timearrow.comparing import confounds
 from timearrow.comparing.design import Design, choose_design
-from timearrow.comparing.means import find_conditions, sums_by_trial, with_ids_as_subjects
-from timearrow.comparing.permutation import permutation_test
+from timearrow.comparing.effects import Sample, effect_rows
+from timearrow.comparing.labels import unit_names, without_unknown
+from timearrow.comparing.measures import ENTROPY, read_systems, weights_of
+from timearrow.comparing.samples import MOST_LEVELS, Layout, values_of
+from timearrow.comparing.selection import Vocabulary
 from timearrow.comparing.settings import CompareSettings
-from timearrow.core.arrays import Floats
-from timearrow.core.arrow import schema_of, to_table
-from timearrow.core.errors import InputError
-from timearrow.core.folder_names import COMPARISONS
-from timearrow.store.folder import SCRATCH, FolderError, to_parquet
+from timearrow.comparing.stored import Comparison, write_comparison
+from timearrow.comparing.sums import (
+    OUTDATED,
+    column_name,
+    is_outdated,
+    read_sums,
+    with_ids_as_subjects,
+    with_pooled_measures,
+)
+from timearrow.core.errors import InputError, SettingsError
+from timearrow.core.settings import takes_options
 from timearrow.store.results import Results, open_results
 
-_SCHEMA = schema_of(Difference)
-# A name that fewer of the observations have is no channel, but one series of a collection.
-_CHANNEL_SHARE = 0.05
+_ANALYSIS_OF = {
+    "score": "direction",
+    "arrow": "direction",
+    "irreversibility": "irreversibility",
+    ENTROPY: "multichannel",
+}
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """What `compare` found."""
-
-    table: pd.DataFrame
-    """For each measure, a row for the mean over channels and then a row for each channel."""
-    path: str
-    """Where the table was written."""
-    unit: str
-    """What counted as one observation: `trial`, `recording` or `subject`."""
-    notes: tuple[str, ...]
-
-    @property
-    def overall(self) -> pd.DataFrame:
-        """The rows for the mean over channels, by measure."""
-        return self.table[self.table["series"].isna()].set_index("measure")
-
-
+@takes_options(CompareSettings)
 def compare(
-    results: Results | str | os.PathLike[str], a: str, b: str, **options: Any
+    results: Results | str | os.PathLike[str],
+    a: str | None = None,
+    b: str | None = None,
+    *more: str,
+    **options: Any,
 ) -> Comparison:
-    """Test whether conditions `a` and `b` differ in a run's results, by permuting their labels.
+    """Test whether conditions differ in a run's results, by permuting whole units.
 
-    The options are those of `timearrow compare`, such as `unit="subject"`. The table is also
-    written to the folder's `comparisons`, where it replaces an earlier one of the same question.
+    The table is also written to the folder's `comparisons`, where it replaces an earlier answer
+    to the same question.
+
+    Parameters
+    ----------
+    results : Results, str or path
+        What `run` returned, or its folder.
+    a, b, *more : str
+        The conditions: values of `condition`, `task`, `session`, `run`, a label or `source`, or
+        globs of them. Three or more get an omnibus test and each pair. A slope needs none.
+    {options}
+
+    Returns
+    -------
+    Comparison
+        Its `table` has each difference with its interval and p-value, and `observations` the
+        units' values behind them.
+
+    Examples
+    --------
+    >>> compare("results", "task", "rest", between="group", covariate="age")  # doctest: +SKIP
+    >>> compare("results", "rest", slope="age", measure="irreversibility")  # doctest: +SKIP
+
+    References
+    ----------
+    Freedman and Lane (1983). A nonstochastic interpretation of reported significance levels.
+    Journal of Business & Economic Statistics. doi:10.1080/07350015.1983.10509354
+
+    Winkler, Ridgway, Webster, Smith and Nichols (2014). Permutation inference for the general
+    linear model. NeuroImage. doi:10.1016/j.neuroimage.2014.01.060
     """
-    settings = CompareSettings.parse(options)
-    results = open_results(results)
-    a, b = str(a), str(b)
-    by, first, second = find_conditions(results, a, b, settings.by)
-    sums = sums_by_trial(results, by, first, second, settings)
-    for name, rows in ((a, sums["in_first"]), (b, ~sums["in_first"])):
-        if not rows.any():
-            raise InputError(f"no window of {name!r} was scored; the `status` column says why")
-    notes: tuple[str, ...] = ()
-    if (individuals := with_ids_as_subjects(sums, by)) is not None:
-        sums, notes = individuals, ("Each id of a table counts as a subject.",)
-    design = choose_design(sums, settings.unit)
+    settings, results = CompareSettings.parse(options), open_results(results)
+    conditions = [str(name) for name in (a, b, *more) if name is not None]
+    _check_count(conditions, settings)
+    notes: list[str] = []
+    by, sums = _read(results, conditions, settings, notes)
+    design = choose_design(sums, settings)
     notes += design.notes
-    question = {"by": by, "a": a, "b": b, "unit": design.unit, "within": design.within}
-    table = pa.concat_tables(
-        _test(sums, design, question | {"measure": measure}, settings)
-        for measure in dict.fromkeys(settings.measure)
+    sums = sums.assign(observation=design.observation, stratum=design.stratum)
+    sums = sums[sums["observation"] >= 0]
+    if lost := [name for level, name in enumerate(conditions) if level not in sums["level"].array]:
+        raise InputError(f"no {design.unit} of {lost[0]!r} has anything to be compared with")
+    equal = [name for name in ("condition", "task") if name != by]
+    sums["weight"] = weights_of(sums, "windows", equal)
+    if design.unit != "trial":
+        sums = with_pooled_measures(sums)
+
+    layout = Layout.of(sums, conditions, settings, notes)
+    observations, tables, models = _observations(sums, layout, design), [], {}
+    for rows, names, nuisances in _measured(results, sums, settings, equal, notes):
+        values = values_of(rows, names, layout, notes)
+        sample, adjusted = layout.sample(values, nuisances, notes)
+        tables.append(effect_rows(sample, settings).assign(covariates=", ".join(adjusted) or None))
+        for number in np.flatnonzero(sample.variables["series"].isna()).tolist():
+            name = sample.variables["measure"][number]
+            observations[name] = values.iloc[:, number]
+            models[name] = _model_of(sample, number, layout)
+
+    table = _table(pd.concat(tables), layout, settings)
+    table = table.assign(by=by, unit=design.unit, within=design.within)
+    question = (by, *(conditions + [None] * 2)[:2], *conditions[2:])
+    if any(further := (layout.label, sorted(settings.covariate), sorted(settings.where))):
+        question += further
+    return write_comparison(
+        results, table, question, notes=notes, observations=observations, models=models
     )
-    name = f"{COMPARISONS}/{_file_name(by, a, b, design.unit)}"
-    try:
-        results.folder.make(SCRATCH, COMPARISONS)
-        results.folder.write(name, to_parquet(table))
-    except OSError as error:
-        raise FolderError(f"cannot write to {results.folder}: {error}") from None
-    return Comparison(table.to_pandas(), f"{results.folder}/{name}", design.unit, notes)
 
 
-def _test(
-    sums: pd.DataFrame, design: Design, question: dict[str, Any], settings: CompareSettings
-) -> pa.Table:
-    """The overall row and the channels' rows of one measure."""
-    kept = design.observation >= 0
-    sums, observation = sums[kept], design.observation[kept]
-    first_rows = np.unique(observation, return_index=True)[1]
-    in_first, strata = sums["in_first"].to_numpy()[first_rows], design.stratum[kept][first_rows]
-
-    cells = sums.groupby([observation, "series"], observed=True, sort=False)
-    means = cells[question["measure"]].sum() / cells["windows"].sum()
-    overall = means.groupby(level=0).mean().to_numpy()[:, None]
-    seen = means.groupby(level=1, observed=True).transform("size")
-    shared = means[seen > max(2, _CHANNEL_SHARE * len(in_first))]
-    names = shared.index.get_level_values(1).unique().tolist()
-    channels = shared.unstack()
-    channels = channels.reindex(index=range(len(in_first)), columns=names)
-
-    def rows(values: Floats, series: list[Any]) -> pa.Table:
-        found = permutation_test(
-            values, in_first, strata, permutations=settings.permutations, seed=settings.seed
-        )._asdict()
-        constants = question | {"permutations": found.pop("labellings")}
-        columns = found | {name: np.full(len(series), value) for name, value in constants.items()}
-        for side, group in (("a", values[in_first]), ("b", values[~in_first])):
-            count = columns[f"count_{side}"] = np.count_nonzero(~np.isnan(group), axis=0)
-            columns[f"mean_{side}"] = np.nansum(group, axis=0) / np.where(count, count, np.nan)
-        return to_table(columns | {"series": np.array(series, object)}, _SCHEMA)
-
-    by_channel = [rows(channels.to_numpy(float), names)] if len(names) > 1 else []
-    return pa.concat_tables([rows(overall, [None]), *by_channel])
+def _check_count(conditions: Sequence[str], settings: CompareSettings) -> None:
+    if len(conditions) > MOST_LEVELS:
+        raise SettingsError(f"at most {MOST_LEVELS} conditions are compared at once")
+    if settings.subject_label and len(conditions) > 2:
+        raise SettingsError("--between and --slope take the difference of two conditions, A and B")
+    if len(conditions) < 2 and not settings.slope:
+        raise SettingsError("name two conditions or more, or a label with --slope")
 
 
-def _file_name(by: str, a: str, b: str, unit: str) -> str:
-    readable = "-".join(re.sub(r"[^A-Za-z0-9]+", "", word)[:30] for word in (unit, a, "vs", b))
-    return f"{readable}-{sha256(repr((by, a, b)).encode()).hexdigest()[:8]}.parquet"
+def _read(
+    results: Results, conditions: Sequence[str], settings: CompareSettings, notes: list[str]
+) -> tuple[str | None, pd.DataFrame]:
+    """What tells the conditions apart, and their sums, each with its condition's `level`."""
+    vocabulary, by, levels = Vocabulary(results), None, {}
+    kept = vocabulary.restrictions(settings.where)
+    if conditions:
+        by, values = vocabulary.conditions(conditions, settings.by)
+        levels = {value: level for level, own in enumerate(values) for value in own}
+        kept[by] = [value for value in levels if value in kept.get(by, levels)]
+    labels = [name for name in (settings.subject_label, *settings.covariate) if name]
+    for name in labels:
+        vocabulary.require(name)
+    sums = read_sums(results, [*filter(None, [by]), *labels], kept)
+    if not len(sums):
+        raise InputError("no window of these data was scored; the `status` column says why")
+    individuals = with_ids_as_subjects(sums, filter(None, [by, settings.subject_label]))
+    if individuals is not None:
+        sums = individuals
+        notes.append("Each id of a table counts as a subject.")
+    sums = without_unknown(sums, labels, notes)
+    sums = sums.assign(level=sums[column_name(by)].astype(object).map(levels) if by else 0)
+    for level, name in enumerate(conditions):
+        if level not in sums["level"].array:
+            cause = "is left" if settings.where or notes else "was scored; `status` says why"
+            raise InputError(f"no window of {name!r} {cause}")
+    return by, sums
+
+
+def _measured(
+    results: Results,
+    sums: pd.DataFrame,
+    settings: CompareSettings,
+    equal: Sequence[str],
+    notes: list[str],
+) -> Iterator[tuple[pd.DataFrame, list[str], list[confounds.Nuisance]]]:
+    """Rows that hold some of the measures, their names, and what else those depend on."""
+    outdated = is_outdated(results, sums)
+    if outdated.any() and not outdated.all():
+        raise InputError(f"some of these inputs {OUTDATED}")
+    names = [name for name in settings.measures if name != ENTROPY]
+    lacking = {}
+    for name in settings.measures:
+        if outdated.any() and name != "score":
+            lacking[name] = f"the inputs {OUTDATED}"
+        elif _ANALYSIS_OF[name] not in results.methods:
+            lacking[name] = f"the run's --analyses left out {_ANALYSIS_OF[name]}"
+        elif name != ENTROPY and sums[name].isna().all():
+            lacking[name] = "it is pooled over whole conditions, which these labels divide"
+    systems = None
+    if ENTROPY in settings.measure and ENTROPY not in lacking:
+        systems = read_systems(results, sums)
+        if systems is None:
+            lacking[ENTROPY] = "it is pooled over whole inputs and conditions, which these divide"
+        elif not len(systems):
+            lacking[ENTROPY] = "no group of channels has a value; the `systems` table says why"
+    reasons = [f"{name} cannot be compared: {reason}" for name, reason in lacking.items()]
+    if len(lacking) == len(settings.measures):
+        raise InputError(reasons[-1])
+    notes += [f"{reason}." for reason in reasons]
+
+    recording = confounds.recording_nuisances(sums, results.settings)
+    if names := [name for name in names if name not in lacking]:
+        yield sums, names, [*recording, confounds.window_nuisance(sums)]
+    if systems is not None and len(systems):
+        systems["weight"] = weights_of(systems, "samples", equal)
+        yield systems, [ENTROPY], [*recording, *confounds.system_nuisances(systems)]
+
+
+def _observations(sums: pd.DataFrame, layout: Layout, design: Design) -> pd.DataFrame:
+    firsts = sums.drop_duplicates("observation").sort_values("observation")
+    names = unit_names(firsts)
+    if design.unit != "subject":
+        inputs = unit_names(firsts.assign(subject=None))
+        names = inputs.where(names == inputs, inputs + ", " + names)
+    if design.unit == "trial":
+        names += ", trial " + firsts["trial"].astype(int).astype(str)
+    conditions = np.array(layout.conditions or [None], object)[firsts["level"]]
+    known = pd.DataFrame({"name": names.to_numpy(), "condition": conditions})
+    return known.join(layout.observations[["group", "x"]])
+
+
+def _model_of(sample: Sample, variable: int, layout: Layout) -> dict[str, Any]:
+    """What `Comparison.fit` needs, as JSON."""
+    names = [f"{level} less {sample.levels[-1]}" for level in sample.levels[:-1]] or [layout.label]
+    terms = dict(zip(names, sample.model().tested.T.tolist(), strict=True))
+    values = [None if np.isnan(value) else value for value in sample.values[:, variable].tolist()]
+    terms |= sample.covariates.to_dict("list")
+    return {"values": values, "terms": terms, "strata": sample.strata.tolist()}
+
+
+def _table(rows: pd.DataFrame, layout: Layout, settings: CompareSettings) -> pd.DataFrame:
+    """The rows in the order of the measures, with their levels named as conditions or groups."""
+    untested = [name for name in settings.measures if name not in rows["measure"].array]
+    blank = rows.iloc[[0] * len(untested)][["effect", "first", "second"]]
+    rows = pd.concat([rows, blank.assign(measure=untested, count_a=0, permutations=0)])
+    rows = rows.sort_values("measure", key=lambda m: m.map(settings.measures.index), kind="stable")
+    rows = rows.assign(between=layout.label, where=", ".join(settings.where) or None)
+    if not layout.label:
+        return rows.rename(columns={"first": "a", "second": "b"})
+    a, b = (*layout.conditions, None, None)[:2]
+    rows = rows.rename(columns={"first": "group_a", "second": "group_b"})
+    return rows.assign(a=a, b=b, effect=rows["effect"].replace("difference", "interaction"))

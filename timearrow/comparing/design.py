@@ -5,15 +5,20 @@ observations finds differences between labels that were drawn at random.
 """
 
 from dataclasses import dataclass
+from posixpath import dirname
 
 import numpy as np
 import pandas as pd
 
+from timearrow.comparing.settings import WINDOW_MEASURES, CompareSettings
 from timearrow.core.arrays import Flags, Integers
 from timearrow.core.errors import SettingsError
+from timearrow.core.wording import first_and_more
 
 # With fewer pairs, no result can reach p = 0.05.
 _ENOUGH_SUBJECTS = 6
+_NAME_SUBJECTS = "run again with a --name-pattern such as '{subject}/{session}/*.csv'"
+_UNPAIRED = -1
 
 
 @dataclass(frozen=True)
@@ -27,47 +32,106 @@ class Design:
     notes: tuple[str, ...]
 
 
-def choose_design(sums: pd.DataFrame, unit: str | None) -> Design:
-    """`sums` has a `source`, `subject`, `trial` and `in_first` for each row."""
-    notes = []
+def choose_design(sums: pd.DataFrame, settings: CompareSettings) -> Design:
+    """Each row of `sums` has a `source`, `subject`, `trial` and the `level` of its condition."""
     source, named = _numbers(sums, "source"), sums["subject"].notna().to_numpy()
     subject = np.where(named, _numbers(sums, "subject"), len(sums) + source)
-    subject_count = sums["subject"].nunique()
-    in_first = sums["in_first"].to_numpy()
-    trial = _numbers(sums, "trial")
     # A table may hold many subjects, and then each one's share of it is a recording.
-    recording = _combined(source, subject)
+    recording, level = _combined(source, subject), sums["level"].to_numpy()
+    has_trials = sums["trial"].notna().all() and varies_within(recording, level).any()
+    unit = _choose_unit(sums, settings, has_trials=bool(has_trials))
+    notes, kept = [], np.ones(len(sums), bool)
 
-    if unit == "subject" or (unit is None and subject_count >= _ENOUGH_SUBJECTS):
+    within: str | None
+    if unit == "subject":
+        kept = named.copy()
         if not named.all():
-            notes.append("Each input that names no subject counts as a subject of its own.")
-        is_paired = _has_both(subject, in_first)
-        unit, within = "subject", "subject" if is_paired.any() else None
-        units, strata = subject, np.where(is_paired, subject, -1)
-        if len(np.unique(subject)) < 2:
-            raise SettingsError("there is only one subject; use --unit trial")
-    elif sums["trial"].notna().all() and _has_both(recording, in_first).any():
-        unit, within, units, strata = "trial", "recording", _combined(recording, trial), recording
+            unnamed = first_and_more(sorted(sums["source"][~named].unique()))
+            notes.append(f"Left out, since they name no subject: {unnamed}.")
+        is_paired = varies_within(subject, level) & named
+        within = "subject" if is_paired.any() else None
+        units, strata = subject, np.where(is_paired, subject, _UNPAIRED)
+    elif unit == "trial":
+        within, units, strata = (
+            "recording",
+            _combined(recording, _numbers(sums, "trial")),
+            recording,
+        )
         if len(np.unique(recording)) > 1:
             notes.append("The answer holds for these recordings. For people, use --unit subject.")
     else:
-        notes.append("No recording has trials of both conditions, so each counts as one trial.")
-        unit, units = "recording", recording
-        if _has_both(subject, in_first).any():
-            within, strata = "subject", subject
-        elif len(np.unique(subject)) == len(np.unique(recording)):
-            within, strata = None, np.zeros(len(sums), int)
-        else:
-            raise SettingsError(
-                "no subject has both conditions, and a subject's recordings are not independent; "
-                "use --unit subject"
+        units = recording
+        within, strata = _strata_of_recordings(recording, subject, level, settings)
+        if not named.all():
+            notes.append(
+                "Subjects are not known, so the answer holds for these recordings and not for "
+                f"people. To compare people, {_NAME_SUBJECTS}."
             )
 
-    observation, kept = _combined(units, in_first), _has_both(strata, in_first)
-    if left_out := len(np.unique(observation[~kept])):
+    observation, usable = _combined(units, level), kept.copy()
+    if level.any():
+        kept[usable] = varies_within(strata[usable], level[usable])
+        if settings.subject_label:
+            kept &= (strata != _UNPAIRED) & (within is not None)
+    if not kept.any():
+        raise SettingsError(_why_nothing_is_left(unit, settings))
+    if left_out := len(np.unique(observation[usable & ~kept])):
         notes.append(f"Left out, with nothing to be compared with: {left_out:,} of the {unit}s.")
     observation[kept], observation[~kept] = _combined(observation[kept]), -1
     return Design(unit, within, observation, _combined(strata), tuple(notes))
+
+
+def _choose_unit(sums: pd.DataFrame, settings: CompareSettings, *, has_trials: bool) -> str:
+    subjects, sources = sums["subject"].nunique(), sums["source"].unique()
+    pooled_only = [name for name in settings.measure if name not in WINDOW_MEASURES]
+    if settings.unit == "subject":
+        if subjects == 1 or (not subjects and len(sources) == 1):
+            raise SettingsError("there is only one subject; use --unit trial")
+        # Where the inputs lie in several folders, a folder may well be one person.
+        if not subjects and len(set(map(dirname, sources))) > 1:
+            raise SettingsError(
+                f"the inputs name no subject, and files are not people; {_NAME_SUBJECTS}, or use "
+                "--unit recording for an answer about these recordings only"
+            )
+        return "subject" if subjects else "recording"
+    if settings.unit is None and subjects >= (2 if settings.subject_label else _ENOUGH_SUBJECTS):
+        return "subject"
+    if settings.unit == "recording" or settings.subject_label or not has_trials:
+        return "recording"
+    if pooled_only and (settings.unit == "trial" or max(subjects, len(sources)) == 1):
+        raise SettingsError(
+            f"{pooled_only[0]} is pooled over all of a condition's trials, so comparing it needs "
+            "several recordings or subjects as the units; for one recording, the "
+            f"`{'conditions' if pooled_only[0] == 'arrow' else 'systems'}` table has each "
+            "condition's value and its interval"
+        )
+    return "recording" if pooled_only else "trial"
+
+
+def _strata_of_recordings(
+    recording: Integers, subject: Integers, level: Integers, settings: CompareSettings
+) -> tuple[str | None, Integers]:
+    one_each = len(np.unique(subject)) == len(np.unique(recording))
+    if settings.subject_label and not one_each:
+        raise SettingsError("a subject's recordings are not independent; use --unit subject")
+    for within, strata in (("recording", recording), ("subject", subject)):
+        if varies_within(strata, level).any():
+            return within, strata
+    if not one_each:
+        raise SettingsError(
+            "no subject has both conditions, and a subject's recordings are not independent; "
+            "use --unit subject"
+        )
+    return None, np.zeros(len(level), np.int64)
+
+
+def _why_nothing_is_left(unit: str, settings: CompareSettings) -> str:
+    if settings.subject_label:
+        return (
+            f"no {unit} has both conditions, so none has an A less B; to compare groups, name them "
+            "as A and B, and adjust for the other label with --covariate"
+        )
+    return f"only one of the conditions has inputs that name a subject; {_NAME_SUBJECTS}"
 
 
 def _numbers(sums: pd.DataFrame, name: str) -> Integers:
@@ -83,8 +147,7 @@ def _combined(first: Integers, second: Integers | int = 0) -> Integers:
     return np.unique(first * (np.max(second) + 1) + second, return_inverse=True)[1]
 
 
-def _has_both(groups: Integers, in_first: Flags) -> Flags:
-    """For each row, whether its group holds both conditions."""
-    groups = _combined(groups)
-    share = np.bincount(groups, in_first) / np.bincount(groups)
-    return np.asarray(((share > 0) & (share < 1))[groups])
+def varies_within(groups: Integers, values: Integers) -> Flags:
+    """For each row, whether its group holds more than one value."""
+    _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
+    return np.asarray((np.bincount(groups, values != values[firsts][groups]) > 0)[groups])

@@ -1,7 +1,8 @@
-"""A two-sample permutation test of many variables at once, inside strata.
+"""A permutation test of many variables at once, inside strata and with covariates.
 
-The correction is Westfall and Young's step-down max-T, which needs no assumption about how the
-variables are correlated. A pair is a stratum of two.
+Residuals of the model without the tested effect are permuted (Freedman and Lane 1983). The
+correction is Westfall and Young's step-down max-T, which needs no assumption about how the
+variables are correlated.
 """
 
 import math
@@ -11,99 +12,105 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.comparing.regression import Contrasts, Estimates, Model, estimate
+from timearrow.core.arrays import Floats, Integers
 
-_CELLS_AT_ONCE = 2**21
+_VALUES_AT_ONCE = 2**17
 # Statistics this close are equal but for rounding.
-_TIE = 1e-9
+_TIE = 1e-7
 
 
 class Differences(NamedTuple):
-    """An entry for each variable. It is NaN where no stratum has the variable in both groups."""
+    """An entry for each variable. It is NaN where the variable cannot be tested."""
 
-    difference: Floats
-    t: Floats
+    estimates: Estimates
     p_value: Floats
     p_adjusted: Floats
     labellings: int
 
 
 def permutation_test(
-    values: Floats, in_first: Flags, strata: Integers, *, permutations: int, seed: int
+    model: Model, values: Floats, *, permutations: int, seed: int, families: Integers | None = None
 ) -> Differences:
-    """Test `values[observation, variable]`, with NaN for missing, between two groups."""
-    members = np.split(np.argsort(strata, kind="stable"), np.cumsum(np.bincount(strata))[:-1])
-    members = [rows for rows in members if len(rows)]
-    centred, present, weight = _centre(values, in_first, members)
-    usable = weight > 0
-    moments = np.stack([present, centred, centred**2])[..., usable].astype(float)
-    t = _welch(in_first[None], moments)[0]
+    """Test `values[observation, variable]`, with NaN for missing.
 
-    order = np.argsort(np.abs(t), kind="stable")
-    moments, bar = moments[..., order], np.abs(t[order]) * (1 - _TIE)
-    reached, labellings = np.zeros((2, len(t))), 0
-    at_once = max(1, _CELLS_AT_ONCE // max(values.shape))
-    for labels in _labellings(in_first, members, permutations, seed, at_once):
-        sizes = np.abs(_welch(labels, moments))
+    Variables are corrected together if they have the same number in `families`, as all do by
+    default. With three levels or more, the test is of the largest difference between any two.
+    """
+    estimates, residuals = estimate(model, values)
+    p_values = np.full((2, values.shape[1]), np.nan)
+    usable = np.flatnonzero(~np.isnan(residuals).any(axis=0))
+    if not (len(usable) and len(values)):
+        return Differences(estimates, p_values[0], p_values[1], 0)
+    contrasts = Contrasts(model)
+    observed = _evidence(contrasts, None, residuals[:, usable])[0]
+    family = np.zeros(len(usable), int) if families is None else families[usable]
+    order = np.lexsort([observed, family])
+    residuals, bar = residuals[:, usable[order]], observed[order] * (1 - _TIE) - _TIE**2
+    edges = [0, *np.flatnonzero(np.diff(family[order])) + 1, len(order)]
+    spans = list(map(slice, edges, edges[1:]))
+
+    reached, labellings = np.zeros((2, len(order))), 0
+    at_once = max(64, _VALUES_AT_ONCE // max(values.shape))
+    for orders in _labellings(model, permutations, seed, at_once):
+        sizes = _evidence(contrasts, orders, residuals)
         reached[0] += (sizes >= bar).sum(axis=0)
-        reached[1] += (np.maximum.accumulate(sizes, axis=1) >= bar).sum(axis=0)
-        labellings += len(labels)
-    reached[1] = np.maximum.accumulate(reached[1, ::-1])[::-1]
-
-    results = np.full((4, values.shape[1]), np.nan)
-    results[:2, usable] = centred[in_first].sum(axis=0)[usable] / weight[usable], t
-    results[2:, np.flatnonzero(usable)[order]] = reached / labellings
-    return Differences(results[0], results[1], results[2], results[3], labellings)
-
-
-def _centre(
-    values: Floats, in_first: Flags, members: list[Integers]
-) -> tuple[Floats, Flags, Floats]:
-    """The values less their stratum's mean, which are present, and each variable's information."""
-    present = ~np.isnan(values)
-    centred, weight = np.where(present, values, 0.0), np.zeros(values.shape[1])
-    for rows in members:
-        count = np.maximum(present[rows].sum(axis=0), 1)
-        centred[rows] -= present[rows] * centred[rows].sum(axis=0) / count
-        first = present[rows[in_first[rows]]].sum(axis=0)
-        weight += first * (count - first) / count
-    return centred, present, weight
+        for span in spans:
+            np.maximum.accumulate(sizes[:, span], axis=1, out=sizes[:, span])
+        reached[1] += (sizes >= bar).sum(axis=0)
+        labellings += len(orders)
+    for span in spans:
+        reached[1, span] = np.maximum.accumulate(reached[1, span][::-1])[::-1]
+    p_values[:, usable[order]] = reached / labellings
+    return Differences(estimates, p_values[0], p_values[1], labellings)
 
 
-def _welch(labels: Flags, moments: Floats) -> Floats:
-    """[labelling, variable]. Unequal variances would mislead a test of the plain difference."""
-    first = labels.astype(float) @ moments
-    whole = moments.sum(axis=1, keepdims=True)
-    count, total, squares = np.stack([first, whole - first], axis=1)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        means = total / count
-        variances = (squares - total * means) / (count - 1)
-        # A lone observation has no variance of its own, so it takes that of all.
-        overall = whole[2] / whole[0]
-        variances = np.maximum(np.where(count > 1, variances, overall), 1e-6 * overall)
-        return np.asarray(
-            np.nan_to_num((means[0] - means[1]) / np.sqrt((variances / count).sum(0)))
-        )
+def _evidence(contrasts: Contrasts, orders: Integers | None, residuals: Floats) -> Floats:
+    """[labelling, variable]: the largest t, as the normal deviate that is as rare (Wallace 1959).
+
+    A t that rests on the variance of a small, noisy group has heavy tails, and relabelling mixes
+    the groups and hides that. So each t is first judged by its own degrees of freedom.
+    """
+    effect, error, freedom = contrasts.under(orders, residuals)
+    squares = freedom * np.log1p((effect / error) ** 2 / freedom)
+    squares *= ((8 * freedom + 1) / (8 * freedom + 3)) ** 2
+    return np.asarray(np.sqrt(np.fmax(squares, 0).max(axis=0)))
 
 
-def _labellings(
-    in_first: Flags, members: list[Integers], permutations: int, seed: int, at_once: int
-) -> Iterator[Flags]:
+def _labellings(model: Model, permutations: int, seed: int, at_once: int) -> Iterator[Integers]:
     """All the labellings if they are few. Otherwise the observed one, then random ones."""
-    firsts = [int(in_first[rows].sum()) for rows in members]
-    if math.prod(map(math.comb, map(len, members), firsts)) <= permutations + 1:
-        choices = product(*map(combinations, members, firsts))
-        while batch := [sum(choice, ()) for choice in islice(choices, at_once)]:
-            labels = np.zeros((len(batch), len(in_first)), bool)
-            np.put_along_axis(labels, np.array(batch), True, axis=1)
-            yield labels
+    _, strata, sizes = np.unique(model.strata, return_inverse=True, return_counts=True)
+    members = np.split(np.argsort(strata, kind="stable"), np.cumsum(sizes)[:-1])
+    # Exchanging two observations with the same row of the design changes nothing.
+    design = np.column_stack([strata, model.tested, model.covariates])
+    _, firsts, kinds, repeats = np.unique(
+        design, axis=0, return_index=True, return_inverse=True, return_counts=True
+    )
+    log_count = sum(map(math.lgamma, sizes + 1)) - sum(map(math.lgamma, repeats + 1))
+    if log_count <= math.log(permutations + 1.5):
+        places = firsts[kinds.ravel()]
+        choices = product(*(_arrangements(places[rows]) for rows in members))
+        back = np.argsort(np.concatenate(members))
+        while batch := [np.concatenate(choice) for choice in islice(choices, at_once)]:
+            yield np.array(batch)[:, back]
         return
-    yield in_first[None]
+    yield np.arange(len(strata))[None]
     generator = np.random.default_rng(seed)
-    sizes = np.array([len(rows) for rows in members])
     alike = [np.array([rows for rows in members if len(rows) == size]) for size in np.unique(sizes)]
     for done in range(0, permutations, at_once):
-        labels = np.tile(in_first, (min(at_once, permutations - done), 1))
+        orders = np.empty((min(at_once, permutations - done), len(strata)), np.int64)
         for rows in alike:
-            labels[:, rows] = generator.permuted(labels[:, rows], axis=2)
-        yield labels
+            orders[:, rows] = generator.permuted(np.tile(rows, (len(orders), 1, 1)), axis=2)
+        yield orders
+
+
+def _arrangements(items: Integers) -> Integers:
+    """[arrangement, position]: every distinct order of the items."""
+    is_first = items == items[0]
+    if is_first.all():
+        return items[None]
+    rest = _arrangements(items[~is_first])
+    choices = np.array(list(combinations(range(len(items)), rest.shape[1])))
+    orders = np.full((len(choices), len(rest), len(items)), items[0])
+    np.put_along_axis(orders, choices[:, None], rest[None], axis=2)
+    return orders.reshape(-1, len(items))

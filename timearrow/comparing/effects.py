@@ -1,0 +1,129 @@
+"""The rows of a comparison: a difference, a slope, or an omnibus test with each of its pairs."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pandas as pd
+
+from timearrow.comparing.design import varies_within
+from timearrow.comparing.permutation import permutation_test
+from timearrow.comparing.regression import Model, estimate
+from timearrow.comparing.settings import CompareSettings
+from timearrow.core.arrays import Flags, Floats, Integers
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Observations that are ready to be tested. Each array has a row for each."""
+
+    values: Floats
+    """[observation, variable]"""
+    variables: pd.DataFrame
+    """Each variable's `measure` and `series`, and whether its true value is `never_negative`."""
+    factor: Integers | Floats
+    """The number of each observation's level, or the number on which a slope is fitted."""
+    levels: tuple[str, ...]
+    """The levels' names. There are none for a slope."""
+    covariates: pd.DataFrame
+    strata: Integers
+
+    def model(self) -> Model:
+        covariates = self.covariates.to_numpy(float)
+        if not self.levels:
+            return Model(self.factor[:, None].astype(float), covariates, self.strata)
+        return Model.of_levels(self.factor.astype(np.int64), covariates, self.strata)
+
+    def pair(self, first: int, second: int) -> "Sample":
+        """The observations of two levels, in the strata that have both."""
+        rows = np.isin(self.factor, (first, second))
+        in_second = (self.factor == second).astype(np.int64)
+        rows[rows] = varies_within(self.strata[rows], in_second[rows])
+        return replace(
+            self,
+            values=self.values[rows],
+            factor=in_second[rows],
+            levels=(self.levels[first], self.levels[second]),
+            covariates=self.covariates[rows],
+            strata=self.strata[rows],
+        )
+
+
+def effect_rows(sample: Sample, settings: CompareSettings) -> pd.DataFrame:
+    """A row for each effect and variable. `first` and `second` name the levels."""
+    whole = _tested(sample, settings)
+    if (count := len(sample.levels)) <= 2:
+        return whole
+    pairs = [_tested(sample.pair(*pair), settings) for pair in combinations(range(count), 2)]
+    p_values = np.array([rows["p_adjusted"] for rows in pairs])
+    adjusted = np.where(
+        sample.variables["series"].isna(),
+        _after_omnibus(p_values, whole["p_value"].to_numpy(), count),
+        p_values * len(pairs),
+    )
+    for rows, own in zip(pairs, np.minimum(adjusted, 1), strict=True):
+        rows["p_adjusted"] = own
+    return pd.concat([whole, *pairs], ignore_index=True)
+
+
+def _after_omnibus(p_values: Floats, omnibus: Floats, levels: int) -> Floats:
+    """Holm's correction of `p_values[pair, variable]`, sharpened as by Shaffer (1986).
+
+    Once some level is known to differ, at most the pairs among the others can still be alike.
+    """
+    order = np.argsort(p_values, axis=0)
+    factors = np.minimum(np.arange(len(p_values), 0, -1), comb(levels - 1, 2))[:, None]
+    ranked = np.maximum.accumulate(np.take_along_axis(p_values, order, 0) * factors)
+    return np.maximum(np.take_along_axis(ranked, np.argsort(order, axis=0), 0), omnibus)
+
+
+def _tested(sample: Sample, settings: CompareSettings) -> pd.DataFrame:
+    model, variables, levels = sample.model(), sample.variables, sample.levels
+    is_overall = variables["series"].isna().to_numpy()
+    found = permutation_test(
+        model,
+        _without_negative_means(sample),
+        permutations=settings.permutations,
+        seed=settings.seed,
+        families=2 * pd.factorize(variables["measure"])[0] + is_overall,
+    )
+    rows = variables[["measure", "series"]].assign(
+        p_value=found.p_value, p_adjusted=found.p_adjusted, permutations=found.labellings
+    )
+    sides = [sample.factor == 0, sample.factor == 1] if len(levels) == 2 else [None]
+    for side, members in zip("ab", sides, strict=False):
+        rows[f"count_{side}"], rows[f"mean_{side}"] = _counts_and_means(sample.values, members)
+    if len(levels) > 2:
+        return rows.assign(effect="omnibus", first=", ".join(levels), second=None)
+
+    plain, tested = estimate(model, sample.values)[0], found.estimates
+    first, second = levels or (None, None)
+    return rows.assign(
+        effect="difference" if levels else "slope",
+        first=first,
+        second=second,
+        difference=plain.difference,
+        t=plain.t,
+        difference_low=np.minimum(plain.difference_low, tested.difference_low),
+        difference_high=np.maximum(plain.difference_high, tested.difference_high),
+    )
+
+
+def _without_negative_means(sample: Sample) -> Floats:
+    """The values, with each level's raised until its mean is 0 where no true value lies below.
+
+    Such estimates are skewed, so a noisy level often has a negative mean together with a small
+    spread. A t-test would take that for a difference from a level with more data.
+    """
+    values, bounded = sample.values.copy(), sample.variables["never_negative"].to_numpy()
+    for level in range(len(sample.levels)):
+        members = sample.factor == level
+        values[members] -= np.fmin(_counts_and_means(values, members)[1], 0) * bounded
+    return values
+
+
+def _counts_and_means(values: Floats, members: Flags | None) -> tuple[Integers, Floats]:
+    own = values if members is None else values[members]
+    counts = np.count_nonzero(~np.isnan(own), axis=0)
+    return counts, np.nansum(own, axis=0) / np.where(counts, counts, np.nan)
