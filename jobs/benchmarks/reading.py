@@ -49,7 +49,9 @@ def assert_in_order(index: WindowIndex) -> None:
 def read_all(path: Path) -> tuple[WindowIndex, float]:
     """Index an input and load all its windows. Also gives the seconds that this took."""
     began = time.process_time()
-    index = index_input(find_inputs(path)[0], InputSettings(window=WINDOW), f"{path}.staging")
+    # The inputs repeat a block of noise, whose spectral lines would be taken for hum.
+    settings = InputSettings(window=WINDOW, mains="keep")
+    index = index_input(find_inputs(path)[0], settings, f"{path}.staging")
     for windows in index.ranges(CHUNK_POINTS):
         index.load(windows)
     return index, time.process_time() - began

@@ -143,6 +143,14 @@ def test_xdf_streams_have_their_own_clocks_gaps_and_types(save, name):
     assert "'mouse'" in reading.notes
 
 
+def test_a_cut_off_xdf_file_gives_its_whole_chunks(save):
+    whole = xdf_stream(1, "amp", "EEG", 100, np.arange(90) / 100, noise(90, 1))
+    cut = xdf_stream(2, "other", "EEG", 100, np.arange(90) / 100, noise(90, 1))[:-500]
+    reading = read(save(b"XDF:" + whole + cut, "x.xdf"))
+    reading.assert_values({"amp": noise(90)})
+    assert "cut off" in reading.notes
+
+
 @pytest.mark.parametrize("packet", [1, 12, 32])
 @pytest.mark.parametrize("seed", range(3))
 def test_jitter_and_stalls_are_not_gaps_but_lost_packets_are(monkeypatch, packet, seed):

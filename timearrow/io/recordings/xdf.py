@@ -1,9 +1,12 @@
 """Lab Streaming Layer's XDF files, through `pyxdf`."""
 
 import gzip
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from logging.handlers import BufferingHandler
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -21,6 +24,7 @@ from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Source, distinct_names
 from timearrow.io.timeline import is_trigger
 
+_LIBRARY = Lock()  # pyxdf reads through a buffer that all threads share
 _DRIFT = 0.005  # a measured rate this close to the nominal one is that rate on another clock
 _PERIPHERAL = re.compile(r"[hvlr]?[-_ ]?(ecg|ekg|emg|eog|gsr|eda|ppg|resp)", re.IGNORECASE)
 _AUXILIARY = re.compile(r"aux|^(acc|gyr|counter|battery|validation)", re.IGNORECASE)
@@ -31,7 +35,8 @@ Element = Any
 
 def read_xdf(file: File, sides: SideFacts, settings: ReadSettings, staging: str) -> Source:
     """Onsets count from the first sample of any signal, on the recording computer's clock."""
-    loaded = [stream for stream in _load(file) if len(stream["time_stamps"])]
+    stored, is_damaged = _load(file)
+    loaded = [stream for stream in stored if len(stream["time_stamps"])]
     markers = [stream for stream in loaded if _is_markers(stream)]
     signals, skipped = [], []
     for stream in loaded:
@@ -41,7 +46,9 @@ def read_xdf(file: File, sides: SideFacts, settings: ReadSettings, staging: str)
                 signals.append((stream, timing))
             else:
                 skipped.append(_text(stream["info"], "name"))
-    notes = (f"Skipped {listing(skipped)}: not sampled at a regular rate.",) if skipped else ()
+    notes = [f"Skipped {listing(skipped)}: not sampled at a regular rate."] if skipped else []
+    if is_damaged:
+        notes.append("Part of the file is damaged or cut off, and was left out.")
     if not signals:
         raise InputError(" ".join(["it holds no stream of regular samples.", *notes]))
     zero = min(timing.onsets[0] for _, timing in signals)
@@ -52,18 +59,26 @@ def read_xdf(file: File, sides: SideFacts, settings: ReadSettings, staging: str)
     ]
     annotations = [item for stream in markers for item in _markers(stream, zero)]
     source = streams_source(streams, annotations, None, sides, settings, staging)
-    return replace(source, notes=notes + source.notes)
+    return replace(source, notes=(*notes, *source.notes))
 
 
-def _load(file: File) -> list[Any]:
-    """pyxdf's own removal of jitter would smooth over gaps of up to 500 samples."""
+def _load(file: File) -> tuple[list[Any], bool]:
+    """The streams, and whether pyxdf skipped damaged parts, which it only says in its log."""
     with file.open() as stream:
         is_packed = stream.read(2) == b"\x1f\x8b"
     with (gzip.open if is_packed else open)(file.path, "rb") as stream:
         # Seeking in a packed file stops at its end, so this unpacks no more than the limit.
         check_loaded(stream.seek(MAX_LOADED_BYTES + 1) if is_packed else file.size())
         stream.seek(0)
-        return list(pyxdf.load_xdf(stream, dejitter_timestamps=False)[0])
+        with _LIBRARY:
+            logger, log = logging.getLogger("pyxdf"), BufferingHandler(capacity=2**31)
+            logger.addHandler(log)
+            try:
+                # Its own removal of jitter would smooth over gaps of up to 500 samples.
+                streams, _ = pyxdf.load_xdf(stream, dejitter_timestamps=False)
+            finally:
+                logger.removeHandler(log)
+    return streams, any(record.levelno >= logging.ERROR for record in log.buffer)
 
 
 def _child(element: Element, tag: str) -> Element:
