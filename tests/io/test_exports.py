@@ -144,14 +144,15 @@ def test_labchart_declares_its_interval(save):
 
 
 @pytest.mark.parametrize("rows", [20, 120, 990, 1500])
-def test_a_second_labchart_block_is_refused_by_name(save, rows):
+def test_a_second_block_under_the_same_header_follows_a_break(save, rows):
     head = (
         "Interval=\t0.004 s\nExcelDateTime=\t4.53e+04\t09/01/2024 10:00:00.5\n"
         "TimeFormat=\tStartOfBlock\nDateFormat=\t\nChannelTitle=\tECG\nRange=\t10.000 V"
     )
     block = newest_first(head, np.arange(rows)[::-1] / 250, noise(rows), separator="\t")
-    with pytest.raises(InputError, match=f"line {rows + 7} begins another LabChart block"):
-        read(save(block * 2, "export.txt"))
+    reading = read(save(block * 2, "export.txt"))
+    reading.assert_values({"ECG": [*noise(rows)[::-1], np.nan, *noise(rows)[::-1]]})
+    assert reading.spans() == [(0, rows), (rows + 1, rows)]
 
 
 def test_series_side_by_side_with_times_of_their_own(save):
@@ -171,9 +172,7 @@ def test_years_among_months_are_reported(save):
 def test_years_as_dressed_names(save, name):
     frame = pd.DataFrame([X, Y], ["a", "b"], [name.format(year) for year in YEARS])
     path = save(frame.iloc[:, ::-1].to_csv(index_label="country"))
-    with pytest.raises(InputError, match="named by times"):
-        read(path)
-    read(path, layout="rows").assert_values({"a": X, "b": Y})
+    read(path).assert_values({"a": X, "b": Y})
 
 
 @pytest.mark.parametrize("step", [1, 5])
@@ -184,9 +183,9 @@ def test_years_are_names_even_if_one_has_no_values(save, step):
     reading.assert_values({name: frame.loc[name] for name in "ab"})
 
 
-def test_a_year_of_flagged_values_is_not_dropped_from_rows(save):
+def test_a_year_of_text_is_not_dropped_from_rows(save):
     frame = pd.DataFrame([X, Y], ["a", "b"], YEARS).astype(object)
-    frame[1950] = ["1.5 p", "2.5 e"]
+    frame[1950] = ["withheld", "see notes"]
     with pytest.raises(InputError, match="column '1950' holds text"):
         read(save(frame.to_csv(sep="\t", index_label="geo")), layout="rows")
 

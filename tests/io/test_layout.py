@@ -173,9 +173,7 @@ def test_columns_can_be_named():
 def test_a_series_in_each_row(save, names, step):
     frame = pd.DataFrame(VALUES, names)[::step].T.rename_axis("country")
     path = save(frame.assign(zone=["x", "x"]).iloc[:, [50, *range(50)]].to_csv())
-    with pytest.raises(InputError, match="--layout rows"):
-        read(path)
-    reading = read(path, layout="rows")
+    reading = read(path)
     reading.assert_values(VALUES)
     assert reading.series.labels["a"] == [("zone", "x")]
 

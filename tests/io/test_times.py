@@ -42,6 +42,7 @@ def spelled(times, *formats):
         *spelled(HOURS, "%a %b %d %Y %H:%M:%S GMT+0000 (Greenwich Mean Time)"),
         *spelled(DAYS, "Mo, %d.%m.%Y"),
         pytest.param(AUTUMN, NEW_YORK.strftime("%a %b %d %H:%M:%S %Z %Y"), id="EDT and EST"),
+        *spelled(MONTHS, "%d/%m/%Y", "%m/%d/%Y", "%Y.%m"),
         *spelled(MONTHS, "%Y-%m", "%b %Y", "%b-%y", "%YM%m", "%Y%m", "%m/%Y", "%Y %b"),
         *spelled(pd.date_range("2023-01-02", periods=70, freq="7D"), "%G-W%V"),
         pytest.param(QUARTERS.to_timestamp(), QUARTERS.astype(str), id="quarters"),
@@ -79,10 +80,10 @@ def test_a_time_spread_over_columns(save, times, columns):
 
 
 def test_day_and_month_that_nothing_settles(save):
-    path = save(timed(MONTHS.strftime("%d/%m/%Y")).to_csv(index=False))
+    path = save(timed(MONTHS[:12].strftime("%d/%m/%Y")).to_csv(index=False))
     with pytest.raises(InputError, match="--date-order dmy or --date-order mdy"):
         read(path)
-    assert read(path, date_order="dmy", window=1).places.time.tolist() == MONTHS.tolist()
+    assert read(path, date_order="dmy", window=1).places.time.tolist() == MONTHS[:12].tolist()
 
 
 def test_the_last_row_can_settle_day_and_month(save):

@@ -5,6 +5,7 @@ from timearrow.core.errors import InputError
 MAX_COLUMNS = 100_000
 MAX_LINE_CHARACTERS = 32 * 2**20
 MAX_LOADED_BYTES = 2**30  # formats that can only be loaded whole, once unpacked
+MAX_JSON_CHARACTERS = 2**27  # parsed, it takes some ten times as many bytes
 # A compressed file may unpack to this many times its size, or else to the least allowance.
 MAX_UNPACKING_RATIO = 200
 LEAST_ALLOWANCE_BYTES = 64 * 2**20

@@ -13,13 +13,18 @@ from timearrow.io.limits import MAX_LINE_CHARACTERS
 from timearrow.io.unpack import open_unpacked
 
 # Mostly digits give a detector little to go on, so it chooses among what spreadsheets write.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SAMPLE_BYTES = 200_000
 
 
 @contextmanager
 def open_text(file: File, encoding: str | None) -> Iterator[TextIO]:
-    encoding = encoding or _detect_encoding(file)
+    if not encoding:
+        with open_unpacked(file) as stream:
+            sample = stream.read(_SAMPLE_BYTES)
+        encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+    if not encoding:
+        raise InputError("it is not text in a known encoding; if it is text, set --encoding")
     try:
         with open_unpacked(file) as stream, io.TextIOWrapper(stream, encoding) as text:
             yield text
@@ -32,11 +37,3 @@ def read_line(stream: TextIO) -> str:
     if len(line) == MAX_LINE_CHARACTERS:
         raise InputError(f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
     return line
-
-
-def _detect_encoding(file: File) -> str:
-    with open_unpacked(file) as stream:
-        sample = stream.read(_SAMPLE_BYTES)
-    if encoding := chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]:
-        return "utf-8" if encoding == "ascii" else encoding  # accents may come after the sample
-    raise InputError("it is not text in a known encoding; if it is text, set --encoding")

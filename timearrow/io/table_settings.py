@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from timearrow.core.settings import Settings, Texts
 
@@ -17,9 +17,19 @@ def _encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+def _line_range(text: str) -> str:
+    match = re.fullmatch(r"([1-9]\d*):(\d*)", text.replace(" ", ""))
+    if not match or int(match[2] or match[1]) < int(match[1]):
+        raise ValueError("give the first and last line, as in 5:120, or 5: for all from line 5")
+    return match[0]
+
+
 class TableSettings(Settings):
     missing: Texts = ()
-    """A number or word that stands for a missing value, such as -200. Repeatable."""
+    """A number or word that stands for a missing value, such as -200. Repeatable.
+
+    In tables, codes of nines such as -999 are found unasked; `none` keeps them as values.
+    """
 
     rate: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     """Samples a second, for tables and arrays. Recordings keep their own."""
@@ -32,6 +42,15 @@ class TableSettings(Settings):
 
     time_column: Texts = ()
     """The column that orders the rows; `none` keeps the file's order. Repeat it for date + time."""
+
+    time_direction: Literal["forward", "backward"] | None = None
+    """`backward` says that larger values of the time column are older, as ages and depths are."""
+
+    header_row: Annotated[int, Field(ge=0)] | None = None
+    """The line of a text file or sheet that holds the names, counted from 1; 0 for none."""
+
+    data_rows: Annotated[str, AfterValidator(_line_range)] | None = None
+    """The lines of a text file or sheet that hold the data, as FIRST:LAST counted from 1."""
 
     value_column: Texts = ()
     """A column to score. Repeatable. By default, every column of measurements."""
@@ -49,7 +68,19 @@ class TableSettings(Settings):
     """The encoding of text files. By default it is detected."""
 
     sheet: str | None = None
-    """The sheet to read from a workbook that has data on several."""
+    """The sheet to read from a workbook, or the table from a JSON file, that has several."""
+
+    @model_validator(mode="after")
+    def _check_rows(self) -> Self:
+        if self.data_rows and (self.header_row or 0) >= self.data_lines.start:
+            raise ValueError("header_row must lie above data_rows")
+        return self
+
+    @property
+    def data_lines(self) -> range:
+        """The lines that may hold data, as far as the options say."""
+        first, _, last = (self.data_rows or "").partition(":")
+        return range(int(first or (self.header_row or 0) + 1), int(last or 2**62) + 1)
 
     @property
     def missing_numbers(self) -> list[float]:

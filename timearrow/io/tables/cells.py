@@ -1,7 +1,7 @@
 """From rows of text, as a text file or a workbook gives them, to typed chunks."""
 
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -10,157 +10,145 @@ import pyarrow.compute as pc
 from timearrow.core.errors import InputError
 from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
-from timearrow.io.tables.header import Header
-from timearrow.io.tables.kinds import (
-    COMMENT_SIGNS,
-    MISSING,
-    NUMBER,
-    TEXT,
-    Row,
-    is_comment,
-    kind_of,
-)
-from timearrow.io.tables.numbers import decimal_mark, is_missing, is_number, parse_numbers
-from timearrow.io.tables.table import LINE_COLUMN, Spool, Table
-from timearrow.io.tables.vocabulary import role_of
+from timearrow.io.tables.header import HEAD_ROWS, Body, Header
+from timearrow.io.tables.kinds import COMMENT_SIGNS, DATA, TEXT, Row, is_comment, kind_of
+from timearrow.io.tables.numbers import is_missing, is_number
+from timearrow.io.tables.table import LINE_COLUMN, Spool, Table, column_names
+from timearrow.io.tables.typed import Numbers
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
 _PROSE = rf"^ *({'|'.join(COMMENT_SIGNS)}|({'|'.join(sorted(_TOTALS))})[: ]*$)"
-
-
-def keeps_text(name: str, settings: ReadSettings) -> bool:
-    """Ids stay as they are written: 007 is not 7."""
-    named = {column.casefold() for column in settings.id_column}
-    return name.casefold() in named or role_of(name) in ("series id", "id")
 
 
 class Cells:
     """Converts one table's rows, and remembers what it had to pass over."""
 
     def __init__(
-        self, header: Header, settings: ReadSettings, row_word: str, delimiter: str | None
+        self, header: Header, body: Body, settings: ReadSettings, delimiter: str | None = None
     ) -> None:
-        self.header, self.names = header, header.names
-        self.decimal: str | None = settings.decimal
-        self.numeric = [
-            name
-            for name, kind in zip(self.names, header.kinds, strict=True)
-            if kind in (NUMBER, MISSING) and not keeps_text(name, settings)
-        ]
-        self._settings, self._row_word, self._delimiter = settings, row_word, delimiter
-        self._first_stray: dict[str, tuple[int, str]] = {}
+        self.header, self.names, self._body = header, column_names(header.cells), body
+        samples = dict(zip_longest(self.names, body.columns, fillvalue=()))
+        self.numbers = Numbers(samples, settings, delimiter)
+        self.end: int | None = None
+        """The line on which another table begins."""
+        self._row_word = "line" if delimiter else "row"
+        self._is_bounded = bool(settings.data_rows)
+        self._titles = {row[0] for row in header.above if not body.is_names(row)}
+        self._between: dict[int, Row] = {}  # the remarks since the last row of data
         self._skipped: list[int] = []
         self._short = 0
 
     def convert(self, rows: Iterable[tuple[int, Row]]) -> pa.Table:
         """Rows with their line numbers."""
-        width = len(self.names)
-        kept = [(line, fitted) for line, row in rows if (fitted := self._fit(line, row))]
-        lines = [line for line, _ in kept]
-        columns = [*zip(*(row for _, row in kept), strict=True)] or [()] * width
-        texts = dict(zip(self.names, columns, strict=True))
-        cells = pa.array([*chain.from_iterable(texts[name] for name in self.numeric)], pa.string())
-        self.decimal = self.decimal or decimal_mark(cells, self._delimiter)
-        values, stray = parse_numbers(cells, self.decimal or ".", self._settings.missing)
-        shape = (len(self.numeric), len(kept))
-        numbers = dict(zip(self.numeric, values.reshape(shape), strict=True))
-        for name, flags in zip(self.numeric, stray.reshape(shape), strict=True):
-            if flags.any():
-                row = int(flags.argmax())
-                self._first_stray.setdefault(name, (lines[row], texts[name][row]))
-        arrays = {
-            name: pa.array(numbers[name], from_pandas=True)
-            if name in numbers
-            else pa.array(texts[name], pa.string())
-            for name in self.names
-        }
-        return pa.table(arrays | {LINE_COLUMN: pa.array(np.array(lines, np.int64))})
+        kept = dict(self._data(rows))
+        columns = [*zip(*kept.values(), strict=True)] or [()] * len(self.names)
+        arrays = [*(pa.array(c, pa.string()) for c in columns), np.array([*kept], np.int64)]
+        return self.numbers.convert(pa.table(arrays, [*self.names, LINE_COLUMN]))
 
     def may_hold_prose(self, chunk: pa.Table) -> bool:
         """Whether a chunk that parsed cleanly has rows that `convert` might pass over."""
-        kinds = dict(zip(self.names, self.header.kinds, strict=True))
-        # An id may look like a total or a comment, so of such columns only the end is suspect.
-        columns = (
-            chunk[name][-1:] if kinds[name] == TEXT else chunk[name]
-            for name in kinds.keys() - self.numeric
+        # An id may look like a total or a comment, so in a large chunk only the end is suspect.
+        texts = (
+            column[-1:] if kind == TEXT and len(chunk) > HEAD_ROWS else column
+            for column, kind in zip(chunk.columns, self._body.kinds, strict=False)
+            if column.type == pa.string()
         )
-        found = (pc.match_substring_regex(cells, _PROSE, ignore_case=True) for cells in columns)
-        return any(pc.any(flags).as_py() for flags in found)
+        found = (pc.match_substring_regex(cells, _PROSE, ignore_case=True) for cells in texts)
+        ends_empty = not any(chunk[name][-1].is_valid for name in self.numbers.units)
+        return bool(self._between) or ends_empty or any(pc.any(flags).as_py() for flags in found)
 
     def table(self, chunks: Iterable[pa.Table], scratch: Scratch) -> Table:
-        spool = Spool(chunks, scratch)
-        unnamed = {n for n, cell in zip(self.names, self.header.cells, strict=True) if not cell}
-        doubtful = [name for name in self.numeric if name in unnamed or name in self._first_stray]
-        empty = set(doubtful)
-        for chunk in spool(doubtful) if doubtful else ():
+        spool, header, word = Spool(chunks, scratch), self.header, self._row_word
+        unnamed = {n for n, cell in zip(self.names, header.cells, strict=True) if not cell}
+        worded = self.numbers.strays.keys() | self.numbers.statuses.keys()
+        empty = (unnamed | worded) & self.numbers.units.keys()
+        for chunk in spool([*empty]) if empty else ():
             empty = {name for name in empty if chunk[name].null_count == len(chunk)}
-        table = Table(
-            [name for name in self.names if name not in empty],
-            spool.rows,
-            spool,
-            self._row_word,
-            unnamed - empty,
-            units=dict(zip(self.names, self.header.units, strict=False)),
-            rate=self.header.rate,
-            notes=[*self.header.notes],
-        )
-        for name, (line, text) in self._first_stray.items():
-            table.faults[name] = stray_text(table.where(line, name), text)
-        if remarks := sorted(empty & set(self._first_stray)):
+        names = [name for name in self.names if name not in empty]
+        table = Table(names, spool.rows, spool, word, unnamed - empty, settled=set(names))
+        table.units = dict(zip(self.names, header.units, strict=False))
+        table.rate, table.notes = header.rate, [*header.notes]
+        table.preamble = " ".join(map(" ".join, header.above))
+        self.numbers.report(table)
+        if remarks := sorted(empty & worded):
             table.notes.append(f"Skipped {', '.join(map(repr, remarks))}: text.")
-        if self._skipped:
+        if skipped := [line for line in self._skipped if not self.end or line < self.end]:
             table.notes.append(
-                f"Skipped {len(self._skipped):,} {self._row_word}s of comments, totals or repeated "
-                f"names, the first being {self._row_word} {self._skipped[0]}."
+                f"Skipped {len(skipped):,} {word}s of comments, totals or repeated names, the "
+                f"first being {word} {skipped[0]}."
             )
-        if short := self._short:
-            table.notes.append(f"{short:,} {self._row_word}s end early; the rest count as missing.")
+        if self.end:
+            table.notes.append(f"Left out another table from {word} {self.end}; see --data-rows.")
+        if self._short:
+            table.notes.append(f"{self._short:,} {word}s end early; the rest count as missing.")
         return table
 
-    def _fit(self, line: int, row: Row) -> Row | None:
-        """The row at the table's width, or None if it is no part of the table."""
+    def _data(self, rows: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
+        width, between = len(self.names), self._between
+        for line, row in rows:
+            if self.end or not row:
+                continue
+            is_plain = len(row) == width and row[0].lstrip("-")[:1].isdigit()
+            if not is_plain and self._is_comment(row):
+                self._skipped.append(line)
+            elif not is_plain and self._is_remark(row):
+                self._skipped.append(line)
+                between[line] = row
+            elif between and any(row):
+                if self._is_another_table(row):
+                    self.end = min(between)
+                    return
+                if any(len(remark) == width for remark in between.values()):
+                    yield max(between), [""] * width  # two parts were joined here, so leave a gap
+                between.clear()
+                yield line, self._fitted(line, row)
+            else:
+                yield line, row if is_plain else self._fitted(line, row)
+
+    def _fitted(self, line: int, row: Row) -> Row:
+        """The row at the table's width. Words may follow a whole row, but data may not."""
         width = len(self.names)
-        if not row:
-            return None
-        is_names = row == self.header.cells and not self.header.could_be_data
-        if len(row) == width and row[0].lstrip("-")[:1].isdigit() and not is_names:
-            return row
-        if row[0] == "Interval=":
-            raise InputError(
-                f"{self._row_word} {line} begins another LabChart block, with a clock and settings "
-                "of its own; export each block to a file of its own"
-            )
-        if self._is_prose(row):
-            self._skipped.append(line)
-            return None
-        if row[:width] == self.header.cells[: len(row)] and len(row) > 1:
-            self._skipped.append(line)
-            return [""] * width  # two tables were joined here, so leave a gap
         if not all(map(is_missing, row[width:])):
-            raise InputError(
-                f"{self._row_word} {line} has {len(row)} fields, but the table has {width} columns"
-            )
+            cells = zip_longest(row, self._body.kinds[:width], fillvalue=TEXT)
+            if any(kind == TEXT and kind_of(cell) in DATA for cell, kind in cells):
+                raise InputError(
+                    f"{self._row_word} {line} has {len(row)} fields, but the table has {width} "
+                    "columns. Correct it, choose lines with --data-rows, or set --layout rows if "
+                    "each line is a series"
+                )
         self._short += len(row) < width
         return row[:width] + [""] * (width - len(row))
 
-    def _is_prose(self, row: Row) -> bool:
-        filled = [cell for cell in row if cell]
+    def _is_comment(self, row: Row) -> bool:
+        """A comment or a total. Either may as well be an id, but then its row is full."""
+        column, first = next(((i, cell) for i, cell in enumerate(row) if cell), (0, ""))
+        is_total = len(self.names) > 1 and first.lower().strip(": ") in _TOTALS
+        could_be_id = self._body.kinds[column : column + 1] == [TEXT] and len(row) == len(
+            self.names
+        )
         if is_comment(row):
-            # An id may begin with # too.
-            could_be_id = self.header.kinds[0] == TEXT and len(row) == len(self.names)
             return not (could_be_id and any(map(is_number, row)))
-        if not filled or len(self.names) == 1:
+        return is_total and not (could_be_id and all(row))
+
+    def _is_remark(self, row: Row) -> bool:
+        """A title, a row of names or a footnote, as against a row of data with a spoilt cell."""
+        width, body, filled = len(self.names), self._body, len(row) - row.count("")
+        if width == 1 or not filled:
             return False
-        column = row.index(filled[0])
-        if filled[0].lower().strip(": ") in _TOTALS:
-            # "Total" may as well be an id, but then its row is as full as any other.
-            return self.header.kinds[column : column + 1] != [TEXT] or not all(row)
-        alone = len(filled) == 1 or (len(row) < len(self.names) and not any(map(is_number, row)))
-        return column == 0 and alone and kind_of(filled[0]) == TEXT
+        if filled == 1 and row[0] and (len(row) < width or width > 2):
+            return kind_of(row[0]) == TEXT or len(row) == 1 < width - 1
+        if filled == width == len(row) and row[0] not in self._titles:
+            return self._is_names(row)
+        return body.is_remark(row)
 
+    def _is_names(self, row: Row) -> bool:
+        words = {cell for cell in row if kind_of(cell) == TEXT}
+        is_varied = len(words) > self._body.kinds.count(TEXT) + (len(row) == len(self.names))
+        return row in self.header.above or (is_varied and not any(self._body.fits(row)))
 
-def stray_text(where: str, text: str) -> str:
-    return (
-        f"{where}: {text[:60]!r} is not a number. If it stands for a missing value, give it to "
-        "--missing; to leave the column out, name the others with --value-column"
-    )
+    def _is_another_table(self, row: Row) -> bool:
+        """Whether names or another width follow a remark that was not above the first table."""
+        remarks = self._between.values()
+        is_new = any(r not in self.header.above and r[0] not in self._titles for r in remarks)
+        has_names = any(len(r) == len(row) and self._is_names(r) for r in remarks)
+        return is_new and (has_names or len(row) != len(self.names)) and not self._is_bounded

@@ -9,10 +9,13 @@ _WEEK = 7 * DAY
 _A_SUNDAY = 3 * DAY  # 4 January 1970
 
 
-def is_skipped_hour(began: Floats, step: Floats, usual: Floats) -> Flags:
-    """Steps that are an hour too long, early on a Sunday in spring in either hemisphere."""
-    in_spring = np.isin(_month_and_day(began) // 100, (3, 4, 9, 10))
-    return in_spring & (_hours_since_sunday(began) < 3) & (abs(step - usual - HOUR) < usual / 2)
+def is_skipped(began: Floats, step: Floats, usual: Floats) -> Flags:
+    """Steps over the hour that clocks skip in spring, or the leap day that models leave out."""
+    day = _month_and_day(began)
+    is_spring_night = np.isin(day // 100, (3, 4, 9, 10)) & (_hours_since_sunday(began) < 3)
+    is_leap_day = (day == 228) & (_month_and_day(began + step) == 301)
+    lost = np.where(is_leap_day, DAY, np.where(is_spring_night, HOUR, np.inf))
+    return abs(step - usual - lost) < usual / 2
 
 
 def fit_repeated_hours(series: Floats, time: Floats) -> bool:

@@ -16,6 +16,7 @@ from timearrow.io.tables.table import floats
 SECOND = 1e6  # times are microseconds since 1970
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
+YEAR = 365.2425 * DAY
 
 # How the months' names begin in English, German, French, Spanish, Italian and Dutch.
 _MONTH_NAMES = (
@@ -39,10 +40,12 @@ _CLOCK = (
     rf" ?(?P<half>[ap]m)? ?(?P<zone>{'|'.join(_ZONE_HOURS)})?"
     r"(?: ?(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
 )
+ELAPSED = r"^(?:(?P<d>\d+) days?,? )?(?P<h>\d+):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
 _STAMP = rf"^(?P<date>.*?)(?:(?:,? +|t|_){_CLOCK})?$"
 # Other spellings, as a date and then a time. The patterns serve both Python and Arrow.
 _REWRITES = [
     (r"^(\d{8})[t _](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"),
+    (r"^(\d{8})[t _:](\d\d)(\d\d)$", r"\1 \2:\3"),
     ("[\\s\xa0\u202f]{2,}|[^\\S ]|[\xa0\u202f]", " "),  # any spacing but one plain space
     (r"^(\w+ \w+ \d\d?) (\d\d:\d\d:.*) (\d{4})$", r"\1 \3 \2"),  # C's ctime
     (r"(:\d\d:\d\d):(\d{3})$", r"\1.\2"),
@@ -70,9 +73,10 @@ def month_number(name: str) -> int | None:
 
 
 def is_clock(cell: str) -> bool:
-    """18:00, or 18.00.00. A decimal number such as 18.00 is not one."""
+    """18:00, 18.00.00 or 36:00:00. A decimal number such as 18.00 is not one."""
     match = _ONE_CLOCK.fullmatch(cell.lower())
-    return match is not None and int(match["hour"]) <= 24 and bool(":" in cell or match["second"])
+    is_of_day = match and int(match["hour"]) <= 24 and (":" in cell or match["second"])
+    return bool(is_of_day or re.match(ELAPSED, cell))
 
 
 def is_date(cell: str) -> bool:
@@ -125,6 +129,8 @@ def split_stamps(cells: pa.Array) -> tuple[pa.Array, Floats]:
 def calendar(texts: Collection[str], order: str | None, column: str) -> dict[str, float]:
     """The start of the day that each text stands for, under the one order that fits them all."""
     readings = {text: found for text in sorted(texts) if (found := _readings(text))}
+    if len(texts) > 59 and (model := _model_days(texts)):
+        return model
     calendars = {
         name: _days({text: r.get(name) or r.get("any") for text, r in readings.items()})
         for name in ([order] if order else ["dmy", "mdy", "ymd"])
@@ -135,7 +141,9 @@ def calendar(texts: Collection[str], order: str | None, column: str) -> dict[str
     # Read year first, a month of 31/01/24 dates would be strewn over decades.
     if "ymd" in spans and spans["ymd"] > 2 * min(spans.values()):
         del fitting["ymd"]
-    first, *others = fitting.values()
+    # Nor are 1/1/90, 2/1/90 and so on the first twelve days of each January.
+    even = {name: days for name, days in fitting.items() if _is_even(days)}
+    first, *others = (even or fitting).values()
     for text, day in first.items():
         if any(other.get(text) != day for other in others):
             options = " or ".join(f"--date-order {name}" for name in fitting)
@@ -144,6 +152,65 @@ def calendar(texts: Collection[str], order: str | None, column: str) -> dict[str
                 f"{text!r}; set {options}"
             )
     return first
+
+
+def _is_even(days: dict[str, float]) -> bool:
+    steps = np.diff(np.unique([*days.values()]))
+    return len(steps) > 12 and bool(steps.mean() < 1.5 * np.median(steps))
+
+
+def _model_days(texts: Collection[str]) -> dict[str, float]:
+    """A climate model's years of twelve 30-day months, each stretched over a real year."""
+    if not any(t.endswith("-02-30") for t in texts) or any(t.endswith("-31") for t in texts):
+        return {}
+    found = (match for text in texts if (match := re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", text)))
+    days = {m[0]: (int(m[1]) - 1970) * 360 + (int(m[2]) - 1) * 30 + int(m[3]) - 1 for m in found}
+    return {text: round(day * YEAR / 360) for text, day in days.items()}
+
+
+def from_fields(year: Floats, month: Floats, day: Floats) -> Floats:
+    """NaN where there is no such day. With no century, no day is known."""
+    valid = (month >= 1) & (month <= 12) & (year >= 100) & (year < 10_000) & (day >= 1)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("datetime64[M]")
+    start, end = ((months + n).astype("datetime64[us]").astype(float) for n in (0, 1))
+    times = start + (day - 1) * DAY
+    return np.where(valid & (times < end), times, np.nan)
+
+
+def from_digits(numbers: Floats, digits: int) -> Floats:
+    """202401, 20240131 and so on, up to 20240131235959."""
+    full = numbers * 10.0 ** (14 - digits) + (1e6 if digits == 6 else 0)
+    month, day, hour, minute, second = (full // 10**place % 100 for place in (8, 6, 4, 2, 0))
+    times = from_fields(full // 1e10, month, day) + hour * HOUR + (minute * 60 + second) * SECOND
+    valid = (hour <= 24) & (minute < 60) & (second < 60) & (full >= 1601e10) & (full < 2200e10)
+    return np.where(valid, times, np.nan)
+
+
+def are_digits(numbers: Floats, share: float) -> int:
+    """How many digits the numbers have, if that share of them are such dates, and otherwise 0."""
+    digits = len(str(int(numbers.max())))
+    is_dated = (
+        digits in (6, 8, 10, 12, 14) and np.isfinite(from_digits(numbers, digits)).mean() >= share
+    )
+    return digits * bool(is_dated)
+
+
+def from_unix(numbers: Floats, least: float = 0) -> Floats:
+    """Each in the unit that its size, or else `least`, shows: from seconds to nanoseconds."""
+    thousands = np.log10(np.maximum(numbers, max(least, 1e7)) / 1e7) // 3
+    return np.asarray(numbers * 1000.0 ** (2 - thousands))
+
+
+def are_unix(numbers: Floats) -> bool:
+    """From 1979 to 2103."""
+    times = from_unix(numbers)
+    return bool(times.min() > 3e14 and times.max() < 4.2e15)
+
+
+def periods_in(years: Floats) -> int:
+    """12 if the decimals of 1990.01 to 1990.12 are months, 4 if .1 to .4 are quarters, or 0."""
+    decimals = set(np.unique((years % 1 * 100).round(4)).tolist())
+    return 4 if decimals == {10, 20, 30, 40} else 12 * (decimals == {*range(1, 13)})
 
 
 @lru_cache(maxsize=4096)  # files side by side tend to share their dates

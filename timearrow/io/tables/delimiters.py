@@ -8,8 +8,7 @@ from itertools import islice, repeat
 from statistics import median_low
 
 from timearrow.core.errors import InputError
-from timearrow.io.tables.header import BODY_ROWS
-from timearrow.io.tables.kinds import DATA, Row, is_comment, kind_of
+from timearrow.io.tables.kinds import DATA, SAMPLE_ROWS, Row, is_comment, kind_of
 from timearrow.io.tables.numbers import is_number
 
 _DELIMITERS = ",;\t| "
@@ -36,24 +35,32 @@ def tidy_spaces(line: str) -> str:
 
 def find_delimiter(lines: list[str], decimal: str | None) -> str:
     """The one that splits names and data alike, and leaves the most numbers and dates intact."""
-    sample = list(islice(_plain_lines(reversed(lines)), BODY_ROWS))[::-1]
+    last = list(islice(_plain_lines(reversed(lines)), 2 * SAMPLE_ROWS))[::-1]
+    sample = last[::4] if len(last) > SAMPLE_ROWS else last
     inner = "".join(map(str.strip, sample))
     present = [d for d in _DELIMITERS if d in inner]
     if all("\t" in line.strip() for line in sample) and len({s.count("\t") for s in sample}) == 1:
-        present = [d for d in present if d != " "]  # so that "1.5 p" stays one cell
+        present = [d for d in present if d != " "]  # so that "1.5 kg" stays one cell
     absent = next((d for d in ";\t|" if d not in present), "\x1f")  # for a table of one column
-    if not present:
-        return absent
-    candidates = [*present, absent]
-    # One that spoils the last line cannot equal one that spoils nothing.
-    intact = [d for d in candidates if _data_digits(sample[-1:], d) == _digits(sample[-1])]
-    if len(intact) == 1 and _merit(sample, lines, intact[0])[:2] == (True, _digits(inner)):
-        return intact[0]
-    merits = {d: _merit(sample, lines, d) for d in candidates}
+    merits = {d: _merit(sample, lines, d) for d in [*present, absent]}
     best = max(merits, key=lambda d: merits[d])
     if best == "," and merits[","][:2] == merits[absent][:2]:
-        return absent if _has_decimal_commas(sample, decimal) else ","
+        return absent if _has_decimal_commas(last, decimal) else ","
     return best
+
+
+def split_alone(line: str, delimiter: str) -> Row:
+    """A line taken out of its file, where a quote may be left open."""
+    if '"' not in line:
+        return _split(line, delimiter)
+    line = tidy_spaces(line) if delimiter == " " else line
+    return [*map(str.strip, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))]
+
+
+def aligned(line: str, full: str) -> Row | None:
+    """The fields of a line with blanks, if each ends where one of a full line does."""
+    own, places = ({m.end(): m[0] for m in re.finditer(r"\S+", text)} for text in (line, full))
+    return [own.get(end, "") for end in places] if own and own.keys() <= places.keys() else None
 
 
 def _split(line: str, delimiter: str) -> Row:
@@ -97,28 +104,17 @@ def _stand_in(field: re.Match[str]) -> str:
     return "1.0" if is_number(field[0][1:-1]) else "a"
 
 
-def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, int, int]:
-    """Whether the names are as many as the columns, the digits in cells of data, and the width."""
-    digits = _data_digits(sample, delimiter)
-    width = median_low(len(_split(line, delimiter)) for line in sample)
-    if not digits:
-        return False, 0, width
+def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, int, bool, int]:
+    """Whether the names fit the columns, the digits in cells of data, and two tie-breaks."""
+    rows = [_split(line, delimiter) for line in sample] or [[]]
+    data = "".join(cell for row in rows for cell in row if kind_of(cell) in DATA)
+    digits, width = sum(map(data.count, string.digits)), median_low(map(len, rows))
     names: Row = []
-    for row in (_split(line, delimiter) for line in _plain_lines(lines)):
-        if not is_comment(row):
-            if any(kind_of(cell) in DATA for cell in row):
-                break
-            names = row
-    return len(names) == width, digits, width
-
-
-def _data_digits(lines: list[str], delimiter: str) -> int:
-    cells = (cell for line in lines for cell in _split(line, delimiter))
-    return _digits("".join(cell for cell in cells if kind_of(cell) in DATA))
-
-
-def _digits(text: str) -> int:
-    return sum(map(text.count, string.digits))
+    for row in (_split(line, delimiter) for line in _plain_lines(lines if digits else [])):
+        if any(kind_of(cell) in DATA for cell in row):
+            break
+        names = row
+    return len(names) == width > 0, digits, delimiter == "\t" and width > 1, width
 
 
 def _has_decimal_commas(lines: list[str], decimal: str | None) -> bool:

@@ -1,29 +1,30 @@
-"""Tables whose columns have types: Feather, and pandas and Dask frames."""
+"""Tables whose columns have types: Feather, and pandas, Dask, Polars and Arrow frames."""
 
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.feather
 
 from timearrow.io.binary import block_length
 from timearrow.io.limits import check_columns
 from timearrow.io.scratch import Scratch
-from timearrow.io.tables.header import column_names
-from timearrow.io.tables.table import UNNAMED_INDEX, Spool, Table, with_lines
+from timearrow.io.tables.table import UNNAMED_INDEX, Spool, Table, column_names, with_lines
 
 
 def read_feather(stream: IO[bytes], scratch: Scratch) -> Table:
-    is_file = stream.read(6) == b"ARROW1"
+    magic = stream.read(6)
     stream.seek(0)
-    if is_file:
-        reader = pa.ipc.open_file(stream)
-        numbers = range(reader.num_record_batches)
-        rows = sum(len(reader.get_batch(i)) for i in numbers) if reader.schema.metadata else 0
-        batches = with_ranges(map(reader.get_batch, numbers), index_ranges(reader.schema, rows))
-    else:
-        batches = pa.ipc.open_stream(stream)
-    return from_arrow(map(pa.table, batches), scratch)
+    if magic.startswith(b"FEA1"):
+        return from_arrow([pyarrow.feather.read_table(stream)], scratch)
+    if magic != b"ARROW1":
+        return from_arrow(map(pa.table, pa.ipc.open_stream(stream)), scratch)
+    reader = pa.ipc.open_file(stream)
+    numbers = range(reader.num_record_batches)
+    rows = sum(len(reader.get_batch(i)) for i in numbers) if reader.schema.metadata else 0
+    batches = map(reader.get_batch, numbers)
+    return from_arrow(with_ranges(batches, index_ranges(reader.schema, rows)), scratch)
 
 
 def index_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
@@ -37,25 +38,21 @@ def index_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
     return {name: found for name, found in ranges.items() if len(found) == rows}
 
 
-def with_ranges(
-    batches: Iterable[pa.RecordBatch], ranges: dict[str, range]
-) -> Iterator[pa.RecordBatch]:
+def with_ranges(batches: Iterable[pa.RecordBatch], ranges: dict[str, range]) -> Iterator[pa.Table]:
     done = 0
     for batch in batches:
-        made = {name: pa.array(found[done : done + len(batch)]) for name, found in ranges.items()}
+        made = [pa.array(found[done : done + len(batch)]) for found in ranges.values()]
         done += len(batch)
-        yield (
-            pa.record_batch([*made.values(), *batch.columns], [*made, *batch.column_names])
-            if made
-            else batch
-        )
+        yield pa.table([*made, *batch.columns], [*ranges, *batch.column_names])
 
 
 def read_frame(frame: Any, scratch: Scratch) -> Table:
-    """A pandas or Dask frame or series. Dask's partitions are computed one at a time."""
-    is_dask = hasattr(frame, "npartitions")
-    parts = (part.compute() for part in frame.to_delayed()) if is_dask else [frame]
-    return from_arrow((_from_pandas(part) for part in parts if len(part)), scratch)
+    """Dask's partitions are computed one at a time."""
+    if hasattr(frame, "npartitions"):
+        parts = (part.compute() for part in frame.to_delayed())
+        return from_arrow((_from_pandas(part) for part in parts if len(part)), scratch)
+    is_pandas = isinstance(frame, pd.DataFrame | pd.Series)
+    return from_arrow([_from_pandas(frame) if is_pandas else pa.table(frame)], scratch)
 
 
 def from_arrow(parts: Iterable[pa.Table], scratch: Scratch) -> Table:
@@ -68,24 +65,36 @@ def from_arrow(parts: Iterable[pa.Table], scratch: Scratch) -> Table:
             names[:] = column_names(part.column_names)
             size = block_length(part.num_columns)
             for first in range(0, len(part), size):
-                yield with_lines(part.slice(first, size).rename_columns(names), line + first)
+                columns = [plain(column) for column in part.slice(first, size).columns]
+                yield with_lines(pa.table(columns, names), line + first)
             line += len(part)
 
     spool = Spool(numbered(), scratch)
     return Table(names, spool.rows, spool)
 
 
+def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Categories as their values, views as text, and periods as the times when they begin."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        if pa.types.is_string(kind.value_type) or pa.types.is_large_string(kind.value_type):
+            return column  # ids are read fastest as they are
+        values = (plain(pa.chunked_array([c.dictionary])).take(c.indices) for c in column.chunks)
+        return pa.chunked_array([part.combine_chunks() for part in values])
+    if getattr(kind, "extension_name", None) == "pandas.period":
+        return pa.chunked_array([pa.array(column.to_pandas().dt.to_timestamp())])
+    return column.cast(pa.string()) if pa.types.is_string_view(kind) else column
+
+
 def _from_pandas(frame: pd.DataFrame | pd.Series) -> pa.Table:
     if isinstance(frame, pd.Series):
         frame = frame.to_frame("value" if frame.name is None else frame.name)
     check_columns(frame.shape[1])
+    index = frame.index
     columns = [
-        (
-            f"{UNNAMED_INDEX}{level}__" if name is None else name,
-            frame.index.get_level_values(level),
-        )
-        for level, name in enumerate(frame.index.names)
-        if name not in frame.columns and (name or not isinstance(frame.index, pd.RangeIndex))
+        (f"{UNNAMED_INDEX}{level}__" if name is None else name, index.get_level_values(level))
+        for level, name in enumerate(index.names)
+        if name not in frame.columns and (name or not isinstance(index, pd.RangeIndex))
     ]
     columns += frame.items()
     names = ["/".join(map(str, n)) if isinstance(n, tuple) else str(n) for n, _ in columns]

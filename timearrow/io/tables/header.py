@@ -2,33 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice, pairwise, zip_longest
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise, takewhile, zip_longest
 
 from timearrow.core.errors import InputError
 from timearrow.io.limits import check_columns
-from timearrow.io.source import distinct_names
-from timearrow.io.tables.kinds import (
-    DATA,
-    MISSING,
-    TEXT,
-    UNIT,
-    Row,
-    column_kind,
-    is_comment,
-    is_padded_id,
-    kind_of,
-    unit_in,
-)
+from timearrow.io.settings import ReadSettings
+from timearrow.io.tables import kinds
+from timearrow.io.tables.kinds import DATA, MISSING, TEXT, UNIT, Row, is_comment, kind_of
 from timearrow.io.tables.numbers import is_number
 from timearrow.io.tables.vocabulary import role_of
 
 HEAD_ROWS = 1000
-BODY_ROWS = 50
-_TIME_ROLES = ("date", "time", "year")
+_UNIX_TIME = re.compile(r"1\d{9}(\.\d*)?")
+_WORD_AND_UNIT = re.compile(r"\S*\w\S*(?: [(\[][^)\]]*[)\]])?")
 _PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?(e[-+]?\d+)?", re.ASCII)
-_INTERVAL = re.compile(r"Interval= (0[.,]0*[1-9]\d*|[1-9]\d*(?:[.,]\d+)?) (m?)s")  # LabChart
+_INTERVAL = re.compile(r"^Interval= (0[.,]0*[1-9]\d*|[1-9]\d*(?:[.,]\d+)?) (m?)s", re.MULTILINE)
 _RATE = re.compile(
     r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bsrate)(?:\W*hz)?\W+(\d+(?:[.,]\d+)?) *(k?)hz"
     r"|sampl(?:e|ing)[ _]?(?:rate|freq\w*)\W*hz\W+(\d+(?:[.,]\d+)?)",
@@ -36,212 +26,222 @@ _RATE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Header:
-    cells: Row
-    """The names as written, one for each column; all empty if there is no such row."""
-    first_data: int
-    kinds: list[str]
-    units: Row
-    rate: float | None
-    notes: list[str]
-    could_be_data: bool
-    """Whether a later row just like the names, such as 0,1,2, is more likely data."""
+class Body:
+    """What a table's rows of data look like, judging by a sample of all its rows."""
 
-    @property
-    def names(self) -> list[str]:
-        return column_names(self.cells)
-
-
-def column_names(cells: Sequence[str]) -> list[str]:
-    names = [" ".join(cell.split()) or f"column {i + 1}" for i, cell in enumerate(cells)]
-    return distinct_names(names)
-
-
-def find_header(rows: Sequence[Row], missing: Sequence[str]) -> Header:
-    """Judge the first rows of a table by the last of them, which are surely data."""
-    body = _Body(rows, missing)
-    start = _first_sure_data(rows, body)
-    above = [i for i in range(start) if _filled(rows[i])]
-    block, notes = _rows_of_names(rows, above, body), list[str]()
-    if not block and rows[0] == ["0", "1"][: body.width]:
-        is_names, notes = _judge_numbering(rows)
-        block = [0] if is_names else []
-    elif not block:
-        near = [*above[-1:], start]
-        block = [i for i in near if _counts_columns(rows[i : i + 2], body.typed)][:1]
-
-    if block:
-        chosen = max(block, key=lambda i: _claim(rows[i]))
-        below = rows[chosen + 1] if chosen + 1 < len(rows) else []
-        units = below if chosen + 1 in block or _are_units(below) else []
-        cells, first_data = _uncommented(rows[chosen]), max(block[0], chosen + bool(units)) + 1
-        if chosen - 1 in block:
-            cells = _told_apart(cells, rows[chosen - 1])
-        while body.width > 1 and first_data < start and not _filled(rows[first_data]):
-            first_data += 1
-    else:
-        cells, units = [], []
-        partly = (i for i in above if _has_number(rows[i]) and not is_comment(rows[i]))
-        first_data = next((i for i in partly if len(rows[i]) >= body.width), start)
-    if body.is_full and len(cells) == body.width - 1 > 0:
-        cells = ["", *cells]  # R writes no name above its row names
-    cells = [cell.strip(",; ") for cell in cells] + [""] * (body.width - len(cells))
-    kinds = [
-        TEXT if is_padded_id(name, column) else kind
-        for name, column, kind in zip(cells, body.columns, body.kinds, strict=False)
-    ]
-    kinds += [MISSING] * (len(cells) - body.width)
-    could_be_data = all(map(str.isdecimal, cells)) and not any(
-        "." in cell or "," in cell for cell in chain(*body.columns)
-    )
-    rate = _declared_rate(rows[:first_data])
-    return Header(cells, first_data, kinds, units, rate, notes, could_be_data)
-
-
-class _Body:
-    """What a table's rows of data look like."""
-
-    def __init__(self, rows: Sequence[Row], missing: Sequence[str]) -> None:
-        sample = _last_rows(rows, is_number) or _last_rows(rows, unit_in)
-        if not sample:
+    def __init__(self, rows: Sequence[Row], settings: ReadSettings, spaced: bool = False) -> None:
+        rows = [row for row in rows if not is_comment(row)]
+        rows = [r for r in rows if any(kind_of(c) in (kinds.NUMBER, kinds.QUANTITY) for c in r)]
+        if not rows:
             raise InputError("found no rows of numbers in it")
-        self.width = max(map(len, sample))
+        widths = Counter(map(len, rows))
+        usual = [row for row in rows if 4 * widths[len(row)] >= len(rows)]
+        rows = rows if settings.layout == "rows" else usual or rows
+        self.width, self.last = max(map(len, rows)), rows[-1]
         check_columns(self.width)
-        self.columns = list(zip_longest(*sample, fillvalue=""))
-        self.kinds = [column_kind(cells, missing) for cells in self.columns]
+        self.columns = list(zip_longest(*rows, fillvalue=""))
+        self.kinds = [kinds.column_kind(cells, settings.missing) for cells in self.columns]
         self.typed = [i for i, kind in enumerate(self.kinds) if kind in DATA]
-        self.is_full = all(len(row) == self.width and row[-1] for row in sample)
-        self._fewest = sorted(map(_filled, sample))[len(sample) // 10]
-        self._missing = missing
+        self.is_full = all(len(row) == self.width and row[-1] for row in rows)
+        self._fewest = sorted(map(_filled, rows))[len(rows) // 5]
+        self._missing, self._spaced = settings.missing, spaced
+
+    def fits(self, row: Row) -> list[bool]:
+        """For each cell in a column of numbers or times, whether it is of that column's kind."""
+        given = (i for i in self.typed if i < len(row) and row[i] not in self._missing)
+        found = ((i, kind) for i in given if (kind := kind_of(row[i])) != MISSING)
+        return [kind == self.kinds[i] and not self.is_start(row, i) for i, kind in found]
+
+    def is_start(self, row: Row, column: int = 0) -> bool:
+        """Whether a cell is a point in time above a column of small numbers."""
+        is_time = _UNIX_TIME.fullmatch(row[column]) or kind_of(row[column]) == kinds.TIME
+        return bool(is_time and re.fullmatch(r"-?\d{1,7}(\.\d*)?", self.columns[column][-1]))
 
     def is_data(self, row: Row) -> bool:
-        return _filled(row) >= self._fewest and not self._misfits(row) and not is_comment(row)
+        return _filled(row) >= self._fewest and all(self.fits(row)) and not is_comment(row)
+
+    def is_remark(self, row: Row) -> bool:
+        """Whether a row has nothing that the data have, or a word where they have their time."""
+        fits, is_word = self.fits(row), not re.search(r"\d", row[0]) and kind_of(row[0]) == TEXT
+        is_label = self.kinds[0] == kinds.TIME or len(row) != self.width or row[0].endswith(":")
+        return not (all(fits) or any(fits)) or (is_word and is_label and 0 in self.typed)
+
+    def as_names(self, row: Row) -> Row:
+        """The row without its sign of a comment, and with `Age (ka)` as one cell."""
+        row = [row[0].lstrip("#%/ "), *row[1:]] if is_comment(row) and row[0] != "#" else row
+        is_long = self._spaced and len(row) > self.width
+        return _WORD_AND_UNIT.findall(" ".join(row)) if is_long else row
 
     def is_names(self, row: Row) -> bool:
-        if 2 * _filled(row) < min(len(self.typed) + 1, self.width):
+        cells = self.as_names(row)
+        if 2 * _filled(cells) < min(len(self.typed) + 1, self.width):
             return False
-        misfits = self._misfits(row)
-        names_time = misfits > 0 and any(role_of(cell) in _TIME_ROLES for cell in row)
+        is_sentence = self._spaced and len(cells) > self.width and not _names_time(cells[:1])
+        if is_sentence or (is_comment(row) and len(cells) != self.width):
+            return False
+        misfits = self.fits(cells).count(False)
         # pandas and R write no name above their index.
-        named = len(self.typed) - (row[0] == "" and 0 in self.typed)
-        return 2 * misfits > named or names_time
+        named = len(self.typed) - (cells[0] == "" and 0 in self.typed)
+        if 2 * misfits > named or (misfits and (_names_time(cells) or self.is_start(cells))):
+            return True
+        return self.counts_columns(cells) and not self.counts_columns(self.last)
 
-    def _misfits(self, row: Row) -> int:
-        given = (i for i in self.typed if i < len(row) and row[i] not in self._missing)
-        return sum(kind_of(row[i]) not in (self.kinds[i], MISSING) for i in given)
+    def counts_columns(self, row: Row) -> bool:
+        """Whether a row is 0, 1, 2, as pandas names columns, or a run of years or months."""
+        skipped = max(self.typed[0], not row[0].isdecimal()) if self.typed else len(row)
+        cells = [*takewhile(str.isdecimal, row[skipped:])]
+        if (
+            not cells
+            or len(cells) < len(self.typed) - 3
+            or any(map(is_number, row[skipped:][len(cells) :]))
+        ):
+            return False
+        enough = len(cells) >= (3 if int(cells[0]) else 2) or row == ["", "0"]
+        steps = {int(b) - int(a) for a, b in pairwise(cells)}
+        is_even = len(cells) > 4 and len(steps) == 1 and steps != {0}  # every fifth year
+        return enough and (is_even or steps in (set(), {1}, {-1}))
+
+    def claim(self, row: Row) -> tuple[float, ...]:
+        """Names are as many as the columns, and more varied than groups above or units below."""
+        names = self.as_names(row)
+        cells = [cell for cell in names if cell]
+        is_text = all(kind_of(cell) not in DATA for cell in cells)
+        mostly_units = 2 * sum(bool(UNIT.fullmatch(cell)) for cell in cells) > len(cells)
+        symbols = sum(bool(re.match(r"\d|deg|.*\^|[a-z]+/[a-z]+$", cell)) for cell in cells)
+        is_wide = self.width <= len(names) + 1 and len(cells) <= self.width
+        is_whole = 2 * len(cells) > self.width and is_text
+        variety = len(set(cells)) - 1.5 * mostly_units + 1.5 * (is_text and _names_time(cells))
+        return is_wide, not is_comment(row), is_whole, variety, -symbols
 
 
-def _last_rows(rows: Sequence[Row], holds: Callable[[str], object]) -> list[Row]:
-    found = (row for row in reversed(rows) if any(map(holds, row)) and not is_comment(row))
-    return list(islice(found, BODY_ROWS))[::-1]
+@dataclass
+class Header:
+    first_line: int
+    """Where the data begin."""
+    above: list[Row]
+    """The rows before that, the names among them."""
+    cells: Row = field(default_factory=list)
+    """The names as written, one for each column; all empty if there is no such row."""
+    units: Row = field(default_factory=list)
+    rate: float | None = None
+    notes: list[str] = field(default_factory=list)
 
 
-def _first_sure_data(rows: Sequence[Row], body: _Body) -> int:
-    """One row alone may be a line of details, such as "Rows,500", so it takes two."""
-    lines = (i for i, row in enumerate(rows) if _filled(row))
-    before = line = next(lines)
-    for after in lines:
-        follows_name = body.width == 1 and body.is_names(rows[before])
-        if body.is_data(rows[line]) and (follows_name or body.is_data(rows[after])):
+def find_header(rows: Iterator[tuple[int, Row]], body: Body, settings: ReadSettings) -> Header:
+    """The names are in the rows nearest above the data that are not like the data."""
+    top = _down_to_data(rows, body, settings)
+    header = Header(max(top), [])
+    if settings.header_row is None:
+        block = _lines_of_names(top, body, settings)
+        if [*top.values()] == [["0", "1"][: body.width]] and not settings.data_rows:
+            is_names, header.notes = _judge_numbering(top[max(top)], [row for _, row in rows])
+            block = [*top] * is_names
+    elif (block := [settings.header_row] * bool(settings.header_row)) and block[0] not in top:
+        raise InputError(f"--header-row: line {block[0]} is empty, or the table ends before it")
+    if block:
+        _read_names(header, top, block, body)
+    else:
+        partly = (n for n, row in top.items() if len(row) >= body.width and any(body.fits(row)))
+        header.first_line = next((n for n in partly if not is_comment(top[n])), max(top))
+    if settings.data_rows:
+        header.first_line = settings.data_lines.start
+    header.above = [row for line, row in top.items() if line < header.first_line]
+    header.rate = header.rate or _declared_rate("\n".join(map(" ".join, header.above)))
+    if body.is_full and len(header.cells) == body.width - 1 > 0:
+        header.cells = ["", *header.cells]  # R writes no name above its row names
+    header.cells = [c.strip(",; ") for c in header.cells] + [""] * (body.width - len(header.cells))
+    return header
+
+
+def _down_to_data(
+    rows: Iterator[tuple[int, Row]], body: Body, settings: ReadSettings
+) -> dict[int, Row]:
+    """The filled rows, down to the first that is surely data.
+
+    One row alone may be a line of details, such as "Rows,500", so it takes two.
+    """
+    top: dict[int, Row] = {}
+    was_data = was_name = False
+    for line, row in rows:
+        if not _filled(row):
+            continue
+        is_data = line >= settings.data_lines.start and bool(
+            settings.data_rows or body.is_data(row)
+        )
+        if was_data and is_data:
             break
-        before, line = line, after
-    return line
+        top[line] = row
+        if is_data and was_name:
+            break
+        was_data, was_name = is_data, body.width == 1 and body.is_names(row)
+    return top
 
 
-def _rows_of_names(rows: Sequence[Row], above: list[int], body: _Body) -> list[int]:
+def _lines_of_names(top: dict[int, Row], body: Body, settings: ReadSettings) -> list[int]:
     """The run of rows nearest the data that could be names, from the bottom up."""
     block: list[int] = []
-    for i in reversed(above):
-        if body.is_names(rows[i]) and not (block and (is_comment(rows[i]) or i < block[-1] - 1)):
-            block.append(i)
-        elif block:
+    for line in reversed(top):
+        if block and line < block[-1] - 1:
             break
-    # A comment can be the header, as NumPy writes it, but a plain row has the better claim.
-    if block and is_comment(rows[block[0]]):
-        plain = [i for i in above if body.is_names(rows[i]) and not is_comment(rows[i])]
-        return plain[-1:] or (block if len(rows[block[0]]) == body.width else [])
+        if not (settings.data_rows and line in settings.data_lines) and body.is_names(top[line]):
+            block.append(line)
     # In a table of one column, a spoilt first value looks like a name too.
-    if len(block) > 1 and body.width == 1 and re.search(r"\d\W\d", rows[block[0]][0]):
-        return block[1:]
-    return block
+    is_spoilt = len(block) > 1 and body.width == 1 and re.search(r"\d\W\d", top[block[0]][0])
+    return block[1:] if is_spoilt else block
 
 
-def _told_apart(names: Row, groups: Row) -> Row:
-    """Names that repeat take their group from a full row above: Close/AAPL, Volume/AAPL."""
-    counts = Counter(names)
-    if len(groups) != len(names) or not all(groups[1:]):
-        return names
-    return [
-        f"{g}/{name}" if counts[name] > 1 else name for g, name in zip(groups, names, strict=True)
-    ]
-
-
-def _are_units(row: Row) -> bool:
-    return any(row) and not _has_number(row) and all(map(UNIT.fullmatch, filter(None, row)))
+def _read_names(header: Header, top: dict[int, Row], block: list[int], body: Body) -> None:
+    line = max(block, key=lambda n: body.claim(top[n]))
+    header.cells = names = body.as_names(top[line])
+    below = body.as_names(top.get(line + 1, [""]))
+    rest = (n for n in top if n > max(block) and not body.is_remark(top[n]))
+    header.first_line = next(rest, max(top) + 1) if body.width > 1 else max(block) + 1
+    if body.is_start(names):  # a logger's start time, above seconds since then or above its rate
+        header.cells = ["time (s)", *names[1:]] if kind_of(names[-1]) == TEXT else []
+        if not header.cells and len(set(below)) == 1 and re.fullmatch(r"[1-9]\d*\.?0*", below[0]):
+            header.rate, header.first_line = float(below[0]), line + 2
+            header.notes = [f"Took line {line} as a start time, and {below[0]} below as the rate."]
+        return
+    # Names that repeat are told apart by the other full rows of names: Close/AAPL, nose/x.
+    counts, levels = Counter(names), [body.as_names(top[n]) for n in sorted(block)]
+    levels = [r for r in levels if len(r) == len(names) and all(r[1:]) and len(set(r[1:])) > 1]
+    if len(counts) < len(names) and names in levels:
+        joined = map("/".join, zip(*levels, strict=True))
+        header.cells = [j if counts[n] > 1 else n for n, j in zip(names, joined, strict=True)]
+    elif (
+        len(below) == len(names) and line + 1 < header.first_line and not any(map(is_number, below))
+    ):
+        header.units = ["" if re.fullmatch(r"\d+[a-z]", cell) else cell for cell in below]
 
 
 def _filled(row: Row) -> int:
     return len([cell for cell in row if cell.strip(",;")])
 
 
-def _has_number(row: Row) -> bool:
-    return any(map(is_number, row))
+def _names_time(row: Row) -> bool:
+    return any(role_of(cell) in ("date", "time", "year", "age") for cell in row)
 
 
-def _uncommented(row: Row) -> Row:
-    return [row[0].lstrip("#%/ "), *row[1:]] if is_comment(row) and row[0] != "#" else row
-
-
-def _claim(row: Row) -> tuple[float, ...]:
-    """Names are more varied than the row of groups above them, or that of units below."""
-    cells = [cell for cell in row if cell]
-    mostly_units = 2 * sum(bool(UNIT.fullmatch(cell)) for cell in cells) > len(cells)
-    names_time = any(role_of(cell) in (*_TIME_ROLES, "maybe time") for cell in cells)
-    return len(set(cells)) - 1.5 * mostly_units, names_time
-
-
-def _counts_columns(rows: Sequence[Row], typed: Sequence[int]) -> bool:
-    """Whether the first row is 0, 1, 2, as pandas names columns, or a run of years."""
-
-    def counts(row: Row) -> bool:
-        cells = row[max(typed[0], row[:1] == [""]) : typed[-1] + 1] if typed else []
-        if not cells or not all(cell.isdecimal() for cell in cells):
-            return False
-        first = int(cells[0])
-        enough = len(cells) >= (3 if first else 2) or (first == 0 and row[0] == "")
-        steps = {int(b) - int(a) for a, b in pairwise(cells)}
-        is_even = len(cells) > 4 and len(steps) == 1 and steps != {0}  # every fifth year
-        return enough and (is_even or steps in (set(), {1}, {-1}))
-
-    return counts(rows[0]) and not counts(rows[-1])
-
-
-def _judge_numbering(rows: Sequence[Row]) -> tuple[bool, list[str]]:
+def _judge_numbering(first: Row, rows: Sequence[Row]) -> tuple[bool, list[str]]:
     """Whether a first row of 0, or of 0 and 1, is pandas' names, and a note if that is a guess."""
-    cells = [row[0] for row in rows[1:] if row and _PLAIN_NUMBER.fullmatch(row[0])]
+    cells = [row[0] for row in rows if row and _PLAIN_NUMBER.fullmatch(row[0])]
     values = [float(cell.replace(",", ".")) for cell in cells] or [0]
     whole = sum(cell.lstrip("-").isdecimal() for cell in cells)
     # pandas writes every whole float as 3.0, so among such values a bare 0 is none of them.
     keeps_point = not whole and any(cell.endswith((".0", ",0")) for cell in cells)
-    is_far = len(cells) >= BODY_ROWS / 2 and min(map(abs, values)) > max(values) - min(values)
-    if keeps_point or is_far:
-        return True, []
-    is_names = not whole or (len(rows[0]) > 1 and _counts_columns(rows[:2], [0, 1]))
-    if not is_names and whole < len(cells):
-        return False, []
+    is_far = len(cells) >= kinds.SAMPLE_ROWS and min(map(abs, values)) > max(values) - min(values)
+    is_names = keeps_point or is_far or not whole or (len(first) > 1 and values[0] != 2)
+    if keeps_point or is_far or (not is_names and whole < len(cells)):
+        return is_names, []
     return is_names, [
-        f"The first row, {','.join(rows[0])!r}, may be data or pandas' names for unnamed columns, "
-        f"and was taken as {'names' if is_names else 'data'}; a row of names would settle it."
+        f"The first row, {','.join(first)!r}, may be data or pandas' names for unnamed columns, "
+        f"and was taken as {'names' if is_names else 'data'}; --header-row would settle it."
     ]
 
 
-def _declared_rate(rows: Sequence[Row]) -> float | None:
-    for row in rows:
-        if match := _INTERVAL.fullmatch(" ".join(row).strip()):
-            return (1000 if match[2] else 1) / float(match[1].replace(",", "."))
-        if match := _RATE.search(" ".join(row)):
-            return (
-                float((match[1] or match[3]).replace(",", ".")) * (1000 if match[2] else 1) or None
-            )
+def _declared_rate(text: str) -> float | None:
+    if match := _INTERVAL.search(text):
+        return (1000 if match[2] else 1) / float(match[1].replace(",", "."))
+    if match := _RATE.search(text):
+        return float((match[1] or match[3]).replace(",", ".")) * (1000 if match[2] else 1) or None
     return None

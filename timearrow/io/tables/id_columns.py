@@ -4,95 +4,85 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.core.arrays import Integers
+from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.io.spans import run_starts
-from timearrow.io.tables.column_checks import FEWEST_ROWS, distinct, is_key, is_whole, role_in
-from timearrow.io.tables.table import LINE_COLUMN, Table, floats, is_numeric, is_text
-from timearrow.io.tables.times import time_kind
-from timearrow.io.tables.vocabulary import role_of
+from timearrow.io.tables.columns import FEWEST_ROWS, Column, is_key
+from timearrow.io.tables.table import LINE_COLUMN, Table, floats
 
 _RANKS: dict[str | None, int] = {"series id": 3, "id": 2, "maybe id": 1}
 # One part of a key of two tells only some pairs of rows apart.
 _SHARE_TOLD_APART = 0.3
+_CYCLES = (12, 13, 24, 48)  # months, with or without the year's mean, hours and half hours
 
 
-def named_ids(table: Table, free: list[str]) -> list[str]:
+def named_ids(table: Table, free: list[Column]) -> list[str]:
     """Columns whose names and repeats mark them as ids, the likeliest first."""
-    found = []
-    for name in filter(_rank, free):
-        column = table.head[name]
-        if not (is_text(column) or is_numeric(column)):
-            continue
+    found, rows = [], len(table.head)
+    for column in filter(_rank, free):
         # A column of numbers named "sensor" is more likely a reading than an id.
-        fits = is_text(column) or (_rank(name) > 1 and is_whole(floats(column)))
-        most = len(column) - 1 if table.rows > 10 * len(column) else len(column) / 2
-        if name.lower() == "unique_id" or (fits and distinct(column) <= most):
-            found.append(name)
-    return sorted(found, key=lambda name: (-_rank(name), -distinct(table.head[name])))
+        fits = column.is_text or (_rank(column) > 1 and column.is_whole)
+        most = rows - 1 if table.rows > 10 * rows else rows / 2
+        if column.name.lower() == "unique_id" or (fits and column.distinct <= most):
+            found.append(column)
+    return [column.name for column in sorted(found, key=lambda c: (-_rank(c), -c.distinct))]
 
 
-def further_id(
-    table: Table, free: list[str], key: list[str], earlier: Integers, later: Integers
-) -> str | None:
+def further_id(table: Table, free: list[Column], key: list[str], pairs: Floats) -> str | None:
     """The column that tells apart pairs of rows, given by line, that agree in the `key`."""
-    candidates = [name for name in free if _could_be_id(table, name, key)]
+    candidates = [column for column in free if _could_be_id(table, column, key)]
     if not candidates:
         return None
-    lines = pa.array(np.union1d(earlier, later))
-    parts = [
-        chunk.filter(pc.is_in(chunk[LINE_COLUMN], lines)) for chunk in table.chunks(candidates)
-    ]
+    chunks = table.chunks([column.name for column in candidates])
+    parts = [chunk.filter(np.isin(floats(chunk[LINE_COLUMN]), pairs)) for chunk in chunks]
     rows = pa.concat_tables(parts, promote_options="permissive")
-    first, second = (
-        rows.take(np.searchsorted(rows[LINE_COLUMN], side)) for side in (earlier, later)
-    )
+    first, second = (rows.take(np.searchsorted(rows[LINE_COLUMN], side)) for side in pairs)
 
-    def share(name: str) -> float:
-        pairs = zip(first[name].to_pylist(), second[name].to_pylist(), strict=True)
-        return float(np.mean([a != b for a, b in pairs]))
+    def share(column: Column) -> float:
+        cells = zip(first[column.name].to_pylist(), second[column.name].to_pylist(), strict=True)
+        return float(np.mean([a != b for a, b in cells]))
 
-    best = max(candidates, key=lambda name: (share(name), _rank(name)))
-    is_named = _rank(best) and is_text(rows[best])
-    return best if share(best) > (0 if is_named else _SHARE_TOLD_APART) else None
-
-
-def refuse_possible_id(table: Table, free: list[str], values: list[str], timed: bool) -> None:
-    """Series whose times never coincide can be stacked in one column without any sign of it."""
-    for name in free:
-        column = table.head[name]
-        if not is_text(column) or role_of(name) not in (None, "maybe id"):
-            continue
-        labels = column.cast(pa.string()).fill_null("").to_numpy()
-        count = distinct(column)
-        if not 1 < count <= len(column) / FEWEST_ROWS or "" in labels or time_kind(table, name):
-            continue
-        in_blocks = len(run_starts(labels)) == count
-        leads_one_value = len(values) == 1 and table.names.index(name) < table.names.index(
-            values[0]
+    best = max(candidates, key=lambda column: (share(column), _rank(column)))
+    if share(best) <= (0 if _rank(best) and best.is_text else _SHARE_TOLD_APART):
+        return None
+    takes_turns = len(run_starts(best.cells.to_numpy())) > len(best.cells) / 2
+    is_cycle = best.distinct in _CYCLES or (best.is_text and best.role == "maybe time")
+    if is_cycle and takes_turns and not _rank(best):
+        raise InputError(
+            f"column {best.name!r} may tell series apart, or be a part of the time; set "
+            f"--id-column {best.name!r}, or else keep the rows' order with --time-column none"
         )
-        is_likely = leads_one_value and (not timed or in_blocks or role_of(values[0]) == "value")
+    return best.name
+
+
+def refuse_possible_id(table: Table, free: list[Column], values: list[Column], timed: bool) -> None:
+    """Series whose times never coincide can be stacked in one column without any sign of it."""
+    for column in (c for c in free if c.is_text and not c.kind and c.role in (None, "maybe id")):
+        labels = column.cells.cast(pa.string()).fill_null("").to_numpy()
+        if not 1 < column.distinct <= len(labels) / FEWEST_ROWS or "" in labels:
+            continue
+        in_blocks = len(run_starts(labels)) == column.distinct
+        leads = len(values) == 1 and table.names.index(column.name) < table.names.index(
+            values[0].name
+        )
+        is_likely = leads and (not timed or in_blocks or values[0].role == "value")
         if is_likely or (in_blocks and not timed):
             raise InputError(
-                f"column {name!r} may tell series apart; set --id-column {name!r} if so, "
-                "or else --layout wide"
+                f"column {column.name!r} may tell series apart; set --id-column {column.name!r} "
+                "if so, or else --layout wide"
             )
 
 
-def _could_be_id(table: Table, name: str, key: list[str]) -> bool:
-    column = table.head[name]
-    if is_text(column):
-        return not time_kind(table, name) and distinct(column) < len(column)
-    if not is_numeric(column) or not is_whole(floats(column)):
-        return False
-    if _rank(name):
-        return True
+def _could_be_id(table: Table, column: Column, key: list[str]) -> bool:
+    if column.is_text:
+        return not column.kind and column.role != "flag" and column.distinct < len(column.cells)
+    if not column.is_whole or not (column.unnamed or column.role in (None, "maybe time")):
+        return column.is_whole and bool(_rank(column))
     # A numbered id takes each of its few values about once at every time.
     at_one_time = table.head.group_by(key).aggregate([([], "count_all")])["count_all"]
-    is_few = distinct(column) <= min(2 * pc.max(at_one_time).as_py(), len(column) / FEWEST_ROWS)
-    is_free = name in table.unnamed or role_in(table, name) in (None, "maybe time")
-    return is_few and is_free and is_key(table, [*key, name])
+    most = min(2 * pc.max(at_one_time).as_py(), len(column.cells) / FEWEST_ROWS)
+    return column.distinct <= most and is_key(table, [*key, column.name])
 
 
-def _rank(name: str) -> int:
-    return _RANKS.get(role_of(name), 0)
+def _rank(column: Column) -> int:
+    return _RANKS.get(column.role, 0)

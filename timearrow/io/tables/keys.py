@@ -6,16 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.core.arrays import Flags, Integers
+from timearrow.core.arrays import Integers
 from timearrow.io.tables.table import Table
 
 
 class Codebook:
     """Numbers the distinct values of some columns, in the order in which they first appear."""
 
-    def __init__(self, columns: Sequence[str]) -> None:
-        self.columns = list(columns)
-        self.names = pa.array([], pa.string())
+    def __init__(self, columns: Sequence[str], fold: bool = False) -> None:
+        """With `fold`, values that differ only in case or Unicode form are the same."""
+        self.columns, self._fold = list(columns), fold
+        self.names = self._keys = pa.array([], pa.string())
 
     def codes(self, chunk: pa.Table) -> Integers:
         if not self.columns:
@@ -29,11 +30,20 @@ class Codebook:
             keys = pc.binary_join_element_wise(*parts, "/")
         encoded = keys.combine_chunks().dictionary_encode(null_encoding="encode")
         texts = _texts(encoded.dictionary)
-        codes = pc.index_in(texts, self.names)
-        if codes.null_count:
-            self.names = pa.concat_arrays([self.names, texts.filter(codes.is_null()).unique()])
-            codes = pc.index_in(texts, self.names)
+        keys = _folded(texts) if self._fold else texts
+        if (codes := pc.index_in(keys, self._keys)).null_count:
+            new = keys.filter(codes.is_null()).unique()
+            self.names = pa.concat_arrays([self.names, texts.take(pc.index_in(new, keys))])
+            self._keys = pa.concat_arrays([self._keys, new])
+            codes = pc.index_in(keys, self._keys)
         return np.asarray(codes.to_numpy().astype(np.int64)[encoded.indices.to_numpy()])
+
+    def twins(self) -> list[str]:
+        """The values that would be the same as another, if folded."""
+        if len(self.names) < 2:
+            return []
+        codes = _folded(self.names).dictionary_encode().indices.to_numpy()
+        return [*self.names.filter(np.bincount(codes)[codes] > 1).to_pylist()]
 
 
 def constant_columns(table: Table, ids: Sequence[str], names: Sequence[str]) -> pa.Table:
@@ -50,7 +60,7 @@ def constant_columns(table: Table, ids: Sequence[str], names: Sequence[str]) -> 
         for name, known in list(found.items()):
             encoded = chunk[name].combine_chunks().dictionary_encode()
             texts = _texts(encoded.dictionary).take(encoded.indices).fill_null("")
-            filled = np.flatnonzero(_is_filled(texts))
+            filled = np.flatnonzero(pc.not_equal(texts, ""))
             texts, owners = texts.take(filled), codes[filled]
             some_row = np.full(len(book.names), -1)
             some_row[owners] = np.arange(len(owners))
@@ -69,5 +79,5 @@ def _texts(column: pa.Array) -> pa.Array:
     return pc.utf8_trim(spaced, ' "')
 
 
-def _is_filled(texts: pa.Array) -> Flags:
-    return np.asarray(pc.not_equal(texts, ""))
+def _folded(texts: pa.Array) -> pa.Array:
+    return pc.utf8_lower(pc.utf8_normalize(texts, "NFD"))

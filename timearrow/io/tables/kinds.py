@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 from timearrow.io.tables.dates import is_clock, is_date
 from timearrow.io.tables.numbers import is_missing, is_number
-from timearrow.io.tables.vocabulary import role_of
 
+SAMPLE_ROWS = 24
 Row = list[str]
+Item = TypeVar("Item")
 NUMBER, TIME, TEXT, MISSING = "number", "time", "text", "missing"
 QUANTITY = "number and unit"
 DATA = (NUMBER, TIME, QUANTITY)
@@ -50,10 +52,10 @@ def unit_in(cell: str) -> str | None:
     return unit if is_unit and is_number(cell.removesuffix(unit)) else None
 
 
-def is_padded_id(name: str, cells: Sequence[str]) -> bool:
-    """Store 007 is not store 7."""
-    return role_of(name) == "maybe id" and any(re.fullmatch(r"0\d+", cell) for cell in cells)
-
-
 def is_comment(row: Row) -> bool:
     return bool(row) and row[0].startswith(COMMENT_SIGNS) and not is_missing(row[0])
+
+
+def spread(items: Sequence[Item]) -> list[Item]:
+    """A few of them, from the first to the last."""
+    return [*items[:: len(items) // SAMPLE_ROWS + 1], *items[-1:]]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +13,10 @@ from timearrow.core.errors import InputError
 from timearrow.io.tables.table import floats
 
 COMMON_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A"]
-_FIRST_CELLS = 50
 
 # These patterns serve both Python and Arrow, so they keep to what the two have in common.
 _MISSING = (
-    "[-\u2013\u2014.?*:,;]*"
+    "[-\u2013\u2014.?*:,;]*|: [a-z]"
     r"|n/?a|n\.[ad]\.?|nd|[-+]?nan(?:\(\w*\))?|nat|null|none|nil|missing|<na>|\\n"
     r"|#n/a|#nv|#[a-z/0]+[!?]"  # spreadsheet errors, such as #DIV/0!
 )
@@ -34,11 +34,13 @@ def _pattern(decimal: str) -> str:
 
 _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()), re.IGNORECASE | re.ASCII)
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}(e.*)?", re.IGNORECASE)
+_POINTED = re.compile(r"(?![-+]?[1-9]\d{0,2}\.\d{3}$)[-+]?\d*\.\d+([eE][-+]?\d+)?")
 _ANY_MISSING = re.compile(_MISSING, re.IGNORECASE)
-_DRESSED = "[$€£¥%(\u2212]"
+# After a value, a sign or a letter may say that it is estimated or provisional.
+_MARK = r"([\d:]) ?(?:[*#†]+| [bcefpru][bcdefpru]?|[(\[][a-zA-Z][)\]])$"
+_DRESSED = "[$€£¥%(\\[\u2212*#†]| [a-z]"
 _ANY_DRESSED = re.compile(_DRESSED)
-_REWRITES = [(_ORNAMENT, ""), ("\u2212", "-"), (r"^\((\d.*)\)$", r"-\1")]
+_REWRITES = [(_MARK, r"\1"), (_ORNAMENT, ""), ("\u2212", "-"), (r"^\((\d.*)\)$", r"-\1")]
 _COMPILED_REWRITES = [(re.compile(pattern), plain) for pattern, plain in _REWRITES]
 
 
@@ -47,22 +49,18 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    if not _ANY_DRESSED.search(cell):
-        return _ANY_NUMBER.fullmatch(cell) is not None
-    for pattern, plain in _COMPILED_REWRITES:
+    for pattern, plain in _COMPILED_REWRITES if _ANY_DRESSED.search(cell) else ():
         cell = pattern.sub(plain, cell)
     return _ANY_NUMBER.fullmatch(cell) is not None
 
 
+def has_decimal_point(cell: str) -> bool:
+    """Of plain numbers, only 1.234 and its like are open to doubt."""
+    return _POINTED.fullmatch(cell) is not None
+
+
 def decimal_mark(cells: pa.Array, delimiter: str | None) -> str | None:
     """The mark that the cells settle on, or None if none of them has a point or a comma."""
-    marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))
-    if not len(marked):
-        return None
-    # Of plain numbers, only 1.234 and its like are open to doubt.
-    first = marked[:_FIRST_CELLS].to_pylist()
-    if _as_written(marked) is not None and not all(map(_THOUSANDS.fullmatch, first)):
-        return "."
     cells = _plain(cells)
     point, comma = (_matches(cells, _NUMBER[mark]) for mark in ".,")
     points, commas = np.count_nonzero(point & ~comma), np.count_nonzero(comma & ~point)
@@ -85,9 +83,10 @@ def parse_numbers(cells: pa.Array, decimal: str, missing: Sequence[str]) -> tupl
     """The values, NaN where there is none, and which cells are neither numbers nor missing."""
     marked = np.asarray(pc.is_in(cells, pa.array([*COMMON_MISSING, *missing])))
     values = np.full(len(cells), np.nan)
-    if decimal == "." and (found := _as_written(cells.filter(~marked))) is not None:
-        values[~marked] = found
-        return values, np.zeros(len(cells), bool)
+    if decimal == ".":
+        with suppress(pa.ArrowInvalid):  # the quick way, for cells that are all plain numbers
+            values[~marked] = floats(cells.filter(~marked))
+            return values, np.zeros(len(cells), bool)
     plain = _plain(cells)
     valid = _matches(plain, _NUMBER[decimal]) & ~marked
     separators = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
@@ -96,16 +95,8 @@ def parse_numbers(cells: pa.Array, decimal: str, missing: Sequence[str]) -> tupl
     return values, ~(valid | marked | _matches(cells, _MISSING))
 
 
-def _as_written(cells: pa.Array) -> Floats | None:
-    """The quick way, for cells that are all plain numbers with decimal points."""
-    try:
-        return floats(cells)
-    except pa.ArrowInvalid:
-        return None
-
-
 def _plain(cells: pa.Array) -> pa.Array:
-    if _matches(cells, f".*{_DRESSED}.*").any():
+    if _matches(cells, f".*(?:{_DRESSED}).*").any():
         for pattern, plain in _REWRITES:
             cells = pc.replace_substring_regex(cells, pattern, plain)
     return cells

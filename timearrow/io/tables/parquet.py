@@ -1,4 +1,4 @@
-"""A Parquet file, or a folder of parts that are one table, as Dask and Spark write it."""
+"""A Parquet file, or a folder of parts that are one table, as Dask, Spark and Delta write."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,9 +14,9 @@ from timearrow.io.files import File
 from timearrow.io.formats import format_of
 from timearrow.io.limits import check_columns
 from timearrow.io.scratch import Scratch
-from timearrow.io.tables.frames import index_ranges, with_ranges
-from timearrow.io.tables.header import column_names
-from timearrow.io.tables.table import Spool, Table, regrouped, with_lines
+from timearrow.io.tables.frames import index_ranges, plain, with_ranges
+from timearrow.io.tables.table import Spool, Table, column_names, regrouped, with_lines
+from timearrow.io.tables.vocabulary import PARTS, role_of
 
 
 def read_parquet(file: File, scratch: Scratch) -> Table:
@@ -46,7 +46,7 @@ def read_parquet(file: File, scratch: Scratch) -> Table:
                 for batch in with_ranges(stored, _ranges(reader)):
                     held = set(batch.column_names)
                     arrays = [
-                        batch[name] if name in held else pa.repeat(keys[name], len(batch))
+                        plain(batch[name]) if name in held else pa.repeat(keys[name], len(batch))
                         for name in columns
                     ]
                     yield with_lines(pa.table(arrays, wanted), line)
@@ -57,7 +57,10 @@ def read_parquet(file: File, scratch: Scratch) -> Table:
 
     # A table of one chunk is decoded once, however often it is gone through.
     is_small = rows * len(names) <= BLOCK_CELLS
-    return Table(list(names), rows, Spool(chunks(list(names)), scratch) if is_small else chunks)
+    table = Table(list(names), rows, Spool(chunks(list(names)), scratch) if is_small else chunks)
+    # A folder's key is a label or a time, never a measurement.
+    table.settled = {key for key in parts[0][1] if role_of(key) not in (*PARTS, "date", "time")}
+    return table
 
 
 @contextmanager
@@ -75,13 +78,30 @@ def _parts(file: File) -> list[tuple[File, dict[str, str]]]:
     """Each file, with the columns that its folders' names give: year=2024."""
     if not file.fs.isdir(file.path):
         return [(file, {})]
-    parts = []
-    for path in sorted(file.fs.find(file.path), key=_natural):
+    parts, is_delta = [], file.fs.isdir(f"{file.path}/_delta_log")
+    for path in _delta_files(file) if is_delta else sorted(file.fs.find(file.path), key=_natural):
         steps = path.removeprefix(f"{file.path}/").split("/")
         if format_of(path) == "parquet" and not any(step.startswith((".", "_")) for step in steps):
             keys = (unquote(step).partition("=") for step in steps[:-1] if "=" in step)
             parts.append((File(file.fs, path), {key: value for key, _, value in keys}))
+    if not parts:
+        raise InputError("the table has no rows of data")
     return parts
+
+
+def _delta_files(folder: File) -> list[str]:
+    """The parts of a Delta table's latest version, in the order in which they were added."""
+    try:
+        from deltalake import DeltaTable
+    except ImportError:
+        raise InputError("it is a Delta table; install timearrow[delta] to read it") from None
+    log = DeltaTable(folder.path if folder.is_local else folder.fs.unstrip_protocol(folder.path))
+    is_mapped = log.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
+    if is_mapped or any(map(len, log.deletion_vectors())):
+        raise InputError("this Delta table maps its columns or masks rows; export it as Parquet")
+    added = pa.table(log.get_add_actions(flatten=True))
+    paths = added.sort_by([("modification_time", "ascending"), ("path", "ascending")])["path"]
+    return [f"{folder.path}/{unquote(path)}" for path in paths.to_pylist()]
 
 
 def _natural(path: str) -> str:

@@ -8,9 +8,10 @@ from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.io.binary import BLOCK_CELLS
 from timearrow.io.source import Samples
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
-from timearrow.io.tables.clock_changes import is_skipped_hour
+from timearrow.io.tables.clock_changes import is_skipped
 from timearrow.io.tables.dates import DAY, HOUR, SECOND
 
+JITTER_SECONDS = 1  # the most by which the stamps of a fast logger are taken to be out
 _LEAST_PAUSE = 1.501  # usual steps: one skipped sample is a pause, a 31-day month is not
 _JITTER_SPREADS = 6
 _LONGEST_HOLIDAY = 11.5 * DAY  # Golden Week closed the Tokyo exchange for ten days in 2019
@@ -26,8 +27,8 @@ class Spacing:
     """How many series have steps that vary by more than half, working days aside."""
 
 
-def find_pauses(times: Samples, first: int, points: Integers, dated: bool) -> Spacing:
-    """Examine the sorted times of several series, which lie end to end from position `first`."""
+def find_pauses(times: Samples, first: int, points: Integers, unit: float, dated: bool) -> Spacing:
+    """Examine the times, in `unit` seconds, of series that lie end to end from position `first`."""
     offsets = offsets_of(points)
     pauses, uneven = [no_ints()], np.zeros(len(points), bool)
     elapsed, counts = np.zeros(len(points)), np.zeros(len(points))
@@ -38,12 +39,14 @@ def find_pauses(times: Samples, first: int, points: Integers, dated: bool) -> Sp
         series = np.repeat(owners, parts.lengths)
         step, inside = np.diff(time), series[1:] == series[:-1]
         moving = np.flatnonzero(inside & (step > 0))
+        firsts = np.minimum(parts.start - start, len(step))
         if len(moving) and (moved := step[moving]).max() > _LEAST_PAUSE * moved.min():
-            paused, irregular = _judge(time[moving], moved, series[moving], dated)
+            least = np.minimum.reduceat(np.append(np.where(inside, step, np.inf), np.inf), firsts)
+            least = least.repeat(parts.lengths)[moving]
+            paused, irregular = _judge(time[moving], moved, series[moving], least, unit, dated)
             pauses.append(start + 1 + moving[paused])
             inside[moving[paused]] = False
             uneven[series[moving[irregular]]] = True
-        firsts = np.minimum(parts.start - start, len(step))
         elapsed[owners] += np.add.reduceat(np.append(step * inside, 0), firsts)
         counts[owners] += np.add.reduceat(np.append(inside, False), firsts, dtype=np.int64)
     steps = np.divide(elapsed, counts, out=np.full(len(points), np.nan), where=elapsed > 0)
@@ -60,8 +63,13 @@ def _blocks(offsets: Integers) -> Spans:
     return Spans.between(np.unique(np.append(edges, offsets[-1])))
 
 
-def _judge(began: Floats, step: Floats, series: Integers, dated: bool) -> tuple[Flags, Flags]:
-    """Which steps are pauses, and which belong to a series with no regular step."""
+def _judge(
+    began: Floats, step: Floats, series: Integers, least: Floats, unit: float, dated: bool
+) -> tuple[Flags, Flags]:
+    """Which steps are pauses, and which belong to a series with no regular step.
+
+    `least` is the shortest step of each one's series, which may be negative.
+    """
     groups = Spans.between(np.append(run_starts(series), len(series)))
     usual = _quantile(step, groups, 0.5)
     spread = _quantile(abs(step - usual), groups, 0.9)
@@ -69,7 +77,9 @@ def _judge(began: Floats, step: Floats, series: Integers, dated: bool) -> tuple[
         # In a day of a few exact steps, as in hourly prices, the night is no jitter.
         exact = (usual < DAY / 2) & (_quantile(abs(step - usual), groups, 0.7) == 0)
         spread[exact] = np.minimum(spread, usual / 2)[exact]
-    limit = np.maximum(_LEAST_PAUSE * usual, usual + _JITTER_SPREADS * spread)
+    # A fast logger whose stamps can come early, however seldom, can be as late.
+    early = np.where((usual * unit < JITTER_SECONDS / 4) & (least < usual / 2), usual - least, 0)
+    limit = np.maximum(_LEAST_PAUSE * usual, usual + _JITTER_SPREADS * np.maximum(spread, early))
     irregular = spread > usual / 2
     # Working days make one step in five long, in whatever form their dates are given.
     working = irregular & (abs(usual - DAY) < 2 * HOUR) & (spread < 4 * DAY) & dated
@@ -81,7 +91,7 @@ def _judge(began: Floats, step: Floats, series: Integers, dated: bool) -> tuple[
     short = np.maximum(usual - step, 0)
     paused &= step - np.append(short[1:], 0) - np.append(0, short[:-1]) > _LEAST_PAUSE * usual
     if dated and paused.any():
-        paused &= ~(_is_weekend(began, step, usual, groups) | is_skipped_hour(began, step, usual))
+        paused &= ~(_is_weekend(began, step, usual, groups) | is_skipped(began, step, usual))
     return paused, irregular & ~working
 
 

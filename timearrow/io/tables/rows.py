@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.core.arrays import Flags, Floats
+from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.errors import InputError
-from timearrow.io.settings import ReadSettings
+from timearrow.io.spans import no_ints
 from timearrow.io.tables.clock_changes import fit_repeated_hours
 from timearrow.io.tables.keys import Codebook
 from timearrow.io.tables.layout import Layout
+from timearrow.io.tables.missing_codes import is_code
 from timearrow.io.tables.table import LINE_COLUMN, Table, floats, is_text
-from timearrow.io.tables.times import Times
 
 # Rows travel as the columns of a float64 matrix, whose lanes are these.
 SERIES, TIME, LINE, VALUES = range(4)
@@ -24,27 +24,28 @@ _DAY_SECONDS = 86_400
 class Rows:
     """Can be gone through several times, and gives the same rows each time."""
 
-    def __init__(self, table: Table, layout: Layout, settings: ReadSettings) -> None:
-        self.table, self.layout = table, layout
-        self.times = Times(table, layout.times, settings) if layout.times else None
-        self.ids = Codebook(layout.ids)
+    def __init__(self, table: Table, layout: Layout, fold_ids: bool = False) -> None:
+        self.table, self.layout, self.times = table, layout, layout.times
+        self.ids = Codebook(layout.ids, fold_ids)
         self.events = Codebook([layout.event] if layout.event else [])
         self.width = VALUES + len(layout.values) + len(self.events.columns)
-        self.repeats_an_hour = False
+        self.notes: set[str] = set()
 
     def __call__(self) -> Iterator[Floats]:
         chunks = (rows for chunk in self._chunks() if (rows := self._numbers(chunk)).shape[1])
         if self.times and self.times.clock_only:
-            return self._across_midnight(chunks)
-        return chunks if self.times or self.layout.ids else _without_empty_end(chunks)
+            chunks = self._across_midnight(chunks)
+        elif not (self.times or self.layout.ids):
+            chunks = _without_empty_end(chunks)
+        for rows in chunks:
+            rows[TIME] *= -1 if self.layout.backward else 1
+            yield rows
 
     def _chunks(self) -> Iterator[pa.Table]:
-        layout = self.layout
-        used = [*layout.times, *layout.values]
-        for chunk in self.table.chunks([*layout.ids, *used, *self.events.columns]):
-            for name in used:
-                if name in self.table.faults:
-                    raise InputError(self.table.faults[name])
+        used = [*self.layout.time_names, *self.layout.values]
+        for chunk in self.table.chunks([*self.layout.ids, *used, *self.events.columns]):
+            for name in (name for name in used if name in self.table.faults):
+                raise InputError(self.table.faults[name])
             yield chunk
 
     def _numbers(self, chunk: pa.Table) -> Floats:
@@ -58,16 +59,21 @@ class Rows:
             rows[-1] = self.events.codes(chunk)
         # Rows without a place are dropped before they can give an id to a series.
         placed = np.isfinite(rows[TIME])
-        self._refuse_values(chunk, values, ~placed, self.layout.times, "a time")
+        self._refuse_values(chunk, values, ~placed, self.layout.time_names)
         if self.layout.ids:
             blank = self._blank_ids(chunk)
-            self._refuse_values(chunk, values, blank, self.layout.ids, "an id")
+            self._refuse_values(chunk, values, blank, self.layout.ids)
             placed &= ~blank
         if not placed.all():
             rows, chunk = rows[:, placed], chunk.filter(placed)
         rows[SERIES] = self.ids.codes(chunk)
-        if self.times and self.times.dated:
-            self.repeats_an_hour |= fit_repeated_hours(rows[SERIES], rows[TIME])
+        if self.times and self.times.dated and fit_repeated_hours(rows[SERIES], rows[TIME]):
+            self.notes.add(
+                "An hour repeats where clocks went back; its rows were kept in their order."
+            )
+        if self.times and len(self.ids.names) < 2 and len(idle := _between_readings(rows)):
+            self.notes.add("Skipped rows that have no values and lie between two readings.")
+            rows = np.delete(rows, idle, axis=1)
         return rows
 
     def _blank_ids(self, chunk: pa.Table) -> Flags:
@@ -82,21 +88,20 @@ class Rows:
         return blank
 
     def _refuse_values(
-        self, chunk: pa.Table, values: Floats, lacking: Flags, columns: list[str], what: str
+        self, chunk: pa.Table, values: Floats, lacking: Flags, columns: list[str]
     ) -> None:
-        if not lacking.any():
+        if not len(rows := np.flatnonzero(lacking)):
             return
-        rows = np.flatnonzero(lacking)
-        for row in rows[~np.isnan(values[:, rows]).all(axis=0)][:1]:
-            cell = " ".join(str(chunk[name][row].as_py() or "") for name in columns)
+        for row in rows[~(np.isnan(values[:, rows]) | is_code(values[:, rows])).all(axis=0)][:1]:
+            cell = " ".join(str(chunk[name][row].as_py() or "") for name in columns).strip()[:60]
             where = self.table.where(chunk[LINE_COLUMN][row].as_py(), " + ".join(columns))
             advice = (
-                "name another column with --time-column, or keep the rows' order with "
-                "--time-column none"
-                if columns is self.layout.times
-                else "name another column with --id-column, or set --layout wide"
+                "an id. Correct it, name another column with --id-column, or set --layout wide"
+                if columns is self.layout.ids
+                else "a time. Correct it, choose lines with --data-rows, name another column with "
+                "--time-column, or set --time-column none if the rows are oldest first"
             )
-            raise InputError(f"{where}: {cell.strip()[:60]!r} is not {what}. Correct it, {advice}")
+            raise InputError(f"{where}: {cell!r} is not {advice}")
 
     def _across_midnight(self, chunks: Iterator[Floats]) -> Iterator[Floats]:
         """Times of day, with each taken to lie within 12 hours of the one before."""
@@ -107,12 +112,22 @@ class Rows:
             crossed |= set(np.sign(np.diff(days)))
             if crossed >= {-1, 1}:
                 raise InputError(
-                    f"column {self.layout.times[0]!r} has times of day in no clear order, and no "
-                    "dates; add the dates, or keep the rows' order with --time-column none"
+                    f"column {self.layout.time_names[0]!r} has times of day in no clear order, "
+                    "and no dates; add the dates, or keep the rows' order with --time-column none"
                 )
             rows[TIME] += days * _DAY_SECONDS
             last = rows[TIME, -1]
             yield rows
+
+
+def _between_readings(rows: Floats) -> Integers:
+    """The empty rows that are too near a reading to be a lost one, such as a logger's events."""
+    empty = np.isnan(rows[VALUES:]).all(axis=0)
+    if not empty.any() or len(times := np.sort(rows[TIME, ~empty])) < 3:
+        return no_ints()
+    idle, after = rows[TIME, empty], np.searchsorted(times, rows[TIME, empty])
+    nearest = np.minimum(*(abs(times.take(after - n, mode="clip") - idle) for n in (0, 1)))
+    return np.flatnonzero(empty)[nearest <= 0.75 * np.median(np.diff(times))]
 
 
 def _without_empty_end(chunks: Iterator[Floats]) -> Iterator[Floats]:

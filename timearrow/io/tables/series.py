@@ -1,5 +1,6 @@
 """From a table, wide or long, to a source."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -10,85 +11,105 @@ import pyarrow.compute as pc
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.binary import BLOCK_CELLS, Grid, TimeLane
+from timearrow.io.binary import BLOCK_CELLS, TimeLane
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Events, Source, as_labels, describe_series, take
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.io.tables.arrange import Arranged, arrange
 from timearrow.io.tables.layout import Layout
-from timearrow.io.tables.melt import melt, refuse_times_as_names
+from timearrow.io.tables.melt import as_long
+from timearrow.io.tables.missing_codes import without_codes
 from timearrow.io.tables.pauses import find_pauses
+from timearrow.io.tables.rows import Rows
 from timearrow.io.tables.table import Table
 from timearrow.io.tables.typed import typed
 
+_OBSERVATION = re.compile(
+    r"(subj(ect)?|participant|patient|session|run|trial|epoch|recording)(\W?_?id)?"
+)
+
 
 def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
-    table = typed(table, settings)
-    if settings.layout == "rows":
-        table, settings = melt(table, settings)
-    elif settings.layout == "auto":
-        refuse_times_as_names(table)
+    table, settings = as_long(typed(table, settings), settings)
     arranged = arrange(table, settings, staging)
     rows, grid, points = arranged.rows, arranged.grid, arranged.tally.points
     layout, times, lanes = rows.layout, rows.times, len(rows.layout.values)
-    labels = _labels(arranged)
-    notes = [*table.notes, *_notes(arranged)]
-
-    pauses, rates = no_ints(), np.full(len(points), np.nan)
-    if times:
-        spacing = find_pauses(grid, (grid.lanes - 1) * grid.length, points, times.dated)
-        pauses, rates = spacing.pauses, 1 / spacing.steps / (times.seconds_per_unit or np.nan)
-        if spacing.uneven and not (times.dated or layout.ids or settings.time_column):
-            _refuse_measured_time(arranged)
-        if len(pauses):
-            notes.append(f"Found {len(pauses):,} pauses in time.")
-        if spacing.uneven and not table.rate:
-            notes.append("The times are unevenly spaced; the values count as evenly spaced.")
-    if declared := settings.rate or table.rate:
-        rates[:] = declared
-
+    labels, (pauses, rates) = _labels(arranged), _spacing(arranged, settings)
     group = np.tile(np.arange(len(points)), lanes)
     lane = np.repeat(np.arange(lanes), len(points))
+
+    samples, codes = without_codes(
+        grid, Spans.between(offsets_of(points[group])), arranged.tally.reach
+    )
+    if "none" in settings.missing:
+        samples, codes = grid, []
+    elif codes:
+        rows.notes.add(
+            f"Took {listing([f'{code:.10g}' for code in codes])}, far outside the other values, "
+            "as missing; --missing none keeps such codes."
+        )
+
     names = pa.array(layout.values).take(lane)
-    if layout.ids and len(points) == 1 and lanes > 1:  # one subject's channels keep their names
-        labels["/".join(layout.ids)] = rows.ids.names
+    ids = rows.ids.names.take(group) if layout.ids else None
+    has_flags = any(c.is_numeric and c.role == "flag" for c in layout.columns.values())
+    if layout.ids and len(points) == 1 and (lanes > 1 or has_flags):
+        labels["/".join(layout.ids)] = rows.ids.names  # one subject's channels keep their names
     elif layout.ids:
-        ids = rows.ids.names.take(group)
         names = ids if lanes == 1 else pc.binary_join_element_wise(ids, names, "/")
+    units = pa.array([table.units.get(name) or None for name in layout.values], pa.string())
     series = describe_series(
         names,
         points[group],
         rate=_rounded(rates)[group],
-        unit=pa.array([table.units.get(name) or None for name in layout.values], pa.string()).take(
-            lane
-        ),
+        unit=units.take(lane),
         time_order=pa.array(arranged.tally.orders()).take(group) if times else "as_stored",
         labels=as_labels(labels, len(points)).take(group) if labels else {},
     )
     return Source(
         series,
-        grid,
-        TimeLane(grid, times.dated) if times else None,
-        pauses=_in_every_lane(pauses, lanes, grid),
+        samples,
+        TimeLane(grid, times.dated and not layout.backward) if times else None,
+        pauses=(np.arange(lanes)[:, None] * grid.length + pauses).ravel(),
         events=_events(arranged) if layout.event else None,
-        all_finite=grid.all_finite,
-        notes=tuple(notes),
+        recordings=None if len(points) == 1 else ids if lanes > 1 else _observations(rows),
+        all_finite=grid.all_finite and not codes,
+        notes=tuple(dict.fromkeys([*table.notes, *_notes(arranged)])),
         details=(*table.details, *_details(layout, list(labels))),
     )
 
 
-def _refuse_measured_time(arranged: Arranged) -> None:
-    """Uneven numbers in no order may be lap or reaction times, and sorting would invent a trend."""
-    if "shuffled" in arranged.tally.orders():
-        name = arranged.rows.layout.times[0]
-        raise InputError(
-            f"column {name!r} is unevenly spaced and out of order, so it may be a measurement; set "
-            f"--time-column {name!r} to sort by it, or --time-column none to keep the rows' order"
-        )
+def _spacing(arranged: Arranged, settings: ReadSettings) -> tuple[Integers, Floats]:
+    """The rows that follow a pause, and each series' rate."""
+    rows, grid, points = arranged.rows, arranged.grid, arranged.tally.points
+    pauses, rates, times = no_ints(), np.full(len(points), np.nan), rows.times
+    if times:
+        first = (grid.lanes - 1) * grid.length
+        spacing = find_pauses(grid, first, points, times.seconds_per_unit, times.dated)
+        pauses, rates = spacing.pauses, 1 / spacing.steps / times.seconds_per_unit
+        is_guess = not (times.dated or rows.layout.ids or settings.time_column)
+        # Uneven numbers in no order may be lap or reaction times, and sorting would invent a trend.
+        if spacing.uneven and is_guess and "shuffled" in arranged.tally.orders():
+            raise InputError(
+                f"column {times.names[0]!r} is unevenly spaced and out of order, so it may be a "
+                f"measurement; set --time-column {times.names[0]!r} to sort by it, or "
+                "--time-column none to keep the rows' order"
+            )
+        if len(pauses):
+            rows.notes.add(f"Found {len(pauses):,} pauses in time.")
+        if spacing.uneven and not rows.table.rate:
+            rows.notes.add("The times are unevenly spaced; the values count as evenly spaced.")
+    declared = settings.rate or rows.table.rate
+    return pauses, np.full(len(points), declared) if declared else rates
 
 
-def _in_every_lane(rows: Integers, lanes: int, grid: Grid) -> Integers:
-    return (np.arange(lanes)[:, None] * grid.length + rows).ravel()
+def _observations(rows: Rows) -> pa.Array | None:
+    """For each series, the parts of its id that name a separate observation, such as a subject."""
+    ids, names = rows.layout.ids, rows.ids.names
+    places = [i for i, name in enumerate(ids) if _OBSERVATION.fullmatch(name.lower())]
+    if len(places) in (0, len(ids)):
+        return names if places else None
+    parts = pc.split_pattern(pc.replace_substring(names, r"\/", "\0"), "/")
+    return pc.binary_join_element_wise(*(pc.list_element(parts, i) for i in places), "/")
 
 
 def _rounded(rates: Floats) -> Floats:
@@ -107,7 +128,9 @@ def _labels(arranged: Arranged) -> dict[str, pa.Array]:
 
 def _details(layout: Layout, labels: list[str]) -> Iterator[str]:
     shape = f"A long table of {listing(layout.values)} by {listing(layout.ids)}"
-    timing = f"timed by {listing(layout.times)}" if layout.times else "taken in the order stored"
+    timing = (
+        f"timed by {listing(layout.time_names)}" if layout.times else "taken in the order stored"
+    )
     yield f"{shape if layout.ids else 'A wide table'}, {timing}."
     if labels:
         yield f"Carried into labels: {listing(labels)}."
@@ -122,8 +145,9 @@ def _notes(arranged: Arranged) -> list[str]:
             notes.append(f"{subject} {words}, and were sorted by time.")
     if tally.repeats:
         notes.append(f"{tally.repeats:,} rows repeat a time, and were kept in their order.")
-    if arranged.rows.repeats_an_hour:
-        notes.append("An hour repeats where clocks went back; its rows were kept in their order.")
+    if layout.backward and layout.times:
+        notes.append(f"Larger values of {listing(layout.time_names)} were taken as older.")
+    notes += sorted(arranged.rows.notes)
     reasons = defaultdict(list)
     for name, reason in layout.skipped.items():
         reasons[reason].append(name)

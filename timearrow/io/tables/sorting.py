@@ -31,8 +31,8 @@ def as_stored(chunks: Iterable[Floats]) -> Iterator[Floats]:
         yield rows
 
 
-def sort_rows(chunks: Iterable[Floats], by: int) -> Iterator[Floats]:
-    """Sort by series and then by time, or, if `by` is `LINE`, turn the rows upside down.
+def sort_rows(chunks: Iterable[Floats], direction: int) -> Iterator[Floats]:
+    """Sort by series and then by time, or by rising (1) or falling (-1) lines if so directed.
 
     Each chunk is sorted and set aside in pages. The pages come back in the order of their first
     rows, so no row that is still to come belongs before the first of the next page.
@@ -40,11 +40,11 @@ def sort_rows(chunks: Iterable[Floats], by: int) -> Iterator[Floats]:
     with SpooledTemporaryFile(_MEMORY_BYTES) as spill:
         runs, firsts = [], []
         for chunk in chunks:
-            rows, width = _in_order(chunk.T, by), len(chunk)
+            rows, width = _in_order(chunk.T, direction), len(chunk)
             page_rows = max(_PAGE_CELLS // width, 1)
             edges = np.append(np.arange(0, len(rows), page_rows), len(rows))
             runs.append(Spans.between(spill.tell() + edges * rows[0].nbytes))
-            firsts.append(_keys(rows[::page_rows], by))
+            firsts.append(_keys(rows[::page_rows], direction))
             spill.write(rows.data.cast("B"))
         first_keys = np.concatenate(firsts)
         order = np.argsort(first_keys, kind="stable")
@@ -55,8 +55,8 @@ def sort_rows(chunks: Iterable[Floats], by: int) -> Iterator[Floats]:
             parts = [_read(spill, *page) for page in pages[first : first + step]]
             rows = np.frombuffer(b"".join([held, *parts])).reshape(-1, width)
             # A stable sort merges the runs that are already in order.
-            rows = rows.take(np.argsort(_keys(rows, by), kind="stable"), axis=0)
-            ready = _keys(rows, by).searchsorted(bounds[first + len(parts)], side="right")
+            rows = rows.take(np.argsort(_keys(rows, direction), kind="stable"), axis=0)
+            ready = _keys(rows, direction).searchsorted(bounds[first + len(parts)], side="right")
             held = rows[ready:].tobytes()
             yield rows[:ready].T
 
@@ -66,18 +66,18 @@ def _read(spill: IO[bytes], start: int, stop: int) -> bytes:
     return spill.read(stop - start)
 
 
-def _rank(rows: Floats, by: int) -> Floats:
-    return -rows[:, LINE] if by == LINE else rows[:, TIME]
+def _rank(rows: Floats, direction: int) -> Floats:
+    return direction * rows[:, LINE] if direction else rows[:, TIME]
 
 
-def _keys(rows: Floats, by: int) -> np.ndarray:
+def _keys(rows: Floats, direction: int) -> np.ndarray:
     """NumPy orders complex numbers by their real and then their imaginary parts."""
-    return rows[:, SERIES] + 1j * _rank(rows, by)
+    return rows[:, SERIES] + 1j * _rank(rows, direction)
 
 
-def _in_order(rows: Floats, by: int) -> Floats:
+def _in_order(rows: Floats, direction: int) -> Floats:
     """Equal to taking an argsort of the keys, and several times as fast."""
-    order = np.argsort(_rank(rows, by))
+    order = np.argsort(_rank(rows, direction))
     series = rows[:, SERIES].astype(np.int64)
     packed = np.sort(series[order] << 32 | np.arange(len(rows)))
     return rows.take(order[packed & (2**32 - 1)], axis=0)

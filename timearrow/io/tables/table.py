@@ -13,6 +13,7 @@ from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.binary import BLOCK_CELLS
 from timearrow.io.scratch import Scratch
+from timearrow.io.source import distinct_names
 
 LINE_COLUMN = "\n"  # the column that says where each row came from; no other can have this name
 UNNAMED_INDEX = "__index_level_"  # as pandas stores one in Arrow
@@ -35,8 +36,10 @@ class Table:
     rate: float | None = None
     notes: list[str] = field(default_factory=list)
     details: list[str] = field(default_factory=list)
-    time_kinds: dict[str, str | None] = field(default_factory=dict)
-    """What `times.time_kind` has found in columns of text."""
+    preamble: str = ""
+    """The text above the data."""
+    settled: set[str] = field(default_factory=set)
+    """Columns that are known not to be numbers stored as text."""
 
     @cached_property
     def head(self) -> pa.Table:
@@ -57,6 +60,11 @@ class Table:
         return f"{self.row_word} {int(line)}, column {column!r}"
 
 
+def column_names(cells: Sequence[str]) -> list[str]:
+    names = [" ".join(cell.split()) or f"column {i + 1}" for i, cell in enumerate(cells)]
+    return distinct_names(names)
+
+
 def is_numeric(column: pa.ChunkedArray) -> bool:
     kind = column.type
     return pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind)
@@ -64,9 +72,13 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
 
 def is_text(column: pa.ChunkedArray) -> bool:
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    return (
-        pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
-    )
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def map_texts(column: pa.ChunkedArray, read: Callable[[pa.Array], Floats]) -> Floats:
+    """A number for each cell of text, with each distinct text read once."""
+    encoded = column.cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
+    return np.asarray(read(encoded.dictionary)[encoded.indices])
 
 
 def floats(column: pa.ChunkedArray | pa.Array) -> Floats:

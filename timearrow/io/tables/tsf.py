@@ -118,7 +118,7 @@ def read_tsf(file: File, settings: ReadSettings, staging: str) -> Source:
         labels=as_labels(labels, count),
     )
     clock = TimeLane(grid, dated=True) if parser.date else None
-    return Source(series, grid, clock, all_finite=grid.all_finite)
+    return Source(series, grid, clock, unrelated=True, all_finite=grid.all_finite)
 
 
 def _lines(stream: TextIO) -> Iterator[_Line]:

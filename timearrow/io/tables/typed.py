@@ -1,83 +1,110 @@
-"""Numbers that were stored as text or with a unit, and pandas' periods."""
+"""Which columns of text hold numbers, and their values. Every format's text goes through this."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.io.settings import ReadSettings
-from timearrow.io.tables.cells import keeps_text, stray_text
-from timearrow.io.tables.kinds import NUMBER, QUANTITY, column_kind, is_padded_id, unit_in
-from timearrow.io.tables.numbers import decimal_mark, is_number, parse_numbers
-from timearrow.io.tables.table import LINE_COLUMN, UNNAMED_INDEX, Table, is_text
+from timearrow.io.tables.kinds import MISSING, NUMBER, QUANTITY, column_kind, spread, unit_in
+from timearrow.io.tables.numbers import decimal_mark, has_decimal_point, parse_numbers
+from timearrow.io.tables.table import LINE_COLUMN, Table, is_text
+from timearrow.io.tables.vocabulary import role_of
 
-_SAMPLE_ROWS = 1000
-_FEW_CELLS = 50
 _FEWEST_READINGS = 8  # fewer, such as "5 mg" and "10 mg", are labels
+_STATUS = re.compile("[A-Z][A-Za-z]{0,2}")  # in place of a reading: M, MM, Ice
+_MOST_STRAYS = 8
+
+
+class Numbers:
+    """Turns columns of text into numbers, and remembers the cells that were none."""
+
+    def __init__(
+        self, samples: Mapping[str, Sequence[str]], settings: ReadSettings, delimiter: str | None
+    ) -> None:
+        found = {name: _unit_of_numbers(name, cells, settings) for name, cells in samples.items()}
+        self.units = {name: unit for name, unit in found.items() if unit is not None}
+        """For each column of numbers, what follows them, which is mostly nothing."""
+        cells = (cell for name in self.units for cell in samples[name])
+        marked = [cell for cell in cells if "." in cell or "," in cell][:200]
+        is_plain = any(map(has_decimal_point, marked)) and "," not in "".join(marked)
+        self.decimal: str | None = settings.decimal or ("." if is_plain else None)
+        self.statuses: dict[str, set[str]] = {}
+        self.strays: dict[str, dict[str, int]] = {}
+        """For a column, some other texts in it, each with its first line."""
+        self._missing, self._delimiter = settings.missing, delimiter
+
+    def convert(self, chunk: pa.Table) -> pa.Table:
+        columns = dict(zip(chunk.column_names, chunk.columns, strict=True))
+        names = [name for name in columns if name in self.units]
+        texts = [_without_unit(columns[name], self.units[name]) for name in names]
+        cells = pa.concat_arrays([pa.array([], pa.string()), *texts])
+        self.decimal = self.decimal or decimal_mark(cells, self._delimiter)
+        values, strays = parse_numbers(cells, self.decimal or ".", self._missing)
+        for i, name in enumerate(names):
+            own = slice(i * len(chunk), (i + 1) * len(chunk))
+            columns[name] = pa.array(values[own], from_pandas=True)
+            if len(rows := np.flatnonzero(strays[own])):
+                self._remember(name, texts[i].take(rows), chunk[LINE_COLUMN].take(rows))
+        return pa.table(columns)
+
+    def report(self, table: Table) -> None:
+        """Put what has been found so far into the table's units, faults and notes."""
+        table.units |= {name: unit.strip() for name, unit in self.units.items() if unit}
+        for name, lines in self.strays.items():
+            text, line = next(iter(lines.items()))
+            table.faults[name] = (
+                f"{table.where(line, name)}: {text[:60]!r} is not a number. If it stands for a "
+                f"missing value, set {' '.join(f'--missing {t[:60]!r}' for t in lines)}; to leave "
+                "the column out, name the others with --value-column"
+            )
+        words = {w for name in self.statuses.keys() & table.names for w in self.statuses[name]}
+        table.notes += [f"Took {word!r} among numbers as missing." for word in sorted(words)[:8]]
+
+    def _remember(self, name: str, texts: pa.Array, lines: pa.ChunkedArray) -> None:
+        for text in texts.unique()[:1000].to_pylist():
+            if _STATUS.fullmatch(text):
+                self.statuses.setdefault(name, set()).add(text)
+            elif len(known := self.strays.setdefault(name, {})) < _MOST_STRAYS:
+                known.setdefault(text, lines[texts.index(text).as_py()].as_py())
 
 
 def typed(table: Table, settings: ReadSettings) -> Table:
-    """The table with such columns as numbers, and periods as the times they begin."""
+    """The table with its numbers that were stored as text, or with a unit, as numbers."""
     head, stored = table.head, table.chunks
-    table.unnamed |= {name for name in table.names if name.startswith(UNNAMED_INDEX)}
-    units = {
-        name: unit
-        for name in table.names
-        if is_text(head[name])
-        and not keeps_text(name, settings)
-        and (unit := _unit_of_numbers(name, head[name], settings.missing)) is not None
+    texts = (name for name in table.names if name not in table.settled and is_text(head[name]))
+    samples = {name: spread(head[name][:1000].unique().drop_null().to_pylist()) for name in texts}
+    samples = {
+        n: [c.strip() for c in s] for n, s in samples.items() if re.search(r"\d", "".join(s))
     }
-    marks = {
-        name: settings.decimal or decimal_mark(_cells(head[name], unit), None) or "."
-        for name, unit in units.items()
-    }
-    periods = {
-        f.name for f in head.schema if getattr(f.type, "extension_name", None) == "pandas.period"
-    }
-    if not (marks or periods):
+    if not samples or not (numbers := Numbers(samples, settings, None)).units:
         return table
 
-    def convert(chunk: pa.Table, name: str) -> pa.ChunkedArray | pa.Array:
-        column = chunk[name]
-        if name in periods:
-            return pa.array(column.to_pandas().dt.to_timestamp())
-        if name not in marks:
-            return column
-        cells = _cells(column, units[name])
-        values, stray = parse_numbers(cells, marks[name], settings.missing)
-        for row in np.flatnonzero(stray)[:1]:
-            where = table.where(chunk[LINE_COLUMN][row].as_py(), name)
-            table.faults.setdefault(name, stray_text(where, cells[row].as_py()))
-        return pa.array(values)
-
     def chunks(names: Sequence[str]) -> Iterator[pa.Table]:
-        for chunk in stored(names):
-            yield pa.table({name: convert(chunk, name) for name in chunk.column_names})
+        for chunk in map(numbers.convert, stored(names)):
+            numbers.report(table)
+            yield chunk
 
-    table.chunks, table.head = chunks, pa.table({n: convert(head, n) for n in head.column_names})
-    table.units |= {name: unit.strip() for name, unit in units.items() if unit}
+    table.chunks, table.head = chunks, numbers.convert(head)
     return table
 
 
-def _unit_of_numbers(name: str, column: pa.ChunkedArray, missing: Sequence[str]) -> str | None:
-    """What follows the numbers in a column of text, which may be nothing. None for other text."""
-    cells = _cells(column[:_SAMPLE_ROWS], "").unique().to_pylist()
-    # Numbers must be the commonest kind of cell, so a few cells will show if there are none.
-    few = cells[:: len(cells) // _FEW_CELLS + 1]
-    if not any(is_number(cell) or unit_in(cell) for cell in few) or is_padded_id(name, cells):
+def _unit_of_numbers(name: str, cells: Sequence[str], settings: ReadSettings) -> str | None:
+    """None for a column that stays text. Ids do, since 007 is not 7."""
+    role, named = role_of(name), map(str.casefold, settings.id_column)
+    is_padded = role == "maybe id" and any(re.fullmatch(r"0\d+", cell) for cell in cells)
+    if name.casefold() in named or role in ("series id", "id") or is_padded:
         return None
-    kind, units = column_kind(cells, missing), Counter(filter(None, map(unit_in, cells)))
-    if kind == QUANTITY and len(units) == 1 and units.total() >= _FEWEST_READINGS:
+    kind = column_kind(cells, settings.missing)
+    units = Counter(filter(None, map(unit_in, set(cells) if kind == QUANTITY else ())))
+    if len(units) == 1 and units.total() >= _FEWEST_READINGS:
         return next(iter(units))
-    return "" if kind == NUMBER else None
+    return "" if kind == NUMBER or (kind == MISSING and role not in ("remark", "flag")) else None
 
 
-def _cells(column: pa.ChunkedArray, unit: str) -> pa.Array:
+def _without_unit(column: pa.ChunkedArray, unit: str) -> pa.Array:
     cells = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("").combine_chunks())
-    if not unit:
-        return cells
-    return pc.if_else(
-        pc.ends_with(cells, unit), pc.utf8_slice_codeunits(cells, 0, -len(unit)), cells
-    )
+    return pc.replace_substring_regex(cells, f"\\Q{unit}\\E$", "") if unit else cells

@@ -8,7 +8,7 @@ from timearrow.io.limits import MAX_COLUMNS
 from timearrow.io.timeline import is_trigger
 
 _PARTS = {
-    "year": "year|yr|yyyy|jahr|annee|ano|anno",
+    "year": "year|yr|yy|yyyy|jahr|annee|ano|anno",
     "quarter": "quarter|qtr",
     "month": "month|mo|monat|mois|mes",
     "week": "week|wk|woche",
@@ -18,8 +18,8 @@ _PARTS = {
     "minute": "minute",
     "second": "second",
 }
-PARTS = tuple(_PARTS)
-LARGEST_PART = dict(zip(PARTS, (9999, 4, 12, 53, 31, 366, 24, 60, 61), strict=True))
+# The parts of a date and time, each with its largest value.
+PARTS = dict(zip(_PARTS, (9999, 4, 12, 53, 31, 366, 24, 60, 61), strict=True))
 _SECONDS_IN = {"s|secs?|seconds": 1.0, "ms|msec|millis(econds)?": 1e-3, "us|μs|micros": 1e-6}
 _SECONDS_IN |= {"ns": 1e-9, "min|minutes": 60.0, "h|hours": 3600.0}
 _UNIT = "|".join(_SECONDS_IN)
@@ -30,22 +30,30 @@ _ROLES = {
     "date": r"(.*_)?(date|datum|fecha|ds|yyyymm(dd)?)",
     "time": rf"((.*_)?time_?stamps?|date_?time|(unix|epoch|elapsed)_?time|times?|zeit|uhrzeit"
     rf"|heure|hora|tiempo|temps|seconds|time_(idx|index|step|period))(_({_UNIT}|utc|gmt|local))?",
-    # These may as well be measurements: T is often a temperature.
+    # These three may as well be measurements: T is often a temperature.
     "maybe time": rf"(t|ts|unix|elapsed)(_({_UNIT}))?|{_UNIT}|period|(time)?step|sample|frame"
     r"|tick|epoch|(.*_)?time(_.*)?"
-    r"|(sample|frame)_?(index|idx|no|nr|num|number|id)|days|weeks|months|years",
+    r"|(sample|frame)_?(index|idx|no|nr|num|number|id)|(age_)?(days|weeks|months)|years|seas(on)?",
+    "age": r"(.*_)?(age|edad|alter|[km]yrs?|ky)(_.*)?|ma",
+    "depth": r"(.*_)?(depth|tiefe|profondeur|mbsf|mcd)(_.*)?",
     "index": r"unnamed_\d+|index(_level_\d+)?|level_0|idx|row(_?(id|no|num|number|names?))?|no|nr"
-    r"|obs|counter|seq(uence)?|(packet|package)_?(no|num|number|counter|id)|weekday|day_?of_?week",
+    r"|obs|(.*_)?counter|record|seq(uence)?|(packet|package)_?(no|num|number|counter|id)|weekday|day_?of_?week",
     "series id": r"unique_?id|(time_?)?series(_?(id|name|key|code))?|item_?id|ts_?id",
     "id": r"(.*_)?id|subject|participant|patient|trial|(site|station)_?(no|number)|stn",
     "maybe id": r"(ticker|symbol|channel|sensor|station|variable|metric|name|key|item|store|sku"
     r"|country|entity|device|site|location|city|region|group|signal|electrode|indicator"
     r"|zip|fips)(_?(name|code))?",
-    "remark": r"(.*_)?(flags?|quality|qc|units?|notes?|comments?|remarks?|source)",
+    "remark": r"(.*_)?(units?|notes?|comments?|remarks?|source)",
+    "flag": r"(.*_)?([a-z]*flags?|q[acf]|cd|status)(_.*)?|(data_)?quality(_.*)?|q[a-z]?_.*",
     "value": r"y|values?|target|obs_value",
     "event": r"marker_channel|labels?|condition|trial_type|annotations?|stimulus|event_(type|code)",
 }
-_BEFORE_PRESENT = re.compile(r"(.*_)?((age|[km]?yrs?|years?|ka)_?(bp|b2k|ago)|age_(ka|kyr|ma|myr))")
+_BEFORE_PRESENT = re.compile(
+    r"(.*_)?(age|time|date|[km]?yrs?|years?|k[ay])(_.*)?_?(b_?p|b2k|ago|bce?|before)(_.*)?"
+    r"|(.*_)?(age(_.*)?_[km](a|yr?s?)|time_[km]a)(_.*)?|(t_)?ka"
+)
+_COMMON_ERA = re.compile(r"(.*_)?(age|time|date|yrs?|years?)(_.*)?_(a_?d|c_?e)")
+_SPEAKS_OF_AGES = re.compile(r"\b(b2k|before present|years ago|(k?yrs?|years?|k[ay]) ?b\.?p)\b")
 _COMPILED = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 
 
@@ -53,7 +61,7 @@ _COMPILED = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 def role_of(name: str) -> str | None:
     if is_trigger(name):
         return "event"
-    if counts_back(name):
+    if counts_back(name) or _COMMON_ERA.fullmatch(_words(name)):
         return "time"
     if name == "#":
         return "index"
@@ -69,12 +77,21 @@ def counts_back(name: str) -> bool:
     return _BEFORE_PRESENT.fullmatch(_words(name)) is not None
 
 
+def may_count_back(name: str, preamble: str) -> bool:
+    """Whether a time's name, or the text above its table, leaves its direction in doubt."""
+    words = _words(name)
+    is_age = any(_COMPILED[role].fullmatch(words) for role in ("age", "depth"))
+    is_hinted = is_age or counts_back(name) or _SPEAKS_OF_AGES.search(preamble.lower())
+    return bool(is_hinted) and not _COMMON_ERA.fullmatch(words)
+
+
 def seconds_per_unit(name: str) -> float | None:
     """0.001 for "time_ms" or "Time (ms)"."""
     last = _words(name).rpartition("_")[2]
     return next((size for unit, size in _SECONDS_IN.items() if re.fullmatch(unit, last)), None)
 
 
+@lru_cache(maxsize=64)
 def _words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", spaced))

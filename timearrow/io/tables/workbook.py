@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
@@ -11,8 +12,8 @@ from timearrow.core.wording import listing
 from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.tables.cells import Cells
-from timearrow.io.tables.header import HEAD_ROWS, find_header
-from timearrow.io.tables.kinds import Row
+from timearrow.io.tables.header import HEAD_ROWS, Body, find_header
+from timearrow.io.tables.kinds import Row, spread
 from timearrow.io.tables.numbers import decimal_mark, is_number
 from timearrow.io.tables.table import Table
 from timearrow.io.unpack import check_archive
@@ -24,19 +25,23 @@ _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
 def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Scratch) -> Table:
     check_archive(stream)
     sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), settings.sheet)
-    head = list(islice(sheet.iter_rows(), HEAD_ROWS)) if sheet.height else []
+    wanted = settings.data_lines
+    head = list(islice(_rows(sheet), wanted.start - 1, wanted[:HEAD_ROWS].stop - 1))
     # Only numbers that were typed as text have a decimal mark to find.
     typed = [cell.strip() for row in head for cell in row if isinstance(cell, str)]
     decimal = settings.decimal or decimal_mark(pa.array(typed, pa.string()), None) or "."
-    header = find_header([_texts(row, decimal) for row in head], settings.missing)
-    cells = Cells(header, settings.model_copy(update={"decimal": decimal}), "row", None)
-    numbered = enumerate((_texts(row, decimal) for row in sheet.iter_rows()), 1)
-    rows = islice(numbered, header.first_data, None)
+    body = Body([_texts(row, decimal) for row in spread(head)], settings)
+
+    def numbered(first: int, stop: int) -> Iterator[tuple[int, Row]]:
+        rows = islice(_rows(sheet), first - 1, stop - 1)
+        return enumerate((_texts(row, decimal) for row in rows), first)
+
+    header = find_header(numbered(1, wanted.start + HEAD_ROWS), body, settings)
+    cells = Cells(header, body, settings.model_copy(update={"decimal": decimal}))
+    rows = numbered(header.first_line, wanted.stop)
     groups = iter(lambda: list(islice(rows, _CHUNK_CELLS // len(cells.names) + 1)), [])
     table = cells.table(map(cells.convert, groups), scratch)
-    table.details.append(
-        f"Read sheet {sheet.name!r}; the data begin on row {header.first_data + 1}."
-    )
+    table.details.append(f"Read sheet {sheet.name!r}; the data begin on row {header.first_line}.")
     return table
 
 
@@ -57,8 +62,11 @@ def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
 
 
 def _rows_of_numbers(sheet: CalamineSheet) -> int:
-    rows = islice(sheet.iter_rows(), HEAD_ROWS) if sheet.height else ()
-    return sum(any(map(is_number, _texts(row, "."))) for row in rows)
+    return sum(any(map(is_number, _texts(row, "."))) for row in islice(_rows(sheet), HEAD_ROWS))
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
+    return sheet.iter_rows() if sheet.height else iter(())
 
 
 def _texts(row: list[Any], decimal: str) -> Row:
