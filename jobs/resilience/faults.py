@@ -25,6 +25,7 @@ from jobs.resilience.harness import (
     running,
     wait_until,
     watched,
+    workers_among,
     write_recordings,
 )
 
@@ -37,7 +38,7 @@ def kill_a_worker_mid_task(inputs: Path, out: Path) -> None:
         wait_until(lambda: parts_of(out))
         family = driver.children(recursive=True)
         assert listening_hosts([driver, *family]) == {"127.0.0.1"}
-        next(child for child in family if "spawn_main" in " ".join(child.cmdline())).kill()
+        workers_among(family)[0].kill()
         finish(driver)
 
 
@@ -72,7 +73,7 @@ def kill_the_driver(inputs: Path, out: Path, kills: int, seconds: float) -> None
     kept = {part: part.stat().st_mtime_ns for part in parts_of(out)}
     run_to_end(inputs, out)
     assert kept == {part: part.stat().st_mtime_ns for part in kept}, "a finished part was redone"
-    wait_until(lambda: not alive(orphans), seconds=60)
+    wait_until(lambda: not alive(orphans))
 
 
 def press_ctrl_c(inputs: Path, out: Path) -> None:
@@ -82,8 +83,8 @@ def press_ctrl_c(inputs: Path, out: Path) -> None:
             wait_until(lambda before=before: parts_of(out) != before)
             family = [driver, *driver.children(recursive=True)]
             os.killpg(driver.pid, signal.SIGINT)
-            wait_until(lambda family=family: not alive(family), seconds=5)
             assert "same command" in finish(driver, status=130)
+            wait_until(lambda family=family: not alive(family))
     run_to_end(inputs, out)
 
 

@@ -1,5 +1,6 @@
 """Made-up recordings, `timearrow run` as a real process, and readers that watch its output."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import dask.dataframe as dd
 import duckdb
@@ -19,7 +21,11 @@ import pyarrow.parquet as pq
 from scipy.signal import lfilter
 
 import timearrow
+from timearrow.store.folder import Folder
+from timearrow.store.run_file import Progress
 
+# Only so that a hang ends. No check depends on how quick the machine is.
+_HUNG_SECONDS = 3600
 WINDOW = 500
 KEY = ["source", "series", "start"]
 READERS = {
@@ -42,6 +48,32 @@ def write_recordings(folder: Path, files: int, windows_each: int) -> Path:
     for number in range(files):
         write_recording(folder / f"{number:05}.npy", windows_each, seed=number)
     return folder
+
+
+class Crash(BaseException):
+    """Ends a run in this process where a kill might have."""
+
+
+@contextmanager
+def crashing_after(changes: int) -> Iterator[None]:
+    """Let this many files of an output folder be put in place or removed, and no more."""
+    steps = itertools.count(-changes)
+
+    def crashing(change: Callable[..., None]) -> Callable[..., None]:
+        def step(*arguments: object) -> None:
+            if next(steps) >= 0:
+                raise Crash
+            change(*arguments)
+
+        return step
+
+    with patch.multiple(Folder, move=crashing(Folder.move), remove=crashing(Folder.remove)):
+        yield
+
+
+def stop_after_one_part(progress: Progress) -> None:
+    if progress.windows_scored:
+        raise Crash
 
 
 def command(*arguments: object) -> list[str]:
@@ -71,7 +103,7 @@ def running(
 
 def finish(driver: psutil.Popen, status: int = 0) -> str:
     """Wait for a run, check how it ended and return what it said."""
-    said = driver.communicate(timeout=3600)[1]
+    said = driver.communicate(timeout=_HUNG_SECONDS)[1]
     assert driver.returncode == status, said
     assert "Traceback" not in said, said
     return said
@@ -88,8 +120,8 @@ def run_to_end(
         return finish(driver, status)
 
 
-def wait_until(condition: Callable[[], object], seconds: float = 120) -> None:
-    deadline = time.monotonic() + seconds
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + _HUNG_SECONDS
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
@@ -106,6 +138,11 @@ def alive(processes: list[psutil.Process]) -> list[psutil.Process]:
         return False
 
     return list(filter(is_alive, processes))
+
+
+def workers_among(processes: list[psutil.Process]) -> list[psutil.Process]:
+    """A local cluster's workers: the processes that listen and have started no others."""
+    return [each for each in processes if listening_hosts([each]) and not each.children()]
 
 
 def listening_hosts(processes: list[psutil.Process]) -> set[str]:

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 from distributed import Client, LocalCluster, Security
@@ -17,6 +19,7 @@ from timearrow.pipeline.graph import Cluster
 
 logger = logging.getLogger(__name__)
 
+_KEY, _CERTIFICATE = "key", "cert"
 LOOPBACK = "127.0.0.1"
 # Dask's dashboards have no TLS, and bind every interface unless given an address of their own.
 PRIVATE_DASHBOARD = f"{LOOPBACK}:0"
@@ -50,20 +53,24 @@ def connect(address: str) -> Iterator[Client]:
 
 @contextmanager
 def local_cluster(workers: int) -> Iterator[Cluster]:
-    """A scheduler in this process, and single-threaded worker processes, all on loopback."""
+    """A scheduler in this process, and single-threaded worker processes, all on loopback.
+
+    Whoever reaches a scheduler can run code, so even here it takes a key that only this user has.
+    """
     with (
+        TemporaryDirectory(prefix="timearrow-", ignore_cleanup_errors=True) as private,
         # Dask's own `silence_logs` ends too soon to hide its complaints about stopped workers.
         silence_logging_cmgr(logging.CRITICAL),
         LocalCluster(
             n_workers=0,
             host=LOOPBACK,
-            security=Security(),  # TLS even here, if the site's Dask configuration demands it.
+            security=throwaway_keys(Path(private)),
             dashboard_address=PRIVATE_DASHBOARD,
             scheduler_kwargs=SCHEDULER_OPTIONS,
             silence_logs=False,
         ) as scheduler,
         Client(scheduler, set_as_default=False) as client,
-        _worker_processes(scheduler.scheduler_address, workers) as supervisor,
+        _worker_processes(scheduler.scheduler_address, workers, Path(private)) as supervisor,
     ):
 
         def check_alive() -> None:
@@ -73,12 +80,31 @@ def local_cluster(workers: int) -> Iterator[Cluster]:
         yield Cluster(client, most_threads=workers, check_alive=check_alive)
 
 
+def throwaway_keys(folder: Path) -> Security:
+    """One new TLS key for every role, written to a folder that only its owner can open."""
+    made = Security.temporary()
+    key, certificate = folder / _KEY, folder / _CERTIFICATE
+    for path, text in ((key, made.tls_worker_key), (certificate, made.tls_worker_cert)):
+        path.touch(mode=0o600)
+        path.write_text(text)
+    files = {
+        f"tls_{role}_{kind}": str(path)
+        for role in ("client", "scheduler", "worker")
+        for kind, path in (("key", key), ("cert", certificate))
+    }
+    return Security(require_encryption=True, tls_ca_file=str(certificate), **files)
+
+
 @contextmanager
-def _worker_processes(address: str, count: int) -> Iterator["subprocess.Popen[bytes]"]:
+def _worker_processes(
+    address: str, count: int, private: Path
+) -> Iterator["subprocess.Popen[bytes]"]:
     # `LocalCluster` would spawn them from this process, and each would run the user's script again
     # unless it had a `__main__` guard.
     command = [
-        *(sys.executable, "-P", "-m", "distributed.cli.dask_worker", address),
+        *(sys.executable, "-P", "-m", "timearrow.pipeline.worker_main", address),
+        *("--tls-ca-file", str(private / _CERTIFICATE), "--tls-cert", str(private / _CERTIFICATE)),
+        *("--tls-key", str(private / _KEY)),
         *("--host", LOOPBACK, *WORKER_ARGUMENTS),
         *("--nworkers", str(count), "--nthreads", "1"),
         *("--memory-limit", str(MEMORY_LIMIT // count)),
@@ -86,6 +112,7 @@ def _worker_processes(address: str, count: int) -> Iterator["subprocess.Popen[by
     ]
     environment = os.environ | WORKER_ENVIRONMENT
     environment["PYTHONPATH"] = os.pathsep.join(sys.path)
+    environment["TMPDIR"] = str(private)  # So that killed workers leave nothing behind.
     environment["DASK_LOGGING__DISTRIBUTED"] = "critical"
     # A session of their own keeps Ctrl-C from them: the driver stops them, without the noise.
     with subprocess.Popen(
