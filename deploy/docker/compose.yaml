@@ -29,7 +29,7 @@ services:
 
   worker:
     <<: *timearrow
-    command: [dask, worker, "tls://scheduler:8786", --nthreads, "1",
+    command: [dask, worker, "tls://scheduler:8786", --nthreads, "1", --memory-limit, 2GiB,
               --no-dashboard, --dashboard-address, "127.0.0.1:0"]
     deploy: {replicas: 2}
     depends_on: [scheduler]

@@ -41,8 +41,10 @@ spec:
           containers:
             - <<: *container
               name: worker
+              # Without --memory-limit, Dask would take one core's share of the pod's memory.
               args: [dask, worker, "tls://timearrow-scheduler:8786", --name, $(DASK_WORKER_NAME),
-                     --nthreads, "1", --no-dashboard, --dashboard-address, "127.0.0.1:0"]
+                     --nthreads, "1", --memory-limit, 2GiB,
+                     --no-dashboard, --dashboard-address, "127.0.0.1:0"]
       scheduler:
         spec:
           <<: *pod

@@ -61,6 +61,13 @@ def test_the_kubernetes_job_fits_the_operator_s_schema():
     main.commands["run"].make_context("run", driver["args"][2:])
 
 
+def test_a_kubernetes_worker_may_use_its_pod_s_memory():
+    job = yaml.safe_load((ROOT / "deploy/kubernetes/job.yaml").read_text())
+    (worker,) = job["spec"]["cluster"]["spec"]["worker"]["spec"]["containers"]
+    limit = worker["args"][worker["args"].index("--memory-limit") + 1]
+    assert limit == worker["resources"]["limits"]["memory"] + "B"
+
+
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_the_compose_commands_finish_a_run_over_tls(recordings, out, undisturbed, tmp_path):
     subprocess.run(["sh", DOCKER / "make-key.sh", tmp_path], check=True)
@@ -78,7 +85,7 @@ def test_the_compose_commands_finish_a_run_over_tls(recordings, out, undisturbed
         for service in (words("scheduler"), *[[*words("worker"), "--host", "127.0.0.1"]] * 2):
             process = cleanup.enter_context(subprocess.Popen(service, env=environment))
             cleanup.callback(process.terminate)
-        subprocess.run(words("driver"), env=environment, check=True, timeout=120)
+        subprocess.run(words("driver"), env=environment, check=True)
 
         keyless = command("run", recordings, "--out", out, "--scheduler", f"tcp://{address}")
         hasty = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"}

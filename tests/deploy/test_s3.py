@@ -4,6 +4,7 @@ import fsspec
 import pandas as pd
 import pytest
 
+import timearrow
 from jobs.resilience.harness import run_to_end, running, wait_until
 from tests.services import needs
 from timearrow import open_results
@@ -60,3 +61,21 @@ def test_a_run_from_and_to_s3_is_exclusive_and_resumes_after_a_crash(s3, recordi
     s3.pipe_file("bucket/in/1.npy", (recordings / "4.npy").read_bytes())
     assert "Wrote 1 window " in run_to_end(*job)
     assert len(open_results(job[1]).windows) == len(expected.windows) - 2
+
+
+@needs("an S3 server")
+def test_no_bucket_is_made_and_an_object_replaced_in_one_process_is_noticed(s3, recordings):
+    options = {"window": 500, "analyses": "irreversibility", "scheduler": "synchronous"}
+    with pytest.raises(timearrow.TimearrowError, match="cannot write to s3://typo"):
+        timearrow.run(recordings / "1.npy", "s3://typo/out", **options)
+    s3.invalidate_cache()
+    assert s3.ls("") == ["bucket"]
+
+    another_client = fsspec.filesystem("s3", skip_instance_cache=True)
+    for name, windows in (("1.npy", 3), ("2.npy", 20)):
+        another_client.put_file(recordings / name, "bucket/in/x.npy")
+        assert (
+            len(timearrow.run("s3://bucket/in/x.npy", "s3://bucket/o", **options).windows)
+            == windows
+        )
+        s3.ls("bucket/in")  # Fills the cache of the client that the run uses.

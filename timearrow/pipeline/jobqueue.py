@@ -1,27 +1,33 @@
 """Slurm, PBS, SGE and LSF, through dask-jobqueue: one batch job drives, and it submits workers."""
 
 import logging
+import re
 import shlex
 import shutil
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from distributed import Client, Security, Status
+from distributed import Client, Status
 
 from timearrow.pipeline.cluster_settings import ClusterSettings
-from timearrow.pipeline.clusters import SCHEDULER_OPTIONS, WORKER_ARGUMENTS, WORKER_ENVIRONMENT
+from timearrow.pipeline.clusters import (
+    SCHEDULER_OPTIONS,
+    WORKER_ARGUMENTS,
+    WORKER_ENVIRONMENT,
+    throwaway_keys,
+)
 from timearrow.pipeline.errors import ClusterError, RunStoppedError
 from timearrow.pipeline.graph import Cluster
 from timearrow.pipeline.settings import RunSettings
 
 try:
-    import cryptography  # noqa: F401
     from dask_jobqueue import core, lsf, pbs, sge, slurm
 except ImportError as error:
     raise ClusterError(
@@ -36,16 +42,25 @@ class _System(NamedTuple):
     account_option: str
     walltime_mark: str
     """What only its time limit's directive contains."""
-    pass_environment: tuple[str, ...]
-    """Storage credentials reach a job in its environment, and are never written into a script."""
+    directives: tuple[str, ...]
+    listing: tuple[str, ...]
+    """A command that prints a line for each of the user's jobs, with its number first."""
+    dead_states: frozenset[str] = frozenset()
+    """What it shows for a job that will never run again, if it still lists one."""
 
 
+# With -V a job gets its storage credentials in its environment, so that no script holds them.
+# Without -S, SGE may hand a script to csh whatever its first line says.
 _SYSTEMS = {
-    "slurm": _System(slurm.SLURMJob, "account", " -t ", ()),
-    "pbs": _System(pbs.PBSJob, "account", " walltime=", ("-V",)),
-    "sge": _System(sge.SGEJob, "project", " h_rt=", ("-V",)),
-    "lsf": _System(lsf.LSFJob, "project", " -W ", ()),
+    "slurm": _System(slurm.SLURMJob, "account", " -t ", (), ("squeue", "-ah", "--me", "-o%i")),
+    "pbs": _System(pbs.PBSJob, "account", " walltime=", ("-V",), ("qstat",), frozenset("CF")),
+    "sge": _System(
+        sge.SGEJob, "project", " h_rt=", ("-V", "-S /bin/bash"), ("qstat",), frozenset({"Eqw"})
+    ),
+    "lsf": _System(lsf.LSFJob, "project", " -W ", (), ("bjobs",)),
 }
+# Batch systems do not like to be asked often.
+_LISTING_SECONDS = 15.0
 
 
 class _ClosingJob(core.Job):
@@ -94,15 +109,51 @@ def batch_cluster(settings: RunSettings) -> Iterator[Cluster]:
         # Even at a fixed size this is adaptive, which replaces workers that were pre-empted.
         jobs.adapt(minimum=fewest, maximum=most, wait_count=60)
         logger.info("Waiting for workers to join %s", jobs.scheduler_address)
-        has_had_workers = False
+        watch = _JobWatch(jobs, cluster, private)
+        yield Cluster(client, most_threads=most * cluster.cores, check_alive=watch.check)
 
-        def check_alive() -> None:
-            nonlocal has_had_workers
-            has_had_workers = has_had_workers or bool(jobs.observed)
-            if not has_had_workers and len(list(private.glob("ended-*"))) >= len(jobs.plan):
-                raise RunStoppedError(f"no worker could join; see their output in {cluster.logs}")
 
-        yield Cluster(client, most_threads=most * cluster.cores, check_alive=check_alive)
+class _JobWatch:
+    """Stops a run whose jobs have all ended without joining. dask-jobqueue would wait for ever."""
+
+    def __init__(self, jobs: core.JobQueueCluster, cluster: ClusterSettings, private: Path) -> None:
+        self._jobs, self._cluster, self._private = jobs, cluster, private
+        self._joined: set[str] = set()
+        self._next_listing = time.monotonic() + _LISTING_SECONDS
+
+    def check(self) -> None:
+        numbers = {name: job.job_id for name, job in dict(self._jobs.workers).items()}
+        if observed := self._jobs.observed:
+            self._joined |= {numbers[name] for name in observed if name in numbers}
+        # A job that had joined is replaced when it ends, and its successor may fare better.
+        elif numbers and not self._joined & set(numbers.values()):
+            ended = 0 if self._joined else len(list(self._private.glob("ended-*")))
+            if ended >= len(self._jobs.plan) or self._are_gone(set(numbers.values())):
+                raise RunStoppedError(
+                    f"no worker could join; see their output in {self._cluster.logs}"
+                )
+
+    def _are_gone(self, numbers: set[str | None]) -> bool:
+        """A job that was killed, or never began, leaves no mark. Only the batch system knows."""
+        if None in numbers or time.monotonic() < self._next_listing:
+            return False
+        self._next_listing = time.monotonic() + _LISTING_SECONDS
+        listed = _live_jobs(_SYSTEMS[self._cluster.system])
+        return listed is not None and not listed & numbers
+
+
+def _live_jobs(system: _System) -> set[str] | None:
+    """The numbers of the jobs that wait or run, or None if the batch system does not answer."""
+    try:
+        reply = subprocess.run(system.listing, capture_output=True, text=True, timeout=60)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    if reply.returncode and "No unfinished job" not in reply.stderr:
+        return None
+    rows = (line.split() for line in reply.stdout.splitlines())
+    # Both systems that list dead jobs give the state in the fifth column.
+    live = (row[0] for row in rows if row and not system.dead_states.intersection(row[4:5]))
+    return {number[0] for name in live if (number := re.match(r"\d+", name))}
 
 
 def _start_scheduler(cluster: ClusterSettings, private: Path) -> core.JobQueueCluster:
@@ -115,13 +166,13 @@ def _start_scheduler(cluster: ClusterSettings, private: Path) -> core.JobQueueCl
     job: Any = type("WorkerJob", (_ClosingJob, _SYSTEMS[cluster.system].job), {})
     return core.JobQueueCluster(
         job_cls=job,
-        security=_throwaway_keys(private),
+        security=throwaway_keys(private),
         interface=cluster.interface,
         scheduler_options=SCHEDULER_OPTIONS | scheduler_host,
         python=f"{shlex.quote(sys.executable)} -P",
         worker_extra_args=[*WORKER_ARGUMENTS, *worker_host],
         job_script_prologue=[
-            # dask-jobqueue would wait for ever for a job that ends before it connects.
+            # So that a job that ends before it connects is noticed at once.
             f"trap {shlex.quote(f'{leave_mark} >/dev/null 2>&1')} EXIT",
             *_prologue(cluster),
             *(f"export {name}={value}" for name, value in WORKER_ENVIRONMENT.items()),
@@ -148,7 +199,7 @@ def _job_options(cluster: ClusterSettings, name: str, cores: int, memory: str) -
         # dask-jobqueue's own default would end a night's run after half an hour.
         "job_directives_skip": [] if cluster.walltime else [system.walltime_mark],
         "log_directory": cluster.logs,
-        "job_extra_directives": [*system.pass_environment, *cluster.directives],
+        "job_extra_directives": [*system.directives, *cluster.directives],
     }
 
 
@@ -170,17 +221,3 @@ def _private_folder(parent: str) -> Iterator[Path]:
     with TemporaryDirectory(prefix="tls-", dir=parent, ignore_cleanup_errors=True) as folder:
         # Left relative: dask-jobqueue does not quote it, and the working directory may need that.
         yield Path(parent, Path(folder).name)
-
-
-def _throwaway_keys(folder: Path) -> Security:
-    made = Security.temporary()
-    key, certificate = folder / "key", folder / "cert"
-    for path, text in ((key, made.tls_worker_key), (certificate, made.tls_worker_cert)):
-        path.touch(mode=0o600)
-        path.write_text(text)
-    files = {
-        f"tls_{role}_{kind}": str(path)
-        for role in ("client", "scheduler", "worker")
-        for kind, path in (("key", key), ("cert", certificate))
-    }
-    return Security(require_encryption=True, tls_ca_file=str(certificate), **files)
