@@ -1,15 +1,20 @@
 """Runs on a cluster that the user brings."""
 
 import asyncio
+import heapq
 import os
+import socket
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, LocalCluster, Security, WorkerPlugin
 
 import timearrow
-from jobs.resilience.harness import WINDOW, assert_same_tables
-from timearrow.pipeline.clusters import SCHEDULER_OPTIONS
+from jobs.benchmarks.cluster import plan_job
+from jobs.resilience.harness import WINDOW, assert_same_tables, finish, running, wait_until
+from timearrow.pipeline.clusters import SCHEDULER_OPTIONS, local_cluster
 from timearrow.pipeline.errors import ClusterError, RunStoppedError
 
 OPTIONS = {"window": WINDOW, "max_order": (1, 0)}
@@ -112,3 +117,38 @@ def test_losing_the_scheduler_stops_the_run(recordings, out):
         pytest.raises(RunStoppedError, match="scheduler went away"),
     ):
         timearrow.run(recordings, out, client=client, on_progress=lambda _: cluster.close())
+
+
+def test_a_killed_scheduler_gives_a_message_and_no_traceback(recordings, out):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+    private = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    command = [sys.executable, "-m", "dask", "scheduler", "--host", address, *private]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as scheduler:
+        try:
+            with running(recordings, out, "--scheduler", address) as driver:
+                wait_until(lambda: (out / "run.json").exists() or driver.poll() is not None)
+                scheduler.kill()
+                assert "scheduler went away" in finish(driver, status=1)
+        finally:
+            scheduler.kill()
+
+
+def test_the_local_cluster_lets_nobody_in_without_its_key():
+    with local_cluster(workers=1) as cluster:
+        address = cluster.client.scheduler.address
+        assert address.startswith("tls://127.0.0.1:")
+        assert cluster.client.submit(abs, -1).result() == 1
+        for url, security in ((f"tcp{address[3:]}", None), (address, Security.temporary())):
+            with pytest.raises((OSError, ValueError)):
+                Client(url, security=security, timeout=0.3, set_as_default=False)
+
+
+@pytest.mark.parametrize("files", [1, 20])
+def test_half_a_million_windows_are_cut_to_keep_a_large_cluster_busy(files, tmp_path):
+    sizes = [sum(s.window_count for s in part) for part in plan_job(tmp_path, 500_000, files)]
+    for workers in (64, 256, 500):
+        busy_until = [0] * workers
+        for size in sizes:
+            heapq.heapreplace(busy_until, busy_until[0] + size)
+        assert sum(sizes) / (workers * max(busy_until)) > 0.9

@@ -13,10 +13,14 @@ from timearrow.windows.index import WindowIndex
 CHUNK_POINTS = 2**17
 # Work is counted in points. A window's own overhead and its row count for this many more.
 WINDOW_COST = 100
-# A job is cut into about this many parts: enough to keep workers evenly busy and to show
-# progress, few enough that a large job's files are of some megabytes.
-PARTS_WANTED = 64
-LEAST_PART_COST = CHUNK_POINTS
+# And opening an input for this many.
+INPUT_COST = 1_000
+# A part has a fixed cost, which is about 1% of a part of this size. Parts are that large, except
+# that a job has at least enough of them for one machine. It has at most enough for a large cluster,
+# until they grow too big. 500 equal parts fill 64, 100, 128, 250, 256 or 500 cores almost evenly.
+USUAL_PART_COST = 2**19
+FEWEST_PARTS, MOST_PARTS = 64, 500
+LEAST_PART_COST = CHUNK_POINTS * 3 // 4
 MOST_PART_COST = 2**24
 # Indexing a small file costs no more than scheduling its task, so many files go in groups.
 READING_TASKS_WANTED = 500
@@ -37,7 +41,7 @@ class IndexedInput:
 
     @property
     def cost(self) -> int:
-        return self.index.point_count + WINDOW_COST * self.index.window_count
+        return self.index.point_count + WINDOW_COST * self.index.window_count + INPUT_COST
 
     def version(self, part_cost: int) -> InputVersion:
         # Windows from two runs may be mixed only if both cut the input alike.
@@ -103,8 +107,9 @@ def batches_of(part: list[Share]) -> list[list[tuple[int, range]]]:
 
 
 def part_cost_for(inputs: Iterable[IndexedInput]) -> int:
-    even_share = sum(each.cost for each in inputs) // PARTS_WANTED
-    return min(max(even_share, LEAST_PART_COST), MOST_PART_COST)
+    total = sum(each.cost for each in inputs)
+    parts = min(max(total // USUAL_PART_COST, FEWEST_PARTS), MOST_PARTS)
+    return min(max(-(-total // parts), LEAST_PART_COST), MOST_PART_COST)
 
 
 def plan_afresh(inputs: list[IndexedInput]) -> list[list[Share]]:
@@ -114,25 +119,25 @@ def plan_afresh(inputs: list[IndexedInput]) -> list[list[Share]]:
 
 
 def plan_parts(inputs: Iterable[Outstanding]) -> list[list[Share]]:
-    """Fill each part with chunks, in order, until it is nearly full or more.
+    """Fill each part with chunks, in order, until it is full or more.
 
     What a stopped run left undone begins and ends at the edges of parts, so it is cut as before.
     """
     parts: list[list[Share]] = []
     room = 0.0
     for indexed, version, done in inputs:
-        share = None
+        share, cost = None, indexed.cost / len(indexed.chunks)
         for chunk in indexed.chunks:
             if any(chunk.start in piece for piece in done):
                 share = None
                 continue
-            if room < CHUNK_POINTS / 4:
+            if room <= 0:
                 parts.append([])
                 room, share = version.part_cost, None
             if share is None:
-                share = Share(indexed.source, version.id, indexed.index, indexed.snapshot, [])
+                index = indexed.index.for_part(chunk.start)
+                share = Share(indexed.source, version.id, index, indexed.snapshot, [])
                 parts[-1].append(share)
-            cost = indexed.cost / len(indexed.chunks)
             share.chunks.append(chunk)
             share.cost += cost
             room -= cost
