@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from jobs.resilience.harness import write_recording
 from timearrow import open_results
 from timearrow.pipeline.settings import Job, read_job_file
 from timearrow.store.folder import Folder
@@ -23,6 +24,22 @@ def test_a_run_reports_on_standard_error(timearrow):
     assert "holds 4 windows of 1 series from 1 input" in result.stderr
     settings = open_results("out").settings
     assert (settings["max_order"], settings["missing"]) == ([2, 1], ["-9"])
+
+
+def test_the_summary_gives_no_directions_that_were_not_asked_for(timearrow):
+    said = timearrow("run a.npy --out out --window 500 --analyses irreversibility").stderr
+    for text in (said, str(open_results("out"))):
+        assert "4 scored" in text
+        assert "undecided" not in text
+
+
+def test_inputs_with_one_file_name_are_told_apart(timearrow):
+    for seed, folder in enumerate(("monday", "tuesday")):
+        write_recording(Path(folder, "rest.npy"), windows=2, seed=seed)
+    shutil.copy("tuesday/rest.npy", "tuesday/rest copy.npy")
+    said = timearrow("run monday tuesday --out out --window 500").stderr
+    assert "  tuesday/rest.npy: " in said
+    assert "also hold tuesday/rest.npy," in timearrow("run monday --out out --window 500").stderr
 
 
 def test_a_failed_input_gives_status_1_and_the_rest_is_done(timearrow):

@@ -4,25 +4,31 @@
 Never write it again: a new format gets a folder beside it.
 """
 
+import itertools
+import json
 import shutil
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
 import timearrow
+from jobs.resilience.harness import Crash, assert_same_tables, crashing_after
+from timearrow.analyses.tables import SCHEMAS
 from timearrow.cli import main
 from timearrow.simulate import simulate
 
 OPTIONS = {"window": 300, "events": "rest,task", "max_order": (2, 2), "scheduler": "synchronous"}
-KEY = ["source", "series", "start"]
 
 
 def store_recording(name):
     """Eight trials of a channel that runs forward and one that runs backward, at a fixed URL."""
-    forward, backward = simulate(count=2, length=2400, seed=1)
+    forward, backward = simulate(count=2, length=2400, seed=ord(name) - 96)
     table = pd.DataFrame({"time_s": np.arange(2400) / 100, "Cz": forward, "Pz": backward[::-1]})
     table["condition"] = np.tile(np.repeat(["rest", "task"], 300), 4)
     url = f"memory://released/sub-{name}_eeg.csv"
@@ -61,26 +67,58 @@ def test_status_and_report_give_its_answer(folder):
     assert "rest against task" in page
 
 
-def test_compare_gives_its_stored_table_again(folder):
-    (path,) = (folder / "comparisons").iterdir()
-    stored = pd.read_parquet(path)
-    found = timearrow.compare(folder, "rest", "task")
-    pd.testing.assert_frame_equal(found.table[stored.columns], stored)
-    assert list(path.parent.iterdir()) == [path]
-
-
-def test_a_new_input_is_added_and_the_old_one_is_pooled_from_its_stored_sums(folder):
-    before = timearrow.open_results(folder)
-    windows, series = before.windows, before.series.drop(columns="q_irreversible")
-    after = timearrow.run(store_recording("b"), folder, **OPTIONS)
+def assert_old_rows_are_kept(folder, before):
+    after = timearrow.open_results(folder)
+    for table in ("windows", "series", "sources"):
+        found = pq.read_table(folder / table)[: len(before[table])].to_pandas()
+        same = before[table].columns.difference(["q_irreversible", "notes"])
+        pd.testing.assert_frame_equal(found[same], before[table][same], check_exact=True)
+        assert all(pq.read_schema(path) == SCHEMAS[table] for path in (folder / table).iterdir())
     assert after.sources["status"].tolist() == ["ok", "ok"]
+    assert after.sources["notes"].str.contains("older version").tolist() == [True, False]
     assert after.windows["subject"].tolist() == ["a"] * 16 + ["b"] * 16
-    pd.testing.assert_frame_equal(after.windows[:16], windows, check_exact=True)
-    pd.testing.assert_frame_equal(after.series.loc[:1, series.columns], series)
 
 
-def test_its_input_is_replaced_when_it_changes(folder):
-    before = timearrow.open_results(folder).windows
-    after = timearrow.run(store_recording("a"), folder, **OPTIONS)
-    assert after.run_file.progress.windows_scored == 16
-    pd.testing.assert_frame_equal(after.windows[KEY], before[KEY])
+def stored_tables(folder):
+    return {name: pd.read_parquet(folder / name) for name in ("windows", "series", "sources")}
+
+
+def test_a_new_input_is_added_and_the_old_one_keeps_its_rows_with_a_notice(folder):
+    before = stored_tables(folder)
+    timearrow.run(store_recording("b"), folder, **OPTIONS)
+    assert_old_rows_are_kept(folder, before)
+    status = CliRunner().invoke(main, ["status", str(folder)])
+    assert "An older version of the methods scored sub-a_eeg.csv" in status.stdout
+
+
+def test_no_crash_while_it_is_brought_up_to_date_loses_a_row(folder, tmp_path):
+    before, url = stored_tables(folder), store_recording("b")
+    options = OPTIONS | {"analyses": "irreversibility"}
+    for survived in itertools.count():
+        out = shutil.copytree(folder, tmp_path / str(survived))
+        with suppress(Crash), crashing_after(survived):
+            timearrow.run(url, out, **options)
+            break
+        timearrow.run(url, out, **options)
+        assert_old_rows_are_kept(out, before)
+    assert survived > 10
+
+
+def test_its_own_input_is_scored_again_as_in_a_fresh_run(folder, tmp_path):
+    for out in (folder, tmp_path / "fresh"):
+        results = timearrow.run(store_recording("a"), out, **OPTIONS)
+        assert (results.run_file.progress.windows_scored, results.notices) == (16, [])
+    assert_same_tables(folder, tmp_path / "fresh")
+
+
+def test_its_input_is_not_doubled_if_it_has_moved_meanwhile(folder, tmp_path):
+    """Format 1 knew a file by its size and time alone."""
+    path = tmp_path / "sub-a_eeg.csv"
+    pd.read_csv(store_recording("a")).to_csv(path, index=False)
+    marks = [[str(path.stat().st_size), str(path.stat().st_mtime)]]
+    manifest = json.loads((folder / "_timearrow/manifest.json").read_text())
+    (entry,) = manifest["entries"].values()
+    entry["edition"]["fingerprint"] = sha256(repr(marks).encode()).hexdigest()[:32]
+    (folder / "_timearrow/manifest.json").write_text(json.dumps(manifest))
+    results = timearrow.run(path, folder, **OPTIONS)
+    assert (results.sources["source"].tolist(), len(results.windows)) == ([str(path)], 16)

@@ -3,14 +3,24 @@
 import itertools
 import json
 import shutil
+from contextlib import suppress
+from functools import partial
 
 import pandas as pd
 import pytest
 
 import timearrow
-from jobs.resilience.harness import KEY, assert_same_tables, parts_of, write_recording
+from jobs.resilience.harness import (
+    KEY,
+    Crash,
+    assert_same_tables,
+    crashing_after,
+    parts_of,
+    stop_after_one_part,
+    write_recording,
+)
 from timearrow.pipeline import plan
-from timearrow.store.folder import Folder, FolderError
+from timearrow.store.folder import FolderError
 
 
 def stamps(out, pattern="*/*.parquet"):
@@ -75,50 +85,29 @@ def test_a_deleted_table_is_made_again(table, run, inputs, out, tmp_path):
     assert_same_tables(out, tmp_path / "copy")
 
 
-class Crash(BaseException):
-    pass
-
-
 @pytest.mark.parametrize("overwrite", [False, True])
 def test_a_crash_at_any_change_to_the_folder_is_resumed(
     overwrite, run, inputs, tmp_path, monkeypatch
 ):
+    run = partial(run, analyses="irreversibility")
     run(inputs, tmp_path / "before")
     monkeypatch.setattr(plan, "LEAST_PART_COST", 1)  # From here on, a part for each input.
     write_recording(inputs / "b.npy", windows=3, seed=7)
+    (inputs / "c.npy").rename(inputs / "moved.npy")
     write_recording(inputs / "d.npy", windows=2, seed=8)
     run(inputs, tmp_path / "fresh")
 
-    def crashing(change, steps):
-        def step(*arguments):
-            if next(steps) >= 0:
-                raise Crash
-            change(*arguments)
-
-        return step
-
     for survived in itertools.count():
         out = shutil.copytree(tmp_path / "before", tmp_path / f"crash-{survived}")
-        steps = itertools.count(-survived)
-        with monkeypatch.context() as patch:
-            patch.setattr(Folder, "move", crashing(Folder.move, steps))
-            patch.setattr(Folder, "remove", crashing(Folder.remove, steps))
-            try:
-                run(inputs, out, overwrite=overwrite)
-                break
-            except Crash:
-                pass
+        with suppress(Crash), crashing_after(survived):
+            run(inputs, out, overwrite=overwrite)
+            break
         assert not parts_of(out) or not rows(out).duplicated(KEY).any()
         if json.loads((out / "run.json").read_text())["complete"]:
             assert_same_tables(out, tmp_path / "before")
         run(inputs, out)
         assert_same_rows(out, tmp_path / "fresh")
     assert survived > 12
-
-
-def stop_after_one_part(progress):
-    if progress.windows_scored:
-        raise Crash
 
 
 def test_old_rows_stay_until_all_the_new_ones_are_there(run, inputs, out):

@@ -151,6 +151,3 @@ def _content(parts: list[tuple[File, dict[str, Any]]]) -> str:
                 digest.update(block)
         digests.append(digest.hexdigest())
     return short_hash(digests)
-
-
-without_credentials = public_url

@@ -4,11 +4,12 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from hashlib import sha256
 from importlib.metadata import version as version_of
 
 from timearrow.analyses.tables import SCHEMAS
-from timearrow.core.errors import InputError
+from timearrow.core.errors import InputError, TimearrowError
 from timearrow.core.folder_names import WINDOWS
 from timearrow.core.wording import first_and_more, short_names
 from timearrow.io.identity import short_hash
@@ -45,6 +46,10 @@ def open_writer(folder: Folder, request: Request, inputs: Sequence[Input]) -> It
         folder.make(SCRATCH, RECEIPTS, HELD, *SCHEMAS)
         try:
             yield RunWriter(folder, request, inputs, previous)
+        except (OSError, TimearrowError):
+            with suppress(OSError):
+                confirm_lock()  # If the folder is gone, that is the cause to give.
+            raise
         finally:
             with suppress(OSError, FolderError):
                 folder.clear_scratch()
@@ -65,7 +70,7 @@ class RunWriter:
             settings=request.settings,
             methods=request.methods,
             tables=tuple(SCHEMAS),
-            versions={name: version_of(name) for name in _PACKAGES},
+            versions=_package_versions(),
             overwriting=request.overwrite,
         )
         self._manifest, self._parts = Manifest(columns=_columns()), Parts(folder)
@@ -219,5 +224,11 @@ class RunWriter:
         return short_hash(rows), short_hash((errors, self._manifest.notes()))
 
 
+@cache
+def _package_versions() -> dict[str, str]:
+    return {name: version_of(name) for name in _PACKAGES}
+
+
+@cache
 def _columns() -> str:
     return short_hash({table: [*map(str, schema)] for table, schema in SCHEMAS.items()})
