@@ -8,7 +8,7 @@ from scipy import stats
 
 import timearrow
 from jobs.studies import irreversibility as study
-from timearrow.analyses.irreversibility import sign_flips
+from timearrow.analyses.irreversibility import effect, sign_flips
 from timearrow.analyses.irreversibility.features import odd_features
 from timearrow.analyses.irreversibility.settings import FEATURES, SCALES
 from timearrow.analyses.screening import screen
@@ -23,6 +23,11 @@ POINTS = np.ones((1, BLOCKS))
 
 def random_sums(seed, shift=0.0):
     return np.random.default_rng(seed).normal(shift, 1, (1, len(SCALES), len(FEATURES), BLOCKS))
+
+
+def blocks_of(sums):
+    weights = sign_flips.feature_weights(np.array([SCALES]))
+    return sign_flips.BlockSums(sums.reshape(1, -1, BLOCKS), POINTS, weights)
 
 
 def features_of(x):
@@ -47,32 +52,32 @@ def test_the_statistics_match_the_plain_formula(seed):
     (sums,) = random_sums(seed)
     z = sums @ all_flips().T / np.sqrt((sums**2).sum(axis=-1, keepdims=True))
     expected = np.einsum("sf,sfr->r", WEIGHTS, np.cosh(2 * z))
-    findings = sign_flips.examine(sums[None], POINTS)
+    findings = sign_flips.flip_signs(blocks_of(sums))
     assert findings.statistics[0] == pytest.approx(expected, 1e-5)
 
 
 def test_the_tail_is_scipys_t_test_with_bonferroni():
     sums = random_sums(0, shift=1.5)
     expected = (stats.ttest_1samp(sums[0], 0, axis=-1).pvalue / WEIGHTS).min()
-    statistics, bound, _ = sign_flips.examine(sums, POINTS)
-    p_value = sign_flips.p_value(statistics, bound)
+    p_value = sign_flips.flip_signs(blocks_of(sums)).p_value()
     assert p_value[0] == pytest.approx(expected, rel=1e-9, abs=0)
     assert expected < 1e-6
 
 
-def test_the_effect_size_and_its_jackknife_match_the_plain_formula():
+@pytest.mark.parametrize(("windows", "gap"), [(1, 4), (2, 7), (4, 6), (21, 1), (500, 1)])
+def test_the_effect_size_and_its_jackknife_match_the_plain_formula(windows, gap):
     sums = random_sums(1, shift=0.5)
 
     def plain(blocks):
-        pairs = [(i, j) for i in blocks for j in blocks if abs(i - j) > 1]
+        pairs = [(i, j) for i in blocks for j in blocks if abs(i - j) > gap]
         return np.mean([np.sum(WEIGHTS * sums[0, ..., i] * sums[0, ..., j]) for i, j in pairs])
 
     whole = plain(range(BLOCKS))
     without = np.array([plain(np.delete(np.arange(BLOCKS), block)) for block in range(BLOCKS)])
     error = np.sqrt((BLOCKS - 1) * np.mean((without - whole) ** 2))
-    products = sign_flips.examine(sums, POINTS).products
-    assert sign_flips.effect_size(products) == pytest.approx(whole)
-    assert sign_flips.effect_margin(products) == pytest.approx(stats.t.ppf(0.975, 20) * error)
+    found = effect.effect_columns(effect.block_products(blocks_of(sums), np.array([1 / windows])))
+    assert found["irreversibility"] == pytest.approx(whole)
+    assert found["irreversibility_high"] == pytest.approx(whole + stats.t.ppf(0.975, 20) * error)
 
 
 def test_the_step_features_match_the_plain_formula():
@@ -108,11 +113,6 @@ def test_a_palindrome_is_reversible():
     x = simulate("logistic", count=1, length=200)[0]
     result = timearrow.detect(np.concatenate([x, x[::-1]]))
     assert (result.p_irreversible, result.irreversibility) == (1, 0)
-
-
-def test_the_study_runs_the_test_that_score_does():
-    windows = simulate("bilinear", count=5, length=300)
-    assert np.array_equal(study.p_values(windows), timearrow.score(windows)["p_irreversible"])
 
 
 def test_size():

@@ -37,11 +37,13 @@ class BlockMap:
     signs: Floats
     """Its orientation, or 0 if it has nothing to add."""
     points: Floats
-    """[window, 1, block]"""
+    """[window, 1]: how many lie in each of its blocks."""
     shares: Floats
     """[window, block]: how much of it counts, which is less than 1 where windows overlap."""
     targets: Integers
     """[axis, window, block]: the series' block in which its middle lies."""
+    window_shares: Floats
+    """How much of its series' own axis each window covers."""
 
     @classmethod
     def of(
@@ -56,19 +58,21 @@ class BlockMap:
         # that follow one another run past the ends of the shared axis, and are wound around it.
         places = np.rint((BLOCKS * centres + widths * shifts).round(6)).astype(np.int64)
         targets = np.ascontiguousarray((places + BLOCKS // 2) % BLOCKS)
-        points = np.repeat(lengths[:, None, None] / BLOCKS, BLOCKS, axis=2)
-        return cls(owners, orientations.astype(float), points, shares, targets)
+        signs, points = orientations.astype(float), lengths[:, None] / BLOCKS
+        return cls(owners, signs, points, shares, targets, placement.widths[OWN])
 
-    def add(self, sums: Floats, odd: Floats) -> None:
+    def add(self, sums: Floats, odd: Floats, points: Floats | None = None) -> None:
         """Add `odd[window, term, block]`, which reversal negates, to `sums[row, axis, block]`.
 
-        The sums have one more term, the last, which counts the points.
+        The sums end with a term that counts the points, or with the terms `points[window, term]`,
+        which are the same in each of a window's blocks.
         """
         # Imported here, so that a rerun with nothing to do never loads Numba.
         from timearrow.kernels.pooling.time_blocks import add_to_time_blocks
 
+        points = self.points if points is None else points
         add_to_time_blocks(
-            odd, self.points, self.signs, self.shares, self.targets, self.owners, _QUANTUM, sums
+            odd, points, self.signs, self.shares, self.targets, self.owners, _QUANTUM, sums
         )
 
 

@@ -1,16 +1,14 @@
-"""Signs of a low-pass filter and of mains hum in the spectrum of a window."""
+"""Signs of a low-pass filter, of mains hum and of other sines in the spectrum of a window."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from timearrow.analyses.screening import Screened
-from timearrow.core.arrays import Columns, Floats
+from timearrow.core.arrays import Floats
 from timearrow.core.batch import Batch
-
-# Decibels an octave. A random walk falls by 6, and a fourth-order low-pass filter by 24.
-BAND_LIMITED = 20.0
-# Decibels. Noise alone reaches this in under one window in a thousand.
-HUMMING = 15.0
+from timearrow.kernels.screening.lines import MAX_LINES, find_peaks
 
 _MAINS_HERTZ = (50.0, 60.0)
 # The taper spreads a line over 3 bins on each side. These are the line, and what lies beyond it.
@@ -18,22 +16,30 @@ _LINE_BINS, _BESIDE_BINS = np.arange(-1, 2), np.r_[-14:-4, 5:15]
 _LEAST_BAND_BINS = 3
 
 
-def spectral_diagnostics(screened: Screened) -> Columns:
+class Spectra(NamedTuple):
+    """What each window's spectrum shows."""
+
+    rolloff: Floats
+    mains_peak: Floats
+    peaks: Floats
+    """[window, peak]: the frequencies of the highest sharp peaks, in radians a sample, or zeros."""
+
+
+def spectra_of(screened: Screened) -> Spectra:
     windows, rates = screened.canonical, screened.rates
     rolloff, mains_peak = np.empty((2, len(windows)))
+    peaks = np.empty((len(windows), MAX_LINES))
     sizes = 2 ** np.ceil(np.log2(windows.lengths)).astype(int)
     for size in np.unique(sizes):
         same = sizes == size
         decibels = _spectra(windows.select(same), size)
         rolloff[same] = _rolloff(decibels)
-        peaks = [_peak(decibels, hertz / rates[same] * size) for hertz in _MAINS_HERTZ]
-        mains_peak[same] = np.fmax(*peaks)
-    return {
-        "rolloff": rolloff,
-        "band_limited": (rolloff >= BAND_LIMITED).astype(object),
-        "mains_peak": mains_peak,
-        "mains_hum": np.where(np.isnan(mains_peak), np.array(None), mains_peak >= HUMMING),
-    }
+        heights = [_peak(decibels, hertz / rates[same] * size) for hertz in _MAINS_HERTZ]
+        mains_peak[same] = np.fmax(*heights)
+        found = np.empty((len(decibels), MAX_LINES))
+        find_peaks(decibels, found)
+        peaks[same] = found
+    return Spectra(rolloff, mains_peak, peaks)
 
 
 def _spectra(windows: Batch, size: int) -> Floats:

@@ -6,15 +6,15 @@ import numpy as np
 from scipy.special import ndtri
 
 from timearrow.analyses.base import Scores, Statistics
-from timearrow.analyses.diagnostics.spectrum import spectral_diagnostics
+from timearrow.analyses.diagnostics.spectrum import spectra_of
 from timearrow.analyses.direction.arma import fit_arma
 from timearrow.analyses.direction.assumptions import POOLED_MEASURES, pooled_objections, reweighted
 from timearrow.analyses.direction.rules import direction_of
 from timearrow.analyses.direction.settings import DirectionSettings
 from timearrow.analyses.direction.windows import window_columns
 from timearrow.analyses.direction.witness import judge
-from timearrow.analyses.irreversibility.features import features_of
-from timearrow.analyses.irreversibility.settings import WITNESS
+from timearrow.analyses.irreversibility.features import features_of, keeps_lines
+from timearrow.analyses.irreversibility.settings import SCALES, WITNESS
 from timearrow.analyses.screening import Screened
 from timearrow.analyses.time_blocks import AXES, BLOCKS, BlockMap, block_mean, quantised
 from timearrow.core.arrays import Columns, Flags, Floats
@@ -53,12 +53,13 @@ class DirectionTest(Statistics):
         return {name: columns["direction"] == name for name in ("forward", "backward")}
 
     def add(self, sums: "Sums", windows: Screened, scores: Scores, blocks: BlockMap) -> None:
-        features, lengths = windows.shared(features_of), windows.canonical.lengths
+        features = windows.shared(features_of, SCALES, keeps_lines(self._settings))
+        lengths = windows.canonical.lengths
         blocks.add(sums["witness"], features.witness())
         # Each window's assumption checks are weighted by its share of the score.
         weights = lengths * features.spreads[:, :, WITNESS].sum(axis=1) * np.abs(blocks.signs)
         checks, checked = scores.evidence
-        rolloff = windows.shared(spectral_diagnostics)["rolloff"]
+        rolloff = windows.shared(spectra_of).rolloff
         measures = checks.for_pooling(windows.orientations, rolloff, weights, lengths)
         checked = checked & np.isfinite(measures).all(axis=1)
         np.add.at(sums["checks"], blocks.owners[checked], quantised(measures[checked]))

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from timearrow.analyses.base import Analysis, Finding, Statistics, Tables
 from timearrow.analyses.irreversibility import columns
+from timearrow.analyses.irreversibility.settings import POINTS_PER_SCALE, IrreversibilitySettings
 from timearrow.core.columns import LEVEL
 from timearrow.core.display import Rows
-from timearrow.core.folder_names import CONDITIONS, SERIES, SOURCES
+from timearrow.core.folder_names import CONDITIONS, SCALES, SERIES, SOURCES
+from timearrow.core.places import SeriesCondition
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -16,16 +18,23 @@ if TYPE_CHECKING:
 
 class Irreversibility(Analysis):
     name = "irreversibility"
+    version = 2
+    settings = IrreversibilitySettings
     window_columns = (columns.WindowIrreversibility,)
     count_columns = (columns.IrreversibleCount,)
-    pooled_columns = (columns.PooledIrreversibility,)
-    table_columns = dict.fromkeys([SERIES, SOURCES, CONDITIONS], (columns.FalseDiscoveryRate,))
+    pooled_columns = (columns.PooledIrreversibility, columns.SetAside)
+    table_columns = MappingProxyType(
+        {
+            **dict.fromkeys([SERIES, SOURCES, CONDITIONS], (columns.FalseDiscoveryRate,)),
+            SCALES: (SeriesCondition, columns.Scale, columns.PooledIrreversibility),
+        }
+    )
     q_values = MappingProxyType({"q_irreversible": "p_irreversible"})
 
-    def statistics(self, settings: Any) -> Statistics:
+    def statistics(self, settings: IrreversibilitySettings) -> Statistics:
         from timearrow.analyses.irreversibility.statistics import IrreversibilityTest
 
-        return IrreversibilityTest()
+        return IrreversibilityTest(settings)
 
     def count_series(self, series: "pa.Table") -> Mapping[str, int]:
         q_values = series["q_irreversible"].drop_null().to_numpy()

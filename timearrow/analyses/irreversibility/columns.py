@@ -31,12 +31,34 @@ class IrreversibleCount:
 
 @dataclass(frozen=True)
 class PooledIrreversibility:
-    """The evidence of all those windows, at all time scales."""
+    """The evidence of all those windows."""
 
     p_irreversible: Annotated[Number, "p-value against looking the same in both directions."]
     irreversibility: Annotated[Number, "The effect size, on the scale of the windows' column."]
     irreversibility_low: Annotated[Number, "Lower end of its 95% interval."]
     irreversibility_high: Annotated[Number, "Upper end of its 95% interval."]
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """What was found in them that the test does not count."""
+
+    set_aside: Annotated[
+        str | None,
+        "`a trend`, `a sine` or `a trend and a sine`, which were taken out before the test. For "
+        "an input, what over a tenth of its series have.",
+    ]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """One time scale of the test."""
+
+    scale: Annotated[
+        int,
+        "The length of the moving average, in samples. The row's results are null if no window is "
+        "24 times as long.",
+    ]
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timearrow.analyses.irreversibility.settings import FEATURES, SCALES, WITNESS
+from timearrow.analyses.diagnostics.spectrum import spectra_of
+from timearrow.analyses.irreversibility.settings import (
+    FEATURES,
+    POINTS_PER_SCALE,
+    SCALES,
+    WITNESS,
+    Scales,
+)
 from timearrow.analyses.screening import Screened
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.batch import Batch
+from timearrow.core.errors import InputError
+from timearrow.core.settings import Settings, seconds_in
+from timearrow.kernels.irreversibility.dither import add_dither
 from timearrow.kernels.irreversibility.multiscale import sum_odd_features
+from timearrow.kernels.screening.lines import ONLY_LINES, remove_lines
+from timearrow.kernels.screening.trend import remove_trends
 
-# In a shorter window, neighbouring blocks are too alike, so they are joined in threes.
-_SHORT_POINTS = 50
+# Neighbouring blocks are too alike in a window under this length, and are joined in threes.
+_SHORT_POINTS = 72
+# So they are in a smooth one. Each entry gives how many are joined, if the window is under so many
+# times as long as its steps stay alike.
+_JOINED = {3: 30, 7: 10}
 
 
 class OddFeatures(NamedTuple):
@@ -38,24 +53,90 @@ class OddFeatures(NamedTuple):
         return np.asarray(np.einsum("ws,wsb->wb", weights, sums)[:, None])
 
 
-def features_of(windows: Screened) -> OddFeatures:
-    """In canonical order. Analyses share them through `Screened.shared`."""
-    return canonical_features(windows.canonical, windows.orientations)
+class Fluctuations(NamedTuple):
+    """Canonical windows without their trends and pure sines, and with dither."""
+
+    windows: Batch
+    trend_gains: Floats
+    """The factor by which taking out its trend cut each window's drift."""
+    lines: Integers
+    """One of the outcomes in kernels/screening/lines.py."""
+
+
+def keeps_lines(settings: Settings) -> bool:
+    """Whoever asks to keep mains hum keeps other sines too. Windows in memory have no such option."""
+    return getattr(settings, "mains", None) == "keep"
+
+
+def fluctuations_of(windows: Screened, keep_lines: bool) -> Fluctuations:
+    """Each step commutes with reversal, so none can make a reversible process irreversible."""
+    canonical, offsets = windows.canonical.values, windows.canonical.offsets
+    values, gains = canonical.copy(), np.empty(len(windows))
+    lines = np.zeros(len(windows), np.int64)
+    remove_trends(values, offsets, gains)
+    if not keep_lines:
+        remove_lines(values, offsets, windows.shared(spectra_of).peaks, lines)
+    add_dither(canonical, offsets, True, values)
+    return Fluctuations(Batch(values, offsets), gains, lines)
+
+
+def features_of(
+    windows: Screened, scales: Scales = SCALES, keep_lines: bool = False
+) -> OddFeatures:
+    """Those of the test, in canonical order. Analyses share them through `Screened.shared`."""
+    fluctuations = windows.shared(fluctuations_of, keep_lines)
+    samples = scales_in_samples(scales, windows.rates)
+    samples[(windows.orientations == 0) | (fluctuations.lines == ONLY_LINES)] = 0
+    return _features(fluctuations.windows, samples, local=True)
 
 
 def odd_features(windows: Batch, orientations: Integers) -> OddFeatures:
-    """The features of usable windows as `screen` returns them, for the order they came in."""
-    return canonical_features(windows, orientations).oriented(orientations)
+    """Those that stored `multiscale` models were trained on, for the order the windows came in.
+
+    The windows are as `screen` returns them. Nothing is taken out of them or of the features.
+    """
+    values = windows.values.copy()
+    add_dither(windows.values, windows.offsets, False, values)
+    scales = np.tile(SCALES, (len(windows), 1))
+    return _features(Batch(values, windows.offsets), scales, local=False).oriented(orientations)
 
 
-def canonical_features(windows: Batch, orientations: Integers) -> OddFeatures:
-    """The same, left in canonical order."""
-    spreads = np.zeros((len(windows), len(SCALES), len(FEATURES)))
+def scales_in_samples(scales: Scales, rates: Floats) -> Integers:
+    """[window, scale]. One that comes to as many samples as an earlier one is 0."""
+    samples = np.empty((len(rates), len(scales)), np.int64)
+    for k, scale in enumerate(scales):
+        if isinstance(scale, int):
+            samples[:, k] = scale
+        elif np.isnan(rates).any():
+            raise InputError(
+                f"the scale {scale} is a duration, but the rate is unknown. "
+                "Give --rate, or --scales in samples."
+            )
+        else:
+            samples[:, k] = np.clip(np.rint(seconds_in(scale) * rates), 1, 1e15)
+        samples[(samples[:, :k] == samples[:, k, None]).any(axis=1), k] = 0
+    return samples
+
+
+def fitting(scales: Integers, lengths: Integers) -> Integers:
+    """With 0 for each scale that is too long for its window."""
+    return scales * (POINTS_PER_SCALE * scales <= lengths[:, None])
+
+
+def _features(windows: Batch, scales: Integers, *, local: bool) -> OddFeatures:
+    lengths, smoothness = windows.lengths, np.zeros(scales.shape)
+    spreads = np.zeros((*scales.shape, len(FEATURES)))
     sums = np.zeros((*spreads.shape, BLOCKS))
-    sum_odd_features(windows.values, windows.offsets, sums, spreads)
-    sums *= (np.abs(orientations) * windows.lengths)[:, None, None, None]
-    short = windows.lengths < _SHORT_POINTS
-    threes = sums[short].reshape(-1, *spreads.shape[1:], BLOCKS // 3, 3).sum(axis=-1)
-    sums[short] = 0.0
-    sums[short, ..., 1::3] = threes
+    scales = fitting(scales, lengths)
+    sum_odd_features(windows.values, windows.offsets, scales, local, sums, spreads, smoothness)
+    sums *= lengths[:, None, None, None]
+
+    joined = np.where(lengths[:, None] < _SHORT_POINTS, 3, np.ones_like(scales))
+    for size, least in _JOINED.items():
+        joined[lengths[:, None] < least * smoothness] = size
+    for size in _JOINED:
+        if (rows := joined == size).any():
+            totals = sums[rows].reshape(-1, len(FEATURES), BLOCKS // size, size).sum(axis=-1)
+            sums[rows] = 0.0
+            sums[..., size // 2 :: size][rows] = totals
     return OddFeatures(sums, spreads)

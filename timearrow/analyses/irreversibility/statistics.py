@@ -1,99 +1,161 @@
-"""The test of each window, and the same test on the pooled sums of series and inputs."""
+"""The test of each window, and the same test on the pooled sums of series, scales and inputs."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from timearrow.analyses.base import Scores, Statistics
-from timearrow.analyses.irreversibility import sign_flips
-from timearrow.analyses.irreversibility.features import features_of
-from timearrow.analyses.irreversibility.settings import FEATURES, SCALES
+from timearrow.analyses.irreversibility.effect import block_products, effect_columns, effect_size
+from timearrow.analyses.irreversibility.features import (
+    features_of,
+    fitting,
+    fluctuations_of,
+    keeps_lines,
+    scales_in_samples,
+)
+from timearrow.analyses.irreversibility.settings import FEATURES, IrreversibilitySettings
+from timearrow.analyses.irreversibility.sign_flips import (
+    FLIPS,
+    BlockSums,
+    SignFlips,
+    feature_weights,
+    flip_signs,
+)
+from timearrow.analyses.irreversibility.trend import add_levels, has_trend
 from timearrow.analyses.screening import Screened
-from timearrow.analyses.time_blocks import AXES, BLOCKS, SHARED, BlockMap, block_mean, quantised
-from timearrow.core.arrays import Columns, Floats
+from timearrow.analyses.time_blocks import AXES, BLOCKS, OWN, BlockMap, block_mean, quantised
+from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.columns import LEVEL
+from timearrow.core.folder_names import SCALES
+from timearrow.kernels.screening.lines import NO_LINES
 
 if TYPE_CHECKING:
     from timearrow.analyses.base import Sums
 
 # What each of two further tests may add to an input's false alarms, as a share of the level.
 _OTHER_TESTS_SHARE = 0.01
+# An input is said to have a trend or a sine if this share of its series has.
+_NAMED_SHARE = 0.1
+_SET_ASIDE = np.array([None, "a trend", "a sine", "a trend and a sine"], object)
 
 
 class IrreversibilityTest(Statistics):
     kernels = ("irreversibility",)
 
-    def __init__(self) -> None:
+    def __init__(self, settings: IrreversibilitySettings) -> None:
+        self._scales, self._keep_lines = settings.scales, keeps_lines(settings)
+        count = len(self._scales)
+        self._features = count * len(FEATURES)
         self.series_sums = {
-            "features": (len(AXES), BLOCKS, len(SCALES) * len(FEATURES) + 1),
-            "witness": (len(AXES), BLOCKS, 2),
+            # Each scale's features, then the witness, then each scale's points.
+            "blocks": (len(AXES), BLOCKS, self._features + 1 + count),
+            "levels": (2, BLOCKS),
+            "sine_votes": (),
+            "largest_scales": (count,),
+            "largest_window_share": (),
         }
         self.input_sums = {
             "tested": (),
-            "flips": (sign_flips.FLIPS,),
+            "set_aside": (2,),
+            "flips": (FLIPS,),
             "products": (2, BLOCKS),
-            "witness": (BLOCKS, 2),
+            "witness": (2, BLOCKS),
             "largest_inverse_p": (),
         }
 
     def score(self, windows: Screened) -> Scores:
-        points = np.repeat(windows.canonical.lengths[:, None] / BLOCKS, BLOCKS, axis=1)
-        flips, bound, products = sign_flips.examine(windows.shared(features_of).sums, points)
-        return Scores(
-            {
-                "p_irreversible": sign_flips.p_value(flips, bound),
-                "irreversibility": sign_flips.effect_size(products),
-            }
+        features = windows.shared(features_of, self._scales, self._keep_lines)
+        scales, lengths = scales_in_samples(self._scales, windows.rates), windows.canonical.lengths
+        points = (fitting(scales, lengths) > 0) * lengths[:, None] / BLOCKS
+        blocks = BlockSums(
+            features.sums.reshape(len(windows), -1, BLOCKS),
+            np.repeat(points.max(axis=1, keepdims=True), BLOCKS, axis=1),
+            feature_weights(scales),
         )
+        columns = {
+            "p_irreversible": np.where(points.any(axis=1), flip_signs(blocks).p_value(), np.nan),
+            "irreversibility": effect_size(block_products(blocks, np.ones(len(windows)))),
+        }
+        odd = np.concatenate([blocks.sums, features.witness()], axis=1)
+        return Scores(columns, (odd, points, scales))
 
     def count(self, columns: Columns) -> Columns:
         return {"irreversible": columns["p_irreversible"] <= LEVEL}
 
     def add(self, sums: "Sums", windows: Screened, scores: Scores, blocks: BlockMap) -> None:
-        features = windows.shared(features_of)
-        blocks.add(sums["features"], features.sums.reshape(len(windows), -1, BLOCKS))
-        blocks.add(sums["witness"], features.witness())
+        odd, points, scales = scores.evidence
+        blocks.add(sums["blocks"], odd, points)
+        add_levels(sums["levels"], windows, blocks)
+        lines = windows.shared(fluctuations_of, self._keep_lines).lines
+        np.add.at(sums["sine_votes"], blocks.owners, np.where(lines == NO_LINES, -1.0, 1.0))
+        np.maximum.at(sums["largest_scales"], blocks.owners, scales.astype(float))
+        np.maximum.at(sums["largest_window_share"], blocks.owners, blocks.window_shares)
 
     def pool_series(self, sums: "Sums") -> tuple[Columns, "Sums"]:
-        own, shared = sums["features"].swapaxes(0, 1)
-        flips, bound, products = _test(own)
-        tested = own[..., -1].any(axis=1)
-        p_values = sign_flips.p_value(flips, bound)
-        columns = {"p_irreversible": np.where(tested, p_values, np.nan), **_effect(products)}
+        own, shared = sums["blocks"].swapaxes(0, 1)
+        weights, window_shares = (
+            feature_weights(sums["largest_scales"]),
+            sums["largest_window_share"],
+        )
+        blocks = self._over_scales(own, weights)
+        flips, products = flip_signs(blocks), block_products(blocks, window_shares)
+        tested, p_values = blocks.points.any(axis=1), flips.p_value()
+        set_aside = np.column_stack([has_trend(sums["levels"]), sums["sine_votes"] > 0])
+        columns = _columns(tested, p_values, products, set_aside)
 
-        moved = (own != shared).any(axis=(1, 2))
-        if moved.any():
-            flips[moved], _, products[moved] = _test(shared[moved])
+        points = blocks.points
+        if (moved := (own != shared).any(axis=(1, 2))).any():
+            blocks = self._over_scales(shared[moved], weights[moved])
+            flips.statistics[moved], points[moved] = flip_signs(blocks).statistics, blocks.points
+            products[moved] = block_products(blocks, window_shares[moved])
         return columns, {
             "tested": tested.astype(float),
-            "flips": quantised(flips) * tested[:, None],
+            "set_aside": set_aside.astype(float),
+            "flips": quantised(flips.statistics) * tested[:, None],
             "products": quantised(products),
-            "witness": sums["witness"][:, SHARED],
+            "witness": np.stack([shared[..., self._features], points], axis=1),
             "largest_inverse_p": 1 / p_values,
         }
 
     def pool_input(self, sums: "Sums") -> Columns:
         """Each block of time is negated in all of the input's series at once."""
-        bound = sums["tested"] / np.maximum(sums["largest_inverse_p"], 1)
+        tested = sums["tested"]
+        bound = tested / np.maximum(sums["largest_inverse_p"], 1)
         # Among thousands of short series, the sum can hide one strong series or a faint common
         # arrow. So the strongest series and the mean witness are tested too.
-        common = block_mean(*np.moveaxis(sums["witness"], -1, 0)).p_value
+        common = block_mean(*sums["witness"].swapaxes(0, 1)).p_value
         other_tests = np.fmin(bound, common) / _OTHER_TESTS_SHARE
-        p_values = np.minimum(sign_flips.p_value(sums["flips"], bound), other_tests)
-        return {
-            "p_irreversible": np.where(sums["tested"] > 0, p_values, np.nan),
-            **_effect(sums["products"]),
-        }
+        p_values = np.minimum(SignFlips(sums["flips"], bound).p_value(), other_tests)
+        set_aside = sums["set_aside"] > _NAMED_SHARE * tested[:, None]
+        return _columns(tested > 0, p_values, sums["products"], set_aside)
+
+    def details(self, sums: "Sums") -> Mapping[str, Columns]:
+        """Each scale on its own. One that is too long for every window has a row of nulls."""
+        own, scales = sums["blocks"][:, OWN], sums["largest_scales"]
+        by_scale = own[..., : self._features].reshape(len(own), BLOCKS, -1, len(FEATURES))
+        rows, chosen = np.nonzero(scales)
+        order = np.lexsort([scales[rows, chosen], rows])
+        rows, chosen = rows[order], chosen[order]
+        blocks = BlockSums(
+            by_scale[rows, :, chosen].mT,
+            own[rows, :, self._features + 1 + chosen],
+            feature_weights(np.ones((len(rows), 1))),
+        )
+        p_values = np.where(blocks.points.any(axis=1), flip_signs(blocks).p_value(), np.nan)
+        effect = effect_columns(block_products(blocks, sums["largest_window_share"][rows]))
+        place = {"row": rows, "scale": scales[rows, chosen].astype(np.int64)}
+        return {SCALES: {**place, "p_irreversible": p_values, **effect}}
+
+    def _over_scales(self, blocks: Floats, weights: Floats) -> BlockSums:
+        """From the sums `blocks[row, block, term]` on one time axis."""
+        points = blocks[..., self._features + 1 :].max(axis=2)
+        return BlockSums(blocks[..., : self._features].mT, points, weights)
 
 
-def _test(blocks: Floats) -> sign_flips.SignFlips:
-    return sign_flips.examine(blocks[..., :-1].mT, blocks[..., -1].copy())
-
-
-def _effect(products: Floats) -> Columns:
-    effect, margin = sign_flips.effect_size(products), sign_flips.effect_margin(products)
+def _columns(tested: Flags, p_values: Floats, products: Floats, set_aside: Flags) -> Columns:
     return {
-        "irreversibility": effect,
-        "irreversibility_low": effect - margin,
-        "irreversibility_high": effect + margin,
+        "p_irreversible": np.where(tested, p_values, np.nan),
+        **effect_columns(products),
+        "set_aside": _SET_ASIDE[set_aside @ [1, 2]],
     }

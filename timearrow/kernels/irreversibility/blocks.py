@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import types
 
-from timearrow.core.arrays import Floats, Singles
+from timearrow.core.arrays import Floats, Integers, Singles
 from timearrow.kernels.compiler import VALUES, entry, inlined, reads, strict_kernel, writes
 from timearrow.kernels.simd.algebra import mix
 from timearrow.kernels.simd.exponential import half_to_the
@@ -24,52 +24,67 @@ _HEADROOM = 10.0
 @entry(
     types.Array(types.float64, 3, "A", readonly=True),
     VALUES,
-    VALUES,
+    reads(types.float64, 2),
     reads(types.float64, 2),
     writes(types.float64, 3),
     writes(types.float64, 3),
-    writes(types.float64, 2),
 )
-def examine_blocks(
+def flip_blocks(
     sums: Floats,
     least_variances: Floats,
     weights: Floats,
     half_signs: Floats,
     statistics: Floats,
     moments: Floats,
-    products: Floats,
 ) -> None:
-    """Fill the last three arrays from `sums[row, feature, block]`.
+    """Fill the last two arrays from `sums[row, feature, block]` and `weights[row, feature]`.
 
     A word multiplies the blocks of its half, from the outside in, by `half_signs[block, word]`.
     - `statistics[row, early word, late word]`: the statistic under that flip.
     - `moments[:, row, feature]`: the total of the blocks, and that of their squares.
-    - `products[row, block]`: its sums times those of the blocks that it does not touch.
     """
     _, features, blocks = sums.shape
-    values, shares = np.zeros(blocks + 2), np.empty((2, len(half_signs)))
+    values, shares = np.empty(blocks), np.empty((2, len(half_signs)))
     powers, spare = np.empty((2, 2 * features, _WORDS)), np.empty(2 * features * _WORDS, np.float32)
     early = np.empty((_WORDS, 2 * features))
     for row in range(len(sums)):
-        for block in range(blocks):
-            products[row, block] = 0.0
         for feature in range(features):
             total = squares = 0.0
             for block in range(blocks):
-                value = values[block + 1] = sums[row, feature, block]
+                value = values[block] = sums[row, feature, block]
                 total, squares = total + value, squares + value * value
             moments[0, row, feature], moments[1, row, feature] = total, squares
-            for block in range(blocks):
-                apart = total - values[block] - values[block + 1] - values[block + 2]
-                products[row, block] += weights[feature] * values[block + 1] * apart
             scale = _TILT / math.log(2.0) / math.sqrt(max(squares, least_variances[row]))
             for block in range(len(half_signs)):
-                shares[0, block] = scale * values[block + 1]
-                shares[1, block] = scale * values[blocks - block]
+                shares[0, block] = scale * values[block]
+                shares[1, block] = scale * values[blocks - 1 - block]
             for side in range(2):
                 exponents = mix(shares[side], half_signs, zero_tuple(_LANES_OF_WORDS))
                 store(exponents, powers[side, feature])
-        _combine_halves(powers, weights, early, spare, statistics[row])
+        _combine_halves(powers, weights[row], early, spare, statistics[row])
+
+
+@entry(
+    types.Array(types.float64, 3, "A", readonly=True),
+    reads(types.float64, 2),
+    reads(types.int64),
+    writes(types.float64, 2),
+)
+def distant_products(sums: Floats, weights: Floats, gaps: Integers, out: Floats) -> None:
+    """Fill `out[row, block]` with its sums times those of the blocks over `gaps[row]` away."""
+    _, features, blocks = sums.shape
+    totals = np.zeros(blocks + 1)
+    for row in range(len(sums)):
+        gap, products = gaps[row], out[row]
+        for block in range(blocks):
+            products[block] = 0.0
+        for feature in range(features):
+            for block in range(blocks):
+                totals[block + 1] = totals[block] + sums[row, feature, block]
+            for block in range(blocks):
+                after = totals[blocks] - totals[min(block + gap + 1, blocks)]
+                distant = totals[max(block - gap, 0)] + after
+                products[block] += weights[row, feature] * sums[row, feature, block] * distant
 
 
 @inlined

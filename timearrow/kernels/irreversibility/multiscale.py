@@ -2,6 +2,11 @@
 
 Each is a product of things seen looking back from a point, less the same product looking ahead.
 So for a reversible process each has mean zero, whatever its distribution or spectrum.
+
+The test also needs a feature's sums over distant blocks to be uncorrelated. Two things would tie
+them together in a slow signal: the level, which drifts, and any part of a term that telescopes,
+g(t + 1) - g(t), whose sums cancel from block to block. So `local` features measure the level from
+a moving average, and have their regression on three such differences taken out.
 """
 
 import math
@@ -10,88 +15,95 @@ import numpy as np
 from numba import types
 
 from timearrow.core.arrays import Floats, Integers
-from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, writes
+from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
 from timearrow.kernels.residuals.embedding import WAVES_SHAPE, max_frequencies
 from timearrow.kernels.residuals.witness import witness_terms
 from timearrow.kernels.simd.algebra import burg_step, dot, mean, squash, standardise
 
-# A scale is used only if the window is this many times as long. Blocks then hardly overlap.
-_POINTS_PER_SCALE = 24
 _MAX_AR_ORDER = 10
+# The average from which a local level is measured reaches so many samples to each side, or so many
+# scales if that is more.
+_LEVEL_SAMPLES, _LEVEL_SCALES = 24, 2
 # A variance this small, in a standardised window, is rounding.
 _TINY = 1e-20
-# So is a difference this small.
-_SAME = 1e-7
+# The rows of scratch space. A name ending in 2 is a centred square.
+_LEVEL, _LEVEL2, _STEP, _STEP2, _TERMS, _BACK, _BACK2, _CONTROLS = range(8)
+_ROWS = _CONTROLS + 3
 
 
-@entry(VALUES, OFFSETS, writes(types.float64, 4), writes(types.float64, 3))
-def sum_odd_features(values: Floats, offsets: Integers, sums: Floats, spreads: Floats) -> None:
-    """Fill `sums[window, level, feature, block]`, which add up to a mean in units of `spreads`.
+@entry(
+    VALUES,
+    OFFSETS,
+    reads(types.int64, 2),
+    types.boolean,
+    writes(types.float64, 4),
+    writes(types.float64, 3),
+    writes(types.float64, 2),
+)
+def sum_odd_features(
+    values: Floats,
+    offsets: Integers,
+    scales: Integers,
+    local: bool,
+    sums: Floats,
+    spreads: Floats,
+    smoothness: Floats,
+) -> None:
+    """Fill `sums[window, scale, feature, block]`, which add up to a mean in units of `spreads`.
 
-    Level k is the moving average of 2^k points. Levels that do not fit are left as they were.
+    A scale is the length of a moving average. Where `scales[window, scale]` is 0, nothing is
+    filled. `smoothness` is indexed alike, and gets the samples over which steps stay alike.
     """
     waves = np.zeros(WAVES_SHAPE, np.float32)
     for window in range(len(sums)):
         x = values[offsets[window] : offsets[window + 1]]
         n = len(x)
-        y, rows = np.empty(n), np.empty((9, n))
+        totals, averages, rows = np.empty(n + 1), np.empty((3, n)), np.empty((_ROWS, n))
         work, spectrum = np.empty((3, 2 * n)), np.empty((max_frequencies(n), 2))
-        _dither(x, y)
-        for level in range(sums.shape[1]):
-            scale = 1 << level
-            if level and n < _POINTS_PER_SCALE * scale:
-                break
-            # An average keeps only every (scale / 2)th point, so one scale is then two of them.
-            stride, lag = max(scale // 2, 1), min(scale, 2)
-            if level:
-                y = y[: _coarsen(y, min(stride, 2))]
+        _accumulate(x, totals)
+        for k in range(scales.shape[1]):
+            scale = scales[window, k]
+            if scale == 0:
+                continue
+            # An average is kept every half a scale, so one scale is then two of them.
+            stride, lag = max(scale / 2, 1.0), min(scale, 2)
+            m, span = int((n - scale) / stride) + 1, n / stride
+            y, ahead, behind = averages[0, :m], averages[1, :m], averages[2, :m]
+            for t in range(m):
+                start = int(t * stride)
+                y[t] = x[t] if scale == 1 else (totals[start + scale] - totals[start]) / scale
             order = min(max(int(math.sqrt(n / scale) / 3.2), 1), _MAX_AR_ORDER)
-            _whiten(y, lag, order, rows[0], rows[1])
-            shared = slice(order * lag, len(y) - order * lag)
-            forward, backward = rows[0, shared], rows[1, shared]
-            standardise(forward)
-            standardise(backward)
+            _whiten(y, lag, order, ahead, behind)
+            edge = order * lag
+            forward, backward = ahead[edge : m - edge], behind[edge : m - edge]
 
-            out, spread, span = sums[window, level], spreads[window, level], n / stride
-            _sum_shapes(y, forward, backward, lag, span, rows[2:], out, spread)
+            reach = max(int(_LEVEL_SAMPLES / stride), _LEVEL_SCALES * lag) if local else 0
+            smoothness[window, k] = scale * _levels_and_steps(y, lag, reach, rows, work[0])
+            if not local:
+                standardise(forward)
+                standardise(backward)
+            out, spread = sums[window, k], spreads[window, k]
+            _sum_shapes(m, forward, backward, lag, span, rows, out, spread)
+
             count = len(forward)
-            mirrored = rows[2, :count]
+            mirrored = rows[_BACK, :count]
             for t in range(count):
                 mirrored[t] = backward[count - 1 - t]
+            standardise(forward)
+            standardise(mirrored)
             witness_terms(forward, mirrored, work, waves, spectrum)
-            spread[-1] = _sum_blocks(work[0, :count], span, out[-1])
+            terms = work[0, :count]
+            spread[-1] = _sum_blocks(terms, dot(terms, terms) / count, span, out[-1])
 
 
 @kernel
-def _dither(x: Floats, out: Floats) -> None:
-    """Spread each value over the grid step that it was rounded to, which is tiny if there is none.
-
-    The rounding errors of a smooth oscillation form patterns, which would pass for an arrow.
-    """
-    grid, polarity = 1.0, 0.0
-    for t in range(2, len(x)):
-        step, bend = x[t] - x[t - 1], x[t] - 2.0 * x[t - 1] + x[t - 2]
-        for gap in (abs(step), abs(bend)):
-            if _SAME < gap < grid:
-                grid = gap
-        if polarity == 0.0 and abs(step) > _SAME:
-            polarity = math.copysign(1.0, step)
-    state = 1
+def _accumulate(x: Floats, totals: Floats) -> None:
+    total = totals[0] = 0.0
     for t in range(len(x)):
-        state = (state * 1664525 + 1013904223) & 0xFFFFFFFF  # A congruential generator.
-        out[t] = x[t] + polarity * grid * (state / 2**32 - 0.5)
+        total = totals[t + 1] = total + x[t]
 
 
-@kernel
-def _coarsen(y: Floats, gap: int) -> int:
-    """Average points `gap` apart, keeping one average in `gap`. Returns how many there are."""
-    count = (len(y) - 1) // gap
-    for t in range(count):
-        y[t] = 0.5 * (y[gap * t] + y[gap * t + gap])
-    return count
-
-
-@kernel
+@inlined
 def _whiten(y: Floats, lag: int, order: int, ahead: Floats, behind: Floats) -> None:
     """The residuals in each direction of Burg's AR fit on multiples of `lag`."""
     m, centre = len(y), mean(y)
@@ -102,41 +114,76 @@ def _whiten(y: Floats, lag: int, order: int, ahead: Floats, behind: Floats) -> N
 
 
 @kernel
-def _sum_shapes(
-    y: Floats,
-    f: Floats,
-    b: Floats,
-    lag: int,
-    span: float,
-    rows: Floats,
-    out: Floats,
-    spread: Floats,
-) -> None:
-    """The features of steps, levels and the residuals f and b. A name ending in 2 is a square."""
+def _levels_and_steps(y: Floats, lag: int, reach: int, rows: Floats, totals: Floats) -> float:
+    """Fill the rows of bounded levels and steps, and of controls, which are 0 if `reach` is.
+
+    Returns the mean size of a step over that of its change.
+    """
     m, centre = len(y), mean(y)
-    level, level2, step, step2 = rows[0, :m], rows[1, :m], rows[2, : m - lag], rows[3, : m - lag]
-    for t in range(m):
-        level[t] = y[t] - centre
-    later = y[lag:]
+    level, level2 = rows[_LEVEL, :m], rows[_LEVEL2, :m]
+    step, step2 = rows[_STEP, : m - lag], rows[_STEP2, : m - lag]
+    if reach:
+        _accumulate(y, totals)
+        for t in range(m):
+            start, stop = np.uint64(max(t - reach, 0)), np.uint64(min(t + reach + 1, m))
+            level[t] = y[t] - (totals[stop] - totals[start]) / (stop - start)
+    else:
+        for t in range(m):
+            level[t] = y[t] - centre
+    later, onward = y[lag:], step[lag:]
     for t in range(m - lag):
         step[t] = later[t] - y[t]
+    count, steps, bends = m - 2 * lag, 0.0, _TINY
+    for t in range(count):
+        steps, bends = steps + abs(step[t] + onward[t]) / 2, bends + abs(onward[t] - step[t])
     _bound(level, level, level2)
     _bound(step, step, step2)
 
+    controls = rows[_CONTROLS:]
+    _difference(y, 2 * lag, controls[0, :count])
+    _difference(level2, 2 * lag, controls[1, :count])
+    _difference(step2, lag, controls[2, :count])
+    for i in range(len(controls)):
+        control = controls[i, :count]
+        for j in range(i):
+            earlier = controls[j, :count]
+            slope = dot(control, earlier)
+            for t in range(count):
+                control[t] -= slope * earlier[t]
+        size = dot(control, control)
+        factor = 1.0 / math.sqrt(size) if reach and size > _TINY else 0.0
+        for t in range(count):
+            control[t] *= factor
+    return steps / bends
+
+
+@kernel
+def _difference(x: Floats, lag: int, out: Floats) -> None:
+    later = x[lag:]
+    for t in range(len(out)):
+        out[t] = later[t] - x[t]
+
+
+@kernel
+def _sum_shapes(
+    m: int, f: Floats, b: Floats, lag: int, span: float, rows: Floats, out: Floats, spread: Floats
+) -> None:
+    """The features of the steps and levels of m points, and of their residuals f and b."""
+    level, level2, controls = rows[_LEVEL], rows[_LEVEL2], rows[_CONTROLS:]
     # At each point: the step into it, the step out of it, and its level.
-    into, onward, into2, onward2 = step, step[lag:], step2, step2[lag:]
+    into, onward, into2, onward2 = rows[_STEP], rows[_STEP, lag:], rows[_STEP2], rows[_STEP2, lag:]
     here, here2 = level[lag:], level2[lag:]
-    terms = rows[4, : m - 2 * lag]
+    terms = rows[_TERMS, : m - 2 * lag]
     for k in range(4):
         for t in range(len(terms)):
             p, q, growth = into[t], onward[t], onward2[t] - into2[t]
             weight = p * q if k == 1 else here[t] if k == 2 else here2[t]
             terms[t] = p * q * (p + q) if k == 0 else growth * weight
-        spread[k] = _sum_blocks(terms, span, out[k])
+        spread[k] = _sum_blocks(terms, _take_out(terms, controls, 0), span, out[k])
 
     count = len(f)
-    f1, f2, b1, b2 = rows[2, :count], rows[3, :count], rows[5, :count], rows[6, :count]
-    terms = rows[4, :count]
+    f1, f2 = rows[_STEP, :count], rows[_STEP2, :count]
+    b1, b2, terms = rows[_BACK, :count], rows[_BACK2, :count], rows[_TERMS, :count]
     _bound(f, f1, f2)
     _bound(b, b1, b2)
     first = (m - count) // 2
@@ -146,7 +193,20 @@ def _sum_shapes(
         before, after = neighbour[first - lag :], neighbour[first + lag :]
         for t in range(count):
             terms[t] = ahead[t] * before[t] - behind[t] * after[t]
-        spread[k] = _sum_blocks(terms, span, out[k])
+        spread[k] = _sum_blocks(terms, _take_out(terms, controls, first - lag), span, out[k])
+
+
+@kernel
+def _take_out(terms: Floats, controls: Floats, first: int) -> float:
+    """Subtract the projection on three orthonormal rows. Returns the mean square before that."""
+    u, v, w = controls[0, first:], controls[1, first:], controls[2, first:]
+    a = b = c = squares = 0.0
+    for t in range(len(terms)):
+        term = terms[t]
+        a, b, c, squares = a + term * u[t], b + term * v[t], c + term * w[t], squares + term * term
+    for t in range(len(terms)):
+        terms[t] -= a * u[t] + b * v[t] + c * w[t]
+    return squares / len(terms)
 
 
 @kernel
@@ -159,9 +219,8 @@ def _bound(x: Floats, out: Floats, square: Floats) -> None:
 
 
 @kernel
-def _sum_blocks(terms: Floats, span: float, sums: Floats) -> float:
-    """Sum terms that lie in the middle of a span, over equal blocks of it. Returns their RMS."""
-    mean_square = dot(terms, terms) / len(terms)
+def _sum_blocks(terms: Floats, mean_square: float, span: float, sums: Floats) -> float:
+    """Sum terms that lie in the middle of a span, over equal blocks of it. Returns their unit."""
     if not mean_square > _TINY:  # NaN too: a moving average can leave a constant.
         return 0.0
     root_mean_square = math.sqrt(mean_square)

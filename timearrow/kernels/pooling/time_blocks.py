@@ -9,7 +9,7 @@ from timearrow.kernels.compiler import VALUES, entry, reads, writes
 
 @entry(
     reads(types.float64, 3),
-    reads(types.float64, 3),
+    reads(types.float64, 2),
     VALUES,
     reads(types.float64, 2),
     reads(types.int64, 3),
@@ -29,8 +29,8 @@ def add_to_time_blocks(
 ) -> None:
     """Add each block's share to `sums[owner, axis, target]`, rounded to multiples of `quantum`.
 
-    A block holds its `odd` terms times the window's sign, then its `even` terms. Both are indexed
-    [window, term, block], `shares` [window, block] and `targets` [time axis, window, block].
+    A block holds `odd[window, :, block]` times the window's sign, then `even[window]`. `shares` is
+    indexed [window, block] and `targets` [time axis, window, block].
     """
     count = odd.shape[1]
     terms = np.empty(count + even.shape[1])
@@ -39,7 +39,7 @@ def add_to_time_blocks(
             for k in range(count):
                 terms[k] = signs[window] * odd[window, k, block]
             for k in range(even.shape[1]):
-                terms[count + k] = even[window, k, block]
+                terms[count + k] = even[window, k]
             share = shares[window, block] / quantum
             for k in range(len(terms)):
                 terms[k] = np.rint(share * terms[k]) * quantum

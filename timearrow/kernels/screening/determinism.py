@@ -1,5 +1,7 @@
 """Finds the windows that hold no noise, and so nothing for an ARMA model to examine."""
 
+import math
+
 import numpy as np
 from numba import types
 
@@ -11,6 +13,9 @@ from timearrow.kernels.simd.algebra import dot, eliminate, mean
 # In standard deviations. Exact curves leave far less, and measured series over 4e-4.
 _NOISE_FLOOR = 1e-6
 _RECURRENCE_ORDER = 10
+# An exact recurrence leaves at least this much unexplained until its last lag. Each further lag of
+# a smooth random signal explains only a little more.
+_BEFORE_LAST_LAG = 1e-4
 # A spike makes three bends and a step two.
 _MAX_BENDS = 6
 
@@ -60,17 +65,39 @@ def _repeats(x: Floats) -> bool:
 
 @kernel
 def _obeys_recurrence(x: Floats, products: Floats, means: Floats) -> bool:
-    """Sums of polynomials, sines and exponentials: some lag is a linear function of the others."""
+    """Sums of polynomials, sines and exponentials: some lag is a linear function of the others.
+
+    Steeply filtered noise also follows from its last few values, but not from distant ones.
+    """
     order = min(_RECURRENCE_ORDER, len(x) // 5)
-    count = len(x) - order
+    distant = max(len(x) // (2 * order), 1)
+    return (
+        _unexplained_before_exact(x, order, 1, products, means) > 0.0
+        and _unexplained_before_exact(x, order, distant, products, means) > _BEFORE_LAST_LAG
+    )
+
+
+@kernel
+def _unexplained_before_exact(
+    x: Floats, order: int, spacing: int, products: Floats, means: Floats
+) -> float:
+    """Regress each lag on the earlier ones, until one is explained exactly.
+
+    Returns the share of the lag before it that was not, in standard deviations, or 0 if none is.
+    """
+    count = len(x) - order * spacing
     for i in range(order + 1):
-        lagged = x[i : i + count]
+        lagged = x[i * spacing : i * spacing + count]
         means[i] = mean(lagged)
         for j in range(i + 1):
-            products[i, j] = dot(lagged, x[j:]) - count * means[i] * means[j]
+            products[i, j] = dot(lagged, x[j * spacing :]) - count * means[i] * means[j]
+    variances, unexplained = means, 1.0
+    for k in range(order + 1):
+        variances[k] = products[k, k]
     # Each pivot of the elimination is what the earlier lags leave unexplained.
     for k in range(order + 1):
         if products[k, k] < count * _NOISE_FLOOR**2:
-            return True
+            return unexplained
+        unexplained = math.sqrt(products[k, k] / variances[k])
         eliminate(products[: order + 1], k)
-    return False
+    return 0.0

@@ -1,0 +1,58 @@
+"""Whether a series has a trend, judged from its mean level in each block of time.
+
+The test never sees a trend, which is taken out of each window. This names it in the series' row.
+A random walk wanders without one, and meets any of the three rules about 2% of the time.
+"""
+
+import numpy as np
+
+from timearrow.analyses.screening import Screened
+from timearrow.analyses.time_blocks import BLOCKS, OWN, BlockMap
+from timearrow.core.arrays import Flags, Floats
+from timearrow.kernels.screening.trend import block_means
+
+# The share of the levels' variance that a straight line must explain.
+_STRAIGHT = 0.95
+# Or Student's t of the steps between levels, as for a walk with drift.
+_STEADY = 4.2
+# Or the correlation of successive steps, about zero, as for a smooth curve.
+_SMOOTH = 0.8
+
+
+def add_levels(sums: Floats, windows: Screened, blocks: BlockMap) -> None:
+    """Add to `sums[row, level or weight, block]`.
+
+    Levels are in the input's unit, so their sums are not exact. Only a yes or no comes of them.
+    """
+    means = np.empty((len(windows), BLOCKS))
+    block_means(windows.given.values, windows.given.offsets, means)
+    means = np.where(windows.orientations[:, None] < 0, means[:, ::-1], means)
+    weights = blocks.shares * blocks.window_shares[:, None]
+    places = (BLOCKS * blocks.owners[:, None] + blocks.targets[OWN]).ravel()
+    for k, terms in enumerate((means * weights, weights)):
+        sums[:, k] += np.bincount(places, terms.ravel(), sums[:, k].size).reshape(-1, BLOCKS)
+
+
+def has_trend(sums: Floats) -> Flags:
+    with np.errstate(all="ignore"):
+        levels = _filled(sums[:, 0] / sums[:, 1])
+        levels -= levels.mean(axis=1, keepdims=True)
+        levels /= np.abs(levels).max(axis=1, keepdims=True)
+        time = np.arange(BLOCKS) - BLOCKS // 2
+        straight = (levels * time).sum(axis=1) ** 2 / (levels**2).sum(axis=1) / (time**2).sum()
+
+        # Bounded, so that the last steps of an exponential do not outweigh all the others.
+        steps = np.diff(levels)
+        steps /= np.hypot(steps, np.abs(steps).mean(axis=1, keepdims=True) / 2)
+        steady = np.abs(steps.mean(axis=1)) / steps.std(axis=1, ddof=1) * np.sqrt(BLOCKS - 1)
+        smooth = (steps[:, 1:] * steps[:, :-1]).mean(axis=1) / (steps**2).mean(axis=1)
+    return np.asarray((straight > _STRAIGHT) | (steady > _STEADY) | (smooth > _SMOOTH))
+
+
+def _filled(levels: Floats) -> Floats:
+    """With the levels of blocks that hold no scored window interpolated from the others."""
+    known = ~np.isnan(levels)
+    for row in np.flatnonzero(~known.all(axis=1) & (known.sum(axis=1) > BLOCKS // 2)):
+        values = levels[row, known[row]]
+        levels[row] = np.interp(np.linspace(0, len(values) - 1, BLOCKS), range(len(values)), values)
+    return levels

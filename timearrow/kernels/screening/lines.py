@@ -1,0 +1,184 @@
+"""Takes pure sines out of a window.
+
+A sine whose period is near a simple fraction of samples repeats one short pattern, and two sines
+whose frequencies are near a simple ratio keep step. Either differs from its reversal by accident.
+A sine with harmonics is a lopsided wave, such as a heartbeat or a season, and is left alone.
+"""
+
+import math
+
+import numpy as np
+from numba import types
+
+from timearrow.core.arrays import Floats, Integers
+from timearrow.kernels.compiler import OFFSETS, entry, kernel, reads, writes
+from timearrow.kernels.simd.algebra import dot
+
+MAX_LINES = 2
+NO_LINES, LINES_REMOVED, ONLY_LINES = range(3)
+
+# A peak is fitted if it stands so many decibels above the bins that lie this far to each side.
+_PROMINENCE, _NEAREST, _FARTHEST = 15.0, 5, 14
+# Closer than this many bins to either end of the spectrum, a line has no room for neighbours.
+_EDGE_BINS = 5
+_FITTING_ROUNDS = 3
+# The noise at a frequency is the mean power at so many Fourier frequencies on each side.
+_NEIGHBOURS = 4
+# A line's power over that noise. Within a few cycles any rhythm looks steady, so more is asked.
+_PURE, _FEW_CYCLES, _PURE_IN_FEW_CYCLES = 30.0, 16.0, 300.0
+# The same for a harmonic, whose frequency is known, and its least power as a share of the line's.
+_HARMONIC, _HARMONIC_SHARE = 7.0, 0.05**2
+# In standard errors, how far a second line may lie from a multiple of the first to be its harmonic.
+_TUNING = 2.5
+# What the lines leave is their own distortion, such as rounding, if it is under this share of the
+# variance and repeats with this correlation.
+_DISTORTION_SHARE, _REPEATING = 0.05, 0.3
+
+
+@entry(reads(types.float64, 2), writes(types.float64, 2))
+def find_peaks(decibels: Floats, frequencies: Floats) -> None:
+    """Fill `frequencies[window]` with the highest sharp peaks, in radians a sample, or zeros."""
+    top = decibels.shape[1] - 1
+    for window in range(len(decibels)):
+        level = decibels[window]
+        first = second = 0.0
+        first_height = second_height = -math.inf
+        for k in range(_EDGE_BINS, top + 1 - _EDGE_BINS):
+            left, height, right = level[k - 1], level[k], level[k + 1]
+            if height <= max(left, right, second_height):
+                continue
+            beside = 0.0
+            for shift in range(_NEAREST, _FARTHEST + 1):
+                beside += level[min(abs(k - shift), top)] + level[abs(top - abs(top - k - shift))]
+            if height - beside / (2 * (_FARTHEST + 1 - _NEAREST)) >= _PROMINENCE:
+                summit = k + 0.5 * (left - right) / (left - 2.0 * height + right)
+                second, second_height = math.pi * summit / top, height
+                if height > first_height:
+                    first, first_height, second, second_height = second, height, first, first_height
+        frequencies[window, 0], frequencies[window, 1] = first, second
+
+
+@entry(writes(types.float64), OFFSETS, reads(types.float64, 2), writes(types.int64))
+def remove_lines(values: Floats, offsets: Integers, peaks: Floats, outcomes: Integers) -> None:
+    """Subtract the pure sines at each window's `peaks`, and say what became of the window."""
+    for window in range(len(outcomes)):
+        outcomes[window] = NO_LINES
+        if peaks[window, 0]:
+            x = values[offsets[window] : offsets[window + 1]]
+            rest, waves = x.copy(), np.zeros((MAX_LINES, len(x)))
+            outcomes[window] = _separate(rest, peaks[window].copy(), waves)
+            if outcomes[window] != NO_LINES:
+                for t in range(len(x)):
+                    x[t] = rest[t]
+
+
+@kernel
+def _separate(rest: Floats, frequencies: Floats, waves: Floats) -> int:
+    """Move the pure lines from `rest` into `waves`."""
+    n, total = len(rest), dot(rest, rest)
+    for _ in range(_FITTING_ROUNDS):
+        for line in range(MAX_LINES):
+            if frequencies[line]:
+                frequencies[line] = _refit(rest, frequencies[line], waves[line])
+    first, second = _purity(rest, frequencies[0], waves[0]), _purity(rest, frequencies[1], waves[1])
+    if not first and not second:
+        return NO_LINES
+    for line, purity in enumerate((first, second)):
+        if not purity:
+            for t in range(n):
+                rest[t] += waves[line, t]
+
+    main = 0 if first else 1
+    frequency, least = frequencies[main], _HARMONIC_SHARE * dot(waves[main], waves[main])
+    for multiple in (2, 3):
+        harmonic = math.acos(math.cos(multiple * frequency))  # As it is aliased.
+        if first and second and dot(waves[1], waves[1]) > least:
+            # The Cramér-Rao bound on the two frequencies.
+            error = math.sqrt(6.0 * (multiple**2 / first + 1.0 / second)) / n
+            if abs(frequencies[1] - harmonic) < _TUNING * error:
+                return NO_LINES
+        energy = _energy(rest, harmonic)
+        if energy > least and energy > _HARMONIC * _noise(rest, harmonic):
+            return NO_LINES
+    if dot(rest, rest) < _DISTORTION_SHARE * total and _repeats(rest, frequency):
+        return ONLY_LINES
+    return LINES_REMOVED
+
+
+@kernel
+def _refit(rest: Floats, frequency: float, wave: Floats) -> float:
+    """Put the wave back, take a Gauss-Newton step in frequency, and fit it anew there."""
+    n = len(rest)
+    for t in range(n):
+        rest[t] += wave[t]
+    plain, weighted = _transform(rest, frequency)
+    frequency += 12.0 / (n * n) * (weighted * plain.conjugate()).imag / abs(plain) ** 2
+    plain, _ = _transform(rest, frequency)
+    # The sine and the cosine about the middle are orthogonal, but differ in energy.
+    excess = math.sin(n * frequency) / math.sin(frequency)
+    phasor = complex(2.0 * plain.real / (n + excess), 2.0 * plain.imag / (n - excess))
+    phasor, turn = phasor * _unit(-frequency * (n - 1) / 2), _unit(frequency)
+    for t in range(n):
+        wave[t], phasor = phasor.real, phasor * turn
+        rest[t] -= wave[t]
+    return frequency
+
+
+@kernel
+def _purity(rest: Floats, frequency: float, wave: Floats) -> float:
+    """The line's power over that of what it left beside it, or 0 if that is too little."""
+    if not frequency:
+        return 0.0
+    ratio = dot(wave, wave) / _noise(rest, frequency)
+    few = frequency * len(rest) < 2.0 * math.pi * _FEW_CYCLES
+    return ratio if ratio > (_PURE_IN_FEW_CYCLES if few else _PURE) else 0.0
+
+
+@kernel
+def _noise(x: Floats, frequency: float) -> float:
+    total = 0.0
+    for k in range(1, _NEIGHBOURS + 1):
+        shift = 2.0 * math.pi * k / len(x)
+        total += _energy(x, frequency - shift) + _energy(x, frequency + shift)
+    return total / (2 * _NEIGHBOURS)
+
+
+@kernel
+def _energy(x: Floats, frequency: float) -> float:
+    """The sum of squares of the sine that fits x at this frequency, by Goertzel's recurrence."""
+    twice_cosine, last, before = 2.0 * math.cos(frequency), 0.0, 0.0
+    for value in x:
+        last, before = value - before + twice_cosine * last, last
+    return 2.0 * (last * last + before * before - twice_cosine * last * before) / len(x)
+
+
+@kernel
+def _transform(x: Floats, frequency: float) -> tuple[complex, complex]:
+    """The Fourier transforms of x and of x times time, with time counted from the middle."""
+    middle = (len(x) - 1) / 2
+    phasor, turn, plain, weighted = _unit(frequency * middle), _unit(-frequency), 0j, 0j
+    for t in range(len(x)):
+        term, phasor = x[t] * phasor, phasor * turn
+        plain, weighted = plain + term, weighted + (t - middle) * term
+    return plain, weighted
+
+
+@kernel
+def _unit(angle: float) -> complex:
+    return complex(math.cos(angle), math.sin(angle))
+
+
+@kernel
+def _repeats(x: Floats, frequency: float) -> bool:
+    """Whether the steps are alike at the lag after which a sine is closest to where it began."""
+    n, lag, closest = len(x), 0, math.inf
+    for candidate in range(n // 8, n // 2):
+        cycles = candidate * frequency / (2.0 * math.pi)
+        miss = abs(cycles - math.floor(cycles + 0.5))
+        if miss < closest - 1e-6:
+            lag, closest = candidate, miss
+    products = squares = 0.0
+    for t in range(1, n - lag):
+        step, later = x[t] - x[t - 1], x[t + lag] - x[t + lag - 1]
+        products, squares = products + step * later, squares + (step * step + later * later) / 2
+    return products > _REPEATING * squares
