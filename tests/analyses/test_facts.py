@@ -39,6 +39,6 @@ def test_hum_is_seen_at_mains_frequencies_alone(tmp_path):
     noise, seconds = simulate("gaussian-arma", count=3, length=2000), np.arange(2000) / 250
     data = noise + np.sin(2 * np.pi * np.outer([50, 60, 80], seconds))
     options = {"window": 500, "max_order": (1, 0)}
-    results = timearrow.run(data, tmp_path / "known", rate=250, **options)
+    results = timearrow.run(data, tmp_path / "known", rate=250, mains="keep", **options)
     assert results.series["mains_hum"].tolist() == [4, 4, 0]
     assert timearrow.run(data, tmp_path / "unknown", **options).windows["mains_hum"].isna().all()

@@ -19,7 +19,7 @@ WHY_UNDECIDED = {
     "nonlinear": "it is too nonlinear for the method",
     "coarse": "its values are too coarsely rounded",
     "near_symmetric": "it is too close to a random walk or to white noise",
-    "filtered": "a steep filter has shaped it",
+    "filtered": "a filter has shaped it",
 }
 _PAIRS = {
     "HSIC p": "hsic_p",
@@ -32,6 +32,7 @@ _PAIRS = {
 
 class Direction(Analysis):
     name = "direction"
+    version = 2
     settings = DirectionSettings
     window_columns = (columns.WindowDirection,)
     count_columns = (columns.DirectionCounts,)

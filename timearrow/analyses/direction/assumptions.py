@@ -31,6 +31,9 @@ _CHANCE_DEPENDENCE = 3 * 24**0.5
 _MAX_LOSER_EXPLAINED = 0.3
 # Decibels an octave. Only a filter falls so steeply, and its faint arrow adds up over a recording.
 _MAX_ROLLOFF = 40.0
+# Only a filter leaves less noise than this, in standard deviations. Its fall may be too low in
+# the spectrum for a window to show.
+_MIN_NOISE = 1e-3
 # How many points' worth of variance the two directions' residuals must not share.
 _MIN_CONTRAST_POINTS = 40
 # In standard deviations, the second difference of a straight line.
@@ -50,23 +53,20 @@ class Checks(NamedTuple):
     contrast: Floats
     """How much the two directions' residuals differ, as a multiple of the least that will do."""
     coarse: Flags
+    filtered: Flags
 
     def objections(self, forward_wins: Flags) -> Reasons:
         """For each examined window, the reason to withhold its direction, or None."""
         forward_wins = forward_wins[self.examined]
         independent = np.fmin(*np.where(forward_wins, *self.p_independent)) > _DEPENDENCE_LEVEL
         loser = np.where(forward_wins, self.explained[1, 0], self.explained[0, 0])
-        return _objections(
-            independent, loser, self.contrast, self.coarse, np.zeros_like(loser, bool)
-        )
+        return _objections(independent, loser, self.contrast, self.coarse, self.filtered)
 
-    def for_pooling(
-        self, orientations: Integers, rolloff: Floats, weights: Floats, lengths: Integers
-    ) -> Floats:
+    def for_pooling(self, orientations: Integers, weights: Floats, lengths: Integers) -> Floats:
         """[window, measure] of `POOLED_MEASURES`. NaN for a window that was not examined."""
         examined = self.examined
         explained = np.where(orientations[examined] < 0, self.explained[::-1], self.explained)
-        others = self.contrast, self.coarse, np.nan_to_num(rolloff[examined])
+        others = self.contrast, self.coarse, self.filtered
         measures = np.full((len(examined), _WEIGHT), np.nan)
         measures[examined] = np.column_stack([*explained[0], *explained[1], *others])
         return np.column_stack(
@@ -74,7 +74,7 @@ class Checks(NamedTuple):
         )
 
 
-def examine(windows: Batch, fits: Fits, examined: Flags) -> Checks:
+def examine(windows: Batch, fits: Fits, rolloff: Floats, examined: Flags) -> Checks:
     windows, residuals = windows.select(examined), fits.residuals.select(examined)
     regressions, contrast = np.empty((2, 4, len(windows))), np.empty(len(windows))
     examine_residuals(windows.values, residuals.values, windows.offsets, regressions, contrast)
@@ -82,13 +82,15 @@ def examine(windows: Batch, fits: Fits, examined: Flags) -> Checks:
     with np.errstate(divide="ignore", invalid="ignore"):
         p_independent = fdtrc(features, spare, shares / (1 - shares) * spare / features)
     n = windows.lengths
+    noise = np.exp(-fits.log_likelihood[examined] / n - 0.5) / np.sqrt(2 * np.pi)
     return Checks(
         examined,
         np.nan_to_num(1 - (1 - shares) * (features + spare) / spare),
         # A share that rounds to over 1 has no F statistic, and is as dependent as can be.
         np.where(shares >= 1, 0.0, p_independent),
         n * contrast / np.minimum(_MIN_CONTRAST_POINTS, n / 4),
-        _is_coarse(windows, fits.log_likelihood[examined]),
+        _is_coarse(windows, noise),
+        (rolloff[examined] > _MAX_ROLLOFF) | (noise < _MIN_NOISE),
     )
 
 
@@ -103,12 +105,12 @@ def pooled_objections(sums: Floats, forward_wins: Flags) -> Reasons:
     """The reasons for rows of `POOLED_MEASURES`. A row with no examined window is `nonlinear`."""
     *weighted, weight, points, windows = sums.T
     with np.errstate(invalid="ignore", divide="ignore"):
-        *explained, contrast, coarse, rolloff = weighted / weight
+        *explained, contrast, coarse, filtered = weighted / weight
         allowed = np.maximum(_MAX_DEPENDENCE, _CHANCE_DEPENDENCE * np.sqrt(windows) / points)
     pairs = np.reshape(explained, (2, 2, len(sums)))
     winner, loser = np.where(forward_wins, pairs, pairs[::-1])
     independent = winner.max(axis=0) < allowed
-    return _objections(independent, loser[0], contrast, coarse > 0.5, rolloff > _MAX_ROLLOFF)
+    return _objections(independent, loser[0], contrast, coarse > 0.5, filtered > 0.5)
 
 
 def _objections(
@@ -123,13 +125,12 @@ def _objections(
     return reason
 
 
-def _is_coarse(windows: Batch, log_likelihood: Floats) -> Flags:
+def _is_coarse(windows: Batch, noise: Floats) -> Flags:
     """Whether the window is mostly straight, or its noise is only the rounding of its values."""
     n, starts = windows.lengths, windows.offsets[:-1]
     bends = np.append(np.abs(np.diff(windows.values, 2)), [np.inf, np.inf])
     bends[np.subtract.outer(windows.offsets[1:], [1, 2])] = np.inf  # These span two windows.
     straight = bends < _STRAIGHT
     rounding_step = np.minimum.reduceat(np.where(straight, np.inf, bends), starts)
-    noise = np.exp(-log_likelihood / n - 0.5) / np.sqrt(2 * np.pi)
     mostly_straight = np.add.reduceat(straight, starts, dtype=np.int64) > n / 2
     return mostly_straight | (noise < _MIN_NOISE_IN_STEPS * rounding_step)

@@ -62,9 +62,8 @@ class PooledDirection:
     direction: Annotated[str, "`forward`, `backward` or `undecided`."]
     reason: Annotated[
         str | None,
-        "Why the direction is undecided: `weak_evidence`, `nonlinear`, `near_symmetric` or "
-        "`coarse` as for a window, `filtered` if the spectrum is that of a steep filter, or "
-        "`unscored` if no window has scores.",
+        "Why the direction is undecided: `weak_evidence`, `nonlinear`, `near_symmetric`, "
+        "`coarse` or `filtered` as for a window, or `unscored` if no window has scores.",
     ]
     score: Annotated[Number, "The signed z-score behind `direction`. Positive is forward."]
     p_direction: Annotated[Number, "Two-sided p-value of `score`."]

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from timearrow.analyses.base import Scores, Statistics
-from timearrow.analyses.diagnostics.spectrum import spectra_of
 from timearrow.analyses.direction.arma import fit_arma
 from timearrow.analyses.direction.assumptions import POOLED_MEASURES, pooled_objections, reweighted
 from timearrow.analyses.direction.rules import direction_of
@@ -24,6 +23,9 @@ if TYPE_CHECKING:
 
 # A series' assumptions are checked on about this many points, and on at least one window in eight.
 _CHECKED_POINTS, _LONGEST_STRIDE = 4_000, 8
+# A run's options that apply a zero-phase filter. It spreads each shock both ways in time, so the
+# residuals no longer point anywhere. Windows in memory have no such options.
+_FILTERS = ("band", "envelope", "resample")
 
 
 class DirectionTest(Statistics):
@@ -31,6 +33,7 @@ class DirectionTest(Statistics):
 
     def __init__(self, settings: DirectionSettings) -> None:
         self._settings = settings
+        self._filtered = any(getattr(settings, option, None) for option in _FILTERS)
         self.series_sums = {"witness": (len(AXES), BLOCKS, 2), "checks": (POOLED_MEASURES,)}
         self.input_sums = {"witness": (BLOCKS, 2), "checks": (POOLED_MEASURES,)}
 
@@ -39,7 +42,9 @@ class DirectionTest(Statistics):
         # Coefficients that AIC admits by chance blur the residuals, so the direction rests on BIC.
         chosen, bic_fit = fit_arma(canonical, settings)
         checked = _checked_for_series(windows)
-        verdicts = judge(canonical, bic_fit, orientations == 0, checked, settings.alpha)
+        verdicts = judge(windows, bic_fit, checked, settings.alpha)
+        if self._filtered:
+            verdicts.reason[:] = "filtered"
         columns = window_columns(canonical, orientations, chosen, verdicts, settings)
         failed = ~np.isfinite(columns["log_likelihood"] + columns["score"])
         return Scores(columns, (verdicts.checks, checked), failed)
@@ -59,8 +64,7 @@ class DirectionTest(Statistics):
         # Each window's assumption checks are weighted by its share of the score.
         weights = lengths * features.spreads[:, :, WITNESS].sum(axis=1) * np.abs(blocks.signs)
         checks, checked = scores.evidence
-        rolloff = windows.shared(spectra_of).rolloff
-        measures = checks.for_pooling(windows.orientations, rolloff, weights, lengths)
+        measures = checks.for_pooling(windows.orientations, weights, lengths)
         checked = checked & np.isfinite(measures).all(axis=1)
         np.add.at(sums["checks"], blocks.owners[checked], quantised(measures[checked]))
 
@@ -80,6 +84,8 @@ class DirectionTest(Statistics):
         score = -np.sign(mean) * ndtri(p_value / 2) + 0.0
         reason = pooled_objections(checks, mean > 0)
         reason[~(p_value < self._settings.alpha)] = "weak_evidence"
+        if self._filtered:
+            reason[:] = "filtered"
         reason[~points.any(axis=1)] = "unscored"
         return {
             "direction": direction_of(score * ~reason.astype(bool)),

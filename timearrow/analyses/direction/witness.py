@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtr
 
+from timearrow.analyses.diagnostics.spectrum import spectra_of
 from timearrow.analyses.direction.arma import Fits
 from timearrow.analyses.direction.assumptions import Checks, examine
+from timearrow.analyses.screening import Screened
 from timearrow.core.arrays import Flags, Floats
-from timearrow.core.batch import Batch
 from timearrow.kernels.residuals.witness import witness_scores
 
 
@@ -33,15 +34,16 @@ def direction_scores(fits: Fits) -> tuple[Floats, Floats]:
     return -np.sign(t) * ndtri(tail), 2 * tail
 
 
-def judge(windows: Batch, fits: Fits, symmetric: Flags, pooled: Flags, alpha: float) -> Verdicts:
+def judge(windows: Screened, fits: Fits, pooled: Flags, alpha: float) -> Verdicts:
     """Say which scores are decisive.
 
     Assumptions are checked where the score is strong, and where the checks will be `pooled`.
     """
     score, p_value = direction_scores(fits)
+    symmetric = windows.orientations == 0
     score[symmetric], p_value[symmetric] = 0.0, 1.0
     strong = p_value < alpha
-    checks = examine(windows, fits, strong | pooled)
+    checks = examine(windows.canonical, fits, windows.shared(spectra_of).rolloff, strong | pooled)
     reason = np.full(len(windows), None, object)
     reason[checks.examined] = checks.objections(score > 0)
     reason[~strong] = "weak_evidence"

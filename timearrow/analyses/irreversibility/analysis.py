@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from timearrow.analyses.base import Analysis, Finding, Statistics, Tables
 from timearrow.analyses.irreversibility import columns
 from timearrow.analyses.irreversibility.settings import POINTS_PER_SCALE, IrreversibilitySettings
+from timearrow.analyses.irreversibility.settings import SCALES as DEFAULT_SCALES
 from timearrow.core.columns import LEVEL
 from timearrow.core.display import Rows
 from timearrow.core.folder_names import CONDITIONS, SCALES, SERIES, SOURCES
@@ -36,20 +37,33 @@ class Irreversibility(Analysis):
 
         return IrreversibilityTest(settings)
 
+    def method(self, settings: IrreversibilitySettings) -> dict[str, Any]:
+        chosen = {} if settings.scales == DEFAULT_SCALES else {"scales": list(settings.scales)}
+        return super().method(settings) | chosen
+
     def count_series(self, series: "pa.Table") -> Mapping[str, int]:
         q_values = series["q_irreversible"].drop_null().to_numpy()
-        return {"tested_series": len(q_values), "irreversible_series": (q_values <= LEVEL).sum()}
+        return {
+            "tested_series": len(q_values),
+            "irreversible_series": (q_values <= LEVEL).sum(),
+            "trend_series": sum(map(_has_trend, series["set_aside"].to_pylist())),
+        }
 
     def finding(self, source: Mapping[str, Any], *, alone: bool) -> Finding | None:
         if (q_value := source["q_irreversible"]) is None:
             return None
         evidence = f"({'p' if alone else 'q'} = {q_value:.2g})"
+        aside = source["set_aside"]
         if q_value <= LEVEL:
-            return Finding(True, f"is irreversible {evidence}")
+            beyond = f", even without {aside} that it has" if aside else ""
+            return Finding(True, f"is irreversible {evidence}{beyond}")
+        nothing = f"no clear sign of irreversibility {evidence}"
         return Finding(
             False,
-            f"shows no clear sign of irreversibility {evidence}",
-            f"though the general test of irreversibility does not confirm it {evidence}",
+            f"has {aside}, and otherwise shows {nothing}" if aside else f"shows {nothing}",
+            f"though its series, each on its own, show {nothing}"
+            if source["series_count"] > 1
+            else f"though the general test finds {nothing}",
         )
 
     def describe_inputs(self, sources: Sequence[Mapping[str, Any]]) -> str | None:
@@ -60,6 +74,13 @@ class Irreversibility(Analysis):
         return _share(counts["irreversible_series"], counts["tested_series"], "series")
 
     def remarks(self, tables: Tables) -> Iterator[str]:
+        if trends := tables.counts.get("trend_series"):
+            yield (
+                f"{trends:,} series {'has' if trends == 1 else 'have'} a trend, which is set aside "
+                "and not counted as irreversibility."
+            )
+        if "scales" in tables.methods[self.name]:
+            yield from _unused_scales(tables)
         if (scored := tables.counts["scored"]) > 1:
             yield (
                 f"{tables.counts['irreversible'] / scored:.0%} of the windows are irreversible on "
@@ -75,6 +96,23 @@ class Irreversibility(Analysis):
     def window_rows(self, result: Any) -> Rows:
         if result.irreversibility is not None:
             yield "Effect size", f"{result.irreversibility:.2g}"
+
+
+def _has_trend(set_aside: str | None) -> bool:
+    return "trend" in (set_aside or "")
+
+
+def _unused_scales(tables: Tables) -> Iterator[str]:
+    """A word on the scales that no window was long enough for."""
+    rows = tables.read(SCALES, ["scale", "p_irreversible"])
+    counts = rows.group_by("scale").aggregate([("p_irreversible", "count")]).to_pydict()
+    tested = dict(zip(counts["scale"], counts["p_irreversible_count"], strict=True))
+    unused = sorted(scale for scale, count in tested.items() if not count)
+    if unused:
+        yield (
+            f"No window is long enough for a scale of {', '.join(map(str, unused))} samples. "
+            f"Those need --window {POINTS_PER_SCALE * unused[-1]} or more."
+        )
 
 
 def _share(found: int, tested: int, things: str) -> str:

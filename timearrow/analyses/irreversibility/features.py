@@ -64,7 +64,7 @@ class Fluctuations(NamedTuple):
 
 
 def keeps_lines(settings: Settings) -> bool:
-    """Whoever asks to keep mains hum keeps other sines too. Windows in memory have no such option."""
+    """Whoever keeps mains hum keeps other sines too. Windows in memory have no such option."""
     return getattr(settings, "mains", None) == "keep"
 
 

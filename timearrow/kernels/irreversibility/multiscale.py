@@ -24,6 +24,8 @@ _MAX_AR_ORDER = 10
 # The average from which a local level is measured reaches so many samples to each side, or so many
 # scales if that is more.
 _LEVEL_SAMPLES, _LEVEL_SCALES = 24, 2
+# In a window shorter than this, the regression is overfitted, and only part of it is taken out.
+_FULL_REGRESSION_POINTS = 160
 # A variance this small, in a standardised window, is rounding.
 _TINY = 1e-20
 # The rows of scratch space. A name ending in 2 is a centred square.
@@ -61,6 +63,7 @@ def sum_odd_features(
         totals, averages, rows = np.empty(n + 1), np.empty((3, n)), np.empty((_ROWS, n))
         work, spectrum = np.empty((3, 2 * n)), np.empty((max_frequencies(n), 2))
         _accumulate(x, totals)
+        share = min(n / _FULL_REGRESSION_POINTS, 1.0) if local else 0.0
         for k in range(scales.shape[1]):
             scale = scales[window, k]
             if scale == 0:
@@ -79,6 +82,7 @@ def sum_odd_features(
 
             reach = max(int(_LEVEL_SAMPLES / stride), _LEVEL_SCALES * lag) if local else 0
             smoothness[window, k] = scale * _levels_and_steps(y, lag, reach, rows, work[0])
+            _fill_controls(y, lag, share, rows)
             if not local:
                 standardise(forward)
                 standardise(backward)
@@ -115,10 +119,7 @@ def _whiten(y: Floats, lag: int, order: int, ahead: Floats, behind: Floats) -> N
 
 @kernel
 def _levels_and_steps(y: Floats, lag: int, reach: int, rows: Floats, totals: Floats) -> float:
-    """Fill the rows of bounded levels and steps, and of controls, which are 0 if `reach` is.
-
-    Returns the mean size of a step over that of its change.
-    """
+    """Fill their bounded rows. Returns the mean size of a step over that of its change."""
     m, centre = len(y), mean(y)
     level, level2 = rows[_LEVEL, :m], rows[_LEVEL2, :m]
     step, step2 = rows[_STEP, : m - lag], rows[_STEP2, : m - lag]
@@ -133,28 +134,32 @@ def _levels_and_steps(y: Floats, lag: int, reach: int, rows: Floats, totals: Flo
     later, onward = y[lag:], step[lag:]
     for t in range(m - lag):
         step[t] = later[t] - y[t]
-    count, steps, bends = m - 2 * lag, 0.0, _TINY
-    for t in range(count):
+    steps, bends = 0.0, _TINY
+    for t in range(m - 2 * lag):
         steps, bends = steps + abs(step[t] + onward[t]) / 2, bends + abs(onward[t] - step[t])
     _bound(level, level, level2)
     _bound(step, step, step2)
+    return steps / bends
 
-    controls = rows[_CONTROLS:]
+
+@kernel
+def _fill_controls(y: Floats, lag: int, share: float, rows: Floats) -> None:
+    """Three orthogonal differences, each with `share` as its sum of squares."""
+    controls, count = rows[_CONTROLS:], len(y) - 2 * lag
     _difference(y, 2 * lag, controls[0, :count])
-    _difference(level2, 2 * lag, controls[1, :count])
-    _difference(step2, lag, controls[2, :count])
+    _difference(rows[_LEVEL2], 2 * lag, controls[1, :count])
+    _difference(rows[_STEP2], lag, controls[2, :count])
     for i in range(len(controls)):
         control = controls[i, :count]
         for j in range(i):
             earlier = controls[j, :count]
-            slope = dot(control, earlier)
+            slope = dot(control, earlier) / (share + _TINY)
             for t in range(count):
                 control[t] -= slope * earlier[t]
         size = dot(control, control)
-        factor = 1.0 / math.sqrt(size) if reach and size > _TINY else 0.0
+        factor = math.sqrt(share / size) if size > _TINY else 0.0
         for t in range(count):
             control[t] *= factor
-    return steps / bends
 
 
 @kernel
@@ -198,7 +203,7 @@ def _sum_shapes(
 
 @kernel
 def _take_out(terms: Floats, controls: Floats, first: int) -> float:
-    """Subtract the projection on three orthonormal rows. Returns the mean square before that."""
+    """Subtract the projection on the three controls. Returns the mean square before that."""
     u, v, w = controls[0, first:], controls[1, first:], controls[2, first:]
     a = b = c = squares = 0.0
     for t in range(len(terms)):
