@@ -1,7 +1,7 @@
 """Each file and object that the user hands over, and what its names say about whose it is."""
 
 import os
-from collections.abc import Container, Iterable, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import Container, Iterable, Iterator, KeysView, ValuesView
 from dataclasses import dataclass, field
 from numbers import Number
 from posixpath import basename
@@ -99,7 +99,7 @@ def find_candidates(inputs: Any, finder: Finder) -> list[Candidate]:
 def _with_keys(items: list[Any], key: str | None) -> Iterable[tuple[str | None, Any]]:
     """Each item with its key in a dict, if it has one. A list of numbers is one series."""
     for item in [items] if items and isinstance(items[0], Number) else items:
-        if not isinstance(item, Mapping):
+        if not isinstance(item, dict):  # an xarray Dataset is a Mapping too, but one input
             yield key, item
             continue
         for name, value in item.items():

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+import zarr
 
 from tests.io.reading import noise, read
 from timearrow import InputError
@@ -239,12 +240,13 @@ def test_a_zarr_store_zipped_remote_or_under_any_name(tmp_path):
 
 
 def test_a_zarr_store_of_plain_arrays(tmp_path):
-    import zarr
-
     zarr.save_array(tmp_path / "x.zarr", noise(2, 60), attributes={"fs": 20})
     reading = read(tmp_path / "x.zarr")
     reading.assert_values({f"array/{i}": row for i, row in enumerate(noise(2, 60))})
     assert set(reading.series.rate) == {20}
+    zarr.create_group(tmp_path / "x.nwb.zarr", attributes={"nwb_version": "2.7"})
+    with pytest.raises(InputError, match="NWB"):
+        read(tmp_path / "x.nwb.zarr")
 
 
 @pytest.mark.parametrize("consolidated", [False, True])

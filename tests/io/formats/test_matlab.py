@@ -23,6 +23,10 @@ def put(group, name, value):
         item, kind = group.create_group(name), "struct"
         for key, field in value.items():
             put(item, key, field)
+    elif isinstance(value, np.recarray):
+        item, kind = group.create_group(name), "struct"
+        for key in value.dtype.names:
+            del put(item, key, value[key]).attrs["MATLAB_class"]
     elif sparse.issparse(value):
         item, kind = group.create_group(name), "double"
         item.update({"data": value.data, "ir": value.indices, "jc": value.indptr})
@@ -62,6 +66,13 @@ def test_cells_are_read_and_sparse_matrices_are_not(mat):
     reading = read(mat(runs=cell(noise(50), noise(2, 60), "text"), links=links))
     reading.assert_values({"runs/0": noise(50), "runs/1/0": noise(60), "runs/1/1": noise(2, 60)[1]})
     assert "'links'" in reading.notes
+
+
+def test_an_array_of_structs(mat):
+    runs = np.rec.fromarrays([cell(noise(50), noise(60)), cell(10.0, 20.0)], names="x,fs")
+    reading = read(mat(runs=runs))
+    reading.assert_values({"runs/0.x": noise(50), "runs/1.x": noise(60)})
+    assert reading.series.rate.tolist() == [10, 20]
 
 
 def test_fieldtrip_trials_are_epochs(mat):

@@ -24,6 +24,8 @@ def read_zarr(file: File, settings: ReadSettings, staging: str, scratch: Scratch
             root = zarr.open(store, mode="r")
         except FileNotFoundError:
             raise InputError("it is not a Zarr store: it has no zarr.json or .zgroup") from None
+        if "nwb_version" in root.attrs:
+            raise InputError("it is NWB stored as Zarr, which is not read; export it as HDF5")
         nodes = {"": root} | dict(root.members(None) if isinstance(root, zarr.Group) else ())
         arrays = {path: node for path, node in nodes.items() if isinstance(node, zarr.Array)}
         if any(map(_is_pickled, arrays.values())):
