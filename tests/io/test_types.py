@@ -8,7 +8,7 @@ import pytest
 from tests.io.reading import noise, read
 from tests.io.test_recordings import write_edf
 from timearrow import InputError, SettingsError
-from timearrow.io.channel_labels import types_from_labels
+from timearrow.io.channels.labels import types_from_labels
 
 
 def typed(text):

@@ -9,8 +9,8 @@ from tests.io.reading import noise, read
 from timearrow import InputError, SettingsError
 from timearrow.core.arrow import schema_of
 from timearrow.core.places import Place
-from timearrow.io import paged_table
 from timearrow.io.inputs import find_inputs
+from timearrow.io.staging import paged_table
 from timearrow.preprocess.settings import InputSettings
 from timearrow.windows.index import index_input
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from timearrow.comparing.selection import COLUMNS, column_or_label, label
 from timearrow.comparing.settings import WINDOW_MEASURES
 from timearrow.core.folder_names import CONDITIONS, SERIES, WINDOWS
-from timearrow.io.channel_labels import type_named_in
+from timearrow.io.channels.labels import type_named_in
 from timearrow.io.settings import BRAIN_TYPES
 from timearrow.store.results import Results
 

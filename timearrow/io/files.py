@@ -1,7 +1,8 @@
-"""Bytes on any file system that fsspec knows."""
+"""Files and folders on any file system that fsspec knows."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from posixpath import dirname
 from typing import IO, Any, Self
 from uuid import uuid4
 
@@ -15,6 +16,8 @@ from timearrow.core.locations import locate, make_folder
 from timearrow.io.spans import Spans
 
 Bytes = NDArray[np.uint8]
+Info = dict[str, Any]
+Listing = dict[str, Info]
 
 
 @dataclass(frozen=True)
@@ -86,3 +89,34 @@ class File:
             if isinstance(part, Exception):
                 raise part
         return np.frombuffer(bytearray().join(parts), np.uint8)
+
+
+class Folders:
+    """Lists each folder once, however many of its files are asked about."""
+
+    def __init__(self) -> None:
+        self._listings: dict[tuple[AbstractFileSystem, str], Listing] = {}
+
+    def entries(self, fs: AbstractFileSystem, folder: str) -> Listing:
+        if (fs, folder) not in self._listings:
+            fs.invalidate_cache(folder)
+            found = {info["name"].rstrip("/"): info for info in fs.ls(folder, detail=True)}
+            found.pop(folder, None)  # an object store may list a marker of the folder itself
+            self._listings[fs, folder] = found
+        return self._listings[fs, folder]
+
+    def neighbours(self, fs: AbstractFileSystem, folder: str) -> Listing:
+        """The entries, or none if the folder cannot be listed, as on a web server."""
+        try:
+            return {} if "://" in folder else self.entries(fs, folder)
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return {}
+
+    def info(self, file: File) -> Info | None:
+        """What is listed about a file, or None if there is no such file."""
+        if "://" not in file.path:
+            return self.neighbours(file.fs, dirname(file.path)).get(file.path)
+        try:
+            return dict(file.fs.info(file.path))
+        except FileNotFoundError:
+            return None

@@ -9,17 +9,17 @@ from typing import Any
 
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing, without_secrets
-from timearrow.io import bids
-from timearrow.io.bids import EventsFile
-from timearrow.io.candidates import Candidate, as_list, find_candidates
-from timearrow.io.files import File
+from timearrow.io.files import File, Folders
 from timearrow.io.identity import fingerprint_of
-from timearrow.io.listing import Folders, holds_no_signal
 from timearrow.io.name_pattern import FIELD
-from timearrow.io.named_files import Finder, file_at
+from timearrow.io.recordings.side_facts import EventsFile
+from timearrow.io.search.candidates import Candidate, as_list, find_candidates
+from timearrow.io.search.listing import holds_no_signal
+from timearrow.io.search.named_files import Finder, file_at
+from timearrow.io.search.side_files import SideFiles, stem_of
 from timearrow.io.settings import ReadSettings
-from timearrow.io.side_files import SideFiles, stem_of
-from timearrow.io.subjects import BidsTables, StudyFacts, SubjectTable
+from timearrow.io.study import bids
+from timearrow.io.study.subjects import BidsTables, StudyFacts, SubjectTable
 
 __all__ = ["Input", "as_list", "find_inputs"]
 

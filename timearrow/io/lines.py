@@ -9,8 +9,8 @@ import chardet
 
 from timearrow.core.errors import InputError
 from timearrow.io.files import File
+from timearrow.io.formats.unpack import open_unpacked
 from timearrow.io.limits import MAX_LINE_CHARACTERS
-from timearrow.io.unpack import open_unpacked
 
 # Mostly digits give a detector little to go on, so it chooses among what spreadsheets write.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]

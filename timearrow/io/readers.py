@@ -9,17 +9,18 @@ from typing import IO, TYPE_CHECKING
 
 from timearrow.core.errors import InputError
 from timearrow.io.arrays.axes import array_source
-from timearrow.io.extras import require_extra
 from timearrow.io.files import File
-from timearrow.io.formats import format_of, split_name
-from timearrow.io.identify import identify
+from timearrow.io.formats.extras import require_extra
+from timearrow.io.formats.identify import identify
+from timearrow.io.formats.names import format_of, split_name
+from timearrow.io.formats.unpack import open_unpacked
 from timearrow.io.inputs import Input
-from timearrow.io.memory import kind_of
-from timearrow.io.recordings.sidecars import read_sides
-from timearrow.io.scratch import Scratch
+from timearrow.io.search.objects import kind_of
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source
-from timearrow.io.unpack import open_unpacked
+from timearrow.io.staging.scratch import Scratch
+from timearrow.io.study.context import in_its_study
+from timearrow.io.study.sidecars import read_sides
 
 if TYPE_CHECKING:
     from timearrow.io.tables.table import Table
@@ -31,6 +32,11 @@ _READ_BY_PATH = ("netcdf", "xdf", "nwb", "wav")  # their libraries want a local 
 
 
 def open_source(input: Input, settings: ReadSettings, staging: str) -> Source:
+    """The input's series, with all that its side files and its study say about them."""
+    return in_its_study(_open(input, settings, staging), input.sides, input.study, settings)
+
+
+def _open(input: Input, settings: ReadSettings, staging: str) -> Source:
     with closing(Scratch()) as scratch:
         try:
             if input.file is None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.io.formats import format_of
+from timearrow.io.formats.names import format_of
 from timearrow.io.identity import Snapshot
 from timearrow.io.inputs import Input
 from timearrow.pipeline.errors import describe, is_out_of_room, with_retries

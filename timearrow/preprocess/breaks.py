@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
-from timearrow.io.binary import BLOCK_CELLS
 from timearrow.io.source import Source
 from timearrow.io.spans import Spans
+from timearrow.io.staging.grid import BLOCK_CELLS
 from timearrow.preprocess.settings import InputSettings
 
 

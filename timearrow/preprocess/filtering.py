@@ -7,9 +7,9 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
-from timearrow.io.paged_table import PagedTable
 from timearrow.io.source import Samples, take
 from timearrow.io.spans import Spans
+from timearrow.io.staging.paged_table import PagedTable
 
 _PIECES = np.dtype(
     [("start", np.int64), ("stop", np.int64), ("filter", np.int64), ("backward", np.bool_)]

@@ -7,9 +7,9 @@ from scipy import fft
 from scipy.special import gammainccinv
 
 from timearrow.core.arrays import Floats, Integers
-from timearrow.io.binary import BLOCK_CELLS
 from timearrow.io.source import Samples, take
 from timearrow.io.spans import Spans, offsets_of, run_starts
+from timearrow.io.staging.grid import BLOCK_CELLS
 
 MAINS_HERTZ = (50, 60)
 # How far the mains frequency wanders, in Hz.

@@ -17,7 +17,7 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.core.arrow import columns_in
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.channel_types import of_types
+from timearrow.io.channels.types import of_types
 from timearrow.io.source import Source, matching, rates_of
 from timearrow.io.spans import Spans
 from timearrow.preprocess.breaks import Unbroken, find_unbroken

@@ -9,7 +9,7 @@ import pyarrow as pa
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.channel_types import enter_verdict
+from timearrow.io.channels.types import enter_verdict
 from timearrow.preprocess.settings import size_and_unit
 
 _PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}

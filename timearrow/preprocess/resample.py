@@ -10,9 +10,9 @@ from scipy import signal
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
-from timearrow.io.paged_table import PagedTable
 from timearrow.io.source import Clock, Samples
 from timearrow.io.spans import Spans, offsets_of
+from timearrow.io.staging.paged_table import PagedTable
 from timearrow.preprocess.filtering import Piece
 
 MAX_UPSAMPLING, MAX_DOWNSAMPLING = 1_000, 100_000

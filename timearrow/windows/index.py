@@ -8,12 +8,11 @@ import numpy as np
 from timearrow.core.arrays import Integers
 from timearrow.core.arrow import columns_in, to_table
 from timearrow.core.limits import MAX_GROUP_CHANNELS
-from timearrow.io.channel_types import enter_verdict
+from timearrow.io.channels.types import enter_verdict
 from timearrow.io.inputs import Input
-from timearrow.io.paged_table import PagedTable, PageWriter, Records
 from timearrow.io.readers import open_source
 from timearrow.io.spans import Spans, offsets_of
-from timearrow.io.study import in_its_study
+from timearrow.io.staging.paged_table import PagedTable, PageWriter, Records
 from timearrow.preprocess.prepare import Prepared, prepare
 from timearrow.preprocess.reject import size_limits
 from timearrow.preprocess.settings import InputSettings
@@ -32,7 +31,7 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
     What cannot be read again by range is copied to the folder `staging`, which must outlive the
     index. Raises `InputError` for a bad input, and `OSError` for trouble that may pass.
     """
-    opened = in_its_study(open_source(input, settings, staging), input, settings)
+    opened = open_source(input, settings, staging)
     prepared = prepare(opened, settings, staging)
     source, segmenter, groups = (
         prepared.source,

@@ -11,11 +11,11 @@ import pyarrow as pa
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.arrow import columns_in, schema_of, to_table
 from timearrow.core.places import Place, SeriesFacts
-from timearrow.io.bids import ENTITY_COLUMNS
-from timearrow.io.binary import BLOCK_CELLS
-from timearrow.io.paged_table import PagedTable, Records
 from timearrow.io.source import Clock, Samples, take
 from timearrow.io.spans import Spans, offsets_of, run_starts
+from timearrow.io.staging.grid import BLOCK_CELLS
+from timearrow.io.staging.paged_table import PagedTable, Records
+from timearrow.io.study.bids import ENTITY_COLUMNS
 from timearrow.preprocess.reject import too_large
 from timearrow.preprocess.transform import extra_points, transformed
 from timearrow.windows.groups import ChannelGroup

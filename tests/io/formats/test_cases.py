@@ -11,7 +11,7 @@ import pytest
 
 from tests.io.reading import noise, read
 from timearrow import InputError
-from timearrow.io.formats import is_binary
+from timearrow.io.formats.names import is_binary
 from timearrow.io.inputs import find_inputs
 
 CASES = Path(__file__).with_name("cases")

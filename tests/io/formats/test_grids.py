@@ -13,9 +13,9 @@ import zarr
 
 from tests.io.reading import noise, read
 from timearrow import InputError
-from timearrow.io import binary
 from timearrow.io.arrays import cf_cells
 from timearrow.io.inputs import find_inputs
+from timearrow.io.staging import grid as staging
 
 pytestmark = pytest.mark.filterwarnings("ignore:Consolidated metadata")
 DAYS = pd.date_range("2001-01-01", periods=90)
@@ -71,7 +71,7 @@ def test_cells_are_series_with_their_coordinates(tmp_path, form):
 @pytest.mark.parametrize("chunks", [(1, 4, 3), (90, 1, 1), (20, 2, 2)])
 @pytest.mark.parametrize("dims", [("time", "lat", "lon"), ("lat", "time", "lon")])
 def test_no_block_outgrows_the_budget_however_it_is_chunked(tmp_path, monkeypatch, chunks, dims):
-    for module in (binary, cf_cells):
+    for module in (staging, cf_cells):
         monkeypatch.setattr(module, "MOST_STAGED_VALUES", 150)
         monkeypatch.setattr(module, "BLOCK_CELLS", 50)
     sizes, values_of = [], cf_cells.values_of
@@ -86,9 +86,9 @@ def test_no_block_outgrows_the_budget_however_it_is_chunked(tmp_path, monkeypatc
 
 
 def test_any_range_of_a_staged_grid(tmp_path, monkeypatch):
-    monkeypatch.setattr(binary, "MOST_STAGED_VALUES", 200)
+    monkeypatch.setattr(staging, "MOST_STAGED_VALUES", 200)
     values = noise(30, 47)
-    staged = binary.stage(np.array_split(values, 4, axis=1), 30, str(tmp_path))
+    staged = staging.stage(np.array_split(values, 4, axis=1), 30, str(tmp_path))
     for start, stop in np.sort(np.random.default_rng(0).choice(1411, (30, 2), replace=False)):
         np.testing.assert_array_equal(staged.read(start, stop), values.ravel()[start:stop])
 

@@ -15,7 +15,7 @@ from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
 from timearrow.core.limits import MAX_GROUP_CHANNELS
-from timearrow.io.channel_types import enter_verdict
+from timearrow.io.channels.types import enter_verdict
 from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.windows.groups import ChannelGroup, ChannelReader
 

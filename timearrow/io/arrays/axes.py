@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from timearrow.core.errors import InputError
 from timearrow.core.limits import MIN_WINDOW_POINTS
-from timearrow.io.binary import BLOCK_CELLS, Grid, stage
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, describe_series
+from timearrow.io.staging.grid import BLOCK_CELLS, Grid, stage
+from timearrow.io.staging.scratch import Scratch
 
 Array = NDArray[Any]
 

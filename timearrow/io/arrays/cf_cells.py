@@ -13,7 +13,7 @@ from timearrow.core.arrays import Integers
 from timearrow.core.errors import InputError
 from timearrow.io.arrays.axes import Array
 from timearrow.io.arrays.cf_time import values_of
-from timearrow.io.binary import BLOCK_CELLS, MOST_STAGED_VALUES, Grid, stage
+from timearrow.io.staging.grid import BLOCK_CELLS, MOST_STAGED_VALUES, Grid, stage
 
 MAX_CELLS = 5_000_000
 _POSITIONS = ("lat", "latitude", "lon", "longitude")

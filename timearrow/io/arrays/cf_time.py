@@ -16,10 +16,10 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.arrays.axes import Array
-from timearrow.io.binary import TimeLane, stage
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Clock, Source
+from timearrow.io.staging.grid import TimeLane, stage
+from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.frames import from_arrow
 from timearrow.io.tables.series import table_source
 from timearrow.io.tables.vocabulary import role_of

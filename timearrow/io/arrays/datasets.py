@@ -22,10 +22,10 @@ from timearrow.io.arrays.cf_time import (
     values_of,
 )
 from timearrow.io.join import JoinedSamples, join_sources
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, as_labels, describe_series, matching
 from timearrow.io.spans import offsets_of
+from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.vocabulary import role_of
 
 _NOT_MEASURED = re.compile(r"(.*_)?(qc|flags?|bnds|bounds)|qc_.*|datesec|nsteph", re.IGNORECASE)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.io.arrays.axes import Array
-from timearrow.io.bids import SideFacts
+from timearrow.io.recordings.side_facts import SideFacts
 from timearrow.io.recordings.stamps import Timing
 from timearrow.io.recordings.streams import Channel, Stream, declared_type, streams_source
 from timearrow.io.settings import ReadSettings

@@ -13,13 +13,13 @@ from timearrow.core.wording import listing
 from timearrow.io.arrays.axes import Array
 from timearrow.io.arrays.fieldtrip import fieldtrip_source, is_fieldtrip
 from timearrow.io.arrays.variables import holds_series, variables_source
-from timearrow.io.bids import SideFacts
-from timearrow.io.extras import missing_extra
+from timearrow.io.formats.extras import missing_extra
 from timearrow.io.join import join_sources
 from timearrow.io.limits import check_loaded
-from timearrow.io.scratch import Scratch
+from timearrow.io.recordings.side_facts import SideFacts
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source
+from timearrow.io.staging.scratch import Scratch
 
 _HEADER = 128
 _COMPRESSED = 15

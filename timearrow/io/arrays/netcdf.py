@@ -10,9 +10,9 @@ import xarray as xr
 from timearrow.core.errors import InputError
 from timearrow.io.arrays.datasets import groups_source
 from timearrow.io.files import File
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source
+from timearrow.io.staging.scratch import Scratch
 
 _LIBRARY = Lock()  # the NetCDF C library is not safe in threads
 _FILLED_TYPES = ("f4", "f8", "i2", "i4")

@@ -16,14 +16,14 @@ from timearrow.io.arrays.axes import (
     squeezed,
     time_runs_along_rows,
 )
-from timearrow.io.binary import Grid, block_length, stage
 from timearrow.io.files import File
+from timearrow.io.formats.unpack import check_archive
 from timearrow.io.limits import check_loaded
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, take
 from timearrow.io.spans import Spans
-from timearrow.io.unpack import check_archive
+from timearrow.io.staging.grid import Grid, block_length, stage
+from timearrow.io.staging.scratch import Scratch
 
 
 def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:

@@ -13,12 +13,12 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
-from timearrow.io.binary import stage
 from timearrow.io.files import File
 from timearrow.io.lines import open_text, read_line
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, as_labels, describe_series
 from timearrow.io.spans import offsets_of
+from timearrow.io.staging.grid import stage
 
 _STAMPED = re.compile(r"\(([^()]*),([^(),]*)\)")
 _BETWEEN_STAMPED = re.compile(r":(?![^(]*\))")  # a colon outside brackets

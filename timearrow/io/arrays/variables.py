@@ -13,11 +13,11 @@ from timearrow.core.errors import InputError
 from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.core.wording import listing
 from timearrow.io.arrays.axes import Array, axes_of, end_to_end, recordings_of, squeezed
-from timearrow.io.binary import stage
 from timearrow.io.join import join_sources
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, describe_series
+from timearrow.io.staging.grid import stage
+from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.frames import from_arrow
 from timearrow.io.tables.series import table_source
 from timearrow.io.tables.vocabulary import role_of

@@ -13,9 +13,9 @@ from timearrow.io.arrays.datasets import groups_source
 from timearrow.io.arrays.variables import variables_source
 from timearrow.io.files import File
 from timearrow.io.limits import check_loaded
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source
+from timearrow.io.staging.scratch import Scratch
 
 
 def read_zarr(file: File, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:

@@ -8,15 +8,15 @@ import numpy as np
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.bids import SideFacts
-from timearrow.io.channel_labels import is_instrument
+from timearrow.io.channels.labels import is_instrument, is_trigger
 from timearrow.io.files import File
 from timearrow.io.recordings.edf_header import Header, read_header
 from timearrow.io.recordings.edf_records import Records, find_records, read_annotations
+from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.recordings.timeline import Timeline, biosemi_pauses, recording, trigger_events
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Source, describe_series, distinct_names
 from timearrow.io.spans import offsets_of
-from timearrow.io.timeline import Timeline, biosemi_pauses, is_trigger, recording, trigger_events
 
 
 @dataclass(frozen=True)

@@ -13,16 +13,16 @@ import pyarrow as pa
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.bids import EventsFile, SideFacts
-from timearrow.io.binary import block_length, stage
-from timearrow.io.channel_labels import BODY_TYPES, is_instrument, type_named_in
-from timearrow.io.channel_types import NOT_SIGNALS
+from timearrow.io.channels.labels import BODY_TYPES, is_instrument, is_trigger, type_named_in
+from timearrow.io.channels.types import NOT_SIGNALS
 from timearrow.io.files import File
 from timearrow.io.recordings import mne_objects
-from timearrow.io.scratch import Scratch
+from timearrow.io.recordings.side_facts import EventsFile, SideFacts
+from timearrow.io.recordings.timeline import Timeline, biosemi_pauses, recording, trigger_events
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Events, Source, describe_series
-from timearrow.io.timeline import Timeline, biosemi_pauses, is_trigger, recording, trigger_events
+from timearrow.io.staging.grid import block_length, stage
+from timearrow.io.staging.scratch import Scratch
 
 _UNITS = {107: "V", 112: "T", 201: "T/m"}  # FIFF's codes
 _MAXSHIELD = (

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.bids import SideFacts
-from timearrow.io.binary import stage
-from timearrow.io.channel_labels import types_from_labels
+from timearrow.io.channels.labels import is_trigger, types_from_labels
 from timearrow.io.join import join_sources
+from timearrow.io.recordings.side_facts import SideFacts
 from timearrow.io.recordings.stamps import Timing
+from timearrow.io.recordings.timeline import Timeline, recording, trigger_events
 from timearrow.io.settings import BRAIN_TYPES, ReadSettings
 from timearrow.io.source import (
     Annotation,
@@ -26,7 +26,7 @@ from timearrow.io.source import (
     distinct_names,
     matching,
 )
-from timearrow.io.timeline import Timeline, is_trigger, recording, trigger_events
+from timearrow.io.staging.grid import stage
 
 # What formats call each kind of channel, in lower case, where MNE has a word for it.
 _TYPES = {name: name for name in (*BRAIN_TYPES, "ecg", "emg", "eog", "resp", "gsr", "temperature")}

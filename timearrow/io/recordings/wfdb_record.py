@@ -12,15 +12,15 @@ import wfdb
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.bids import SideFacts
-from timearrow.io.binary import block_length
 from timearrow.io.files import File
+from timearrow.io.recordings.side_facts import SideFacts
 from timearrow.io.recordings.stamps import Timing
 from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.recordings.wfdb_files import ANNOTATORS, record_files
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Source
+from timearrow.io.staging.grid import block_length
+from timearrow.io.staging.scratch import Scratch
 
 
 def read_wfdb(

@@ -15,14 +15,14 @@ import pyxdf
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.bids import SideFacts
+from timearrow.io.channels.labels import is_trigger
 from timearrow.io.files import File
 from timearrow.io.limits import MAX_LOADED_BYTES, check_loaded
+from timearrow.io.recordings.side_facts import SideFacts
 from timearrow.io.recordings.stamps import Timing, timing_of
 from timearrow.io.recordings.streams import Channel, Stream, declared_type, streams_source
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Source, distinct_names
-from timearrow.io.timeline import is_trigger
 
 _LIBRARY = Lock()  # pyxdf reads through a buffer that all threads share
 _DRIFT = 0.005  # a measured rate this close to the nominal one is that rate on another clock

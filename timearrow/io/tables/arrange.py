@@ -8,8 +8,8 @@ import numpy as np
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.binary import BLOCK_CELLS, Grid, stage
 from timearrow.io.settings import ReadSettings
+from timearrow.io.staging.grid import BLOCK_CELLS, Grid, stage
 from timearrow.io.tables.id_columns import further_id, refuse_possible_id
 from timearrow.io.tables.layout import find_layout
 from timearrow.io.tables.pauses import JITTER_SECONDS

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.core.errors import InputError
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
+from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
 from timearrow.io.tables.kinds import COMMENT_SIGNS, DATA, TEXT, Row, is_comment, kind_of
 from timearrow.io.tables.numbers import is_missing, is_number

@@ -12,8 +12,8 @@ from timearrow.core.wording import listing
 from timearrow.io.files import File
 from timearrow.io.limits import MAX_JSON_CHARACTERS
 from timearrow.io.lines import open_text
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
+from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.frames import read_frame
 from timearrow.io.tables.kinds import DATA, kind_of
 from timearrow.io.tables.table import Table

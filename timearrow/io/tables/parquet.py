@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from timearrow.core.errors import InputError
-from timearrow.io.binary import BLOCK_CELLS, block_length
 from timearrow.io.files import File
-from timearrow.io.formats import format_of
+from timearrow.io.formats.names import format_of
 from timearrow.io.limits import check_columns
-from timearrow.io.scratch import Scratch
+from timearrow.io.staging.grid import BLOCK_CELLS, block_length
+from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.frames import index_ranges, plain, with_ranges
 from timearrow.io.tables.table import Spool, Table, column_names, regrouped, with_lines
 from timearrow.io.tables.vocabulary import PARTS, role_of

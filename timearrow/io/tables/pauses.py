@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
-from timearrow.io.binary import BLOCK_CELLS
 from timearrow.io.source import Samples
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
+from timearrow.io.staging.grid import BLOCK_CELLS
 from timearrow.io.tables.clock_changes import is_skipped
 from timearrow.io.tables.dates import DAY, HOUR, SECOND
 

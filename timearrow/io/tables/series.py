@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.binary import BLOCK_CELLS, TimeLane
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Events, Source, as_labels, describe_series, take
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
+from timearrow.io.staging.grid import BLOCK_CELLS, TimeLane
 from timearrow.io.tables.arrange import Arranged, arrange
 from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.melt import as_long

@@ -11,9 +11,9 @@ import pyarrow as pa
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.binary import BLOCK_CELLS
-from timearrow.io.scratch import Scratch
 from timearrow.io.source import distinct_names
+from timearrow.io.staging.grid import BLOCK_CELLS
+from timearrow.io.staging.scratch import Scratch
 
 LINE_COLUMN = "\n"  # the column that says where each row came from; no other can have this name
 UNNAMED_INDEX = "__index_level_"  # as pandas stores one in Arrow

@@ -12,8 +12,8 @@ import pyarrow.csv
 from timearrow.core.errors import InputError
 from timearrow.io.files import File
 from timearrow.io.lines import open_text, read_line
-from timearrow.io.scratch import Scratch
 from timearrow.io.settings import ReadSettings
+from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.cells import Cells
 from timearrow.io.tables.delimiters import (
     aligned,

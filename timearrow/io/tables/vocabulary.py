@@ -4,8 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from timearrow.io.channels.labels import is_trigger
 from timearrow.io.limits import MAX_COLUMNS
-from timearrow.io.timeline import is_trigger
 
 _PARTS = {
     "year": "year|yr|yy|yyyy|jahr|annee|ano|anno",

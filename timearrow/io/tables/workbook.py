@@ -9,14 +9,14 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.scratch import Scratch
+from timearrow.io.formats.unpack import check_archive
 from timearrow.io.settings import ReadSettings
+from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.cells import Cells
 from timearrow.io.tables.header import HEAD_ROWS, Body, find_header
 from timearrow.io.tables.kinds import Row, spread
 from timearrow.io.tables.numbers import decimal_mark, is_number
 from timearrow.io.tables.table import Table
-from timearrow.io.unpack import check_archive
 
 _CHUNK_CELLS = 2**18
 _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes

@@ -12,7 +12,7 @@ from fsspec.compression import compr
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.files import File
-from timearrow.io.formats import format_of, split_name
+from timearrow.io.formats.names import format_of, split_name
 from timearrow.io.limits import check_loaded, check_unpacked
 
 

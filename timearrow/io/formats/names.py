@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from posixpath import splitext
 
-from timearrow.io.unread_formats import UNREAD
+from timearrow.io.formats.unread import UNREAD
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".zip": "zip"}
 

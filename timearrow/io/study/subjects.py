@@ -12,10 +12,9 @@ from typing import Self
 
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io import bids
-from timearrow.io.files import File
-from timearrow.io.listing import Folders
-from timearrow.io.side_tables import Row, read_rows
+from timearrow.io.files import File, Folders
+from timearrow.io.study import bids
+from timearrow.io.study.side_tables import Row, read_rows
 
 _SESSION_COLUMNS = ("session_id", "session")
 

@@ -4,7 +4,7 @@ from posixpath import splitext
 
 from timearrow.core.errors import InputError
 from timearrow.io.files import File
-from timearrow.io.formats import (
+from timearrow.io.formats.names import (
     JSON_SUFFIXES,
     ZARR_MARKS,
     format_by_content,
@@ -12,9 +12,9 @@ from timearrow.io.formats import (
     is_binary,
     split_name,
 )
+from timearrow.io.formats.unpack import open_unpacked, unpacked_name
+from timearrow.io.formats.unread import refusal_by_content, refusal_by_suffix
 from timearrow.io.settings import ReadSettings
-from timearrow.io.unpack import open_unpacked, unpacked_name
-from timearrow.io.unread_formats import refusal_by_content, refusal_by_suffix
 
 _HEAD_BYTES = 4096
 

@@ -11,15 +11,14 @@ import numpy as np
 
 from timearrow.core.errors import InputError
 from timearrow.core.wording import without_secrets
-from timearrow.io import bids
-from timearrow.io.files import File
+from timearrow.io.files import File, Info
 from timearrow.io.identity import name_in_memory, source_of
-from timearrow.io.listing import Info
-from timearrow.io.memory import content_hash, kind_of
 from timearrow.io.name_pattern import match_path
-from timearrow.io.named_files import Finder, file_at, printable
 from timearrow.io.recordings import mne_objects
-from timearrow.io.subjects import StudyFacts
+from timearrow.io.search.named_files import Finder, file_at, printable
+from timearrow.io.search.objects import content_hash, kind_of
+from timearrow.io.study import bids
+from timearrow.io.study.subjects import StudyFacts
 
 
 @dataclass

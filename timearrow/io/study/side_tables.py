@@ -11,7 +11,7 @@ from typing import Any
 
 from timearrow.core.errors import InputError
 from timearrow.io.files import File
-from timearrow.io.formats import format_of
+from timearrow.io.formats.names import format_of
 
 Row = dict[str, str]
 
@@ -55,7 +55,7 @@ def _text_cells(file: File) -> Iterable[Iterable[str]]:
 def _workbook_cells(file: File) -> Iterable[Iterable[Any]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    from timearrow.io.unpack import check_archive
+    from timearrow.io.formats.unpack import check_archive
 
     with file.open() as stream:
         check_archive(stream)

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from timearrow.core.errors import InputError
-from timearrow.io.binary import BLOCK_CELLS
+from timearrow.io.staging.grid import BLOCK_CELLS
 
 # A library that was never imported cannot have made the object, so none is imported to ask.
 _KINDS = [

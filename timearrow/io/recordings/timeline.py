@@ -1,6 +1,5 @@
 """When a recording's samples were taken, and where its annotations fall among them."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
@@ -11,8 +10,8 @@ import pyarrow as pa
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.annotations import roles_of
-from timearrow.io.bids import EventList, SideFacts
+from timearrow.io.recordings.annotations import roles_of
+from timearrow.io.recordings.side_facts import EventList, SideFacts
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import (
     ROUNDING,
@@ -27,14 +26,6 @@ from timearrow.io.source import (
 from timearrow.io.spans import Spans, offsets_of
 
 _ANONYMOUS = date(1985, 1, 1)  # what EDF+ prescribes in place of a real date
-_NOT_A_SIGNAL = re.compile(
-    r"(status|trig(ger)?s?|stim?|(event[ _]?)?markers?|events?|[be]df annotations)[ _]?\d*",
-    re.IGNORECASE,
-)
-
-
-def is_trigger(channel: str) -> bool:
-    return _NOT_A_SIGNAL.fullmatch(channel.strip(" .")) is not None
 
 
 @dataclass(frozen=True)

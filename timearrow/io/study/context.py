@@ -1,5 +1,6 @@
 """Adds to a source what its study says: types, rate and events, and whose its series are."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -9,34 +10,36 @@ import pyarrow.compute as pc
 
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.bids import EventList
-from timearrow.io.channel_labels import BODY_TYPES, type_named_in, types_from_labels
-from timearrow.io.inputs import Input
-from timearrow.io.recordings.sidecars import read_channels, read_events, read_rate
+from timearrow.io.channels.labels import BODY_TYPES, type_named_in, types_from_labels
+from timearrow.io.files import File
+from timearrow.io.recordings.side_facts import EventList
+from timearrow.io.recordings.timeline import Timeline, annotate
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, as_labels, matching, rates_of
-from timearrow.io.subjects import StudyFacts, SubjectTable
-from timearrow.io.timeline import Timeline, annotate
+from timearrow.io.study.sidecars import read_channels, read_events, read_rate
+from timearrow.io.study.subjects import StudyFacts, SubjectTable
 
 # More labels than this name a table's rows or a grid's cells, and not channels.
 _MOST_LABELS = 2_048
 _SUBJECT_LABELS = ("subject", "participant", "participant_id", "patient")
 
 
-def in_its_study(source: Source, input: Input, settings: ReadSettings) -> Source:
+def in_its_study(
+    source: Source, sides: Sequence[File], facts: StudyFacts, settings: ReadSettings
+) -> Source:
     if not len(source.series):
         return source
     # A recording's reader has met its events already, since they share its time line.
     if not isinstance(source.clock, Timeline):
-        source = _with_rate(source, input)
-        if events := read_events(input.sides):
+        source = _with_rate(source, sides)
+        if events := read_events(sides):
             source = _with_events(source, events, settings)
-    source = _with_types(source, read_channels(input.sides).types)
-    return _with_subjects(source, input.study)
+    source = _with_types(source, read_channels(sides).types)
+    return _with_subjects(source, facts)
 
 
-def _with_rate(source: Source, input: Input) -> Source:
-    if not np.isnan(rates_of(source.series)).all() or not (found := read_rate(input.sides)):
+def _with_rate(source: Source, sides: Sequence[File]) -> Source:
+    if not np.isnan(rates_of(source.series)).all() or not (found := read_rate(sides)):
         return source
     rate, name = found
     source = _with_column(source, "rate", pa.array(np.full(len(source.series), rate)))

@@ -9,16 +9,16 @@ from datetime import UTC, datetime
 
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.bids import EventList, EventsFile, SideFacts
-from timearrow.io.channel_types import type_from_bids
+from timearrow.io.channels.types import type_from_bids
 from timearrow.io.files import File
-from timearrow.io.formats import format_of, split_name
+from timearrow.io.formats.names import format_of, split_name
 from timearrow.io.recordings.edf_header import read_header
 from timearrow.io.recordings.edf_records import find_records, read_annotations
 from timearrow.io.recordings.mne_objects import annotations_of
-from timearrow.io.scratch import Scratch
-from timearrow.io.side_tables import Row, read_rows
+from timearrow.io.recordings.side_facts import EventList, EventsFile, SideFacts
 from timearrow.io.source import Annotation
+from timearrow.io.staging.scratch import Scratch
+from timearrow.io.study.side_tables import Row, read_rows
 
 # The names that a table of events may give each column, the most telling first.
 _ONSET = ("onset", "start", "start_time", "time")

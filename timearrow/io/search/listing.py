@@ -6,20 +6,16 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from glob import has_magic
 from posixpath import basename, dirname, join, splitext
-from typing import Any
 
 from fsspec import AbstractFileSystem
 
 from timearrow.core.errors import InputError
 from timearrow.core.folder_names import COMPARISONS, RUN_FILE, STATE, TABLES
 from timearrow.core.wording import without_secrets
-from timearrow.io import bids
-from timearrow.io.files import File
-from timearrow.io.formats import format_of, is_one_input, other_format, split_name
+from timearrow.io.files import File, Folders, Info, Listing
+from timearrow.io.formats.names import format_of, is_one_input, other_format, split_name
 from timearrow.io.identity import resolve
-
-Info = dict[str, Any]
-Listing = dict[str, Info]
+from timearrow.io.study import bids
 
 _DOCUMENT = re.compile(r"(readme|licen[cs]e|changes|changelog|sha\d+sums|md5sums)\b", re.IGNORECASE)
 _RESULTS = (*TABLES, COMPARISONS, STATE)
@@ -30,37 +26,6 @@ _NO_SIGNAL = {
         r".*[-_](eve|annot|ave|cov|trans|fwd|inv|proj|src|bem|sol|fiducials)\.fif(\.gz)?"
     ),
 }
-
-
-class Folders:
-    """Lists each folder once, however many of its files are asked about."""
-
-    def __init__(self) -> None:
-        self._listings: dict[tuple[AbstractFileSystem, str], Listing] = {}
-
-    def entries(self, fs: AbstractFileSystem, folder: str) -> Listing:
-        if (fs, folder) not in self._listings:
-            fs.invalidate_cache(folder)
-            found = {info["name"].rstrip("/"): info for info in fs.ls(folder, detail=True)}
-            found.pop(folder, None)  # an object store may list a marker of the folder itself
-            self._listings[fs, folder] = found
-        return self._listings[fs, folder]
-
-    def neighbours(self, fs: AbstractFileSystem, folder: str) -> Listing:
-        """The entries, or none if the folder cannot be listed, as on a web server."""
-        try:
-            return {} if "://" in folder else self.entries(fs, folder)
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
-            return {}
-
-    def info(self, file: File) -> Info | None:
-        """What is listed about a file, or None if there is no such file."""
-        if "://" not in file.path:
-            return self.neighbours(file.fs, dirname(file.path)).get(file.path)
-        try:
-            return dict(file.fs.info(file.path))
-        except FileNotFoundError:
-            return None
 
 
 @dataclass

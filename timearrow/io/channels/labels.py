@@ -37,6 +37,10 @@ _NUMBERED = re.compile(r"([a-z]{0,4}|channel|electrode) ?\d{1,3}[a-z]?( ref)?")
 _ECG_LEAD = re.compile(r"(lead )?(i{1,3}|ml ?i{1,3}|av[rlf]|v[1-6]?|mcl[1-6]?)")
 _SURE_LEAD = re.compile(r"(lead )?(iii?|ml ?i{1,3}|av[rlf])")
 _INSTRUMENT = re.compile(r"(hlc|chpi|sclk)\d+( \d+)?|(sys ?)?clock|time ?stamps?")
+_TRIGGER = re.compile(
+    r"(status|trig(ger)?s?|stim?|(event[ _]?)?markers?|events?|[be]df annotations)[ _]?\d*",
+    re.IGNORECASE,
+)
 _MICROVOLTS = ("uv", "µv", "μv", "microvolts")
 
 
@@ -49,6 +53,10 @@ def _words(label: str) -> str:
 def type_named_in(label: str) -> str | None:
     """The type that a word of the label spells out. `exg` is a lead that may be put anywhere."""
     return next((kind for kind, words in _NAMED.items() if words.search(_words(label))), None)
+
+
+def is_trigger(channel: str) -> bool:
+    return _TRIGGER.fullmatch(channel.strip(" .")) is not None
 
 
 def is_instrument(label: str) -> bool:

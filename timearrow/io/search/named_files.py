@@ -15,9 +15,9 @@ from timearrow.core.errors import InputError
 from timearrow.core.folder_names import RUN_FILE
 from timearrow.core.locations import locate
 from timearrow.core.wording import count_of, listing, without_secrets
-from timearrow.io.files import File
+from timearrow.io.files import File, Folders, Info
 from timearrow.io.identity import resolve
-from timearrow.io.listing import Folders, Info, Search, kind_of_file
+from timearrow.io.search.listing import Search, kind_of_file
 
 logger = logging.getLogger(__name__)
 

@@ -9,13 +9,12 @@ from posixpath import basename, dirname, splitext
 
 from fsspec import AbstractFileSystem
 
-from timearrow.io import bids
-from timearrow.io.bids import EventsFile
-from timearrow.io.files import File
-from timearrow.io.formats import COMPANIONS, format_of, split_name
-from timearrow.io.listing import Folders
+from timearrow.io.files import File, Folders
+from timearrow.io.formats.names import COMPANIONS, format_of, split_name
 from timearrow.io.recordings import fif_parts
+from timearrow.io.recordings.side_facts import EventsFile
 from timearrow.io.recordings.wfdb_files import record_files
+from timearrow.io.study import bids
 
 _HYPNOGRAM = re.compile(r"(.+?)[-_ .](hypnogram|sleepscoring)\.edf", re.IGNORECASE)
 # Sleep-EDF ends a hypnogram's stem with its scorer's initial: SC4001E0-PSG, SC4001EC-Hypnogram.

@@ -1,0 +1,1 @@
+"""Which format a file is in, and what it takes to open it."""

@@ -1,0 +1,1 @@
+"""From the names and objects that the user gives to files and their side files."""
