@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from timearrow.analyses.model.model import Model, load_model
     from timearrow.analyses.multichannel.api import MultichannelResult, multichannel
     from timearrow.analyses.result import Result
-    from timearrow.comparing.comparison import Comparison, compare
+    from timearrow.comparing.comparison import compare
+    from timearrow.comparing.stored import Comparison
+    from timearrow.comparing.tidy import tidy_table
     from timearrow.core.errors import InputError, SettingsError, TimearrowError
     from timearrow.pipeline.run import run
     from timearrow.pipeline.training import train
@@ -35,13 +37,14 @@ __all__ = [
     "open_results",
     "run",
     "score",
+    "tidy_table",
     "train",
     "write_report",
 ]
 
 # Imported on first use, so that `--help` waits for neither Numba nor Dask.
 _HOMES = {
-    "Comparison": "comparing.comparison",
+    "Comparison": "comparing.stored",
     "InputError": "core.errors",
     "Model": "analyses.model.model",
     "MultichannelResult": "analyses.multichannel.api",
@@ -58,6 +61,7 @@ _HOMES = {
     "open_results": "store.results",
     "run": "pipeline.run",
     "score": "analyses.api",
+    "tidy_table": "comparing.tidy",
     "train": "pipeline.training",
     "write_report": "report",
 }

@@ -1,4 +1,5 @@
 import dataclasses
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,23 @@ def test_any_array_like_will_do_and_is_left_unchanged():
     assert frame.score["a"] == expected.score
 
 
+@pytest.mark.parametrize("scale", [1, 1e-12, 1e9])
+def test_statsmodels_finds_the_same_likelihood_in_any_unit(scale):
+    x = scale * (WINDOWS[0] + 5)
+    result, mean, spread = timearrow.detect(x), x.mean(), x.std()
+    x[:] = 0
+    fit = pickle.loads(pickle.dumps(result)).to_statsmodels()
+    assert fit.params.tolist() == [mean, *result.ar, *result.ma]
+    assert fit.llf + len(x) * np.log(spread) == pytest.approx(result.log_likelihood, abs=1e-4)
+    assert fit.forecast(400)[-1] == pytest.approx(mean, rel=1e-3, abs=0)
+
+
+def test_forecasts_go_on_from_a_series_dates():
+    days = pd.date_range("2020-01-01", periods=301)
+    fit = timearrow.detect(pd.Series(WINDOWS[0], days[:-1]), max_order=(0, 0)).to_statsmodels()
+    assert fit.forecast().to_dict() == {days[-1]: pytest.approx(WINDOWS[0].mean())}
+
+
 def test_alpha_sets_the_evidence_that_a_direction_needs():
     result = timearrow.detect(WINDOWS[0])
     assert (result.direction, result.reason) == ("forward", None)
@@ -46,6 +64,8 @@ def test_alpha_sets_the_evidence_that_a_direction_needs():
     [
         (lambda: timearrow.detect(WINDOWS), "Use score"),
         (lambda: timearrow.detect(1.0), "one series"),
+        (lambda: timearrow.detect(np.ones(50)).to_statsmodels(), "every value is the same"),
+        (lambda: timearrow.detect(WINDOWS[0], analyses="model").to_statsmodels(), "direction"),
         (lambda: timearrow.score(WINDOWS[0]), "Use detect"),
         (lambda: timearrow.score([[1, 2], [3]]), "regular array"),
         (lambda: timearrow.detect(["a"] * 40), "real numbers"),

@@ -1,5 +1,6 @@
 """`detect` and `score`: the analyses of single windows, in memory and in the calling thread."""
 
+import sys
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +59,15 @@ def detect(x: ArrayLike, **options: Any) -> Result:
     known = {name: value for name, value in row.items() if value == value}
     known |= {name: int(known[name]) for name in _WHOLE_NUMBERS if name in known}
     nulls: dict[str, Any] = dict.fromkeys(field.name for field in fields(Result))
-    return Result(**nulls | known)
+    return Result._of_window(nulls | known, _copy_of(x, values))
+
+
+def _copy_of(x: Any, values: Floats) -> ArrayLike:
+    """The caller may reuse its array. A Series keeps its dates, for forecasts."""
+    pandas = sys.modules.get("pandas")  # If it is not imported, x is no Series.
+    if pandas and isinstance(x, pandas.Series):
+        return pandas.Series(values, x.index, name=x.name, copy=True)
+    return values.copy()
 
 
 @takes_options(ScoreSettings, without=["lags"])
@@ -81,6 +90,11 @@ def score(windows: ArrayLike, /, **options: Any) -> "pd.DataFrame":
     >>> from timearrow.simulate import simulate
     >>> score(simulate("arma", count=3), max_order=(2, 2))["status"].tolist()
     ['ok', 'ok', 'ok']
+
+    References
+    ----------
+    Peters, Janzing, Gretton and Schölkopf (2009). Detecting the direction of causal time series.
+    ICML. doi:10.1145/1553374.1553477
     """
     # Imported here, so that `detect` does not wait for it.
     import pandas as pd

@@ -44,12 +44,31 @@ class _Options(Settings):
 def cause_effect(x: ArrayLike, y: ArrayLike, *, alpha: float = 0.01) -> CauseEffect:
     """Regress each variable on the other, and name the one direction with independent residuals.
 
-    The pairs must be independent draws, so two time series will not do. `alpha` is the level of
-    the tests of correlation and of independence.
+    The pairs must be independent draws, so two time series will not do.
 
+    Parameters
+    ----------
+    x, y : array_like
+        Vectors of the same length, with no missing values.
+    alpha : float, default 0.01
+        The level of the tests of correlation and of independence.
+
+    Returns
+    -------
+    CauseEffect
+        Its `direction` is "x->y", "y->x", or "undecided" with a `reason`. `p_x_causes_y` and
+        `p_y_causes_x` are the p-values against independent residuals.
+
+    Examples
+    --------
     >>> cause, noise = np.random.default_rng(0).uniform(size=(2, 500))
     >>> cause_effect(cause, 2 * cause + noise).direction
     'x->y'
+
+    References
+    ----------
+    Peters, Janzing, Gretton and Schölkopf (2009). Detecting the direction of causal time series.
+    ICML. doi:10.1145/1553374.1553477
     """
     alpha = _Options.parse({"alpha": alpha}).alpha
     xs, ys = _as_variable(x, "x"), _as_variable(y, "y")

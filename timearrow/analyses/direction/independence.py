@@ -48,9 +48,34 @@ def hsic_test(
 ) -> HsicResult:
     """Test whether x and y are independent, given independent draws of the pair.
 
-    Each has a row per draw, and may have several columns. The kernels are Gaussian, with 2 sigma²
-    the median of the non-zero squared distances. The p-value comes from a gamma approximation, or
-    with `method="permutation"` from that many seeded shuffles.
+    The kernels are Gaussian, with 2 sigma² the median of the non-zero squared distances.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Each has a row per draw, and may have several columns.
+    method : {"gamma", "permutation"}, default "gamma"
+        Whether the p-value comes from a gamma approximation or from shuffles.
+    permutations : int, default 999
+        How many shuffles.
+    seed : int, default 0
+        Seed of the shuffles.
+
+    Returns
+    -------
+    HsicResult
+        Its `statistic` and `p_value`. A small p-value is evidence of dependence.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).normal(size=200)
+    >>> hsic_test(x, x**2).p_value < 0.001
+    True
+
+    References
+    ----------
+    Gretton, Fukumizu, Teo, Song, Schölkopf and Smola (2008). A kernel statistical test of
+    independence. Advances in Neural Information Processing Systems 20.
     """
     _TestSettings.parse({"method": method, "permutations": permutations, "seed": seed})
     xs, ys = _as_sample(x, "x"), _as_sample(y, "y")
