@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from timearrow.core.errors import InputError
+from timearrow.core.spread import Value
 from timearrow.io.inputs import Input, as_list, find_inputs
 from timearrow.pipeline import plan
 from timearrow.pipeline.errors import KILLED, describe, name_and_error
-from timearrow.pipeline.graph import Threads, Value
+from timearrow.pipeline.graph import Threads
 from timearrow.pipeline.tasks import Failure, read_inputs
 from timearrow.pipeline.workers import Workers
 from timearrow.preprocess.settings import InputSettings

@@ -8,16 +8,15 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
+from timearrow.core.spread import Item, Mapper, Value, spreading_with
 from timearrow.pipeline.errors import ClusterError, RunStoppedError
+from timearrow.pipeline.spreading import with_cluster
 
 if TYPE_CHECKING:
     from distributed import Client, Future
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 _VERSION = "timearrow:__version__"
 _TASKS_PER_THREAD = 2
@@ -42,17 +41,20 @@ class Threads:
         def after_task(key: tuple[str, int], value: Value, *_: object) -> None:
             on_done(items[key[1]], value)
 
-        graph = {("task", number): (partial(task, item),) for number, item in enumerate(items)}
+        pool, for_pieces = ThreadPoolExecutor(self.count), ThreadPoolExecutor(self.count)
+        run = partial(_spreading, for_pieces.map if self.count else map, task)
+        graph = {("task", number): (partial(run, item),) for number, item in enumerate(items)}
         callbacks = [(None, None, None, after_task, None)]
         if not self.count:
             dask.local.get_sync(graph, list(graph), callbacks=callbacks)
             return
         # With a task waiting for each thread, none stands idle while `on_done` writes.
-        pool, in_flight = ThreadPoolExecutor(self.count), _TASKS_PER_THREAD * self.count
+        in_flight = _TASKS_PER_THREAD * self.count
         try:
             dask.local.get_async(pool.submit, in_flight, graph, list(graph), callbacks=callbacks)
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            for each in (pool, for_pieces):
+                each.shutdown(wait=False, cancel_futures=True)
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,12 @@ class Cluster:
 def _on_version(version: object, task: Callable[[Item], Value], item: Item) -> Value:
     """Catches a worker that joined after the run began."""
     _require_version(version, pkgutil.resolve_name(_VERSION), "a worker")
-    return task(item)
+    return with_cluster(task, item)
+
+
+def _spreading(mapper: Mapper, task: Callable[[Item], Value], item: Item) -> Value:
+    with spreading_with(mapper):
+        return task(item)
 
 
 def _require_version(wanted: object, found: object, worker: str) -> None:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from dask.system import CPU_COUNT
 
 from timearrow.core.errors import SettingsError
-from timearrow.pipeline.graph import Cluster, Item, Threads, Value
+from timearrow.core.spread import Item, Value
+from timearrow.pipeline.graph import Cluster, Threads
 from timearrow.pipeline.settings import NAMED_SCHEDULERS, RunSettings
 
 if TYPE_CHECKING:
