@@ -9,11 +9,12 @@ import sys
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster, Security, WorkerPlugin
+from distributed import Client, LocalCluster, Security, WorkerPlugin, get_worker
 
 import timearrow
 from jobs.benchmarks.cluster import plan_job
 from jobs.resilience.harness import WINDOW, assert_same_tables, finish, running, wait_until
+from timearrow.core.spread import spread
 from timearrow.pipeline.clusters import SCHEDULER_OPTIONS, local_cluster
 from timearrow.pipeline.errors import ClusterError, RunStoppedError
 
@@ -132,6 +133,17 @@ def test_a_killed_scheduler_gives_a_message_and_no_traceback(recordings, out):
                 assert "scheduler went away" in finish(driver, status=1)
         finally:
             scheduler.kill()
+
+
+def test_a_task_spreads_pieces_over_the_local_cluster_even_with_one_worker():
+    def lead(count):
+        return list(spread(lambda n: (n, get_worker().get_current_task()), range(count)))
+
+    found = []
+    with local_cluster(workers=1) as cluster:
+        cluster.map(lead, [5], lambda _, pieces: found.extend(pieces))
+    numbers, tasks = zip(*found, strict=True)
+    assert (numbers, len(set(tasks))) == ((0, 1, 2, 3, 4), 5)
 
 
 def test_the_local_cluster_lets_nobody_in_without_its_key():

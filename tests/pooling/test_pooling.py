@@ -8,7 +8,7 @@ import timearrow
 from jobs.studies import pooling as study
 from timearrow.cli import main
 from timearrow.pipeline import plan, tasks
-from timearrow.pooling.final import q_values
+from timearrow.pooling.final import QValues
 from timearrow.simulate import simulate
 
 QUICK = {"max_order": (2, 0)}
@@ -22,7 +22,10 @@ def pooled(data, **options):
 
 def test_q_values_match_scipy():
     p = np.random.default_rng(0).random(200).round(2) ** 3
-    found = q_values(np.insert(p, 5, np.nan))
+    batches, q_values = np.array_split(np.insert(p, 5, np.nan), 3), QValues()
+    for batch in batches:
+        q_values.add(batch)
+    found = np.concatenate([q_values.of(batch) for batch in batches])
     assert np.isnan(found[5])
     assert np.delete(found, 5) == pytest.approx(stats.false_discovery_control(p))
 

@@ -12,6 +12,7 @@ import pytest
 
 from jobs.resilience.harness import assert_same_tables, write_recording
 from timearrow.io import identity
+from timearrow.io.files import File
 from timearrow.io.identity import public_url
 
 
@@ -79,6 +80,18 @@ def test_a_replacement_of_the_same_size_and_time_is_noticed(run, inputs, out, tm
     os.utime(inputs / "a.npy", ns=(before.st_atime_ns, before.st_mtime_ns))
     (inputs / "b.npy").touch()
     assert scored(run(inputs, out)) == 4
+
+
+@pytest.mark.parametrize("length", [0, 999, 1000, 3000, 3001])
+def test_a_file_hashed_in_pieces_shows_a_change_to_any_of_them(length, tmp_path, monkeypatch):
+    monkeypatch.setattr(identity, "_PIECE_BYTES", 1000)
+    path, hashes = tmp_path / "x", set()
+    contents = {bytes(length), bytes(length + 1)}
+    contents |= {bytes(at) + b"1" + bytes(length - at - 1) for at in range(0, length, 500)}
+    for content in contents:
+        path.write_bytes(content)
+        hashes.add(identity.Snapshot.take([File.local(path)]).content)
+    assert len(hashes) == len(contents)
 
 
 def test_an_idle_rerun_reads_no_input(run, inputs, out, monkeypatch):

@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from posixpath import dirname
-from typing import Any, Self
+from typing import IO, Any, Self
 from uuid import uuid4
 
 from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from timearrow.core.errors import InputError
+from timearrow.core.spread import spread
 from timearrow.core.wording import without_secrets
 from timearrow.io.files import File
 
@@ -27,7 +29,9 @@ _CREDENTIAL_KEY = re.compile(
 )
 _VERSION_MARKS = ("ETag", "etag", "generation", "CRC")
 _TIME_MARKS = ("mtime", "LastModified", "last_modified", "created", "updated", "modify")
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES = 2**18
+# Stored folders hold hashes that depend on this.
+_PIECE_BYTES = 2**26
 
 
 def short_hash(value: object) -> str:
@@ -113,41 +117,64 @@ class Snapshot:
 
     @classmethod
     def take(cls, files: Sequence[File]) -> Self:
-        parts = list(_parts(files))
-        return cls(tuple(files), _marks(parts), _content(parts))
+        parts, marks = _parts_and_marks(files)
+        return cls(tuple(files), marks, _content(parts))
 
     def check(self) -> None:
         """Raise if the content is no longer this. It is read only if a file has been touched."""
-        parts = list(_parts(self.files))
-        if _marks(parts) != self.marks and _content(parts) != self.content:
+        parts, marks = _parts_and_marks(self.files)
+        if marks != self.marks and _content(parts) != self.content:
             raise InputError("it changed while it was being read; run again once it is at rest")
 
 
-def _parts(files: Sequence[File]) -> Iterator[tuple[File, dict[str, Any]]]:
-    """Each file, or the files within a folder, with its details as they are now."""
-    for file in files:
-        fs = file.fs
-        fs.invalidate_cache()
-        # A web page is fetched whole when it is opened, so no later change can reach its rows.
-        if "://" in file.path or (file.is_local and not os.path.isdir(file.path)):  # noqa: PTH112
-            yield file, {}
-        elif (info := fs.info(file.path))["type"] != "directory":
-            yield file, info
+def _parts_and_marks(files: Sequence[File]) -> tuple[list[File], str]:
+    parts = [part for file in files for part in _parts(file)]
+    marks = [change_mark(file.fs, file.path, info) for file, info in parts]
+    return [file for file, _ in parts], short_hash(marks)
+
+
+def _parts(file: File) -> list[tuple[File, dict[str, Any]]]:
+    """The file, or the files within a folder, with their details as they are now."""
+    # A web page is fetched whole when it is opened, so no later change can reach its rows.
+    if "://" in file.path or (file.is_local and not os.path.isdir(file.path)):  # noqa: PTH112
+        return [(file, {})]
+    fs = file.fs
+    fs.invalidate_cache()
+    if (info := fs.info(file.path))["type"] != "directory":
+        return [(file, info)]
+    inside = fs.find(file.path, detail=True)
+    return [(File(fs, path), inside[path]) for path in sorted(inside)]
+
+
+def _content(files: Sequence[File]) -> str:
+    return short_hash([_digest_of_file(file) for file in files])
+
+
+def _digest_of_file(file: File) -> str:
+    """The hashes of its pieces in turn, so that all the workers can share a large file."""
+    with file.stream() as stream:
+        first, length = _next_digest(stream)
+        if length < _PIECE_BYTES:
+            return first
+        if "://" in file.path:  # A web server need not serve ranges.
+            rest = iter(partial(_next_digest, stream), (sha256().hexdigest(), 0))
         else:
-            inside = fs.find(file.path, detail=True)
-            yield from ((File(fs, path), inside[path]) for path in sorted(inside))
+            rest = spread(partial(_digest_at, file), range(length, file.size(), _PIECE_BYTES))
+        return first + "".join(digest for digest, _ in rest)
 
 
-def _marks(parts: list[tuple[File, dict[str, Any]]]) -> str:
-    return short_hash([change_mark(file.fs, file.path, info) for file, info in parts])
+def _digest_at(file: File, start: int) -> tuple[str, int]:
+    with file.stream() as stream:
+        stream.seek(start)
+        return _next_digest(stream)
 
 
-def _content(parts: list[tuple[File, dict[str, Any]]]) -> str:
-    digests = []
-    for file, _ in parts:
-        digest = sha256()
-        with file.stream() as stream:
-            while block := stream.read(_BLOCK_BYTES):
-                digest.update(block)
-        digests.append(digest.hexdigest())
-    return short_hash(digests)
+def _next_digest(stream: IO[bytes]) -> tuple[str, int]:
+    """The hash of the next piece, and its length."""
+    digest, length = sha256(), 0
+    while length < _PIECE_BYTES and (
+        block := stream.read(min(_BLOCK_BYTES, _PIECE_BYTES - length))
+    ):
+        digest.update(block)
+        length += len(block)
+    return digest.hexdigest(), length

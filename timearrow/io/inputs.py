@@ -37,6 +37,8 @@ class Input:
     """Every other file whose content decides its rows."""
     data: Any = field(default=None, compare=False, repr=False)
     study: StudyFacts = field(default_factory=StudyFacts, compare=False)
+    size: int = field(default=0, compare=False)
+    """Bytes in its file or folder, where that is known."""
 
     @property
     def context(self) -> str:
@@ -168,12 +170,15 @@ def _events_file(template: str, each: Candidate) -> File:
 
 
 def _input(each: Candidate, folders: Folders) -> Input:
-    marks = [each.digest]
+    marks, size = [each.digest], 0
     if file := each.file:
         is_folder = each.info["type"] == "directory"
         parts = file.fs.find(file.path, detail=True) if is_folder else {file.path: each.info}
         marks = [fingerprint_of(file.fs, parts)]
+        size = sum(info.get("size") or 0 for info in parts.values())
     marks += [fingerprint_of(side.fs, {side.path: folders.info(side) or {}}) for side in each.sides]
     marks += filter(None, [each.study.as_text()])
     fingerprint = hashlib.sha256(repr(marks).encode()).hexdigest()[:32] if marks[1:] else marks[0]
-    return Input(each.source, fingerprint, each.file, tuple(each.sides), each.data, each.study)
+    return Input(
+        each.source, fingerprint, each.file, tuple(each.sides), each.data, each.study, size
+    )

@@ -174,6 +174,9 @@ def take(samples: Samples, spans: Spans) -> Floats:
         return np.empty(0)
     if (spans.start[1:] == spans.stop[:-1]).all():
         return samples.read(int(spans.start[0]), int(spans.stop[-1]))
+    first, stop = int(spans.start.min()), int(spans.stop.max())
+    if stop - first <= _SKIP_POINTS:
+        return samples.read(first, stop)[spans.positions() - first]
     values, places = np.empty(spans.lengths.sum()), Spans.between(offsets_of(spans.lengths))
     regions = spans.start // _REGION_POINTS
     order = np.argsort(regions, kind="stable")

@@ -112,11 +112,5 @@ class Driver:
         return [result for result in results if not isinstance(result, Failure)]
 
 
-def _is_much_to_read(items: list[Input]) -> bool:
-    files = [item.file for item in items if item.file]
-    if len(files) > SMALL_JOB_FILES:
-        return True
-    try:
-        return sum(file.size() for file in files) > SMALL_JOB_BYTES
-    except (OSError, TypeError):
-        return False  # Its size is unknown, or reading it will meet the error and record it.
+def _is_much_to_read(files: list[Input]) -> bool:
+    return len(files) > SMALL_JOB_FILES or sum(file.size for file in files) > SMALL_JOB_BYTES

@@ -105,8 +105,7 @@ class Gatherer(Driver):
         if noted := sum(bool(each.index.notes) for each in inputs):
             logger.info(_NOTED, noted, len(items))
         refuse_too_many(sum(each.index.window_count for each in inputs), self._recipes)
-        part_cost = plan.part_cost_for(inputs)
-        parts = plan.plan_parts(plan.Outstanding(i, i.edition(part_cost), []) for i in inputs)
+        parts = plan.plan_afresh(inputs)
         pieces: list[_Piece] = []
 
         def keep(results: Sequence[_Piece | Failure]) -> int:

@@ -22,8 +22,11 @@ USUAL_PART_COST = 2**19
 FEWEST_PARTS, MOST_PARTS = 64, 500
 LEAST_PART_COST = CHUNK_POINTS * 3 // 4
 MOST_PART_COST = 2**24
-# Indexing a small file costs no more than scheduling its task, so many files go in groups.
-READING_TASKS_WANTED = 500
+# The analyses of channels side by side take about this share of a point's cost. Past this many
+# points they spread their work, so the task that leads them has no more to do.
+GROUP_COST_SHARE, MOST_GROUP_POINTS = 1 / 16, 2**23
+# Indexing is counted in bytes, and opening a file for this many. Small files share a task.
+FILE_BYTES, USUAL_READING_BYTES = 2**17, 2**23
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,12 @@ class IndexedInput:
     def cost(self) -> int:
         return self.index.point_count + WINDOW_COST * self.index.window_count + INPUT_COST
 
+    @property
+    def group_cost(self) -> float:
+        """What its groups of channels add to the part that holds its first window."""
+        points = sum(group.size * int(group.spans.lengths.sum()) for group in self.index.groups)
+        return GROUP_COST_SHARE * min(points, MOST_GROUP_POINTS)
+
     def version(self, part_cost: int) -> InputVersion:
         # Windows from two runs may be mixed only if both cut the input alike.
         layout = short_hash((self.index.point_count, self.chunks))
@@ -56,8 +65,6 @@ class IndexedInput:
             part_cost=part_cost,
             notes=self.index.notes,
         )
-
-    edition = version
 
 
 class Outstanding(NamedTuple):
@@ -84,8 +91,17 @@ class Share:
 
 
 def group_for_reading(items: list[Input]) -> list[list[Input]]:
-    size = max(1, len(items) // READING_TASKS_WANTED)
-    return [items[start : start + size] for start in range(0, len(items), size)]
+    """The largest come first, so that none is begun when the others are nearly done."""
+    full = _cost_of_a_task(sum(item.size + FILE_BYTES for item in items), USUAL_READING_BYTES)
+    groups: list[list[Input]] = []
+    room = 0
+    for item in sorted(items, key=lambda item: -item.size):
+        if room <= 0:
+            groups.append([])
+            room = full
+        groups[-1].append(item)
+        room -= item.size + FILE_BYTES
+    return groups
 
 
 def batches_of(part: list[Share]) -> list[list[tuple[int, range]]]:
@@ -108,8 +124,11 @@ def batches_of(part: list[Share]) -> list[list[tuple[int, range]]]:
 
 def part_cost_for(inputs: Iterable[IndexedInput]) -> int:
     total = sum(each.cost for each in inputs)
-    parts = min(max(total // USUAL_PART_COST, FEWEST_PARTS), MOST_PARTS)
-    return min(max(-(-total // parts), LEAST_PART_COST), MOST_PART_COST)
+    return min(max(_cost_of_a_task(total, USUAL_PART_COST), LEAST_PART_COST), MOST_PART_COST)
+
+
+def _cost_of_a_task(total: int, usual: int) -> int:
+    return -(-total // min(max(total // usual, FEWEST_PARTS), MOST_PARTS))
 
 
 def plan_afresh(inputs: list[IndexedInput]) -> list[list[Share]]:
@@ -140,5 +159,5 @@ def plan_parts(inputs: Iterable[Outstanding]) -> list[list[Share]]:
                 parts[-1].append(share)
             share.chunks.append(chunk)
             share.cost += cost
-            room -= cost
+            room -= cost if chunk.start else cost + indexed.group_cost
     return parts

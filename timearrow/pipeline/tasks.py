@@ -90,13 +90,13 @@ def ready_pool(settings: ResultSettings) -> "Pool":
 
 def score_part(folder: Folder, settings: ResultSettings, part: list[Share]) -> Outcome:
     scoring = _PartScoring(ready_pool(settings))  # If this fails, no input is to blame.
-    for share in part:
-        # The task that holds an input's first window also reads its groups of channels through.
-        if share.chunks[0].start == 0:
-            scoring.score_groups(share)
     for batch in batches_of(part):
         scoring.score([(part[index], numbers) for index, numbers in batch])
     for share in part:
+        # The task that holds an input's first window also leads the work on its groups of channels.
+        # That comes last, since what it spreads must wait for workers to finish their parts.
+        if share.chunks[0].start == 0:
+            scoring.score_groups(share)
         scoring.check_unchanged(share)
     pieces = [
         Piece(share.source, share.version, share.chunks[0].start, share.chunks[-1].stop)

@@ -1,13 +1,13 @@
 """The last step of a run: writes every table but `windows`, from the summaries of the parts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import cache
+from io import SEEK_END
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,11 +16,12 @@ from timearrow.analyses.settings import ScoreSettings
 from timearrow.analyses.tables import COUNTS, SCHEMAS
 from timearrow.core.arrow import columns_in, conform, schema_of, to_table
 from timearrow.core.folder_names import SERIES, SOURCES, WINDOWS
-from timearrow.pooling.final import filled_in, final_rows, q_values
+from timearrow.pooling.final import QValues, filled_in, final_rows
 from timearrow.pooling.summary import FROM_GROUPS, Summary, concatenate
 from timearrow.store.folder import WHOLE_TABLE, Folder, parquet_writer
 from timearrow.store.manifest import InputVersion, Manifest
 from timearrow.store.parts import Parts
+from timearrow.store.receipts import as_stream, from_stream
 
 if TYPE_CHECKING:
     from timearrow.pooling.pool import Pool
@@ -56,12 +57,15 @@ def write_totals(
             if name != WINDOWS
         }
         carried = _carry_over(folder, outdated, parts, tables)
-        small: list[Summary] = []
-        for rows in final_rows(map(parts.summary, names), list(positions), pool):
-            small.append({n: rows.pop(n) for n in (SOURCES, *FROM_GROUPS.values()) if n in rows})
+        from_groups = _RowsBySource(cleanup.enter_context(TemporaryFile()))
+        of_inputs: list[Summary] = []
+        for rows in final_rows(parts.summaries(names), list(positions), pool):
+            of_inputs.append({n: rows.pop(n) for n in (SOURCES, FROM_GROUPS[SOURCES]) if n in rows})
+            if FROM_GROUPS[SERIES] in rows:
+                from_groups.add(rows.pop(FROM_GROUPS[SERIES]))
             for name, table in rows.items():
                 tables[name].add(table)
-        gathered = concatenate(small)
+        gathered = concatenate(of_inputs)
         known = carried | _by_source(gathered.get(SOURCES))
         sources = _source_rows(manifest, parts, known, lambda: pool().unread_source())
         tables[SOURCES].add(filled_in(sources, gathered.get(FROM_GROUPS[SOURCES])))
@@ -72,7 +76,7 @@ def write_totals(
         counts.update(_count_series(SCHEMAS[SERIES].empty_table(), analyses))
 
         def complete_series(rows: pa.Table) -> pa.Table:
-            rows = filled_in(rows, gathered.get(FROM_GROUPS[SERIES]))
+            rows = filled_in(rows, from_groups.of(rows["source"]))
             counts.update(_count_series(rows, analyses))
             return rows
 
@@ -91,23 +95,42 @@ class _Table:
         self._q_of = {
             q: p for each in analyses for q, p in each.q_values.items() if q in self._schema.names
         }
-        self._p_values = {q: [np.empty(0)] for q in self._q_of}
+        self._adjustments = {q: QValues() for q in self._q_of}
 
     def add(self, rows: pa.Table) -> None:
         rows = conform(rows, self._schema).combine_chunks()
         self._spool.write_table(rows)
         for q, p in self._q_of.items():
-            self._p_values[q].append(rows[p].to_numpy().copy())
+            self._adjustments[q].add(rows[p].to_numpy())
 
     def batches(self) -> Iterator[pa.Table]:
         self._spool.close()
         self._file.seek(0)
-        adjusted = {q: q_values(np.concatenate(p)) for q, p in self._p_values.items()}
-        done = 0
         for rows in _in_batches(pa.ipc.open_stream(self._file)):
-            own = {q: values[done : done + len(rows)] for q, values in adjusted.items()}
-            done += len(rows)
+            own = {q: self._adjustments[q].of(rows[p].to_numpy()) for q, p in self._q_of.items()}
             yield to_table(columns_in(rows) | own, self._schema)
+
+
+class _RowsBySource:
+    """Rows that wait on disk until those of their input are asked for."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._places: dict[str, list[tuple[int, int]]] = defaultdict(list)
+
+    def add(self, rows: pa.Table) -> None:
+        place = self._file.seek(0, SEEK_END), self._file.write(as_stream(rows))
+        for source in rows["source"].unique().to_pylist():
+            self._places[source].append(place)
+
+    def of(self, sources: pa.ChunkedArray) -> pa.Table | None:
+        """At least the rows of these inputs."""
+        wanted = sources.unique().to_pylist()
+        tables = []
+        for start, size in sorted({p for source in wanted for p in self._places.get(source, ())}):
+            self._file.seek(start)
+            tables.append(from_stream(self._file.read(size)))
+        return pa.concat_tables(tables, promote_options="default") if tables else None
 
 
 def _in_batches(stream: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

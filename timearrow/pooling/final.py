@@ -1,6 +1,8 @@
 """Completes the rows of a whole folder from its parts' summaries. It never reads a window."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,7 +57,8 @@ def _sorted(rows: pa.Table, sources: pa.Array) -> pa.Table:
     keys = {"source": pc.index_in(rows["source"], sources), "position": rows["position"]}
     if "condition" in rows.column_names and not rows["position"].null_count:
         keys["condition"] = rows["condition"]
-    return rows.take(pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]))
+    order = pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy()
+    return rows if (order[1:] > order[:-1]).all() else rows.take(order)
 
 
 def filled_in(rows: pa.Table, more: pa.Table | None) -> pa.Table:
@@ -71,10 +74,28 @@ def filled_in(rows: pa.Table, more: pa.Table | None) -> pa.Table:
     return pa.table(columns)
 
 
-def q_values(p_values: Floats) -> Floats:
-    """Benjamini and Hochberg's adjustment, over the p-values that are not NaN."""
-    tested = np.count_nonzero(~np.isnan(p_values))
-    order, ranks = np.argsort(p_values)[:tested][::-1], np.arange(tested, 0, -1)
-    adjusted = np.full(len(p_values), np.nan)
-    adjusted[order] = np.minimum.accumulate(p_values[order] * tested / ranks)
-    return adjusted
+class QValues:
+    """Benjamini and Hochberg's adjustment of p-values that come in batches. NaN is not a test."""
+
+    def __init__(self) -> None:
+        self._p_values = array("d")
+
+    def add(self, p_values: Floats) -> None:
+        self._p_values.frombytes(p_values[~np.isnan(p_values)].tobytes())
+
+    def of(self, p_values: Floats) -> Floats:
+        """The q-values of any of them, once all have been added."""
+        ordered, adjusted = self._table
+        return adjusted[ordered.searchsorted(p_values)]
+
+    @cached_property
+    def _table(self) -> tuple[Floats, Floats]:
+        """The p-values in order, and their q-values followed by NaN. No copy is made on the way."""
+        ordered = np.frombuffer(self._p_values)
+        ordered.sort()
+        adjusted = np.arange(1.0, len(ordered) + 2)
+        ranks, adjusted[-1] = adjusted[:-1], np.nan
+        np.divide(len(ordered), ranks, out=ranks)
+        ranks *= ordered
+        np.minimum.accumulate(ranks[::-1], out=ranks[::-1])
+        return ordered, adjusted

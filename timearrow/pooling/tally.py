@@ -80,10 +80,17 @@ class Tally:
         if len(starts) == len(self):
             return self
         sums = {
-            name: (np.maximum if ".largest_" in name else np.add).reduceat(values, starts)
+            name: _reduced(np.maximum if ".largest_" in name else np.add, values, starts)
             for name, values in ordered.sums.items()
         }
         return type(self)(ordered.keys.take(starts), sums)
 
     def _take(self, rows: Integers) -> Self:
         return type(self)(self.keys.take(rows), {name: v[rows] for name, v in self.sums.items()})
+
+
+def _reduced(combine: np.ufunc, values: Floats, starts: Integers) -> Floats:
+    # `reduceat` goes down the columns, which for wide rows is five times as slow.
+    if len(starts) == 1:
+        return np.asarray(combine.reduce(values, keepdims=True))
+    return combine.reduceat(values, starts)

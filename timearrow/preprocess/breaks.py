@@ -1,14 +1,19 @@
 """Where each series is unbroken: between its pauses, and its missing or bad samples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
-from timearrow.io.source import Source
+from timearrow.core.spread import spread
+from timearrow.io.source import Samples, Source
 from timearrow.io.spans import Spans
 from timearrow.io.staging.grid import BLOCK_CELLS
 from timearrow.preprocess.settings import InputSettings
+
+_VALUES_A_TASK = 2**24
 
 
 @dataclass(frozen=True)
@@ -50,24 +55,38 @@ def _scan(source: Source, extents: Spans, settings: InputSettings) -> tuple[Span
     marks, takes_log = settings.missing_numbers, settings.transform.startswith("log")
     if source.all_finite and not marks and not takes_log:
         return Spans(), ()
-    runs, not_positive = [], 0
-    for start, stop in extents.merged(BLOCK_CELLS // 64).pairs():
-        for first in range(start, stop, BLOCK_CELLS):
-            values = source.samples.read(first, min(first + BLOCK_CELLS, stop))
-            absent = ~np.isfinite(values)
-            for mark in marks:
-                absent |= _equals(values, mark)
-            if absent.any():
-                runs.append(Spans.where(absent, first))
-            if takes_log:
-                not_positive += int(np.count_nonzero((values <= 0) & ~absent))
+    blocks = [
+        (first, min(first + BLOCK_CELLS, stop))
+        for start, stop in extents.merged(BLOCK_CELLS // 64).pairs()
+        for first in range(start, stop, BLOCK_CELLS)
+    ]
+    step = max(len(blocks) * _VALUES_A_TASK // max(int(extents.lengths.sum()), 1), 1)
+    shares = [blocks[first : first + step] for first in range(0, len(blocks), step)]
+    found = list(spread(partial(_scan_blocks, source.samples, marks, takes_log), shares))
+    runs = [run for own, _ in found for run in own]
     missing, notes = Spans.chain(runs), list[str]()
     if runs and (count := missing.within(extents)[0].lengths.sum()):
         action = "were closed up" if settings.gaps == "join" else "end their segments"
         notes.append(f"{count:,} values are missing, and {action}.")
-    if not_positive:
+    if any(not_positive for _, not_positive in found):
         notes.append("Values of zero or less have no logarithm, so their windows are `missing`.")
     return missing, tuple(notes)
+
+
+def _scan_blocks(
+    samples: Samples, marks: Sequence[float], takes_log: bool, blocks: list[tuple[int, int]]
+) -> tuple[list[Spans], bool]:
+    """The runs of missing values, and whether any other value has no logarithm."""
+    runs, not_positive = [], False
+    for start, stop in blocks:
+        values = samples.read(start, stop)
+        absent = ~np.isfinite(values)
+        for mark in marks:
+            absent |= _equals(values, mark)
+        if absent.any():
+            runs.append(Spans.where(absent, start))
+        not_positive |= takes_log and bool(((values <= 0) & ~absent).any())
+    return runs, not_positive
 
 
 def _equals(values: Floats, mark: float) -> np.ndarray:

@@ -4,9 +4,9 @@ A receipt is written before its part and removed after it. So a part's presence 
 that says its windows are done, and no crash leaves rows that nothing accounts for.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -28,6 +28,8 @@ from timearrow.store.folder import (
 )
 from timearrow.store.manifest import InputVersion, Manifest
 from timearrow.store.receipts import Piece
+
+_READ_AHEAD = 3
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,17 @@ class Parts:
                 f"{WINDOWS}/{WHOLE_TABLE}", to_parquet(SCHEMAS[WINDOWS].empty_table())
             )
 
-    def summary(self, name: str) -> Summary:
+    def summaries(self, names: Iterable[str]) -> Iterator[Summary]:
+        """In turn, with a few being fetched while one is used."""
+        with ThreadPoolExecutor(_READ_AHEAD) as pool:
+            coming: deque[Future[Summary]] = deque()
+            for name in names:
+                coming.append(pool.submit(self._summary, name))
+                if len(coming) > _READ_AHEAD:
+                    yield coming.popleft().result()
+            yield from (each.result() for each in coming)
+
+    def _summary(self, name: str) -> Summary:
         try:
             return receipts.read_summary(self._folder.read(_receipt_of(name)))
         except receipts.DAMAGE:
@@ -161,7 +173,7 @@ class Parts:
         names = {sources[piece.version]: sources[piece.version] for piece in kept}
         names |= {piece.source: sources[piece.version] for piece in kept}
         windows = conform(self._folder.read_parquet(path).read(), SCHEMAS[WINDOWS])
-        summary = self.summary(name) if has_summary else {}
+        summary = self._summary(name) if has_summary else {}
         self._folder.write(path, to_parquet(_renamed(windows, names)))
         summary = {t: _renamed(rows, names) for t, rows in only_sources(summary, [*names]).items()}
         self.pieces[name] = [piece._replace(source=sources[piece.version]) for piece in kept]

@@ -36,7 +36,7 @@ def encode(pieces: Sequence[Piece], summary: Summary) -> bytes:
     with ZipFile(content, "w") as archive:
         archive.writestr(_PIECES, json.dumps(pieces))
         for name, rows in summary.items():
-            archive.writestr(name + _SUFFIX, _as_stream(rows.combine_chunks()))
+            archive.writestr(name + _SUFFIX, as_stream(rows))
     return content.getvalue()
 
 
@@ -51,15 +51,16 @@ def read_pieces(file: IO[bytes]) -> list[Piece]:
 def read_summary(content: bytes) -> Summary:
     archive = ZipFile(BytesIO(content))
     return {
-        name.removesuffix(_SUFFIX): _from_stream(archive.read(name))
+        name.removesuffix(_SUFFIX): from_stream(archive.read(name))
         for name in archive.namelist()
         if name != _PIECES
     }
 
 
-def _as_stream(rows: pa.Table) -> bytes:
+def as_stream(rows: pa.Table) -> bytes:
+    rows = rows.combine_chunks()
     # Each column is compressed by itself, which in a small table costs more than it saves.
-    codec = "zstd" if rows.get_total_buffer_size() > _PLAIN_BYTES else None
+    codec = "lz4" if rows.get_total_buffer_size() > _PLAIN_BYTES else None
     sink = pa.BufferOutputStream()
     options = pa.ipc.IpcWriteOptions(compression=codec, use_threads=False)
     with pa.ipc.new_stream(sink, rows.schema, options=options) as stream:
@@ -67,5 +68,5 @@ def _as_stream(rows: pa.Table) -> bytes:
     return bytes(sink.getvalue())
 
 
-def _from_stream(content: bytes) -> pa.Table:
+def from_stream(content: bytes) -> pa.Table:
     return pa.ipc.open_stream(content, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
