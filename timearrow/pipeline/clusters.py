@@ -45,7 +45,8 @@ def connect(address: str) -> Iterator[Client]:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise ClusterError(f"cannot reach the Dask scheduler at {address}: {error}") from None
-    with client:
+    # If the scheduler dies, the client logs a traceback for each attempt to reach it again.
+    with silence_logging_cmgr(logging.CRITICAL), client:
         if not client.nthreads():
             logger.info("Waiting for workers to join %s", address)
         yield client
