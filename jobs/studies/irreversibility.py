@@ -31,7 +31,7 @@ def p_values(windows: np.ndarray) -> np.ndarray:
 def rejected(case: dict, count: int, length: int, level: float = LEVEL) -> float:
     """The percentage of series that the test rejects."""
     windows = simulate(**case, count=count, length=length, seed=length)
-    return 100 * np.mean(p_values(windows) <= level)
+    return 100 * np.count_nonzero(p_values(windows) <= level) / count
 
 
 def size(count: int, lengths=(30, 100, 500, 2000), level: float = LEVEL) -> pd.DataFrame:

@@ -52,24 +52,29 @@ def test_the_statistics_match_the_plain_formula(seed):
     (sums,) = random_sums(seed)
     z = sums @ all_flips().T / np.sqrt((sums**2).sum(axis=-1, keepdims=True))
     expected = np.einsum("sf,sfr->r", WEIGHTS, np.cosh(2 * z))
-    findings = sign_flips.flip_signs(blocks_of(sums))
-    assert findings.statistics[0] == pytest.approx(expected, 1e-5)
+    statistics = np.empty((1, sign_flips.FLIPS))
+    p_value = sign_flips.flip_signs(blocks_of(sums), statistics)
+    assert statistics[0] == pytest.approx(expected, 1e-5)
+    assert p_value[0] == pytest.approx(np.mean(expected >= expected[0]), abs=2 / sign_flips.FLIPS)
 
 
 def test_the_tail_is_scipys_t_test_with_bonferroni():
     sums = random_sums(0, shift=1.5)
     expected = (stats.ttest_1samp(sums[0], 0, axis=-1).pvalue / WEIGHTS).min()
-    p_value = sign_flips.flip_signs(blocks_of(sums)).p_value()
+    p_value = sign_flips.flip_signs(blocks_of(sums))
     assert p_value[0] == pytest.approx(expected, rel=1e-9, abs=0)
     assert expected < 1e-6
 
 
-@pytest.mark.parametrize(("windows", "gap"), [(1, 4), (2, 7), (4, 6), (21, 1), (500, 1)])
-def test_the_effect_size_and_its_jackknife_match_the_plain_formula(windows, gap):
+@pytest.mark.parametrize(
+    ("windows", "gap", "ends"), [(1, 4, 4), (2, 7, 2), (4, 6, 1), (21, 1, 1), (500, 1, 1)]
+)
+def test_the_effect_size_and_its_jackknife_match_the_plain_formula(windows, gap, ends):
     sums = random_sums(1, shift=0.5)
 
     def plain(blocks):
-        pairs = [(i, j) for i in blocks for j in blocks if abs(i - j) > gap]
+        pairs = [(i, j) for i in blocks for j in blocks if j - i > gap]
+        pairs = [(i, j) for i, j in pairs if i >= ends or j < BLOCKS - ends]
         return np.mean([np.sum(WEIGHTS * sums[0, ..., i] * sums[0, ..., j]) for i, j in pairs])
 
     whole = plain(range(BLOCKS))

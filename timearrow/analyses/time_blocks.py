@@ -5,10 +5,10 @@ one block. So overlapping windows and correlated channels add no false evidence.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from timearrow.core.arrays import Floats, Integers
 
@@ -21,11 +21,13 @@ BLOCKS = 21
 AXES = OWN, SHARED = 0, 1
 # Sums of multiples of this are exact, so they do not depend on how the work was divided.
 _QUANTUM = 2.0**-20
-_T_QUANTILES = stdtrit(np.arange(BLOCKS), 0.975)
 
 
 def quantised(values: Floats) -> Floats:
-    return np.rint(values / _QUANTUM) * _QUANTUM
+    multiples = values / _QUANTUM
+    np.rint(multiples, out=multiples)
+    multiples *= _QUANTUM
+    return multiples
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class BlockMean(NamedTuple):
 
 def block_mean(totals: Floats, points: Floats) -> BlockMean:
     """Both arrays are indexed [row, block]."""
+    from scipy.special import stdtr  # The report quotes BLOCKS, and must start without SciPy.
+
     freedom, count = np.count_nonzero(points, axis=1) - 1, points.sum(axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = totals.sum(axis=1) / count
@@ -98,4 +102,11 @@ def block_mean(totals: Floats, points: Floats) -> BlockMean:
 
 def margin_factor(freedom: Integers) -> Floats:
     """Standard errors in half a 95% interval."""
-    return np.asarray(_T_QUANTILES[np.maximum(freedom, 0)])
+    return np.asarray(_t_quantiles()[np.maximum(freedom, 0)])
+
+
+@cache
+def _t_quantiles() -> Floats:
+    from scipy.special import stdtrit
+
+    return np.asarray(stdtrit(np.arange(BLOCKS), 0.975))

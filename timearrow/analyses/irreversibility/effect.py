@@ -1,7 +1,8 @@
 """The effect size: the weighted mean square of the features' means.
 
 Squaring a mean would add its noise. So the estimate multiplies the sums of blocks of time that lie
-far enough apart to share none.
+far enough apart to share none. It leaves out the products of the first blocks with the last: even
+in a reversible process the terms at a window's two edges have equal and opposite means.
 """
 
 import numpy as np
@@ -13,6 +14,8 @@ from timearrow.kernels.irreversibility.blocks import distant_products
 
 # The share of the time that must lie between two blocks of a single window.
 _GAP_IN_WINDOW = 4 / BLOCKS
+# How many of a window's blocks, at each end, its edge can affect.
+_EDGE_BLOCKS = 4
 # Blocks of a longer series must lie in different windows, unless that is over this share of it.
 _WIDEST_GAP = 1 / 3
 # A series is as good as a single window if one covers this share of it.
@@ -30,9 +33,10 @@ def block_products(blocks: BlockSums, window_shares: Floats) -> Floats:
         window_shares > _SINGLE_WINDOW, _GAP_IN_WINDOW, np.minimum(window_shares, _WIDEST_GAP)
     )
     gaps = np.maximum(np.ceil((shares * np.count_nonzero(points, axis=1)).round(6)), 1).astype(int)
+    ends = np.ceil((_EDGE_BLOCKS * np.minimum(window_shares, 1)).round(6)).astype(int)
     products = np.empty((2, len(sums), BLOCKS))
-    distant_products(sums, weights, gaps, products[0])
-    distant_products(points[:, None], np.ones((len(sums), 1)), gaps, products[1])
+    distant_products(sums, weights, gaps, ends, products[0])
+    distant_products(points[:, None], np.ones((len(sums), 1)), gaps, ends, products[1])
     return np.asarray(products.swapaxes(0, 1) / np.maximum(points.sum(axis=1), 1)[:, None, None])
 
 

@@ -31,6 +31,8 @@ _SHORT_POINTS = 72
 # So they are in a smooth one. Each entry gives how many are joined, if the window is under so many
 # times as long as its steps stay alike.
 _JOINED = {3: 30, 7: 10}
+# A sine is slow if the window holds fewer of its cycles than this.
+_SLOW_CYCLES = 4.5
 
 
 class OddFeatures(NamedTuple):
@@ -57,8 +59,6 @@ class Fluctuations(NamedTuple):
     """Canonical windows without their trends and pure sines, and with dither."""
 
     windows: Batch
-    trend_gains: Floats
-    """The factor by which taking out its trend cut each window's drift."""
     lines: Integers
     """One of the outcomes in kernels/screening/lines.py."""
 
@@ -71,13 +71,15 @@ def keeps_lines(settings: Settings) -> bool:
 def fluctuations_of(windows: Screened, keep_lines: bool) -> Fluctuations:
     """Each step commutes with reversal, so none can make a reversible process irreversible."""
     canonical, offsets = windows.canonical.values, windows.canonical.offsets
-    values, gains = canonical.copy(), np.empty(len(windows))
-    lines = np.zeros(len(windows), np.int64)
-    remove_trends(values, offsets, gains)
-    if not keep_lines:
-        remove_lines(values, offsets, windows.shared(spectra_of).peaks, lines)
+    values, lines = canonical.copy(), np.zeros((2, len(windows)), np.int64)
+    peaks = windows.shared(spectra_of).peaks * (not keep_lines)
+    # A trend would spoil the fit of a sine, but a polynomial would take part of a slow one.
+    is_slow = peaks[:, :1] * windows.canonical.lengths[:, None] < 2 * np.pi * _SLOW_CYCLES
+    remove_lines(values, offsets, peaks * is_slow, lines[0])
+    remove_trends(values, offsets)
+    remove_lines(values, offsets, peaks * ~is_slow, lines[1])
     add_dither(canonical, offsets, True, values)
-    return Fluctuations(Batch(values, offsets), gains, lines)
+    return Fluctuations(Batch(values, offsets), lines.max(axis=0))
 
 
 def features_of(

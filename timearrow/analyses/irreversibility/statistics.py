@@ -18,9 +18,9 @@ from timearrow.analyses.irreversibility.settings import FEATURES, Irreversibilit
 from timearrow.analyses.irreversibility.sign_flips import (
     FLIPS,
     BlockSums,
-    SignFlips,
     feature_weights,
     flip_signs,
+    p_of_flips,
 )
 from timearrow.analyses.irreversibility.trend import add_levels, has_trend
 from timearrow.analyses.screening import Screened
@@ -74,7 +74,7 @@ class IrreversibilityTest(Statistics):
             feature_weights(scales),
         )
         columns = {
-            "p_irreversible": np.where(points.any(axis=1), flip_signs(blocks).p_value(), np.nan),
+            "p_irreversible": flip_signs(blocks),
             "irreversibility": effect_size(block_products(blocks, np.ones(len(windows)))),
         }
         odd = np.concatenate([blocks.sums, features.witness()], axis=1)
@@ -94,28 +94,29 @@ class IrreversibilityTest(Statistics):
 
     def pool_series(self, sums: "Sums") -> tuple[Columns, "Sums"]:
         own, shared = sums["blocks"].swapaxes(0, 1)
-        weights, window_shares = (
-            feature_weights(sums["largest_scales"]),
-            sums["largest_window_share"],
-        )
-        blocks = self._over_scales(own, weights)
-        flips, products = flip_signs(blocks), block_products(blocks, window_shares)
-        tested, p_values = blocks.points.any(axis=1), flips.p_value()
+        weights = feature_weights(sums["largest_scales"])
+        window_shares = sums["largest_window_share"]
+        blocks, flips = self._over_scales(own, weights), np.empty((len(own), FLIPS))
+        p_values, products = flip_signs(blocks, flips), block_products(blocks, window_shares)
         set_aside = np.column_stack([has_trend(sums["levels"]), sums["sine_votes"] > 0])
-        columns = _columns(tested, p_values, products, set_aside)
+        columns = _columns(p_values, products, set_aside)
 
+        # The input's sums lie on the shared axis, where that is not the series' own.
         points = blocks.points
         if (moved := (own != shared).any(axis=(1, 2))).any():
             blocks = self._over_scales(shared[moved], weights[moved])
-            flips.statistics[moved], points[moved] = flip_signs(blocks).statistics, blocks.points
+            flip_signs(blocks, moved_flips := np.empty((len(blocks.sums), FLIPS)))
+            flips[moved], points[moved] = moved_flips, blocks.points
             products[moved] = block_products(blocks, window_shares[moved])
+        tested = ~np.isnan(p_values)
+        flips[~tested] = 0.0
         return columns, {
             "tested": tested.astype(float),
             "set_aside": set_aside.astype(float),
-            "flips": quantised(flips.statistics) * tested[:, None],
+            "flips": quantised(flips),
             "products": quantised(products),
             "witness": np.stack([shared[..., self._features], points], axis=1),
-            "largest_inverse_p": 1 / p_values,
+            "largest_inverse_p": np.where(tested, 1 / p_values, 0.0),
         }
 
     def pool_input(self, sums: "Sums") -> Columns:
@@ -126,9 +127,9 @@ class IrreversibilityTest(Statistics):
         # arrow. So the strongest series and the mean witness are tested too.
         common = block_mean(*sums["witness"].swapaxes(0, 1)).p_value
         other_tests = np.fmin(bound, common) / _OTHER_TESTS_SHARE
-        p_values = np.minimum(SignFlips(sums["flips"], bound).p_value(), other_tests)
+        p_values = np.minimum(p_of_flips(sums["flips"], bound), other_tests)
         set_aside = sums["set_aside"] > _NAMED_SHARE * tested[:, None]
-        return _columns(tested > 0, p_values, sums["products"], set_aside)
+        return _columns(np.where(tested > 0, p_values, np.nan), sums["products"], set_aside)
 
     def details(self, sums: "Sums") -> Mapping[str, Columns]:
         """Each scale on its own. One that is too long for every window has a row of nulls."""
@@ -142,10 +143,9 @@ class IrreversibilityTest(Statistics):
             own[rows, :, self._features + 1 + chosen],
             feature_weights(np.ones((len(rows), 1))),
         )
-        p_values = np.where(blocks.points.any(axis=1), flip_signs(blocks).p_value(), np.nan)
         effect = effect_columns(block_products(blocks, sums["largest_window_share"][rows]))
         place = {"row": rows, "scale": scales[rows, chosen].astype(np.int64)}
-        return {SCALES: {**place, "p_irreversible": p_values, **effect}}
+        return {SCALES: {**place, "p_irreversible": flip_signs(blocks), **effect}}
 
     def _over_scales(self, blocks: Floats, weights: Floats) -> BlockSums:
         """From the sums `blocks[row, block, term]` on one time axis."""
@@ -153,9 +153,9 @@ class IrreversibilityTest(Statistics):
         return BlockSums(blocks[..., : self._features].mT, points, weights)
 
 
-def _columns(tested: Flags, p_values: Floats, products: Floats, set_aside: Flags) -> Columns:
+def _columns(p_values: Floats, products: Floats, set_aside: Flags) -> Columns:
     return {
-        "p_irreversible": np.where(tested, p_values, np.nan),
+        "p_irreversible": p_values,
         **effect_columns(products),
         "set_aside": _SET_ASIDE[set_aside @ [1, 2]],
     }

@@ -1,7 +1,7 @@
 """Whether a series has a trend, judged from its mean level in each block of time.
 
 The test never sees a trend, which is taken out of each window. This names it in the series' row.
-A random walk wanders without one, and meets any of the three rules about 2% of the time.
+A random walk wanders without one, and meets one of the rules about 8% of the time.
 """
 
 import numpy as np
@@ -11,8 +11,10 @@ from timearrow.analyses.time_blocks import BLOCKS, OWN, BlockMap
 from timearrow.core.arrays import Flags, Floats
 from timearrow.kernels.screening.trend import block_means
 
-# The share of the levels' variance that a straight line must explain.
-_STRAIGHT = 0.95
+# Each rule gives a polynomial's degree and the most that it may leave of the levels' sum of
+# squares, then of their steps'. Noise about a curve leaves half of the second, and a walk more.
+_CURVES = ((1, 0.5, 0.65), (3, 0.1, 0.45), (3, 0.03, np.inf))
+_POLYNOMIALS = np.linalg.qr(np.vander(np.linspace(-1, 1, BLOCKS), 4, increasing=True)).Q.T
 # Or Student's t of the steps between levels, as for a walk with drift.
 _STEADY = 4.2
 # Or the correlation of successive steps, about zero, as for a smooth curve.
@@ -38,15 +40,16 @@ def has_trend(sums: Floats) -> Flags:
         levels = _filled(sums[:, 0] / sums[:, 1])
         levels -= levels.mean(axis=1, keepdims=True)
         levels /= np.abs(levels).max(axis=1, keepdims=True)
-        time = np.arange(BLOCKS) - BLOCKS // 2
-        straight = (levels * time).sum(axis=1) ** 2 / (levels**2).sum(axis=1) / (time**2).sum()
+        steps = np.diff(levels)
+        total, of_steps = (levels**2).sum(axis=1), (steps**2).sum(axis=1)
+        left = total - np.cumsum(np.einsum("rb,db->dr", levels, _POLYNOMIALS) ** 2, axis=0)
+        curved = [left[degree] < np.minimum(a * total, b * of_steps) for degree, a, b in _CURVES]
 
         # Bounded, so that the last steps of an exponential do not outweigh all the others.
-        steps = np.diff(levels)
         steps /= np.hypot(steps, np.abs(steps).mean(axis=1, keepdims=True) / 2)
         steady = np.abs(steps.mean(axis=1)) / steps.std(axis=1, ddof=1) * np.sqrt(BLOCKS - 1)
         smooth = (steps[:, 1:] * steps[:, :-1]).mean(axis=1) / (steps**2).mean(axis=1)
-    return np.asarray((straight > _STRAIGHT) | (steady > _STEADY) | (smooth > _SMOOTH))
+    return np.asarray(np.any(curved, axis=0) | (steady > _STEADY) | (smooth > _SMOOTH))
 
 
 def _filled(levels: Floats) -> Floats:

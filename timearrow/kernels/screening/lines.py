@@ -19,8 +19,10 @@ NO_LINES, LINES_REMOVED, ONLY_LINES = range(3)
 
 # A peak is fitted if it stands so many decibels above the bins that lie this far to each side.
 _PROMINENCE, _NEAREST, _FARTHEST = 15.0, 5, 14
-# Closer than this many bins to either end of the spectrum, a line has no room for neighbours.
-_EDGE_BINS = 5
+# A line of few cycles must be purer, so its peak must stand higher for a fit to be worth trying.
+_PROMINENCE_IN_FEW_CYCLES = 20.0
+# Below this bin a sine is no more than a trend.
+_LOWEST_BIN = 2
 _FITTING_ROUNDS = 3
 # The noise at a frequency is the mean power at so many Fourier frequencies on each side.
 _NEIGHBOURS = 4
@@ -43,19 +45,25 @@ def find_peaks(decibels: Floats, frequencies: Floats) -> None:
         level = decibels[window]
         first = second = 0.0
         first_height = second_height = -math.inf
-        for k in range(_EDGE_BINS, top + 1 - _EDGE_BINS):
-            left, height, right = level[k - 1], level[k], level[k + 1]
-            if height <= max(left, right, second_height):
-                continue
-            beside = 0.0
-            for shift in range(_NEAREST, _FARTHEST + 1):
-                beside += level[min(abs(k - shift), top)] + level[abs(top - abs(top - k - shift))]
-            if height - beside / (2 * (_FARTHEST + 1 - _NEAREST)) >= _PROMINENCE:
+        for k in range(_LOWEST_BIN, top + 1):
+            left, height, right = level[k - 1], level[k], level[top - abs(top - k - 1)]
+            if height > max(left, right, second_height) and _is_prominent(level, k):
                 summit = k + 0.5 * (left - right) / (left - 2.0 * height + right)
-                second, second_height = math.pi * summit / top, height
+                second, second_height = math.pi * (summit / top), height
                 if height > first_height:
                     first, first_height, second, second_height = second, height, first, first_height
         frequencies[window, 0], frequencies[window, 1] = first, second
+
+
+@kernel
+def _is_prominent(level: Floats, k: int) -> bool:
+    beside, count = 0.0, 0
+    for shift in range(_NEAREST, _FARTHEST + 1):
+        for other in (k - shift, k + shift):
+            if 0 <= other < len(level):
+                beside, count = beside + level[other], count + 1
+    least = _PROMINENCE_IN_FEW_CYCLES if k < _FEW_CYCLES else _PROMINENCE
+    return bool(level[k] - beside / count >= least)
 
 
 @entry(writes(types.float64), OFFSETS, reads(types.float64, 2), writes(types.int64))
@@ -111,6 +119,9 @@ def _refit(rest: Floats, frequency: float, wave: Floats) -> float:
     n = len(rest)
     for t in range(n):
         rest[t] += wave[t]
+    if frequency == math.pi:
+        _fit_alternation(rest, wave)
+        return frequency
     plain, weighted = _transform(rest, frequency)
     frequency += 12.0 / (n * n) * (weighted * plain.conjugate()).imag / abs(plain) ** 2
     plain, _ = _transform(rest, frequency)
@@ -122,6 +133,17 @@ def _refit(rest: Floats, frequency: float, wave: Floats) -> float:
         wave[t], phasor = phasor.real, phasor * turn
         rest[t] -= wave[t]
     return frequency
+
+
+@kernel
+def _fit_alternation(rest: Floats, wave: Floats) -> None:
+    """A sine with a period of two samples has an amplitude, but no phase to fit."""
+    for t in range(len(rest)):
+        wave[t] = 1.0 - 2.0 * (t % 2)
+    amplitude = dot(rest, wave) / len(rest)
+    for t in range(len(rest)):
+        wave[t] *= amplitude
+        rest[t] -= wave[t]
 
 
 @kernel

@@ -34,20 +34,18 @@ def block_means(values: Floats, offsets: Integers, out: Floats) -> None:
         _block_means(values[offsets[window] : offsets[window + 1]], out[window])
 
 
-@entry(writes(types.float64), OFFSETS, writes(types.float64))
-def remove_trends(values: Floats, offsets: Integers, gains: Floats) -> None:
+@entry(writes(types.float64), OFFSETS)
+def remove_trends(values: Floats, offsets: Integers) -> None:
     """Subtract from each standardised window the polynomial, if any, that best steadies it.
 
-    `gains` gets the factor by which that cut its drift. Least squares alone would also bend the
-    window around an outlier or a jump, which only adds drift.
+    Least squares alone would also bend the window around an outlier or a jump, which adds drift.
     """
     means = np.empty(_DRIFT_BLOCKS)
-    for window in range(len(gains)):
+    for window in range(len(offsets) - 1):
         x = values[offsets[window] : offsets[window + 1]]
         n = len(x)
         rest, previous, current = x.copy(), np.zeros(n), np.ones(n)
-        first = least = _drift(x, means)
-        gains[window] = 1.0
+        least = _drift(x, means)
         for k in range(_MAX_DEGREE):
             # Gram's polynomials, which are orthogonal on evenly spaced points.
             back = k * k * (1.0 - (k / n) ** 2) / (4.0 * k * k - 1.0)
@@ -59,7 +57,7 @@ def remove_trends(values: Floats, offsets: Integers, gains: Floats) -> None:
                 rest[t] -= slope * current[t]
             drift = _drift(rest, means)
             if drift * _GAIN ** (k + 1) < least:
-                least, gains[window] = drift * _GAIN ** (k + 1), first / drift
+                least = drift * _GAIN ** (k + 1)
                 for t in range(n):
                     x[t] = rest[t]
 
