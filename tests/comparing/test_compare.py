@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from scipy import stats
 
 import timearrow
-from jobs.studies.comparing import shuffled_labels
+from jobs.studies.shuffled_trials import shuffled_labels
 from timearrow.cli import main
 from timearrow.comparing.comparison import compare
 from timearrow.simulate import simulate

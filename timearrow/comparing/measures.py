@@ -18,6 +18,8 @@ from timearrow.core.folder_names import SYSTEMS
 from timearrow.store.results import Results
 
 ENTROPY = "entropy_production"
+# Their estimates scatter to both sides of 0, but their true values do not.
+NEVER_NEGATIVE = ("irreversibility", ENTROPY)
 # A name that fewer of the observations have is no channel, but one series of a collection.
 _CHANNEL_SHARE = 0.05
 # By how much the conditions may differ in the share of their observations that have a channel.

@@ -17,7 +17,6 @@ from timearrow.core.errors import SettingsError
 from timearrow.core.wording import listing
 
 MOST_LEVELS = 12
-_NEVER_NEGATIVE = ("irreversibility", measures.ENTROPY)
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ class Layout:
     ) -> tuple[Sample, list[str]]:
         """The sample, and what it is adjusted for. `values` has (measure, series) for columns."""
         variables = pd.DataFrame(values.columns.tolist(), columns=["measure", "series"])
-        bounded = variables["measure"].isin(_NEVER_NEGATIVE) & (not self.takes_differences)
+        bounded = variables["measure"].isin(measures.NEVER_NEGATIVE) & (not self.takes_differences)
         level, strata = (self.observations[name].to_numpy() for name in ("level", "stratum"))
         sample = by_condition = Sample(
             values.to_numpy(float),

@@ -1,6 +1,6 @@
 """How often `compare` finds a difference between a real recording's trials, labelled at random.
 
-python -m jobs.studies.comparing eegmmidb_S001R04.edf [--count 1000]
+python -m jobs.studies.shuffled_trials eegmmidb_S001R04.edf [--count 1000]
 """
 
 from pathlib import Path
