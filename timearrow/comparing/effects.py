@@ -13,6 +13,9 @@ from timearrow.comparing.regression import Model, estimate
 from timearrow.comparing.settings import CompareSettings
 from timearrow.core.arrays import Flags, Floats, Integers
 
+# Standard errors by which a mean must exceed 0, for a one-sided test at 5%.
+_ABOVE_ZERO = 1.645
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -111,16 +114,22 @@ def _tested(sample: Sample, settings: CompareSettings) -> pd.DataFrame:
 
 
 def _without_negative_means(sample: Sample) -> Floats:
-    """The values, with each level's raised until its mean is 0 where no true value lies below.
+    """The values, with negative means raised to 0 where no level shows that it lies above 0.
 
-    Such estimates are skewed, so a noisy level often has a negative mean together with a small
-    spread. A t-test would take that for a difference from a level with more data.
+    Levels that cannot be negative differ only if one is positive. Their estimates are skewed, so a
+    noisy level often has a negative mean together with a small spread, and a t-test would take that
+    for a difference from a level with more data.
     """
-    values, bounded = sample.values.copy(), sample.variables["never_negative"].to_numpy()
+    values, is_doubtful = sample.values.copy(), sample.variables["never_negative"].to_numpy()
+    shortfalls = np.zeros_like(values)
     for level in range(len(sample.levels)):
         members = sample.factor == level
-        values[members] -= np.fmin(_counts_and_means(values, members)[1], 0) * bounded
-    return values
+        counts, means = _counts_and_means(values, members)
+        variances = _counts_and_means((values - means) ** 2, members)[1]
+        errors = np.sqrt(variances / np.maximum(counts - 1, 1))
+        is_doubtful = is_doubtful & ~(means > _ABOVE_ZERO * errors)
+        shortfalls[members] = np.fmin(means, 0)
+    return values - shortfalls * is_doubtful
 
 
 def _counts_and_means(values: Floats, members: Flags | None) -> tuple[Integers, Floats]:
