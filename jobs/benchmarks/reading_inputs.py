@@ -136,8 +136,18 @@ def write_ts(path: Path, scale: float) -> None:
     path.write_text("@classLabel true 1\n@data\n" + "".join(lines) * max(round(1_000 * scale), 1))
 
 
+def write_fif(path: Path, scale: float) -> None:
+    """Ten minutes of 64 channels at 1,000 Hz. MNE's other formats take the same route."""
+    import mne
+
+    values = counts(CHANNELS, max(scale * 6e5, 500)).T * 1e-7
+    raw = mne.io.RawArray(values, mne.create_info(CHANNELS, 1000, "eeg"), verbose="error")
+    raw.save(path, verbose="error")
+
+
 WRITERS = {
     "edf": write_edf,
+    "fif": write_fif,
     "npy": write_npy,
     "parquet": write_parquet,
     "csv": write_csv,

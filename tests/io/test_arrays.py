@@ -10,6 +10,7 @@ from scipy.signal import lfilter
 from tests.io.reading import noise, read
 from timearrow import InputError
 from timearrow.io import limits
+from timearrow.io.arrays import conventions
 from timearrow.io.inputs import find_inputs
 from timearrow.io.readers import open_source
 from timearrow.io.settings import ReadSettings
@@ -138,3 +139,27 @@ def test_a_cut_off_npy_file(tmp_path, save):
     np.save(tmp_path / "x.npy", noise(500))
     with pytest.raises(InputError, match="cut off"):
         read(save((tmp_path / "x.npy").read_bytes()[:-8], "x.npy"))
+
+
+@pytest.mark.parametrize("form", ["npy", "npz", "memory"])
+def test_a_code_of_nines_far_from_its_own_series_is_missing(tmp_path, monkeypatch, form):
+    monkeypatch.setattr(conventions, "BLOCK_CELLS", 70)
+    values = noise(3, 100) * [[1], [5000], [1]]
+    values[:2, 40:43] = -999
+    np.save(tmp_path / "x.npy", values)
+    np.savez(tmp_path / "x.npz", x=values)
+    input, prefix = values if form == "memory" else tmp_path / f"x.{form}", "x/" * (form == "npz")
+    read(input, missing="none").assert_values(by_row(values, prefix))
+    assert read(input, series=f"{prefix}0").spans() == [(0, 40), (43, 57)]
+    reading = read(input)
+    assert reading.series.missing_points.tolist() == [3, 0, 0]
+    assert "-999" in reading.notes
+
+
+def test_an_array_may_be_declared_newest_first(tmp_path):
+    values = noise(3, 100)
+    np.savez(tmp_path / "x.npz", a=values[0], b=values[1, :70])
+    reading = read(tmp_path / "x.npz", time_direction="backward", window=30)
+    reading.assert_values({"a": values[0, ::-1], "b": values[1, 69::-1]})
+    np.testing.assert_array_equal(reading.windows[-1], values[1, 39:9:-1])
+    read(values, time_direction="backward").assert_values(by_row(values[:, ::-1]))

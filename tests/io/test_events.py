@@ -175,3 +175,13 @@ def test_a_condition_is_no_artefact(tmp_path, save):
     assert read(path).spans() == [(0, 500), (600, 400)]
     expected = [("bad_outcome", 0, 200), ("edge_left", 200, 200), ("good", 400, 100)]
     assert cut(path, events="*") == expected
+
+
+def test_event_column_chooses_among_the_columns_of_a_file(tmp_path, save):
+    listed = "onset\tduration\ttrial_type\tHand\n1\t2\tgo\topen\n4\t3\tgo\tshut\n"
+    events = save(listed, "x_events.tsv")
+    table = save(pd.DataFrame({"a": noise(800)}).to_csv(index=False), "x.csv")
+    assert cut(table, rate=100, events="*", event_column="Hand") == EXPECTED
+    assert cut(noise(800), rate=100, events_file=events, event_column="hand") == EXPECTED
+    with pytest.raises(InputError, match="'foot' is none of its columns"):
+        read(noise(800), rate=100, events_file=events, event_column="foot")

@@ -15,4 +15,12 @@ def test_inspect_shows_the_decisions_and_goes_on_past_a_bad_file(save):
     shown = " ".join(result.stdout.split())
     for fact in ("split by ';'", "timed by 'date'", "Skipped 'sky': text"):
         assert fact in shown
-    assert "x misc 99 every 1 d newest_first 1 0 3" in shown
+    assert "x 99 every 1 d newest_first 1 0 3" in shown
+
+
+def test_inspect_says_whose_input_it_is_and_what_is_pooled(save):
+    frame = pd.DataFrame(noise(100, 4), columns=["Fz", "Cz", "Pz", "ECG"])
+    path = save(frame.to_csv(index=False), "anna/rest.csv")
+    shown = CliRunner().invoke(inspect, [str(path), "--name-pattern", "{subject}/{task}"]).stdout
+    assert "subject anna, task rest" in shown
+    assert "pooled over its 3 brain channels" in shown

@@ -130,3 +130,13 @@ def test_metadata_label_the_windows_of_their_epoch():
     assert find_inputs(epochs) != plain
     labels = [dict(pairs) for pairs in read(epochs[1:], series="a").places.labels]
     assert labels == [{"hit": "False"}, {"hit": "True", "load": "4"}]
+
+
+@pytest.mark.filterwarnings("ignore:This filename")
+def test_a_fif_file_is_known_by_what_it_holds(tmp_path):
+    epochs = mne.make_fixed_length_epochs(raw_array(), 1, preload=True)
+    epochs.save(tmp_path / "trials.fif")
+    assert read(tmp_path / "trials.fif").spans() == read(epochs).spans()
+    epochs.average().save(tmp_path / "mean.fif")
+    with pytest.raises(InputError, match="neither a continuous recording nor epochs"):
+        read(tmp_path / "mean.fif")

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import timearrow
 from tests.io.reading import noise, read
 from tests.io.test_recordings import write_edf
 from timearrow import InputError, SettingsError
@@ -129,3 +130,20 @@ def test_types_choose_the_series():
         read(raw, types="eog")
     with pytest.raises(SettingsError, match="give types from meg, eeg"):
         read(raw, types="brain")
+
+
+@pytest.mark.parametrize("form", ["table", "epochs"])
+def test_an_input_is_pooled_over_its_brain_channels(tmp_path, form):
+    names, values = ["Fz", "Cz", "Pz", "ECG"], noise(4, 6000)
+    values[3] = values[3] / 20 + np.arange(6000) % 37 / 37
+    data = pd.DataFrame(values.T, columns=names)
+    if form == "epochs":
+        trials = values.reshape(4, -1, 200).swapaxes(0, 1)
+        data = mne.EpochsArray(trials, mne.create_info(names, 50, "eeg"), verbose="error")
+    options = {"window": 200, "analyses": "irreversibility", "scheduler": "synchronous"}
+    whole = timearrow.run(data, tmp_path / "whole", **options)
+    brain = timearrow.run(data, tmp_path / "brain", types="eeg", **options)
+    assert whole.series.set_index("series").p_irreversible["ECG"] < 0.001
+    pooled = ["p_irreversible", "irreversibility"]
+    np.testing.assert_allclose(whole.sources[pooled], brain.sources[pooled])
+    assert (len(whole.series), len(brain.series)) == (4, 3)

@@ -53,6 +53,8 @@ def inspect(inputs: tuple[str, ...], show_all: bool, **options: Any) -> None:
 
 
 def _describe(index: "WindowIndex", show_all: bool) -> Iterator[str]:
+    from timearrow.io.channels.types import enter_verdict
+
     series = index.series_table()
     rows = (series if show_all else series.slice(0, _MOST_SERIES)).to_pylist()
     yield f"{len(series):,} series, {count_of(index.window_count, 'window')}."
@@ -60,13 +62,15 @@ def _describe(index: "WindowIndex", show_all: bool) -> Iterator[str]:
         f"{key} {rows[0][key]}" for key in ("subject", "session", "task", "run") if rows[0][key]
     ]
     if entities:
-        yield f"BIDS: {', '.join(entities)}."
+        yield f"It belongs to {', '.join(entities)}."
     yield from index.details
     yield from index.notes
+    if (pooled := enter_verdict(series["type"].combine_chunks()).sum()) < len(series):
+        yield f"Its own result is pooled over its {count_of(pooled, 'brain channel')}."
     columns = [
         _column(_HEADINGS.get(name, name), [row[name] for row in rows])
         for name in _COLUMNS
-        if any(row[name] not in (None, []) for row in rows)
+        if any(row[name] not in (None, [], "misc") for row in rows)
     ]
     yield from ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
     if len(rows) < len(series):

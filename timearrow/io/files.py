@@ -55,7 +55,7 @@ class File:
     def stream(self) -> IO[bytes]:
         """For reading once through. A web server need not serve ranges."""
         if self.is_local:
-            return Path(self.path).open("rb", buffering=0)
+            return open(self.path, "rb", buffering=0)  # noqa: PTH123
         return self.open(block_size=0) if "://" in self.path else self.open()
 
     def read(self, ranges: Spans) -> Bytes:
@@ -76,7 +76,7 @@ class File:
     def _read_local(self, ranges: Spans) -> Bytes:
         """fsspec would open the file anew for each range, and the parts would need a copy."""
         data, done = np.empty(ranges.lengths.sum(), np.uint8), 0
-        with Path(self.path).open("rb") as stream:
+        with open(self.path, "rb") as stream:  # noqa: PTH123 (making a Path is slow)
             for start, stop in ranges.pairs():
                 stream.seek(start)
                 done += stream.readinto(data.data[done : done + stop - start])

@@ -10,7 +10,7 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.io.source import Clock, Events, Samples, Source
 from timearrow.io.spans import Spans, offsets_of
 
-_MOST_DETAILS = 20
+MOST_DETAILS = 20
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def join_sources(sources: Sequence[Source]) -> Source:
         ),
         all_finite=all(source.all_finite for source in sources),
         notes=tuple(dict.fromkeys(note for source in sources for note in source.notes)),
-        details=tuple(details)[:_MOST_DETAILS],
+        details=tuple(details)[:MOST_DETAILS],
     )
 
 

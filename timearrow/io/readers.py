@@ -4,8 +4,9 @@ A reader is imported when it is chosen, so that no input waits for the parsers o
 """
 
 import shutil
-from contextlib import AbstractContextManager, closing
-from typing import IO, TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import IO, TYPE_CHECKING, Any
 
 from timearrow.core.errors import InputError
 from timearrow.io.arrays.axes import array_source
@@ -15,6 +16,8 @@ from timearrow.io.formats.identify import identify
 from timearrow.io.formats.names import format_of, split_name
 from timearrow.io.formats.unpack import open_unpacked
 from timearrow.io.inputs import Input
+from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.search.named_files import printable
 from timearrow.io.search.objects import kind_of
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source
@@ -28,30 +31,36 @@ if TYPE_CHECKING:
 _RECORDINGS = ("edf", "mne", "wfdb", "xdf", "nwb", "wav")
 _ARRAYS = ("npy", "npz", "mat", "netcdf", "zarr", "ucr")
 _UNPACKED_BY_READER = ("text", "json", "tsf", "ucr", "mne", "zarr")
-_READ_BY_PATH = ("netcdf", "xdf", "nwb", "wav")  # their libraries want a local file
+_READ_BY_PATH = ("netcdf", "xdf", "nwb", "wav")  # their libraries want a local path in UTF-8
 
 
 def open_source(input: Input, settings: ReadSettings, staging: str) -> Source:
     """The input's series, with all that its side files and its study say about them."""
-    return in_its_study(_open(input, settings, staging), input.sides, input.study, settings)
+    with _explained(), closing(Scratch()) as scratch:
+        sides = read_sides(input.sides, settings.event_column)
+        if sides.events and sides.events.has_event_column:
+            settings = settings.model_copy(update={"event_column": None})
+        if input.file is None:
+            source = _open_object(input.data, sides, settings, staging, scratch)
+        else:
+            source = _open_file(input.file, sides, settings, staging, scratch)
+    return in_its_study(source, sides, input.study, settings)
 
 
-def _open(input: Input, settings: ReadSettings, staging: str) -> Source:
-    with closing(Scratch()) as scratch:
-        try:
-            if input.file is None:
-                return _open_object(input, settings, staging, scratch)
-            return _open_file(input.file, input.sides, settings, staging, scratch)
-        except (InputError, MemoryError):
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except ImportError as error:
+        raise InputError(f"reading it needs another package: {error}") from None
+    except Exception as error:
+        # Parsers raise all sorts on damaged bytes, bare OSErrors among them.
+        if _may_pass(error):
             raise
-        except ImportError as error:
-            raise InputError(f"reading it needs another package: {error}") from None
-        except Exception as error:
-            # Parsers raise all sorts on damaged bytes, bare OSErrors among them.
-            if _may_pass(error):
-                raise
-            reason = f"{type(error).__name__}: {error}"
-            raise InputError(f"it is damaged, or not what its name says ({reason})") from error
+        reason = f"{type(error).__name__}: {error}"
+        raise InputError(f"it is damaged, or not what its name says ({reason})") from error
 
 
 def _may_pass(error: Exception) -> bool:
@@ -65,26 +74,28 @@ def _may_pass(error: Exception) -> bool:
     return type(error) is not OSError or error.__cause__ is not None
 
 
-def _open_object(input: Input, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
-    match kind_of(input.data):
+def _open_object(
+    data: Any, sides: SideFacts, settings: ReadSettings, staging: str, scratch: Scratch
+) -> Source:
+    match kind_of(data):
         case "array":
-            return array_source(input.data, settings, staging, scratch)
+            return array_source(data, settings, staging, scratch)
         case "mne":
             from timearrow.io.recordings.mne_data import mne_source
 
-            return mne_source(input.data, read_sides(input.sides), settings, staging)
+            return mne_source(data, sides, settings, staging)
         case "xarray":
             from timearrow.io.arrays.datasets import xarray_source
 
-            return xarray_source(input.data, settings, staging, scratch)
+            return xarray_source(data, settings, staging, scratch)
     from timearrow.io.tables.frames import read_frame
     from timearrow.io.tables.series import table_source
 
-    return table_source(read_frame(input.data, scratch), settings, staging)
+    return table_source(read_frame(data, scratch), settings, staging)
 
 
 def _open_file(
-    named: File, sides: tuple[File, ...], settings: ReadSettings, staging: str, scratch: Scratch
+    named: File, sides: SideFacts, settings: ReadSettings, staging: str, scratch: Scratch
 ) -> Source:
     file, kind = _readable(named, settings, staging, scratch)
     if kind in _RECORDINGS:
@@ -103,42 +114,41 @@ def _open_file(
 def _read_recording(
     file: File,
     kind: str,
-    sides: tuple[File, ...],
+    sides: SideFacts,
     settings: ReadSettings,
     staging: str,
     scratch: Scratch,
 ) -> Source:
-    facts = read_sides(sides)
     match kind:
         case "edf":
             from timearrow.io.recordings.edf import read_edf
 
-            return read_edf(file, facts, settings, staging)
+            return read_edf(file, sides, settings, staging)
         case "wfdb":
             from timearrow.io.recordings.wfdb_record import read_wfdb
 
-            return read_wfdb(file, facts, settings, staging, scratch)
+            return read_wfdb(file, sides, settings, staging, scratch)
         case "xdf":
             from timearrow.io.recordings.xdf import read_xdf
 
-            return read_xdf(file, facts, settings, staging)
+            return read_xdf(file, sides, settings, staging)
         case "nwb":
             from timearrow.io.recordings.nwb import read_nwb
 
-            return read_nwb(file, facts, settings, staging)
+            return read_nwb(file, sides, settings, staging)
         case "wav":
             from timearrow.io.recordings.audio import read_audio
 
-            return read_audio(file, facts, settings, staging)
+            return read_audio(file, sides, settings, staging)
     from timearrow.io.recordings.mne_data import load_with_mne, mne_source
 
-    return mne_source(load_with_mne(file, sides, scratch), facts, settings, staging)
+    return mne_source(load_with_mne(file, sides.files, scratch), sides, settings, staging)
 
 
 def _read_arrays(
     file: File,
     kind: str,
-    sides: tuple[File, ...],
+    sides: SideFacts,
     settings: ReadSettings,
     staging: str,
     scratch: Scratch,
@@ -154,7 +164,7 @@ def _read_arrays(
             from timearrow.io.arrays.matlab import read_mat
 
             with file.open() as stream:
-                return read_mat(stream, read_sides(sides), settings, staging, scratch)
+                return read_mat(stream, sides, settings, staging, scratch)
         case "netcdf":
             from timearrow.io.arrays.netcdf import read_netcdf
 
@@ -210,11 +220,15 @@ def _readable(
     is_packed = split_name(file.name)[1] is not None
     if is_packed and kind not in _UNPACKED_BY_READER:
         file = _copy(open_unpacked(file), File.local(scratch.path()))
-    elif not file.is_local and (kind in _READ_BY_PATH or (is_packed and kind == "zarr")):
-        file = _copy(file.open(), File.local(scratch.path(file.name)))
+    elif (kind in _READ_BY_PATH or (is_packed and kind == "zarr")) and not _has_plain_path(file):
+        file = _copy(file.open(), File.local(scratch.path()))
     if file is not named and kind in ("edf", "npy"):  # every task reads these again
         file = _copy(file.open(), File.new_in(staging))
     return file, kind
+
+
+def _has_plain_path(file: File) -> bool:
+    return file.is_local and printable(file.path) == file.path
 
 
 def _copy(opening: AbstractContextManager[IO[bytes]], target: File) -> File:

@@ -6,7 +6,7 @@ a sample, a pause or an event, is on that axis, so a million series need no loop
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -109,6 +109,12 @@ class Source:
         """Where each series lies on the axis."""
         return Spans.between(offsets_of(self.series["points"].to_numpy()))
 
+    def with_column(self, name: str, values: pa.Array) -> "Source":
+        """With one fact of its series replaced."""
+        index = self.series.schema.get_field_index(name)
+        column = values.cast(self.series.schema.field(index).type)
+        return replace(self, series=self.series.set_column(index, name, column))
+
 
 def describe_series(names: Sequence[str] | pa.Array, points: Any, **facts: Any) -> pa.RecordBatch:
     """The columns of `SeriesFacts` that a reader knows. A lone value holds for every series."""
@@ -165,6 +171,12 @@ def matching(names: Sequence[str], pattern: str) -> list[int]:
     wanted = pattern.casefold()
     plain = (name.casefold().rstrip(".") for name in names)  # EDF labels are padded: "Cz.."
     return [i for i, name in enumerate(plain) if name == wanted or fnmatchcase(name, wanted)]
+
+
+def matching_any(names: Sequence[str], patterns: Sequence[str]) -> Integers:
+    """The names that fit any of the globs, in their own order."""
+    found = [index for pattern in patterns for index in matching(names, pattern)]
+    return np.unique(np.array(found, np.int64))
 
 
 def take(samples: Samples, spans: Spans) -> Floats:

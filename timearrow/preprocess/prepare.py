@@ -18,7 +18,7 @@ from timearrow.core.arrow import columns_in
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.channels.types import of_types
-from timearrow.io.source import Source, matching, rates_of
+from timearrow.io.source import Source, matching_any, rates_of
 from timearrow.io.spans import Spans
 from timearrow.preprocess.breaks import Unbroken, find_unbroken
 from timearrow.preprocess.filtering import Filter, Filtered
@@ -79,7 +79,7 @@ def _choose_series(source: Source, patterns: Sequence[str]) -> Integers:
     if not patterns:
         return np.arange(len(source.series))
     names = source.series["series"].to_pylist()
-    chosen = np.unique([index for pattern in patterns for index in matching(names, pattern)])
+    chosen = matching_any(names, patterns)
     if not len(chosen):
         raise InputError(f"no series matches --series {listing(patterns)}; it has {listing(names)}")
     return chosen

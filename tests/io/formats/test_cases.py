@@ -1,6 +1,7 @@
 """A small invented file of each format, and what happens to files in no format that is read."""
 
 import gzip
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -131,3 +132,9 @@ def test_ts_cases_with_time_stamps_are_put_in_order(save):
         1,
         [("target", "0.5")],
     )
+
+
+@pytest.mark.parametrize("name", ["cases.ts", "sound.wav", "flow.nc", "stream.xdf"])
+def test_a_name_that_is_not_utf_8_reads_the_same(save, name):
+    copy = save((CASES / name).read_bytes(), os.fsdecode(b"caf\xe9") + name)
+    read(copy).assert_values(read(CASES / name).values)

@@ -259,3 +259,24 @@ def test_a_zarr_codec_never_unpickles(tmp_path, consolidated):
     path.write_text(json.dumps(described))
     with pytest.raises(InputError, match="never loaded"):
         read(store)
+
+
+def test_a_long_name_may_say_that_time_counts_back():
+    ages = np.arange(90) / 2
+    told = one_series(ages, long_name="Age before present", units="years")
+    read(told).assert_values({"x": noise(90)[::-1]})
+    with pytest.raises(InputError, match="--time-direction"):
+        read(one_series(ages, long_name="Age"))
+
+
+def test_an_undeclared_missing_code_is_found():
+    dataset = grid()
+    dataset.tas[20:23, 1, 2] = -9999
+    reading = read(dataset)
+    reading.assert_values(cells(dataset.where(dataset.tas != -9999)))
+    assert reading.spans("tas/lat=5/lon=3") == [(0, 20), (23, 67)]
+
+
+def test_one_variable_of_a_zarr_store_is_not_read_without_its_times(tmp_path):
+    with pytest.raises(InputError, match="--value-column tas"):
+        read(saved(grid(), tmp_path, "zarr3") / "tas")

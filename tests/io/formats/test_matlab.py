@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.io import savemat
 
 from tests.io.reading import noise, read
+from timearrow import InputError
 
 
 def cell(*items):
@@ -137,3 +138,26 @@ def test_an_array_that_fits_no_times_is_reported(mat):
     assert list(reading.values) == ["x"]
     assert "'weights'" in reading.notes
     assert set(read(path, time_column="none").values) == {"x", "weights"}
+
+
+def test_ages_order_the_values_only_once_their_direction_is_known(mat):
+    path = mat(age=np.arange(60.0), d18O=noise(60))
+    with pytest.raises(InputError, match="--time-direction"):
+        read(path)
+    read(path, time_direction="backward").assert_values({"d18O": noise(60)[::-1]})
+    read(path, time_column="none").assert_values({"d18O": noise(60)})
+
+
+def test_fieldtrip_s_reference_sensors_are_left_out(mat, save):
+    labels, times = cell("MLC11", "BG1", "HLC0011"), np.arange(50) / 200
+    data = {
+        "label": labels,
+        "trial": cell(noise(3, 50), noise(3, 50)),
+        "time": cell(times, times),
+        "hdr": {"label": labels, "chantype": cell("meggrad", "refmag", "headloc")},
+    }
+    path = mat(data=data)
+    assert read(path).series.type.to_dict() == {"MLC11": "mag"}
+    assert list(read(path, types="ref_meg").values) == ["BG1"]
+    with pytest.raises(InputError, match="cut into epochs already"):
+        read(path, events_file=save("onset,duration\n0,0.2\n"))

@@ -71,7 +71,18 @@ def test_wfdb_signals_keep_their_own_rates_and_share_the_events(save):
     assert reading.series.rate.tolist() == [100, 50]
     assert conditions(reading, "ECG") == [("SBR", 0, 240), ("AFIB", 240, 160)]
     assert conditions(reading, "Flow") == [("SBR", 0, 120), ("AFIB", 120, 80)]
-    assert conditions(read(header, events="N"), "Flow") == [("N", 20, 130)]
+    assert conditions(read(header, events="atr/N"), "Flow") == [("atr/N", 20, 130)]
+    named = read(header, events_file=save("onset,duration,label\n1,2,rest\n"))
+    assert conditions(named, "ECG") == [("rest", 100, 200)]
+    assert conditions(named, "Flow") == [("rest", 50, 100)]
+
+
+def test_wfdb_beats_are_not_mistaken_for_labels_of_the_same_letter(tmp_path):
+    wfdb.wrsamp("a", 100, ["mV"], ["ECG"], p_signal=noise(900, 1), fmt=["16"], write_dir=tmp_path)
+    wfdb.wrann("a", "apn", np.array([1, 300, 600]), ["N", "A", "N"], write_dir=tmp_path)
+    wfdb.wrann("a", "qrs", np.arange(10, 900, 80), ["N"] * 12, write_dir=tmp_path)
+    found = conditions(read(tmp_path / "a.hea", events="N=normal,A=apnoea"), "ECG")
+    assert sorted(found) == [("apnoea", 300, 300), ("normal", 1, 299), ("normal", 600, 300)]
 
 
 def test_wfdb_segments_with_a_gap_and_changing_signals(tmp_path, save, monkeypatch):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from timearrow.core.errors import InputError
 from timearrow.core.limits import MIN_WINDOW_POINTS
+from timearrow.io.arrays.conventions import oldest_first, without_missing_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, describe_series
 from timearrow.io.staging.grid import BLOCK_CELLS, Grid, stage
@@ -53,13 +54,14 @@ class Axes:
 
     def source(self, samples: Grid, settings: ReadSettings) -> Source:
         series = describe_series(self.names(), self.points, rate=settings.rate)
-        return Source(
+        source = Source(
             series,
             samples,
             recordings=recordings_of(series["series"]) if len(self.shape) > 2 else None,
             all_finite=samples.all_finite,
             details=self.details,
         )
+        return oldest_first(without_missing_codes(source, settings), settings)
 
 
 def recordings_of(names: pa.Array) -> pa.Array:

@@ -22,7 +22,7 @@ from timearrow.io.staging.grid import TimeLane, stage
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.frames import from_arrow
 from timearrow.io.tables.series import table_source
-from timearrow.io.tables.vocabulary import role_of
+from timearrow.io.tables.vocabulary import may_count_back, role_of
 
 _SINCE = re.compile(r"\s*(\w+)\s+since\s+(-?\d+)(?:-(\d+))?", re.IGNORECASE)
 _COUNTS_BACK = re.compile(r"\b(before|ago|bp|b2k)\b", re.IGNORECASE)
@@ -71,7 +71,8 @@ def time_dimensions(dataset: xr.Dataset, settings: ReadSettings) -> dict[str, st
 
 def _is_time(name: str, variable: xr.Variable) -> bool:
     is_declared = variable.attrs.get("axis") == "T" or variable.attrs.get("standard_name") == "time"
-    return is_declared or role_of(_heading(name, variable)) in ("date", "time")
+    roles = {role_of(name), role_of(_heading(name, variable))}
+    return is_declared or bool(roles & {"date", "time"})
 
 
 def _may_be_time(name: str, variable: xr.Variable) -> bool:
@@ -86,6 +87,8 @@ def _heading(name: str, variable: xr.Variable) -> str:
         return "age (yr BP)"
     if since := _SINCE.match(units):
         units = since[1]
+    elif may_count_back(long_name := str(variable.attrs.get("long_name", "")), ""):
+        name = long_name
     return f"{name} ({units})" if units else name
 
 
@@ -138,7 +141,7 @@ def time_axis(
         "layout": "wide",
         "value_column": (_STEP,),
         "id_column": (),
-        "missing": (),
+        "missing": ("none",),
     }
     options |= {"events": None, "event_column": None, "series": ()}
     columns = {_STEP: np.arange(len(steps))}

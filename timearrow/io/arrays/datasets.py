@@ -21,9 +21,10 @@ from timearrow.io.arrays.cf_time import (
     time_dimensions,
     values_of,
 )
+from timearrow.io.arrays.conventions import without_missing_codes
 from timearrow.io.join import JoinedSamples, join_sources
 from timearrow.io.settings import ReadSettings
-from timearrow.io.source import Source, as_labels, describe_series, matching
+from timearrow.io.source import Source, as_labels, describe_series, matching_any
 from timearrow.io.spans import offsets_of
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.vocabulary import role_of
@@ -69,7 +70,11 @@ def groups_source(
                 found.append(_Variable(cells, names, times[time], recording))
     if not found:
         raise _nothing_to_score(max(datasets.values(), key=len), skipped, settings)
-    wanted = [v for v in found if any(matching(v.names.to_pylist(), p) for p in settings.series)]
+    wanted = [
+        v
+        for v in found
+        if settings.series and len(matching_any(v.names.to_pylist(), settings.series))
+    ]
     has_several = len({variable.cells.name for variable in found}) > 1
     axes, sources = dict[tuple[int, str], TimeAxis](), []
     for cells, names, times_name, recording in wanted or found:
@@ -78,7 +83,7 @@ def groups_source(
         labels = {"variable": pa.repeat(cells.name, cells.count)} if has_several else {}
         source = _source(cells, names, labels | cells.labels(), axes[key], staging)
         sources.append(replace(source, recordings=pa.repeat(recording, cells.count)))
-    source = join_sources(sources)
+    source = without_missing_codes(join_sources(sources), settings)
     skipped = list(dict.fromkeys(skipped))
     notes = (f"Skipped {listing(skipped)}: flags, times or text.",) if skipped else ()
     return replace(source, notes=notes + source.notes)

@@ -9,9 +9,10 @@ import pyarrow as pa
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.io.arrays.axes import Array
+from timearrow.io.channels.types import declared_type
 from timearrow.io.recordings.side_facts import SideFacts
 from timearrow.io.recordings.stamps import Timing
-from timearrow.io.recordings.streams import Channel, Stream, declared_type, streams_source
+from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Events, Source
 from timearrow.io.spans import offsets_of
@@ -52,7 +53,7 @@ def fieldtrip_source(
         events=Events(spans[:-1], spans[1:], conditions, numbers, bases, np.ones(len(bases))),
         epoched=True,
         pauses=(bases[:, None] + edges[1:-1]).ravel(),
-        notes=tuple(note for note in source.notes if "gaps in time" not in note),
+        notes=tuple(note for note in source.notes if not note.endswith(" in time.")),
         details=(f"No window spans two of its {len(trials):,} trials.",),
     )
 

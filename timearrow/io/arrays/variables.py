@@ -13,7 +13,8 @@ from timearrow.core.errors import InputError
 from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.core.wording import listing
 from timearrow.io.arrays.axes import Array, axes_of, end_to_end, recordings_of, squeezed
-from timearrow.io.join import join_sources
+from timearrow.io.arrays.conventions import oldest_first, without_missing_codes
+from timearrow.io.join import MOST_DETAILS, join_sources
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, describe_series
 from timearrow.io.staging.grid import stage
@@ -29,7 +30,6 @@ _INDEX = re.compile(r"(/\d+)+$")
 _DATENUM = re.compile(r"(.*_)?(datenums?|dnum|dn|sdn|mtime|mday)", re.IGNORECASE)
 _DATENUMS = (657_438, 803_535)  # MATLAB's days from 1800 to 2200
 _DATENUM_1970 = 719_529
-_MOST_DETAILS = 20
 
 
 def holds_series(array: Array) -> bool:
@@ -121,13 +121,11 @@ def _by_times(
     """The arrays of each time vector, those with none, and those that fit none beside them."""
     vectors = [key for key, array in arrays.items() if len(squeezed(array.shape)) == 1]
     if "none" in settings.time_column:
-        return (
-            {},
-            [key for key in arrays if key not in vectors or not _is_time(key, arrays[key])],
-            [],
-        )
+        times = {k for k in vectors if _is_time(k, arrays[k]) or _may_be_time(k, arrays[k])}
+        return {}, [key for key in arrays if key not in times], []
     times = {key for key in vectors if {key, _field(key)} & {*settings.time_column}}
     times = times or {key for key in vectors if _is_time(key, arrays[key])}
+    times = times or {key for key in vectors if _may_be_time(key, arrays[key])}
     nearest = _Nearest(key for key in vectors if key in times)
     timed, untimed, unmatched = defaultdict(list), [], []
     for key in (key for key in arrays if key not in times):
@@ -149,6 +147,11 @@ def _is_time(key: str, vector: Array) -> bool:
         return True
     is_named = _DATENUM.fullmatch(name) or re.search(r"(^|_)time(_|$)|^t_", name, re.IGNORECASE)
     return bool(is_named) and _is_monotonic(vector.ravel())
+
+
+def _may_be_time(key: str, vector: Array) -> bool:
+    """Ages or depths in order. Which way they count is for the table reader to settle, or ask."""
+    return role_of(_field(key)) in ("age", "depth", "year") and _is_monotonic(vector.ravel())
 
 
 def _is_monotonic(values: Array) -> bool:
@@ -199,13 +202,14 @@ def _stacked(
     points = np.repeat([axes.points for axes in found.values()], counts)
     rates = np.repeat(np.array([rate_of[key] for key in found], float), counts)
     series = describe_series(names, points, rate=rates)
-    return Source(
+    source = Source(
         series,
         grid,
         recordings=recordings_of(series["series"]),
         all_finite=grid.all_finite,
-        details=tuple(details[:_MOST_DETAILS]),
+        details=tuple(details[:MOST_DETAILS]),
     )
+    return oldest_first(without_missing_codes(source, settings), settings)
 
 
 def _timed_source(

@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import closing
+from posixpath import dirname
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from timearrow.core.errors import InputError
 from timearrow.io.arrays.datasets import groups_source
 from timearrow.io.arrays.variables import variables_source
 from timearrow.io.files import File
+from timearrow.io.formats.names import ZARR_MARKS
 from timearrow.io.limits import check_loaded
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source
@@ -26,6 +28,11 @@ def read_zarr(file: File, settings: ReadSettings, staging: str, scratch: Scratch
             raise InputError("it is not a Zarr store: it has no zarr.json or .zgroup") from None
         if "nwb_version" in root.attrs:
             raise InputError("it is NWB stored as Zarr, which is not read; export it as HDF5")
+        if isinstance(root, zarr.Array) and _names_dimensions(root) and _is_in_group(file):
+            raise InputError(
+                "it is one variable of a dataset, which holds its times; give the store around "
+                f"it, with --value-column {file.name}"
+            )
         nodes = {"": root} | dict(root.members(None) if isinstance(root, zarr.Group) else ())
         arrays = {path: node for path, node in nodes.items() if isinstance(node, zarr.Array)}
         if any(map(_is_pickled, arrays.values())):
@@ -45,6 +52,10 @@ def _store(file: File) -> Any:
     if file.fs.isdir(file.path):
         return zarr.storage.LocalStore(file.path, read_only=True)
     return zarr.storage.ZipStore(file.path, mode="r")
+
+
+def _is_in_group(file: File) -> bool:
+    return any(file.fs.exists(f"{dirname(file.path)}/{mark}") for mark in ZARR_MARKS)
 
 
 def _dataset(group: Any) -> xr.Dataset:

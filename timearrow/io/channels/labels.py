@@ -17,7 +17,7 @@ _WORDS = {
     "bio": r"s[ap]o2|osat|plet[a-z]*|ppg|bvp|pulse|hr|pr|heart ?rate|a?bp|(et)?co2|bio",
     "misc": r"aux|ergo?|misc|dc|acc(el[a-z]*)?|acc[xyz]|gyro[a-z]*|photic|photo(diode)?|ibi|bursts"
     r"|suppr|battery|counter|interpolated|quality|cq|impedance|pos(ition)?|light|sound|audio|mic"
-    r"|analog|digital",
+    r"|analog|digital|validation",
     "seeg": r"seeg",
     "ecog": r"ecog",
     "exg": r"exg",
@@ -88,9 +88,13 @@ def types_from_labels(
         kinds = _with_cap(words, kinds, signatures, is_recording)
     elif not _is_physiological_table(words, kinds):
         return ["misc"] * len(labels)
-    # BioSemi's EXG leads are extras beside a cap, but OpenBCI calls the cap itself EXG.
-    exg = "misc" if "eeg" in kinds else "eeg"
-    return [exg if kind == "exg" else kind or "misc" for kind in kinds]
+    return settle_exg([kind or "misc" for kind in kinds])
+
+
+def settle_exg(types: list[str]) -> list[str]:
+    """BioSemi's EXG leads are extras beside a cap, but OpenBCI calls the cap itself EXG."""
+    exg = "misc" if "eeg" in types else "eeg"
+    return [exg if kind == "exg" else kind for kind in types]
 
 
 def _with_cap(

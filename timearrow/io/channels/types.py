@@ -14,31 +14,43 @@ from timearrow.io.settings import BRAIN_TYPES
 # These describe the instrument or the experiment. They are read only if `--types` names them.
 NOT_SIGNALS = ("stim", "syst", "chpi", "gof", "ias", "exci", "ref_meg")
 
-_BIDS_TYPES = {
-    "MEGMAG": "mag",
-    "MEGGRADAXIAL": "mag",  # as in MNE, since their unit is the tesla
-    "MEGGRADPLANAR": "grad",
-    "MEGREFMAG": "ref_meg",
-    "MEGREFGRADAXIAL": "ref_meg",
-    "MEGREFGRADPLANAR": "ref_meg",
-    "HLU": "chpi",
-    "FITERR": "gof",
-    "SYSCLOCK": "syst",
-    "TRIG": "stim",
-    "HEOG": "eog",
-    "VEOG": "eog",
-    "TEMP": "temperature",
-    "PPG": "bio",
+# What BIDS, FieldTrip, XDF and NWB call each type, in lower case.
+_OTHER_NAMES = {
+    # As in MNE, axial gradiometers count as magnetometers, since their unit is the tesla.
+    "mag": "meg megmag meggrad megaxial meggradaxial",
+    "grad": "megplanar meggradplanar",
+    "ref_meg": "refmag refgrad megrefmag megrefgradaxial megrefgradplanar",
+    "chpi": "hlu headloc",
+    "gof": "fiterr headloc_gof",
+    "syst": "sysclock clock",
+    "stim": "trig trigger trg marker markers",
+    "seeg": "lfp",
+    "eog": "heog veog",
+    "ecg": "ekg",
+    "emg": "",
+    "resp": "respiration",
+    "gsr": "eda",
+    "temperature": "temp",
+    "bio": "ppg",
+    "eyegaze": "gaze",
+    "pupil": "",
+    "misc": "other megother ref adc dac audio pd accel gyro magn",
 }
-_SAME_IN_BIDS = ("eeg", "seeg", "ecog", "dbs", "eog", "ecg", "emg", "resp", "gsr", "bio")
-_BIDS_TYPES |= {kind.upper(): kind for kind in (*_SAME_IN_BIDS, "eyegaze", "pupil")}
-_BIDS_TYPES |= dict.fromkeys(["MISC", "OTHER", "MEGOTHER", "REF", "ADC", "DAC"], "misc")
-_BIDS_TYPES |= dict.fromkeys(["AUDIO", "PD", "ACCEL", "GYRO", "MAGN"], "misc")
+_DECLARED = {kind: kind for kind in (*BRAIN_TYPES, *_OTHER_NAMES)}
+_DECLARED |= {name: kind for kind, names in _OTHER_NAMES.items() for name in names.split()}
 
 
-def type_from_bids(word: str) -> str | None:
-    """The type that a cell of `channels.tsv` stands for, if it settles one."""
-    return _BIDS_TYPES.get(word.upper())
+def declared_type(word: str) -> str | None:
+    """The type that a file's own word for a channel stands for, if it settles one."""
+    return _DECLARED.get(word.lower())
+
+
+def is_read(kind: str | None, wanted: Sequence[str]) -> bool:
+    return kind not in NOT_SIGNALS or kind in wanted
+
+
+def left_out_notes(channels: Sequence[str]) -> list[str]:
+    return [f"Left out as no signal or marked bad: {listing(channels)}."] if channels else []
 
 
 def of_types(series: pa.RecordBatch, chosen: Integers, types: Sequence[str]) -> Integers:
@@ -55,5 +67,5 @@ def of_types(series: pa.RecordBatch, chosen: Integers, types: Sequence[str]) -> 
 
 def enter_verdict(types: pa.Array) -> Flags:
     """Which series an input's own result is pooled over: its brain channels, if it has any."""
-    is_brain = np.asarray(pc.is_in(types, pa.array(BRAIN_TYPES)))
+    is_brain = np.asarray(pc.is_in(types, pa.array(BRAIN_TYPES, pa.string())))
     return is_brain | ~is_brain.any()

@@ -1,6 +1,7 @@
 """The optional packages that some formats need."""
 
 from importlib import import_module
+from typing import Any
 
 from timearrow.core.errors import InputError
 
@@ -26,3 +27,10 @@ def require_extra(kind: str) -> None:
             import_module(module)
     except ImportError:
         raise missing_extra(what, kind) from None
+
+
+def import_mne() -> Any:
+    try:
+        return import_module("mne")
+    except ImportError:
+        raise InputError("its format is read through MNE: pip install mne") from None

@@ -7,8 +7,8 @@ import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
-from timearrow.core.wording import listing
 from timearrow.io.channels.labels import is_instrument, is_trigger
+from timearrow.io.channels.types import left_out_notes
 from timearrow.io.files import File
 from timearrow.io.recordings.edf_header import Header, read_header
 from timearrow.io.recordings.edf_records import Records, find_records, read_annotations
@@ -54,8 +54,7 @@ def read_edf(file: File, sides: SideFacts, settings: ReadSettings, staging: str)
         and not (is_trigger(signal.label) or is_instrument(signal.label))
         and not {name, signal.label} & left_out
     }
-    if skipped := [name for name in names if name not in signals and "Annotations" not in name]:
-        notes.append(f"Left out as no signal or marked bad: {listing(skipped)}.")
+    notes += left_out_notes([n for n in names if n not in signals and "Annotations" not in n])
     if not signals or header.duration <= 0:
         raise InputError(
             "it holds no signals, only annotations or triggers; if these are the events of "

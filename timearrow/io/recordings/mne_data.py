@@ -13,9 +13,16 @@ import pyarrow as pa
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.channels.labels import BODY_TYPES, is_instrument, is_trigger, type_named_in
-from timearrow.io.channels.types import NOT_SIGNALS
+from timearrow.io.channels.labels import (
+    BODY_TYPES,
+    is_instrument,
+    is_trigger,
+    settle_exg,
+    type_named_in,
+)
+from timearrow.io.channels.types import NOT_SIGNALS, is_read, left_out_notes
 from timearrow.io.files import File
+from timearrow.io.formats.extras import import_mne
 from timearrow.io.recordings import mne_objects
 from timearrow.io.recordings.side_facts import EventsFile, SideFacts
 from timearrow.io.recordings.timeline import Timeline, biosemi_pauses, recording, trigger_events
@@ -43,10 +50,7 @@ class EpochClock:
 
 
 def load_with_mne(file: File, companions: tuple[File, ...], scratch: Scratch) -> Any:
-    try:
-        import mne
-    except ImportError:
-        raise InputError("this format is read through MNE: pip install mne") from None
+    mne = import_mne()
     for part in (file, *companions):
         if not (part.is_local or isinstance(part, EventsFile)):
             fetch = part.fs.get_file if "://" in part.path else part.fs.get
@@ -54,10 +58,8 @@ def load_with_mne(file: File, companions: tuple[File, ...], scratch: Scratch) ->
             fetch(part.path, str(scratch.path(part.name)), **options)
     path = Path(file.path) if file.is_local else scratch.path(file.name)
     try:
-        if re.search(r"[-_]epo(-\d+)?\.fif", path.name):
-            return mne.read_epochs(path, proj=False, verbose="error")
         if re.search(r"\.fif(\.gz)?$", path.name, re.IGNORECASE):
-            return mne.io.read_raw_fif(path, allow_maxshield="yes", verbose="error")
+            return _load_fif(mne, path)
         try:
             return mne.io.read_raw(path, verbose="error")
         except TypeError:  # how MNE says that an EEGLAB file holds epochs
@@ -72,6 +74,23 @@ def load_with_mne(file: File, companions: tuple[File, ...], scratch: Scratch) ->
         raise
 
 
+def _load_fif(mne: Any, path: Path) -> Any:
+    try:
+        return mne.io.read_raw_fif(path, allow_maxshield="yes", verbose="error")
+    except ValueError as error:
+        if "No raw data" not in str(error):
+            raise
+    try:
+        return mne.read_epochs(path, proj=False, verbose="error")
+    except ValueError as error:
+        if "Could not find" not in str(error):
+            raise
+    raise InputError(
+        "it holds neither a continuous recording nor epochs; an average or a model has too "
+        "little to score, so give the data that it was made from"
+    )
+
+
 def mne_source(data: Any, sides: SideFacts, settings: ReadSettings, staging: str) -> Source:
     """MNE reads all channels to give one, so they are staged in one pass."""
     if mne_objects.is_source_estimate(data):
@@ -79,7 +98,7 @@ def mne_source(data: Any, sides: SideFacts, settings: ReadSettings, staging: str
     info, kinds = data.info, _types(data, sides)
     bad = {*info["bads"], *sides.bad}
     is_kept = [
-        name not in bad and (kind not in NOT_SIGNALS or kind in settings.types)
+        name not in bad and is_read(kind, settings.types)
         for name, kind in zip(data.ch_names, kinds, strict=True)
     ]
     picks = np.flatnonzero(is_kept).tolist()
@@ -105,9 +124,7 @@ def mne_source(data: Any, sides: SideFacts, settings: ReadSettings, staging: str
     )
     source = Source(series, grid)
     source = _epoched(data, source) if is_epochs else _continuous(data, source, sides, settings)
-    notes = []
-    if skipped := [name for name, kept in zip(data.ch_names, is_kept, strict=True) if not kept]:
-        notes.append(f"Left out as no signal or marked bad: {listing(skipped)}.")
+    notes = left_out_notes([n for n, kept in zip(data.ch_names, is_kept, strict=True) if not kept])
     if pending:
         notes.append(f"Applied the projectors that were still pending: {listing(pending)}.")
     if info.get("maxshield"):
@@ -129,8 +146,7 @@ def _types(data: Any, sides: SideFacts) -> list[str]:
         elif kind == "eeg" and named and (named in BODY_TYPES or not is_on_scalp):
             kind = named
         types.append(kind)
-    exg = "misc" if "eeg" in types else "eeg"
-    return [exg if kind == "exg" else kind for kind in types]
+    return settle_exg(types)
 
 
 def _blocks(raw: Any, picks: list[int]) -> Iterator[Floats]:

@@ -15,11 +15,12 @@ import pynwb
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
+from timearrow.io.channels.types import declared_type
 from timearrow.io.files import File
 from timearrow.io.limits import check_columns, check_loaded
 from timearrow.io.recordings.side_facts import SideFacts
 from timearrow.io.recordings.stamps import Timing, timing_of
-from timearrow.io.recordings.streams import Channel, Stream, declared_type, streams_source
+from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Source
 from timearrow.io.staging.grid import block_length

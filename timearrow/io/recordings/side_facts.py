@@ -28,12 +28,16 @@ class EventList:
     in_samples: bool = False
     """Whether onsets count samples from the start of the recording, as MNE's events do."""
     was_named: bool = False
+    has_event_column: bool = False
+    """Whether its labels come from the column that `--event-column` names."""
     problem: str | None = None
     """Why a file that was found beside the input could not be read."""
 
 
 @dataclass(frozen=True)
 class SideFacts:
+    files: tuple[File, ...] = ()
+    """All the input's side files, its later parts among them."""
     events: EventList | None = None
     bad: set[str] = field(default_factory=set)
     """The channels that are marked bad."""

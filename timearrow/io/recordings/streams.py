@@ -11,34 +11,22 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from timearrow.core.errors import InputError
-from timearrow.core.wording import listing
 from timearrow.io.channels.labels import is_trigger, types_from_labels
+from timearrow.io.channels.types import is_read, left_out_notes
 from timearrow.io.join import join_sources
 from timearrow.io.recordings.side_facts import SideFacts
 from timearrow.io.recordings.stamps import Timing
 from timearrow.io.recordings.timeline import Timeline, recording, trigger_events
-from timearrow.io.settings import BRAIN_TYPES, ReadSettings
+from timearrow.io.settings import ReadSettings
 from timearrow.io.source import (
     Annotation,
     Source,
     as_labels,
     describe_series,
     distinct_names,
-    matching,
+    matching_any,
 )
 from timearrow.io.staging.grid import stage
-
-# What formats call each kind of channel, in lower case, where MNE has a word for it.
-_TYPES = {name: name for name in (*BRAIN_TYPES, "ecg", "emg", "eog", "resp", "gsr", "temperature")}
-_TYPES |= {"ekg": "ecg", "eda": "gsr", "respiration": "resp", "ppg": "bio", "lfp": "seeg"}
-_TYPES |= {"gaze": "eyegaze", "pupil": "pupil", "trigger": "stim", "trg": "stim", "stim": "stim"}
-_TYPES |= {"meg": "mag", "megmag": "mag", "meggrad": "mag", "megaxial": "mag", "megplanar": "grad"}
-_TYPES |= {"refmag": "ref_meg", "refgrad": "ref_meg", "marker": "stim", "markers": "stim"}
-
-
-def declared_type(word: str) -> str | None:
-    """MNE's name for a kind of channel that a file declares."""
-    return _TYPES.get(word.lower())
 
 
 @dataclass(frozen=True)
@@ -74,10 +62,12 @@ def streams_source(
     """Stage each stream in one pass. All onsets are in seconds from `began`."""
     names = iter(distinct_names([channel.label for s in streams for channel in s.channels]))
     named = [(stream, list(islice(names, len(stream.channels)))) for stream in streams]
-    wanted = [item for item in named if any(matching(item[1], glob) for glob in settings.series)]
+    wanted = [item for item in named if len(matching_any(item[1], settings.series))]
     sources, left_out = [], list[str]()
     for stream, own in wanted or named:
-        picks = [i for i, channel in enumerate(stream.channels) if _is_scored(channel, sides)]
+        picks = [
+            i for i, channel in enumerate(stream.channels) if _is_scored(channel, sides, settings)
+        ]
         left_out += sorted(set(own) - {own[i] for i in picks})
         if picks:
             source, codes = _staged(stream, own, picks, sides, settings, staging)
@@ -85,16 +75,16 @@ def streams_source(
     if not sources:
         raise InputError("all its channels are triggers or marked bad")
     source = join_sources(sources)
-    notes = (f"Left out as triggers or marked bad: {listing(left_out)}.",) if left_out else ()
-    return replace(source, notes=notes + source.notes)
+    return replace(source, notes=(*left_out_notes(left_out), *source.notes))
 
 
 def _carries_triggers(channel: Channel) -> bool:
     return channel.type == "stim" or is_trigger(channel.label.rpartition("/")[2])
 
 
-def _is_scored(channel: Channel, sides: SideFacts) -> bool:
-    return not (channel.is_bad or channel.label in sides.left_out or _carries_triggers(channel))
+def _is_scored(channel: Channel, sides: SideFacts, settings: ReadSettings) -> bool:
+    is_left_out = channel.is_bad or channel.label in sides.left_out or _carries_triggers(channel)
+    return not is_left_out and is_read(channel.type, settings.types)
 
 
 def _staged(

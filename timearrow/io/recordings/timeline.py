@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
-from timearrow.core.wording import listing
+from timearrow.core.wording import count_of, listing
 from timearrow.io.recordings.annotations import roles_of
 from timearrow.io.recordings.side_facts import EventList, SideFacts
 from timearrow.io.settings import ReadSettings
@@ -99,7 +99,7 @@ def recording(
 ) -> Source:
     """A source whose gaps, joins, BAD annotations and events are marked in its channels."""
     gaps = timeline.onsets[1:]
-    notes = (f"The recording has {len(gaps):,} gaps in time.",) if len(gaps) else ()
+    notes = (f"The recording has {count_of(len(gaps), 'gap')} in time.",) if len(gaps) else ()
     source = Source(series, samples, timeline, timeline.positions(gaps), notes=notes)
     return annotate(source, timeline, annotations, triggers, sides.events, settings)
 
@@ -122,7 +122,7 @@ def annotate(
     listed = [item for item in listed if roles[item.label] == "event"]
     events = _choose_events(listed, own, triggers, file, settings)
 
-    notes = [f"{len(joins):,} joins between recordings are marked."] if len(joins) else []
+    notes = [f"It marks {count_of(len(joins), 'join')} between recordings."] if len(joins) else []
     notes += _notes_on_bad(bad)
     if file and file.problem:
         notes.append(f"No events were taken from {file.name}: {file.problem}.")

@@ -34,7 +34,7 @@ def read_wfdb(
             raise InputError("its header lists no signals")
         # A day of beats takes longer to parse than the signals, so only --events reads them.
         wanted = annotators if settings.events else []
-        annotations = [item for name in wanted for item in _annotations(record, name, header.fs)]
+        annotations = list(_annotations(record, wanted, header.fs))
         streams = list(_streams(record, header))
         source = streams_source(
             streams, annotations, header.base_datetime, sides, settings, staging
@@ -77,8 +77,21 @@ def _blocks(record: str, picks: list[int], frames: int | None, step: int) -> Ite
         yield np.array(part.signals.values)
 
 
-def _annotations(record: str, annotator: str, frame_rate: float) -> Iterator[Annotation]:
-    """Runs of one note, such as a rhythm or a sleep stage, and runs of one kind of beat."""
+def _annotations(record: str, annotators: list[str], frame_rate: float) -> Iterator[Annotation]:
+    """Runs of one note, such as a rhythm or a sleep stage, and runs of one kind of beat.
+
+    N is a normal beat, a normal rhythm and a minute without apnoea. So only the first kind of mark
+    keeps its plain labels, and the others are named as in qrs/N.
+    """
+    tracks = [(name, marks) for name in annotators for marks in _marks(record, name, frame_rate)]
+    for number, (annotator, marks) in enumerate(tracks):
+        changes = [next(run) for _, run in groupby(marks, key=lambda mark: mark[1])]
+        for (onset, label), (end, _) in pairwise([*changes, (np.inf, "")]):
+            yield Annotation(onset, end - onset, f"{annotator}/{label}" if number else label)
+
+
+def _marks(record: str, annotator: str, frame_rate: float) -> list[list[tuple[float, str]]]:
+    """The onsets and labels of one file's notes and of its beats, where it has any."""
     found = wfdb.read_annotations(record, annotator=annotator)
     onsets = (found.sample / (found.fs or frame_rate)).tolist()
     notes, beats = [], []
@@ -87,7 +100,4 @@ def _annotations(record: str, annotator: str, frame_rate: float) -> Iterator[Ann
             notes.append((onset, text))
         else:
             beats.append((onset, str(symbol)))
-    for marks in (notes, beats):
-        changes = [next(run) for _, run in groupby(marks, key=lambda mark: mark[1])]
-        for (onset, label), (end, _) in pairwise([*changes, (np.inf, "")]):
-            yield Annotation(onset, end - onset, label)
+    return [marks for marks in (notes, beats) if marks]

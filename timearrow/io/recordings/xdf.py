@@ -2,7 +2,6 @@
 
 import gzip
 import logging
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from logging.handlers import BufferingHandler
@@ -15,19 +14,18 @@ import pyxdf
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.channels.labels import is_trigger
+from timearrow.io.channels.labels import is_trigger, type_named_in
+from timearrow.io.channels.types import declared_type
 from timearrow.io.files import File
 from timearrow.io.limits import MAX_LOADED_BYTES, check_loaded
 from timearrow.io.recordings.side_facts import SideFacts
 from timearrow.io.recordings.stamps import Timing, timing_of
-from timearrow.io.recordings.streams import Channel, Stream, declared_type, streams_source
+from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Source, distinct_names
 
 _LIBRARY = Lock()  # pyxdf reads through a buffer that all threads share
 _DRIFT = 0.005  # a measured rate this close to the nominal one is that rate on another clock
-_PERIPHERAL = re.compile(r"[hvlr]?[-_ ]?(ecg|ekg|emg|eog|gsr|eda|ppg|resp)", re.IGNORECASE)
-_AUXILIARY = re.compile(r"aux|^(acc|gyr|counter|battery|validation)", re.IGNORECASE)
 
 # XML, as pyxdf gives it: each tag leads to a list of texts or of further elements.
 Element = Any
@@ -139,7 +137,5 @@ def _stream(stream: Any, name: str, has_siblings: bool, timing: Timing) -> Strea
 
 def _channel_type(label: str, own_type: str, stream_type: str) -> str | None:
     """Drivers call every channel of an amplifier EEG, so a label such as ECG comes first."""
-    if _AUXILIARY.search(label):
-        return "misc"
-    named = _PERIPHERAL.match(label)
-    return declared_type(named[1] if named else own_type or stream_type)
+    named = type_named_in(label)
+    return declared_type(own_type or stream_type) if named in (None, "eeg", "exg") else named

@@ -12,11 +12,12 @@ from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.channels.labels import BODY_TYPES, type_named_in, types_from_labels
 from timearrow.io.files import File
-from timearrow.io.recordings.side_facts import EventList
+from timearrow.io.join import JoinedClock
+from timearrow.io.recordings.side_facts import EventList, SideFacts
 from timearrow.io.recordings.timeline import Timeline, annotate
 from timearrow.io.settings import ReadSettings
-from timearrow.io.source import Source, as_labels, matching, rates_of
-from timearrow.io.study.sidecars import read_channels, read_events, read_rate
+from timearrow.io.source import Clock, Source, as_labels, matching, rates_of
+from timearrow.io.study.sidecars import read_rate
 from timearrow.io.study.subjects import StudyFacts, SubjectTable
 
 # More labels than this name a table's rows or a grid's cells, and not channels.
@@ -25,24 +26,29 @@ _SUBJECT_LABELS = ("subject", "participant", "participant_id", "patient")
 
 
 def in_its_study(
-    source: Source, sides: Sequence[File], facts: StudyFacts, settings: ReadSettings
+    source: Source, sides: SideFacts, facts: StudyFacts, settings: ReadSettings
 ) -> Source:
     if not len(source.series):
         return source
     # A recording's reader has met its events already, since they share its time line.
-    if not isinstance(source.clock, Timeline):
-        source = _with_rate(source, sides)
-        if events := read_events(sides):
-            source = _with_events(source, events, settings)
-    source = _with_types(source, read_channels(sides).types)
-    return _with_subjects(source, facts)
+    is_recording = _is_timeline(source.clock)
+    if source.epoched or not is_recording:
+        source = _with_rate(source, sides.files)
+        if sides.events:
+            source = _with_events(source, sides.events, settings)
+    return _with_subjects(_with_types(source, sides.types, is_recording), facts)
+
+
+def _is_timeline(clock: Clock | None) -> bool:
+    parts = clock.parts if isinstance(clock, JoinedClock) else (clock,)
+    return all(isinstance(part, Timeline) for part in parts)
 
 
 def _with_rate(source: Source, sides: Sequence[File]) -> Source:
     if not np.isnan(rates_of(source.series)).all() or not (found := read_rate(sides)):
         return source
     rate, name = found
-    source = _with_column(source, "rate", pa.array(np.full(len(source.series), rate)))
+    source = source.with_column("rate", pa.array(np.full(len(source.series), rate)))
     return replace(source, details=(*source.details, f"A sample every {1 / rate:g} s, by {name}."))
 
 
@@ -90,9 +96,9 @@ def _timeline_of(source: Source) -> Timeline:
     return Timeline.of(source.series, onsets, lengths / rates[0], began)
 
 
-def _with_types(source: Source, declared: dict[str, str]) -> Source:
+def _with_types(source: Source, declared: dict[str, str], is_recording: bool) -> Source:
     """For a reader that gave no types: from `channels.tsv`, or else from the labels."""
-    series, is_recording = source.series, isinstance(source.clock, Timeline)
+    series = source.series
     if source.unrelated or series["type"].unique().to_pylist() != ["misc"]:
         return source
     labels = series["series"]
@@ -108,7 +114,11 @@ def _with_types(source: Source, declared: dict[str, str]) -> Source:
         # Converters write EEG for every channel that nobody told them about.
         if name in declared and not (declared[name] == "eeg" and type_named_in(name) in BODY_TYPES):
             types[index] = declared[name]
-    return _with_column(source, "type", pa.array(types).take(pc.index_in(labels, distinct)))
+    if set(types) == {"misc"}:
+        return source
+    return source.with_column(
+        "type", pa.array(types, pa.string()).take(pc.index_in(labels, distinct))
+    )
 
 
 def _with_subjects(source: Source, study: StudyFacts) -> Source:
@@ -125,7 +135,7 @@ def _with_subjects(source: Source, study: StudyFacts) -> Source:
         columns = _rows_by_series(source.series["series"], own, study.table) | columns
     for name, values in own.items():
         columns[name] = pc.coalesce(values, columns.get(name, values))
-    return _with_column(source, "labels", as_labels(columns, count))
+    return source.with_column("labels", as_labels(columns, count))
 
 
 def _rows_by_series(
@@ -150,10 +160,3 @@ def _rows_by_series(
         key: pa.array([row.get(key) for row in rows], pa.string()).take(encoded.indices)
         for key in keys
     }
-
-
-def _with_column(source: Source, name: str, values: pa.Array) -> Source:
-    series = source.series
-    index = series.schema.get_field_index(name)
-    column = values.cast(series.schema.field(index).type)
-    return replace(source, series=series.set_column(index, name, column))

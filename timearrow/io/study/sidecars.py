@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.channels.types import type_from_bids
+from timearrow.io.channels.types import declared_type
 from timearrow.io.files import File
+from timearrow.io.formats.extras import import_mne
 from timearrow.io.formats.names import format_of, split_name
 from timearrow.io.recordings.edf_header import read_header
 from timearrow.io.recordings.edf_records import find_records, read_annotations
@@ -27,23 +28,23 @@ _LABEL = ("trial_type", "condition", "description", "label", "stage", "event", "
 _CHANNELS = ("channel", "channels", "ch_names")
 
 
-def read_sides(sides: Sequence[File]) -> SideFacts:
-    return replace(read_channels(sides), events=read_events(sides))
+def read_sides(files: tuple[File, ...], event_column: str | None) -> SideFacts:
+    return replace(_channels(files), files=files, events=_events(files, event_column))
 
 
-def read_events(sides: Sequence[File]) -> EventList | None:
+def _events(sides: Sequence[File], column: str | None) -> EventList | None:
     file = next((file for file in sides if isinstance(file, EventsFile)), None)
     if file is None:
         return None
     try:
-        return replace(_read_events(file), was_named=file.was_named)
+        return replace(_read_events(file, column), was_named=file.was_named)
     except InputError as error:
         if file.was_named:
             raise InputError(f"cannot take events from {file.name}: {error}") from None
         return EventList(file.name, problem=str(error))
 
 
-def read_channels(sides: Sequence[File]) -> SideFacts:
+def _channels(sides: Sequence[File]) -> SideFacts:
     """What a BIDS `channels.tsv` says."""
     file = next((file for file in sides if file.name.endswith("channels.tsv")), None)
     if file is None:
@@ -55,7 +56,7 @@ def read_channels(sides: Sequence[File]) -> SideFacts:
     if "name" not in names:
         raise InputError(f"{file.name} lacks the column 'name', which BIDS requires")
     channels = {row["name"]: row for row in rows if "name" in row}
-    types = {name: type_from_bids(row.get("type", "")) for name, row in channels.items()}
+    types = {name: declared_type(row.get("type", "")) for name, row in channels.items()}
     return SideFacts(
         bad={name for name, row in channels.items() if row.get("status", "").lower() == "bad"},
         types={name: kind for name, kind in types.items() if kind},
@@ -79,7 +80,7 @@ def read_rate(sides: Sequence[File]) -> tuple[float, str] | None:
     return None
 
 
-def _read_events(file: File) -> EventList:
+def _read_events(file: File, column: str | None) -> EventList:
     suffix = split_name(file.name)[0]
     if format_of(file.name) == "edf" or suffix == ".hyp":
         return _from_edf(file)
@@ -87,7 +88,7 @@ def _read_events(file: File) -> EventList:
         is_from_mne = stream.read(17) == b"# MNE-Annotations"
     if is_from_mne or suffix in (".fif", ".eve", ".vmrk"):
         return _through_mne(file)
-    return _from_table(file)
+    return _from_table(file, column)
 
 
 def _from_edf(file: File) -> EventList:
@@ -99,10 +100,7 @@ def _from_edf(file: File) -> EventList:
 
 
 def _through_mne(file: File) -> EventList:
-    try:
-        import mne
-    except ImportError:
-        raise InputError("its format is read through MNE: pip install mne") from None
+    mne = import_mne()
     with closing(Scratch()) as scratch, mne.use_log_level("error"):
         path = file.path if file.is_local else str(scratch.path(file.name))
         if not file.is_local:
@@ -119,28 +117,37 @@ def _through_mne(file: File) -> EventList:
     return EventList(file.name, annotations_of(marks, 0), began)
 
 
-def _from_table(file: File) -> EventList:
+def _from_table(file: File, column: str | None) -> EventList:
     names, rows = read_rows(file)
     rows = [{name.lower(): cell for name, cell in row.items()} for row in rows]
     present = {name.lower() for name in names}
     onset = next((name for name in _ONSET if name in present), None)
     if onset is None:
         raise InputError(f"it needs a column named 'onset', in seconds, but has {listing(names)}")
+    if column and column.lower() not in present:
+        raise InputError(f"--event-column {column!r} is none of its columns, {listing(names)}")
+    labels = (column.lower(), *_LABEL) if column else _LABEL
     rows = [row for row in rows if onset in row]
     began = _date_in(rows[0][onset]) if rows else None
-    if began and began.year == 1970:  # how MNE saves the annotations of an undated recording
-        return EventList(file.name, [_event(row, onset, datetime(1970, 1, 1)) for row in rows])
-    return EventList(file.name, [_event(row, onset, began) for row in rows], began)
+    # MNE saves the annotations of an undated recording as times in 1970.
+    is_undated = began is not None and began.year == 1970
+    zero = datetime(1970, 1, 1) if is_undated else began
+    events = [_event(row, onset, labels, zero) for row in rows]
+    return EventList(
+        file.name, events, None if is_undated else began, has_event_column=bool(column)
+    )
 
 
-def _event(row: Row, onset_column: str, began: datetime | None) -> Annotation:
+def _event(
+    row: Row, onset_column: str, labels: Sequence[str], began: datetime | None
+) -> Annotation:
     onset = _seconds(row, onset_column, began)
     end = next((name for name in _END if name in row), None)
     if "duration" in row or end is None:
         duration = _seconds(row, "duration", None) if "duration" in row else 0.0
     else:
         duration = _seconds(row, end, began) - onset
-    label = next((row[name] for name in _LABEL if name in row), "event")
+    label = next((row[name] for name in labels if name in row), "event")
     channels = next((row[name].split(",") for name in _CHANNELS if name in row), [])
     return Annotation(onset, duration, label, tuple(name.strip() for name in channels))
 

@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.errors import InputError
+from timearrow.io.missing_codes import is_code
 from timearrow.io.spans import no_ints
 from timearrow.io.tables.clock_changes import fit_repeated_hours
 from timearrow.io.tables.keys import Codebook
 from timearrow.io.tables.layout import Layout
-from timearrow.io.tables.missing_codes import is_code
 from timearrow.io.tables.table import LINE_COLUMN, Table, floats, is_text
 
 # Rows travel as the columns of a float64 matrix, whose lanes are these.

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
+from timearrow.io.missing_codes import note_on, without_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Events, Source, as_labels, describe_series, take
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
@@ -18,7 +19,6 @@ from timearrow.io.staging.grid import BLOCK_CELLS, TimeLane
 from timearrow.io.tables.arrange import Arranged, arrange
 from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.melt import as_long
-from timearrow.io.tables.missing_codes import without_codes
 from timearrow.io.tables.pauses import find_pauses
 from timearrow.io.tables.rows import Rows
 from timearrow.io.tables.table import Table
@@ -44,10 +44,7 @@ def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
     if "none" in settings.missing:
         samples, codes = grid, []
     elif codes:
-        rows.notes.add(
-            f"Took {listing([f'{code:.10g}' for code in codes])}, far outside the other values, "
-            "as missing; --missing none keeps such codes."
-        )
+        rows.notes.add(note_on(codes))
 
     names = pa.array(layout.values).take(lane)
     ids = rows.ids.names.take(group) if layout.ids else None

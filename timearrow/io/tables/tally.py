@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
-from timearrow.io.tables.missing_codes import reach
+from timearrow.io.missing_codes import reach
 from timearrow.io.tables.rows import LINE, SERIES, TIME, VALUES
 
 _PAIRS = 200

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.wording import listing
 from timearrow.io.source import Samples
 from timearrow.io.spans import Spans
 
@@ -64,3 +65,10 @@ def without_codes(samples: Samples, extents: Spans, reached: Floats) -> tuple[Sa
         return samples, []
     codes = np.unique(np.concatenate([-outer[0, is_far[0]], outer[1, is_far[1]]]))
     return WithoutCodes(samples, extents[coded], _FAR * inner[:, coded]), codes.tolist()
+
+
+def note_on(codes: list[float]) -> str:
+    return (
+        f"Took {listing([f'{code:.10g}' for code in codes])}, far outside the other values, "
+        "as missing; --missing none keeps such codes."
+    )

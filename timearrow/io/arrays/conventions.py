@@ -1,0 +1,56 @@
+"""What arrays share with tables: missing codes such as -999, and `--time-direction`."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from timearrow.core.arrays import Floats
+from timearrow.io.missing_codes import note_on, reach, without_codes
+from timearrow.io.settings import ReadSettings
+from timearrow.io.source import Samples, Source, matching_any, take
+from timearrow.io.spans import Spans
+from timearrow.io.staging.grid import BLOCK_CELLS
+
+
+def without_missing_codes(source: Source, settings: ReadSettings) -> Source:
+    """One pass over the chosen series, which also settles whether all values are finite."""
+    if "none" in settings.missing:
+        return source
+    extents, all_finite = source.extents, source.all_finite or not settings.series
+    if settings.series:
+        extents = extents[matching_any(source.series["series"].to_pylist(), settings.series)]
+    reached = np.zeros((2, 2, len(extents)))
+    for start, stop in extents.merged().pairs():
+        for first in range(start, stop, BLOCK_CELLS):
+            values = source.samples.read(first, min(first + BLOCK_CELLS, stop))
+            parts, _, owners = Spans.one(first, first + len(values)).within(extents)
+            found = reach(values[None], parts.start - first)[:, :, 0]
+            reached[..., owners] = np.maximum(reached[..., owners], found)
+            all_finite = all_finite and bool(np.isfinite(values).all())
+    samples, codes = without_codes(source.samples, extents, reached)
+    notes = (*source.notes, note_on(codes)) if codes else source.notes
+    return replace(source, samples=samples, all_finite=all_finite and not codes, notes=notes)
+
+
+@dataclass(frozen=True)
+class Reversed:
+    """Each series from its last sample to its first."""
+
+    samples: Samples
+    extents: Spans
+
+    def read(self, start: int, stop: int) -> Floats:
+        parts, _, owners = Spans.one(start, stop).within(self.extents)
+        mirror = self.extents.start[owners] + self.extents.stop[owners]
+        last_first = Spans((mirror - parts.stop)[::-1], (mirror - parts.start)[::-1])
+        return take(self.samples, last_first)[::-1].copy()
+
+
+def oldest_first(source: Source, settings: ReadSettings) -> Source:
+    """For series with no times, whose order only `--time-direction` can tell."""
+    if settings.time_direction != "backward":
+        return source
+    source = source.with_column("time_order", pa.repeat("newest_first", len(source.series)))
+    notes = (*source.notes, "The values were newest first, and were turned round.")
+    return replace(source, samples=Reversed(source.samples, source.extents), notes=notes)
