@@ -23,6 +23,8 @@ from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 _SKIP_POINTS = 16_384
 # Reads take in the gaps between spans, so only one region's are held at a time.
 _REGION_POINTS = 2**21
+# Spans this long are copied faster one by one than through an index of all their samples.
+_SLICED_POINTS = 100
 # In samples. An onset written to a few decimals may fall just after the sample that it means.
 ROUNDING = 0.1
 
@@ -193,13 +195,19 @@ def take(samples: Samples, spans: Spans) -> Floats:
     regions = spans.start // _REGION_POINTS
     order = np.argsort(regions, kind="stable")
     for group in np.split(order, run_starts(regions[order])[1:]):
-        values[places[group].positions()] = _take_nearby(samples, spans[group])
+        fetched, found = _fetch_nearby(samples, spans[group])
+        if len(values) < _SLICED_POINTS * len(spans):
+            values[places[group].positions()] = fetched[found.positions()]
+            continue
+        for (low, high), (start, stop) in zip(places[group].pairs(), found.pairs(), strict=True):
+            values[low:high] = fetched[start:stop]
     return values
 
 
-def _take_nearby(samples: Samples, spans: Spans) -> Floats:
+def _fetch_nearby(samples: Samples, spans: Spans) -> tuple[Floats, Spans]:
+    """Values that take in all the spans, and where each span lies among them."""
     reads = spans.merged(_SKIP_POINTS)
     fetched = np.concatenate([samples.read(*pair) for pair in reads.pairs()])
     which = np.searchsorted(reads.start, spans.start, side="right") - 1
     start = spans.start - reads.start[which] + offsets_of(reads.lengths)[which]
-    return fetched[Spans(start, start + spans.lengths).positions()]
+    return fetched, Spans(start, start + spans.lengths)

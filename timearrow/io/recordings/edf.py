@@ -35,8 +35,9 @@ class Channels:
             size = self.samples[i]
             rows = self.records.digits(self.at[i], size, low // size, -(-high // size))
             digits = np.concatenate(list(rows))[low % size :][: high - low]
-            parts.append(digits * self.gain[i] + self.zero[i])
-        return np.concatenate(parts)
+            parts.append(digits * self.gain[i])
+            parts[-1] += self.zero[i]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def read_edf(file: File, sides: SideFacts, settings: ReadSettings, staging: str) -> Source:
