@@ -13,6 +13,6 @@ ENV OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 USER 1000
 WORKDIR /home/timearrow
 # Compiles the kernels into the image, so that a worker on the same kind of CPU starts at once.
-RUN python -c "from timearrow.kernels import load_kernels; load_kernels()"
+RUN timearrow simulate --count 2 --out x.npy && timearrow run x.npy --out x && rm -r x.npy x
 
 CMD ["timearrow", "--help"]

@@ -21,6 +21,7 @@ import pyarrow.parquet as pq
 from scipy.signal import lfilter
 
 import timearrow
+from timearrow.analyses.tables import SCHEMAS
 from timearrow.store.folder import Folder
 from timearrow.store.run_file import Progress
 
@@ -157,7 +158,7 @@ def listening_hosts(processes: list[psutil.Process]) -> set[str]:
 def assert_same_tables(out: Path, expected: Path) -> None:
     """The same rows in the same order, read the way a user would."""
     assert timearrow.open_results(out).complete
-    for table in ("windows", "series", "sources"):
+    for table in SCHEMAS:
         found, wanted = (pq.read_table(Path(folder, table)) for folder in (out, expected))
         assert found.equals(wanted), f"{table}: {len(found)} rows differ from {len(wanted)}"
 

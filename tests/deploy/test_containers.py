@@ -28,7 +28,7 @@ def test_the_compose_file_fits_its_schema():
 
 
 @needs("the validators")
-def test_the_image_copies_what_exists_and_compiles_as_its_own_user():
+def test_the_image_copies_what_exists_and_compiles_as_its_own_user(tmp_path):
     from dockerfile_parse import DockerfileParser
 
     with (DOCKER / "Dockerfile").open("rb") as file:
@@ -37,7 +37,9 @@ def test_the_image_copies_what_exists_and_compiles_as_its_own_user():
     assert copied
     assert all((ROOT / path).exists() for path in copied)
     assert [value for kind, value in steps if kind == "USER"] == ["1000"]
-    assert any("load_kernels()" in value for _, value in steps[steps.index(("USER", "1000")) :])
+    (compiling,) = [v for kind, v in steps[steps.index(("USER", "1000")) :] if kind == "RUN"]
+    said = subprocess.run(compiling, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (said.returncode, "2 windows" in said.stderr) == (0, True), said.stderr
 
 
 def forbid_unknown_keys(schema):

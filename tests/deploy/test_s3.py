@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import timearrow
-from jobs.resilience.harness import run_to_end, running, wait_until
+from jobs.resilience.harness import run_to_end, running, wait_until, write_recording
 from tests.services import needs
 from timearrow import open_results
+from timearrow.analyses.tables import SCHEMAS
 
 SECRET = "not-a-real-secret"
 
@@ -27,12 +28,16 @@ def s3(monkeypatch):
     filesystem = fsspec.filesystem("s3")
     filesystem.mkdir("bucket")
     yield filesystem
+    filesystem.invalidate_cache()
+    filesystem.rm("bucket", recursive=True)  # All of moto's servers share one store.
     filesystem.clear_instance_cache()
     server.stop()
 
 
 @needs("an S3 server")
-def test_a_run_from_and_to_s3_is_exclusive_and_resumes_after_a_crash(s3, recordings, undisturbed):
+def test_a_run_from_and_to_s3_is_exclusive_and_resumes_after_a_crash(
+    s3, recordings, undisturbed, tmp_path
+):
     s3.put(f"{recordings}/", "bucket/in/", recursive=True)
     job = ("s3://bucket/in", "s3://bucket/out")
 
@@ -50,7 +55,7 @@ def test_a_run_from_and_to_s3_is_exclusive_and_resumes_after_a_crash(s3, recordi
     assert "in use" in endings[1][1]
 
     results, expected = open_results(job[1]), open_results(undisturbed)
-    for table in ("windows", "series", "sources"):
+    for table in SCHEMAS:
         found, wanted = (
             getattr(each, table).drop(columns="source") for each in (results, expected)
         )
@@ -58,7 +63,7 @@ def test_a_run_from_and_to_s3_is_exclusive_and_resumes_after_a_crash(s3, recordi
     assert len(pd.read_parquet("s3://bucket/out/windows")) == len(expected.windows)
     assert not any(SECRET.encode() in body for body in s3.cat(s3.find("bucket/out")).values())
 
-    s3.pipe_file("bucket/in/1.npy", (recordings / "4.npy").read_bytes())
+    s3.put_file(write_recording(tmp_path / "new.npy", windows=1, seed=9), "bucket/in/1.npy")
     assert "Wrote 1 window " in run_to_end(*job)
     assert len(open_results(job[1]).windows) == len(expected.windows) - 2
 

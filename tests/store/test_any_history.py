@@ -9,34 +9,57 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-import pandas as pd
-from hypothesis import HealthCheck, settings
+import numpy as np
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 import timearrow
-from jobs.resilience.harness import Crash, crashing_after, write_recording
+from jobs.resilience.harness import Crash, crashing_after
 from timearrow.analyses.irreversibility.analysis import Irreversibility
 from timearrow.analyses.tables import SCHEMAS
 from timearrow.pipeline import plan, tasks
 
-OPTIONS = {"window": 500, "analyses": "irreversibility", "scheduler": "synchronous"}
+OPTIONS = {"window": 200, "analyses": "irreversibility,multichannel", "scheduler": "synchronous"}
 NAMES = st.sampled_from(["a.npy", "b.npy", "c.npy", "d.npy"])
 # A content is known by its number of windows.
 CONTENTS = st.integers(1, 6)
 
 
-def comparable(results, table):
-    frame = results.read(table).to_pandas().drop(columns="notes", errors="ignore")
-    keys = [name for name in ("source", "series", "start", "scale") if name in frame]
-    return frame.sort_values(keys, ignore_index=True)
+def write_content(path, content):
+    """An even number of windows lies in two channels."""
+    path.parent.mkdir(exist_ok=True)
+    values = np.random.default_rng(content).exponential(size=200 * content)
+    np.save(path, values.reshape(2 - content % 2, -1))
+    return str(path)
+
+
+def tables_by_content(results, contents):
+    """The rows of these sources, each under its content in place of its name."""
+    tables = {}
+    for table in SCHEMAS:
+        rows = results.read(table).to_pylist()
+        kept = [
+            row | {"source": contents[row["source"]]} for row in rows if row["source"] in contents
+        ]
+        tables[table] = sorted(kept, key=lambda r: (r["source"], r.get("series"), r.get("start")))
+    return tables
+
+
+def without(tables, *prefixes):
+    return {
+        table: [{k: v for k, v in row.items() if not k.startswith(prefixes)} for row in rows]
+        for table, rows in tables.items()
+    }
 
 
 @cache
-def windows_of(content):
+def fresh_run(contents):
     with TemporaryDirectory() as work:
-        path = write_recording(Path(work, "x.npy"), content, seed=content)
-        return timearrow.run(path, Path(work, "out"), **OPTIONS).windows["p_irreversible"].tolist()
+        named = {
+            write_content(Path(work).resolve() / f"{each}.npy", each): each for each in contents
+        }
+        return tables_by_content(timearrow.run(list(named), Path(work, "out"), **OPTIONS), named)
 
 
 class History(RuleBasedStateMachine):
@@ -45,8 +68,8 @@ class History(RuleBasedStateMachine):
         self.cleanup = ExitStack()
         self.work = Path(self.cleanup.enter_context(TemporaryDirectory())).resolve()
         # So that inputs both share parts and span several.
-        self.cleanup.enter_context(patch.object(tasks, "CHUNK_POINTS", 1_500))
-        self.cleanup.enter_context(patch.object(plan, "LEAST_PART_COST", 4_000))
+        self.cleanup.enter_context(patch.object(tasks, "CHUNK_POINTS", 600))
+        self.cleanup.enter_context(patch.object(plan, "LEAST_PART_COST", 2_500))
         self.cleanup.enter_context(patch.object(os, "fsync", lambda _: None))
         self.version = self.cleanup.enter_context(patch.object(Irreversibility, "version", 100))
         self.serial = itertools.count()
@@ -64,7 +87,7 @@ class History(RuleBasedStateMachine):
     @rule(name=NAMES, content=CONTENTS)
     def write(self, name, content):
         (self.inputs / name).unlink(missing_ok=True)
-        write_recording(self.inputs / name, content, seed=content)
+        write_content(self.inputs / name, content)
         self.files[name] = content
 
     @rule(which=st.integers(0, 3), name=NAMES, how=st.sampled_from(["move", "copy", "link"]))
@@ -86,9 +109,9 @@ class History(RuleBasedStateMachine):
     def move_a_folder(self, folder):
         setattr(self, folder, getattr(self, folder).rename(self.work / str(next(self.serial))))
 
-    @rule(which=st.integers(0, 20), how=st.sampled_from(["delete", "truncate", "flip"]))
+    @rule(which=st.integers(0, 9), how=st.sampled_from(["delete", "truncate", "flip"]))
     def damage(self, which, how):
-        if files := [*sorted(self.out.glob("windows/*")), *sorted(self.out.glob("s*s/*"))]:
+        if files := sorted(self.out.glob("[!_]*/*.parquet"), reverse=True):
             path = files[which % len(files)]
             content = path.read_bytes()
             path.unlink()
@@ -112,15 +135,11 @@ class History(RuleBasedStateMachine):
         assert not timearrow.run(list(named), self.out, prune=prune, **OPTIONS).failures
         results = timearrow.open_results(self.out)
         sources, windows = results.sources.set_index("source"), results.windows
-        assert not windows.duplicated(["source", "start"]).any()
+        assert not windows.duplicated(["source", "series", "start"]).any()
         assert windows["source"].value_counts().to_dict() == dict(
             sources["windows"][sources["windows"] > 0]
         )
         held = dict(sources["windows"][sources["status"] == "ok"])
-        for source, content in held.items():
-            if source not in results.outdated or content == self.safe.get(source):
-                rows = windows[windows["source"] == source].sort_values("start")
-                assert rows["p_irreversible"].tolist() == windows_of(content)
         assert len(set(held.values())) == len(held), "a content is counted twice"
         assert {held[source] for source in named if source in held} == set(named.values())
         assert all(held[source] == named[source] for source in named if source in sources.index)
@@ -129,10 +148,10 @@ class History(RuleBasedStateMachine):
             assert sources.index.isin(list(named)).all()
         else:
             assert set(self.safe.values()) <= set(held.values()), "rows were lost"
-        if sources.index.isin(list(named)).all():
-            fresh = timearrow.run(list(held), self.work / str(next(self.serial)), **OPTIONS)
-            for table in SCHEMAS:
-                pd.testing.assert_frame_equal(comparable(results, table), comparable(fresh, table))
+        # What is left of an input whose part was lost still counts in the others' q-values.
+        ignored = ("notes",) if len(held) == len(sources) else ("notes", "q_")
+        found, fresh = tables_by_content(results, held), fresh_run(frozenset(held.values()))
+        assert without(found, *ignored) == without(fresh, *ignored)
         self.safe = held
 
     def name(self, left_out):
@@ -149,7 +168,8 @@ class History(RuleBasedStateMachine):
 
 TestHistory = History.TestCase
 TestHistory.settings = settings(
-    max_examples=int(os.environ.get("TIMEARROW_HISTORIES", 8)),
+    max_examples=int(os.environ.get("TIMEARROW_HISTORIES", 20)),
     stateful_step_count=12,
     suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],  # Shrinking a history takes minutes.
 )

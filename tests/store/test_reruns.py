@@ -19,6 +19,7 @@ from jobs.resilience.harness import (
     stop_after_one_part,
     write_recording,
 )
+from timearrow.analyses.tables import SCHEMAS
 from timearrow.pipeline import plan
 from timearrow.store.folder import FolderError
 
@@ -29,11 +30,12 @@ def stamps(out, pattern="*/*.parquet"):
 
 def rows(out, table="windows"):
     frame = pd.read_parquet(out / table)
-    return frame.sort_values([name for name in KEY if name in frame], ignore_index=True)
+    keys = [name for name in KEY if name in frame]
+    return frame.sort_values(keys, ignore_index=True, kind="stable")
 
 
 def assert_same_rows(out, expected):
-    for table in ("windows", "series", "sources"):
+    for table in SCHEMAS:
         pd.testing.assert_frame_equal(rows(out, table), rows(expected, table))
 
 
