@@ -8,9 +8,9 @@ from timearrow.analyses.diagnostics import columns
 from timearrow.core.display import Rows
 
 _CAUTIONS = {
-    "trending": "have a trend, which alone can look irreversible; try --transform diff",
+    "trending": "have a trend, which can hide their direction; try --transform diff",
     "band_limited": "look low-pass filtered; a filter can create an arrow or hide one",
-    "mains_hum": "show mains hum, whose harmonics alone can look irreversible",
+    "mains_hum": "show mains hum that was not taken out, which can look irreversible",
 }
 # A caution is given when it concerns at least this share of the scored windows.
 _CAUTION_SHARE = 0.2
@@ -30,6 +30,8 @@ class Diagnostics(Analysis):
 
     def remarks(self, tables: Tables) -> Iterator[str]:
         for flag, caution in _CAUTIONS.items():
+            if flag == "trending" and "direction" not in tables.methods:
+                continue
             if (share := tables.counts[flag] / tables.counts["scored"]) >= _CAUTION_SHARE:
                 yield f"Caution: {share:.0%} of the windows {caution}."
 

@@ -12,9 +12,7 @@ class WindowDiagnostics:
 
     peak_to_peak: Annotated[Number, "Largest value less smallest, after any transform."]
     trend: Annotated[Number, "Absolute correlation of the values with time."]
-    trending: Annotated[
-        bool | None, "Whether `trend` reaches 0.5. A trend alone can make a window irreversible."
-    ]
+    trending: Annotated[bool | None, "Whether `trend` reaches 0.5."]
     rolloff: Annotated[
         Number,
         "The spectrum's steepest lasting fall, in decibels an octave. Null under 65 points.",

@@ -10,7 +10,7 @@ from timearrow.core.arrays import Floats
 from timearrow.core.batch import Batch
 from timearrow.kernels.screening.lines import MAX_LINES, find_peaks
 
-_MAINS_HERTZ = (50.0, 60.0)
+MAINS_HERTZ = (50.0, 60.0)
 # The taper spreads a line over 3 bins on each side. These are the line, and what lies beyond it.
 _LINE_BINS, _BESIDE_BINS = np.arange(-1, 2), np.r_[-14:-4, 5:15]
 _LEAST_BAND_BINS = 3
@@ -34,7 +34,7 @@ def spectra_of(screened: Screened) -> Spectra:
         same = sizes == size
         decibels = _spectra(windows.select(same), size)
         rolloff[same] = _rolloff(decibels)
-        heights = [_peak(decibels, hertz / rates[same] * size) for hertz in _MAINS_HERTZ]
+        heights = [_peak(decibels, hertz / rates[same] * size) for hertz in MAINS_HERTZ]
         mains_peak[same] = np.fmax(*heights)
         found = np.empty((len(decibels), MAX_LINES))
         find_peaks(decibels, found)

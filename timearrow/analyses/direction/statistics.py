@@ -12,7 +12,8 @@ from timearrow.analyses.direction.rules import direction_of
 from timearrow.analyses.direction.settings import DirectionSettings
 from timearrow.analyses.direction.windows import window_columns
 from timearrow.analyses.direction.witness import judge
-from timearrow.analyses.irreversibility.features import features_of, keeps_lines
+from timearrow.analyses.irreversibility.features import features_of
+from timearrow.analyses.irreversibility.fluctuations import keeps_lines
 from timearrow.analyses.irreversibility.settings import SCALES, WITNESS
 from timearrow.analyses.screening import Screened
 from timearrow.analyses.time_blocks import AXES, BLOCKS, BlockMap, block_mean, quantised

@@ -12,9 +12,13 @@ from timearrow.core.columns import LEVEL
 from timearrow.core.display import Rows
 from timearrow.core.folder_names import CONDITIONS, SCALES, SERIES, SOURCES
 from timearrow.core.places import SeriesCondition
+from timearrow.core.wording import count_of, listing, short_names
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+# With more series than this, the summary counts their trends without naming them.
+_MOST_SERIES_READ = 10_000
 
 
 class Irreversibility(Analysis):
@@ -76,12 +80,12 @@ class Irreversibility(Analysis):
     def remarks(self, tables: Tables) -> Iterator[str]:
         if trends := tables.counts.get("trend_series"):
             yield (
-                f"{trends:,} series {'has' if trends == 1 else 'have'} a trend, which is set aside "
-                "and not counted as irreversibility."
+                f"{trends:,} series {'has' if trends == 1 else 'have'} a trend"
+                f"{_named_trends(tables)}, which is set aside and not counted as irreversibility."
             )
         if "scales" in tables.methods[self.name]:
-            yield from _unused_scales(tables)
-        if (scored := tables.counts["scored"]) > 1:
+            yield from _on_scales(tables)
+        if (scored := tables.counts["scored"]) > 1 and tables.counts["tested_series"]:
             yield (
                 f"{tables.counts['irreversible'] / scored:.0%} of the windows are irreversible on "
                 f"their own, where chance would give up to {LEVEL:.0%}."
@@ -102,16 +106,36 @@ def _has_trend(set_aside: str | None) -> bool:
     return "trend" in (set_aside or "")
 
 
-def _unused_scales(tables: Tables) -> Iterator[str]:
-    """A word on the scales that no window was long enough for."""
-    rows = tables.read(SCALES, ["scale", "p_irreversible"])
-    counts = rows.group_by("scale").aggregate([("p_irreversible", "count")]).to_pydict()
-    tested = dict(zip(counts["scale"], counts["p_irreversible_count"], strict=True))
-    unused = sorted(scale for scale, count in tested.items() if not count)
-    if unused:
+def _named_trends(tables: Tables) -> str:
+    if not 1 < tables.counts["series"] <= _MOST_SERIES_READ:
+        return ""
+    rows = tables.read(SERIES, ["source", "series", "set_aside"]).to_pylist()
+    inputs = short_names({row["source"] for row in rows})
+    names = [
+        f"{inputs[row['source']]}: {row['series']}" if len(inputs) > 1 else row["series"]
+        for row in rows
+        if _has_trend(row["set_aside"])
+    ]
+    return f" ({listing(sorted(names), most=3)})"
+
+
+def _on_scales(tables: Tables) -> Iterator[str]:
+    """Where among the chosen scales the arrow lies, and which were too long for every window."""
+    rows = tables.read(SCALES, ["scale", "p_irreversible", "irreversibility"])
+    rows = rows.append_column("found", [rows["p_irreversible"].to_numpy() <= LEVEL])
+    measures = [("found", "sum"), ("irreversibility", "mean"), ("p_irreversible", "count")]
+    scales = rows.group_by("scale").aggregate(measures).sort_by("scale").to_pylist()
+    tested = [row for row in scales if row["p_irreversible_count"]]
+    if len(tested) > 1 and tables.counts["irreversible_series"]:
+        best = max(tested, key=lambda row: (row["found_sum"], row["irreversibility_mean"] or 0))
         yield (
-            f"No window is long enough for a scale of {', '.join(map(str, unused))} samples. "
-            f"Those need --window {POINTS_PER_SCALE * unused[-1]} or more."
+            f"The arrow is clearest at a scale of {count_of(best['scale'], 'sample')}; the "
+            "`scales` table has each."
+        )
+    if unused := [row["scale"] for row in scales if not row["p_irreversible_count"]]:
+        yield (
+            f"No window is long enough for a scale of {', '.join(map(str, unused))} samples; "
+            f"try --window {POINTS_PER_SCALE * unused[-1]}."
         )
 
 

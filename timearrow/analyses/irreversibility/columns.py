@@ -46,7 +46,7 @@ class SetAside:
     set_aside: Annotated[
         str | None,
         "`a trend`, `a sine` or `a trend and a sine`, which were taken out before the test. For "
-        "an input, what over a tenth of its series have.",
+        "an input, what most of its series have.",
     ]
 
 

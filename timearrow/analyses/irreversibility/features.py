@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timearrow.analyses.diagnostics.spectrum import spectra_of
+from timearrow.analyses.irreversibility.fluctuations import fluctuations_of
 from timearrow.analyses.irreversibility.settings import (
     FEATURES,
     POINTS_PER_SCALE,
@@ -20,19 +20,16 @@ from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.batch import Batch
 from timearrow.core.errors import InputError
-from timearrow.core.settings import Settings, seconds_in
+from timearrow.core.settings import seconds_in
 from timearrow.kernels.irreversibility.dither import add_dither
 from timearrow.kernels.irreversibility.multiscale import sum_odd_features
-from timearrow.kernels.screening.lines import ONLY_LINES, remove_lines
-from timearrow.kernels.screening.trend import remove_trends
+from timearrow.kernels.screening.lines import ONLY_LINES
 
 # Neighbouring blocks are too alike in a window under this length, and are joined in threes.
 _SHORT_POINTS = 72
 # So they are in a smooth one. Each entry gives how many are joined, if the window is under so many
 # times as long as its steps stay alike.
 _JOINED = {3: 30, 7: 10}
-# A sine is slow if the window holds fewer of its cycles than this.
-_SLOW_CYCLES = 4.5
 
 
 class OddFeatures(NamedTuple):
@@ -53,33 +50,6 @@ class OddFeatures(NamedTuple):
         """[window, 1, block]: the witness statistic in its own units, summed over time scales."""
         weights, sums = self.spreads[:, :, WITNESS], self.sums[:, :, WITNESS]
         return np.asarray(np.einsum("ws,wsb->wb", weights, sums)[:, None])
-
-
-class Fluctuations(NamedTuple):
-    """Canonical windows without their trends and pure sines, and with dither."""
-
-    windows: Batch
-    lines: Integers
-    """One of the outcomes in kernels/screening/lines.py."""
-
-
-def keeps_lines(settings: Settings) -> bool:
-    """Whoever keeps mains hum keeps other sines too. Windows in memory have no such option."""
-    return getattr(settings, "mains", None) == "keep"
-
-
-def fluctuations_of(windows: Screened, keep_lines: bool) -> Fluctuations:
-    """Each step commutes with reversal, so none can make a reversible process irreversible."""
-    canonical, offsets = windows.canonical.values, windows.canonical.offsets
-    values, lines = canonical.copy(), np.zeros((2, len(windows)), np.int64)
-    peaks = windows.shared(spectra_of).peaks * (not keep_lines)
-    # A trend would spoil the fit of a sine, but a polynomial would take part of a slow one.
-    is_slow = peaks[:, :1] * windows.canonical.lengths[:, None] < 2 * np.pi * _SLOW_CYCLES
-    remove_lines(values, offsets, peaks * is_slow, lines[0])
-    remove_trends(values, offsets)
-    remove_lines(values, offsets, peaks * ~is_slow, lines[1])
-    add_dither(canonical, offsets, True, values)
-    return Fluctuations(Batch(values, offsets), lines.max(axis=0))
 
 
 def features_of(

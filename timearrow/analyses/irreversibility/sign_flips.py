@@ -42,9 +42,9 @@ class BlockSums(NamedTuple):
 
 
 def feature_weights(scales: Integers | Floats) -> Floats:
-    """From `scales[row, scale]`. One twice as long has half the independent points and weight."""
-    inverse = (scales > 0) / np.maximum(scales, 1)
-    weights = np.maximum(inverse, (scales > 0) * _LEAST_WEIGHT * inverse.max(axis=1, keepdims=True))
+    """From `scales[row, scale]`. A longer one has fewer independent points, and half the weight."""
+    shorter = ((scales[:, None] > 0) & (scales[:, None] < scales[..., None])).sum(axis=2)
+    weights = (scales > 0) * np.maximum(0.5**shorter, _LEAST_WEIGHT)
     totals = len(FEATURES) * weights.sum(axis=1, keepdims=True)
     return np.repeat(weights / np.where(totals > 0, totals, 1), len(FEATURES), axis=1)
 

@@ -7,13 +7,8 @@ import numpy as np
 
 from timearrow.analyses.base import Scores, Statistics
 from timearrow.analyses.irreversibility.effect import block_products, effect_columns, effect_size
-from timearrow.analyses.irreversibility.features import (
-    features_of,
-    fitting,
-    fluctuations_of,
-    keeps_lines,
-    scales_in_samples,
-)
+from timearrow.analyses.irreversibility.features import features_of, fitting, scales_in_samples
+from timearrow.analyses.irreversibility.fluctuations import fluctuations_of, keeps_lines
 from timearrow.analyses.irreversibility.settings import FEATURES, IrreversibilitySettings
 from timearrow.analyses.irreversibility.sign_flips import (
     FLIPS,
@@ -35,8 +30,8 @@ if TYPE_CHECKING:
 
 # What each of two further tests may add to an input's false alarms, as a share of the level.
 _OTHER_TESTS_SHARE = 0.01
-# An input is said to have a trend or a sine if this share of its series has.
-_NAMED_SHARE = 0.1
+# An input is said to have a trend or a sine if over this share of its series has.
+_NAMED_SHARE = 0.5
 _SET_ASIDE = np.array([None, "a trend", "a sine", "a trend and a sine"], object)
 
 

@@ -2,34 +2,47 @@
 
 import math
 
+import numpy as np
 from numba import types
 
 from timearrow.core.arrays import Floats, Integers
-from timearrow.kernels.compiler import OFFSETS, VALUES, entry, writes
+from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, writes
 
 # In a standardised window, a difference this small is rounding.
 _SAME = 1e-7
+# The seed sees the values in so many steps to a standard deviation: too few for units to matter.
+_SEED_STEPS = 10 * math.pi
 
 
 @entry(VALUES, OFFSETS, types.boolean, writes(types.float64))
 def add_dither(values: Floats, offsets: Integers, own_seed: bool, out: Floats) -> None:
     """Add to `out` uniform noise as wide as the step that each window was rounded to.
 
-    The step is tiny if there is none. With `own_seed`, the noise is seeded by the times at which
-    the window rises, so that different windows share no pattern.
+    The step is tiny if there is none. Without `own_seed`, all windows get the same noise, as stored
+    `multiscale` models expect. With it they share no pattern, which pooling would add up.
     """
     for window in range(len(offsets) - 1):
         x, y = values[offsets[window] : offsets[window + 1]], out[offsets[window] :]
-        width, polarity, state = 1.0, 0.0, 1
+        width, state = _least_gap(x, own_seed), 1
+        if own_seed:
+            for t in range(len(x)):
+                state += (2 * t + 1) * np.int32(_SEED_STEPS * abs(x[t]))
         for t in range(2, len(x)):
-            step, bend = x[t] - x[t - 1], x[t] - 2.0 * x[t - 1] + x[t - 2]
-            for gap in (abs(step), abs(bend)):
-                if _SAME < gap < width:
-                    width = gap
-            if polarity == 0.0 and abs(step) > _SAME:
-                polarity = math.copysign(1.0, step)
-            if own_seed:
-                state = (31 * state + (polarity * step > _SAME)) & 0xFFFFFFFF
+            if abs(x[t] - x[t - 1]) > _SAME:
+                width = math.copysign(width, x[t] - x[t - 1])  # So that negation changes nothing.
+                break
         for t in range(len(x)):
             state = (state * 1664525 + 1013904223) & 0xFFFFFFFF  # A congruential generator.
-            y[t] += polarity * width * (state / 2**32 - 0.5)
+            y[t] += width * (state / 2**32 - 0.5)
+
+
+@kernel
+def _least_gap(x: Floats, from_first: bool) -> float:
+    """The least step or bend. In a fast oscillation all are large, but not all gaps to x[0]."""
+    least = 1.0
+    for t in range(2, len(x)):
+        step, bend = x[t] - x[t - 1], x[t] - 2.0 * x[t - 1] + x[t - 2]
+        for gap in (abs(step), abs(bend), from_first * abs(x[t] - x[0])):
+            if _SAME < gap < least:
+                least = gap
+    return least

@@ -2,7 +2,8 @@
 
 A sine whose period is near a simple fraction of samples repeats one short pattern, and two sines
 whose frequencies are near a simple ratio keep step. Either differs from its reversal by accident.
-A sine with harmonics is a lopsided wave, such as a heartbeat or a season, and is left alone.
+A sine with harmonics is a lopsided wave, such as a heartbeat or a season, and is left alone,
+unless the caller takes it for mains hum.
 """
 
 import math
@@ -10,7 +11,7 @@ import math
 import numpy as np
 from numba import types
 
-from timearrow.core.arrays import Floats, Integers
+from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, entry, kernel, reads, writes
 from timearrow.kernels.simd.algebra import dot
 
@@ -24,6 +25,8 @@ _PROMINENCE_IN_FEW_CYCLES = 20.0
 # Below this bin a sine is no more than a trend.
 _LOWEST_BIN = 2
 _FITTING_ROUNDS = 3
+# A sine that strays less than this many radians from alternating has no phase to fit.
+_ALTERNATING = 0.01
 # The noise at a frequency is the mean power at so many Fourier frequencies on each side.
 _NEIGHBOURS = 4
 # A line's power over that noise. Within a few cycles any rhythm looks steady, so more is asked.
@@ -32,6 +35,9 @@ _PURE, _FEW_CYCLES, _PURE_IN_FEW_CYCLES = 30.0, 16.0, 300.0
 _HARMONIC, _HARMONIC_SHARE = 7.0, 0.05**2
 # In standard errors, how far a second line may lie from a multiple of the first to be its harmonic.
 _TUNING = 2.5
+# Hum is taken out up to this harmonic. Its fourth has less than this share of its power, and a
+# sawtooth's has more.
+_HUM_HARMONICS, _HUM_FOURTH_SHARE = 5, 0.15**2
 # What the lines leave is their own distortion, such as rounding, if it is under this share of the
 # variance and repeats with this correlation.
 _DISTORTION_SHARE, _REPEATING = 0.05, 0.3
@@ -66,22 +72,30 @@ def _is_prominent(level: Floats, k: int) -> bool:
     return bool(level[k] - beside / count >= least)
 
 
-@entry(writes(types.float64), OFFSETS, reads(types.float64, 2), writes(types.int64))
-def remove_lines(values: Floats, offsets: Integers, peaks: Floats, outcomes: Integers) -> None:
-    """Subtract the pure sines at each window's `peaks`, and say what became of the window."""
+@entry(
+    writes(types.float64),
+    OFFSETS,
+    reads(types.float64, 2),
+    reads(types.boolean, 2),
+    writes(types.int64),
+)
+def remove_lines(
+    values: Floats, offsets: Integers, peaks: Floats, is_hum: Flags, outcomes: Integers
+) -> None:
+    """Subtract the pure sines at `peaks[window]`, and the harmonics of those that are hum."""
     for window in range(len(outcomes)):
         outcomes[window] = NO_LINES
         if peaks[window, 0]:
             x = values[offsets[window] : offsets[window + 1]]
             rest, waves = x.copy(), np.zeros((MAX_LINES, len(x)))
-            outcomes[window] = _separate(rest, peaks[window].copy(), waves)
+            outcomes[window] = _separate(rest, peaks[window].copy(), is_hum[window], waves)
             if outcomes[window] != NO_LINES:
                 for t in range(len(x)):
                     x[t] = rest[t]
 
 
 @kernel
-def _separate(rest: Floats, frequencies: Floats, waves: Floats) -> int:
+def _separate(rest: Floats, frequencies: Floats, is_hum: Flags, waves: Floats) -> int:
     """Move the pure lines from `rest` into `waves`."""
     n, total = len(rest), dot(rest, rest)
     for _ in range(_FITTING_ROUNDS):
@@ -96,21 +110,65 @@ def _separate(rest: Floats, frequencies: Floats, waves: Floats) -> int:
             for t in range(n):
                 rest[t] += waves[line, t]
 
-    main = 0 if first else 1
-    frequency, least = frequencies[main], _HARMONIC_SHARE * dot(waves[main], waves[main])
-    for multiple in (2, 3):
-        harmonic = math.acos(math.cos(multiple * frequency))  # As it is aliased.
-        if first and second and dot(waves[1], waves[1]) > least:
-            # The Cramér-Rao bound on the two frequencies.
-            error = math.sqrt(6.0 * (multiple**2 / first + 1.0 / second)) / n
-            if abs(frequencies[1] - harmonic) < _TUNING * error:
-                return NO_LINES
-        energy = _energy(rest, harmonic)
-        if energy > least and energy > _HARMONIC * _noise(rest, harmonic):
-            return NO_LINES
-    if dot(rest, rest) < _DISTORTION_SHARE * total and _repeats(rest, frequency):
+    hum = (first > 0.0 and is_hum[0], second > 0.0 and is_hum[1])
+    has_edges = False
+    for line in range(MAX_LINES):
+        has_edges |= hum[line] and _has_edges(rest, frequencies[line], waves[line])
+    if (hum[0] or hum[1]) and not has_edges:
+        for line in range(MAX_LINES):
+            if hum[line]:
+                _remove_harmonics(rest, frequencies[line], waves[line])
+    elif _has_harmonic(rest, frequencies, waves, first, second):
+        return NO_LINES
+    is_small = dot(rest, rest) < _DISTORTION_SHARE * total
+    if is_small and _repeats(rest, frequencies[0 if first else 1]):
         return ONLY_LINES
     return LINES_REMOVED
+
+
+@kernel
+def _has_harmonic(
+    rest: Floats, frequencies: Floats, waves: Floats, first: float, second: float
+) -> bool:
+    """Among the two lines, whose purities are given, or in what they left."""
+    main = 0 if first else 1
+    least = _HARMONIC_SHARE * dot(waves[main], waves[main])
+    for multiple in (2, 3):
+        harmonic = _aliased(multiple * frequencies[main])
+        if first and second and dot(waves[1], waves[1]) > least:
+            # The Cramér-Rao bound on the two frequencies.
+            error = math.sqrt(6.0 * (multiple**2 / first + 1.0 / second)) / len(rest)
+            if abs(frequencies[1] - harmonic) < _TUNING * error:
+                return True
+        if _stands_out(rest, harmonic, least):
+            return True
+    return False
+
+
+@kernel
+def _has_edges(rest: Floats, frequency: float, wave: Floats) -> bool:
+    fourth = 4.0 * frequency
+    return fourth < math.pi and _stands_out(rest, fourth, _HUM_FOURTH_SHARE * dot(wave, wave))
+
+
+@kernel
+def _stands_out(x: Floats, frequency: float, least: float) -> bool:
+    energy = _energy(x, frequency)
+    return energy > least and energy > _HARMONIC * _noise(x, frequency)
+
+
+@kernel
+def _remove_harmonics(rest: Floats, frequency: float, spare: Floats) -> None:
+    """Even those too faint for one window to show, since they add up over a series."""
+    for multiple in range(2, _HUM_HARMONICS + 1):
+        harmonic = _aliased(multiple * frequency)
+        if harmonic * len(rest) > 2.0 * math.pi * _LOWEST_BIN:
+            _subtract_sine(rest, harmonic, spare)
+
+
+@kernel
+def _aliased(frequency: float) -> float:
+    return math.acos(math.cos(frequency))
 
 
 @kernel
@@ -119,30 +177,26 @@ def _refit(rest: Floats, frequency: float, wave: Floats) -> float:
     n = len(rest)
     for t in range(n):
         rest[t] += wave[t]
-    if frequency == math.pi:
-        _fit_alternation(rest, wave)
-        return frequency
     plain, weighted = _transform(rest, frequency)
     frequency += 12.0 / (n * n) * (weighted * plain.conjugate()).imag / abs(plain) ** 2
-    plain, _ = _transform(rest, frequency)
-    # The sine and the cosine about the middle are orthogonal, but differ in energy.
-    excess = math.sin(n * frequency) / math.sin(frequency)
-    phasor = complex(2.0 * plain.real / (n + excess), 2.0 * plain.imag / (n - excess))
-    phasor, turn = phasor * _unit(-frequency * (n - 1) / 2), _unit(frequency)
-    for t in range(n):
-        wave[t], phasor = phasor.real, phasor * turn
-        rest[t] -= wave[t]
+    _subtract_sine(rest, frequency, wave)
     return frequency
 
 
 @kernel
-def _fit_alternation(rest: Floats, wave: Floats) -> None:
-    """A sine with a period of two samples has an amplitude, but no phase to fit."""
-    for t in range(len(rest)):
-        wave[t] = 1.0 - 2.0 * (t % 2)
-    amplitude = dot(rest, wave) / len(rest)
-    for t in range(len(rest)):
-        wave[t] *= amplitude
+def _subtract_sine(rest: Floats, frequency: float, wave: Floats) -> None:
+    """Fill `wave` with the least-squares sine of that frequency, and take it from `rest`."""
+    n = len(rest)
+    plain, _ = _transform(rest, frequency)
+    if n * abs(math.pi - frequency) < _ALTERNATING:
+        phasor = plain / n
+    else:
+        # The sine and the cosine about the middle are orthogonal, but differ in energy.
+        excess = math.sin(n * frequency) / math.sin(frequency)
+        phasor = complex(2.0 * plain.real / (n + excess), 2.0 * plain.imag / (n - excess))
+    phasor, turn = phasor * _unit(-frequency * (n - 1) / 2), _unit(frequency)
+    for t in range(n):
+        wave[t], phasor = phasor.real, phasor * turn
         rest[t] -= wave[t]
 
 
