@@ -149,15 +149,15 @@ def test_ages_order_the_values_only_once_their_direction_is_known(mat):
 
 
 def test_fieldtrip_s_reference_sensors_are_left_out(mat, save):
-    labels, times = cell("MLC11", "BG1", "HLC0011"), np.arange(50) / 200
+    labels, times = cell("MLC11", "BG1", "HLC0011", "ECG"), np.arange(50) / 200
     data = {
         "label": labels,
-        "trial": cell(noise(3, 50), noise(3, 50)),
+        "trial": cell(noise(4, 50), noise(4, 50)),
         "time": cell(times, times),
-        "hdr": {"label": labels, "chantype": cell("meggrad", "refmag", "headloc")},
+        "hdr": {"label": labels, "chantype": cell("meggrad", "refmag", "headloc", "eeg")},
     }
     path = mat(data=data)
-    assert read(path).series.type.to_dict() == {"MLC11": "mag"}
+    assert read(path).series.type.to_dict() == {"MLC11": "mag", "ECG": "ecg"}
     assert list(read(path, types="ref_meg").values) == ["BG1"]
     with pytest.raises(InputError, match="cut into epochs already"):
         read(path, events_file=save("onset,duration\n0,0.2\n"))

@@ -55,6 +55,12 @@ def type_named_in(label: str) -> str | None:
     return next((kind for kind, words in _NAMED.items() if words.search(_words(label))), None)
 
 
+def checked_type(declared: str, label: str) -> str:
+    """Converters write EEG for every channel that nobody told them about, even one named ECG."""
+    named = type_named_in(label)
+    return named if declared == "eeg" and named in BODY_TYPES else declared
+
+
 def is_trigger(channel: str) -> bool:
     return _TRIGGER.fullmatch(channel.strip(" .")) is not None
 

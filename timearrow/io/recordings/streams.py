@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from timearrow.core.errors import InputError
-from timearrow.io.channels.labels import is_trigger, types_from_labels
+from timearrow.io.channels.labels import checked_type, is_trigger, types_from_labels
 from timearrow.io.channels.types import is_read, left_out_notes
 from timearrow.io.join import join_sources
 from timearrow.io.recordings.side_facts import SideFacts
@@ -114,11 +114,13 @@ def _staged(
     chosen, units = [names[i] for i in picks], [channel.unit for channel in channels]
     rate = stream.nominal_rate or stream.timing.rate
     guesses = types_from_labels(chosen, units, [rate] * len(picks), is_recording=True)
-    declared = [channel.type or sides.types.get(channel.label) for channel in channels]
+    types = [
+        sides.types.get(c.label) or c.type or g for c, g in zip(channels, guesses, strict=True)
+    ]
     series = describe_series(
         chosen,
         grid.length,
-        type=[kind or guess for kind, guess in zip(declared, guesses, strict=True)],
+        type=list(map(checked_type, types, chosen)),
         rate=rate,
         unit=units,
         time_order="oldest_first",

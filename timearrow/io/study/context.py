@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.channels.labels import BODY_TYPES, type_named_in, types_from_labels
+from timearrow.io.channels.labels import checked_type, types_from_labels
 from timearrow.io.files import File
 from timearrow.io.join import JoinedClock
 from timearrow.io.recordings.side_facts import EventList, SideFacts
@@ -111,9 +111,8 @@ def _with_types(source: Source, declared: dict[str, str], is_recording: bool) ->
     units, rates = firsts["unit"].to_pylist(), firsts["rate"].to_pylist()
     types = types_from_labels(names, units, rates, is_recording=is_recording)
     for index, name in enumerate(names):
-        # Converters write EEG for every channel that nobody told them about.
-        if name in declared and not (declared[name] == "eeg" and type_named_in(name) in BODY_TYPES):
-            types[index] = declared[name]
+        if name in declared:
+            types[index] = checked_type(declared[name], name)
     if set(types) == {"misc"}:
         return source
     return source.with_column(
