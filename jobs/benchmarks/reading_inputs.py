@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.feather
 import pyarrow.parquet as pq
 from scipy.io import savemat, wavfile
 from scipy.signal import lfilter
@@ -50,12 +51,36 @@ def write_parquet(path: Path, scale: float) -> None:
             writer.write_table(pa.table(columns, schema=schema))
 
 
+def timed_table(rows: float) -> pa.Table:
+    count = max(int(rows), 500)
+    columns = {"time": (1_700_000_000 + np.arange(count)).astype("datetime64[s]")}
+    return pa.table(columns | {f"E{i}": x.round(6) for i, x in enumerate(signal(16, count))})
+
+
 def write_csv(path: Path, scale: float) -> None:
     """Two million timed rows of 16 series."""
-    rows = int(scale * 2e6)
-    columns = {"time": (1_700_000_000 + np.arange(rows)).astype("datetime64[s]")}
-    columns |= {f"E{i}": values.round(6) for i, values in enumerate(signal(16, rows))}
-    pyarrow.csv.write_csv(pa.table(columns), path)
+    pyarrow.csv.write_csv(timed_table(scale * 2e6), path)
+
+
+def write_feather(path: Path, scale: float) -> None:
+    """Two million timed rows of 16 series."""
+    pyarrow.feather.write_feather(timed_table(scale * 2e6), path)
+
+
+def write_jsonl(path: Path, scale: float) -> None:
+    """200,000 timed rows of 16 series."""
+    frame = timed_table(scale * 2e5).to_pandas()
+    frame.to_json(path, orient="records", lines=True, date_format="iso")
+
+
+def write_xlsx(path: Path, scale: float) -> None:
+    """20,000 timed rows of 16 series."""
+    timed_table(scale * 2e4).to_pandas().to_excel(path, index=False)
+
+
+def write_npz(path: Path, scale: float) -> None:
+    """64 series in rows."""
+    np.savez(path, eeg=signal(CHANNELS, max(int(scale * 5e5), 500)), fs=500)
 
 
 def write_grid(path: Path, scale: float) -> None:
@@ -136,6 +161,13 @@ def write_ts(path: Path, scale: float) -> None:
     path.write_text("@classLabel true 1\n@data\n" + "".join(lines) * max(round(1_000 * scale), 1))
 
 
+def write_tsf(path: Path, scale: float) -> None:
+    """20,000 series of 500 points."""
+    lines = [",".join(map(str, row.round(4))) for row in signal(20, 500)]
+    body = (f"T{i}:{lines[i % 20]}\n" for i in range(max(round(20_000 * scale), 1)))
+    path.write_text("@attribute series_name string\n@frequency daily\n@data\n" + "".join(body))
+
+
 def write_fif(path: Path, scale: float) -> None:
     """Ten minutes of 64 channels at 1,000 Hz. MNE's other formats take the same route."""
     import mne
@@ -151,6 +183,10 @@ WRITERS = {
     "npy": write_npy,
     "parquet": write_parquet,
     "csv": write_csv,
+    "feather": write_feather,
+    "jsonl": write_jsonl,
+    "xlsx": write_xlsx,
+    "npz": write_npz,
     "nc": write_grid,
     "zarr": write_grid,
     "hea": write_wfdb,
@@ -159,4 +195,5 @@ WRITERS = {
     "wav": write_wav,
     "mat": write_mat,
     "ts": write_ts,
+    "tsf": write_tsf,
 }

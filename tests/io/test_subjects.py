@@ -1,5 +1,8 @@
 """Who is who: names, patterns, tables of subjects, and objects that know their subject."""
 
+import ntpath
+import os
+
 import mne
 import numpy as np
 import pandas as pd
@@ -171,3 +174,13 @@ def test_a_source_estimate_gives_a_series_for_each_vertex():
     np.testing.assert_allclose(reading.places.onset[:2], [-0.1, 0.3])
     vectors = mne.VolVectorSourceEstimate(values[None], [np.array([7])], 0, 0.01)
     read(vectors).assert_values({f"vol0/7/{axis}": values[i] for i, axis in enumerate("xyz")})
+
+
+def test_entities_outlast_the_backslashes_of_windows(tmp_path, save, monkeypatch):
+    save("x\n1\n", "sub-01/eeg/sub-01_task-rest_eeg.csv")
+    save("onset\n1\n", "sub-01/eeg/sub-01_task-rest_events.tsv")
+    monkeypatch.setattr(os.path, "realpath", lambda path, strict=False: ntpath.normpath(path))
+    (found,) = find_inputs(tmp_path)
+    assert found.source.endswith("\\eeg\\sub-01_task-rest_eeg.csv")
+    assert found.study.entities == {"subject": "01", "task": "rest"}
+    assert [side.name for side in found.sides] == ["sub-01_task-rest_events.tsv"]

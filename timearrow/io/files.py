@@ -27,7 +27,7 @@ class File:
 
     @classmethod
     def local(cls, path: Path) -> Self:
-        return cls(LocalFileSystem(), str(path))
+        return cls(LocalFileSystem(), path.as_posix())
 
     @classmethod
     def new_in(cls, staging: str) -> Self:

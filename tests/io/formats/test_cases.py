@@ -134,6 +134,7 @@ def test_ts_cases_with_time_stamps_are_put_in_order(save):
     )
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 @pytest.mark.parametrize("name", ["cases.ts", "sound.wav", "flow.nc", "stream.xdf"])
 def test_a_name_that_is_not_utf_8_reads_the_same(save, name):
     copy = save((CASES / name).read_bytes(), os.fsdecode(b"caf\xe9") + name)
