@@ -26,6 +26,7 @@ from typing import Any
 import numba
 from llvmlite import binding
 from numba.core.bytecode import FunctionIdentity
+from numba.core.codegen import get_host_cpu_features
 from platformdirs import user_cache_path
 
 from timearrow.core.errors import TimearrowError
@@ -129,10 +130,16 @@ def _bind_entries(subject: str, folder: Path) -> None:
         dispatcher.disable_compile()
 
 
+def processor_features() -> str:
+    """The instruction sets that Numba compiles for, as in `+avx2,-avx512f`."""
+    chosen = numba.config.CPU_FEATURES
+    return get_host_cpu_features() if chosen is None else chosen
+
+
 def _fingerprint(sources: list[Path]) -> str:
     """A name that changes with anything that changes the machine code or Numba's file names."""
     cpu = numba.config.CPU_NAME or binding.get_host_cpu_name()
-    features = binding.get_host_cpu_features().flatten()
+    features = processor_features()
     build = (_PACKAGE, sys.version, numba.__version__, numba.config.BOUNDSCHECK, cpu, features)
     digest = hashlib.sha256(repr(build).encode())
     for source in sources:

@@ -3,6 +3,8 @@
 Rows are padded with zeros to `SIZE`, so that each is a few whole vectors and no loop is short.
 """
 
+import math
+
 import numpy as np
 
 from timearrow.core.arrays import Floats
@@ -21,8 +23,8 @@ from timearrow.kernels.simd.tuples import (
     zero_tuple,
 )
 
-SIZE = 2 * MAX_ORDER
-ROW = SIZE // WIDTH
+ROW = math.ceil(2 * MAX_ORDER / WIDTH)
+SIZE = ROW * WIDTH
 _IDENTITY = np.eye(SIZE)
 # A start whose a and b share a root has a singular Hessian.
 _RIDGE = 1e-5
@@ -51,7 +53,7 @@ def _fill_information(
 ) -> None:
     """Lagged products of the responses of 1/a(B) and -1/b(B), which give the noise's derivatives.
 
-    The four lanes hold the four blocks of the matrix: aa, bb, ba and ab.
+    Four lanes hold the four blocks of the matrix: aa, bb, ba and ab.
     """
     m = len(zeros)
     taps, products = stack_lanes(MAX_ORDER, (m,)), stack_lanes(MAX_ORDER, (m,))

@@ -1,4 +1,4 @@
-"""One BFGS descent, advanced a trial point at a time so that four can share each evaluation.
+"""One BFGS descent, advanced a trial point at a time so that several can share each evaluation.
 
 A point is the p coefficients of a, then the q of b, both without their leading 1. A gradient
 ends with two more derivatives, by the next coefficient of a and of b, which are NaN if unknown.

@@ -1,14 +1,11 @@
-"""The passes over time that the likelihood is made of, each on four models at once.
+"""The passes over time that the likelihood is made of, each on a model in every lane.
 
 Taps are tuples, so their number is fixed at compile time and the loops stay in registers.
 `feedback` is -b without its leading 1.
 """
 
-from typing import Any
-
-from timearrow.core.arrays import Floats
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.simd.lanes import LaneArray, Lanes, total_of
+from timearrow.kernels.simd.lanes import LaneArray, Lanes, exceeds, total_of
 from timearrow.kernels.simd.tuples import LaneTuple, add_dot, add_scaled, push
 
 # Added to a decaying recursion, so that it never reaches the denormal numbers, which are slow.
@@ -20,7 +17,9 @@ _STEPS_BETWEEN_CHECKS = 32
 
 
 @kernel
-def whiten(a: LaneTuple, feedback: LaneTuple, zeros: LaneTuple, x: Any, out: LaneArray) -> None:
+def whiten(
+    a: LaneTuple, feedback: LaneTuple, zeros: LaneTuple, x: LaneArray, out: LaneArray
+) -> None:
     """`out` = a(B)/b(B) x, from rest."""
     inputs, outputs = zeros, zeros
     for t in range(len(x)):
@@ -38,10 +37,13 @@ def impulse_response(
 
     Returns how far it reached, and the sums of `response[t - k]` times `response[t]`, and times
     `other[t]`, for k = 0, 1, ...
+
+    Each lane is cut off where it has died out itself, and at least one block of zeros follows. So a
+    lane's sums do not depend on how far the others reach.
     """
     recent, with_itself, with_other = zeros, zeros, zeros
     value = zeros[0] + 1.0
-    reach = 0
+    reach, is_last = 0, False
     while reach < len(response):
         stop = min(reach + _STEPS_BETWEEN_CHECKS, len(response))
         block, others = response[reach:stop], other[reach:stop]
@@ -52,8 +54,14 @@ def impulse_response(
             with_other = add_scaled(with_other, others[t], recent)
             value = add_dot(FLOOR, feedback, recent)
         reach = stop
-        if total_of(add_dot(0.0, recent, recent)) < _NEGLIGIBLE_ENERGY:
+        if is_last:
             break
+        alive = exceeds(add_dot(0.0, recent, recent), _NEGLIGIBLE_ENERGY)
+        value, recent, is_last = (
+            alive * value,
+            add_scaled(zeros, alive, recent),
+            total_of(alive) == 0,
+        )
     return reach, with_itself, with_other
 
 
@@ -97,7 +105,7 @@ def filter_backward(
 
 
 @kernel
-def correlate(leading: LaneArray, lagging: Floats, zeros: LaneTuple) -> LaneTuple:
+def correlate(leading: LaneArray, lagging: LaneArray, zeros: LaneTuple) -> LaneTuple:
     """The sums of `leading[t] * lagging[t - k]` for k = 0, 1, ..."""
     # Two sets of sums take turns, so that neither waits for its last term.
     recent, even, odd = zeros, zeros, zeros

@@ -1,4 +1,4 @@
-"""The exact Gaussian likelihood and its gradient, for four models at once, with no Kalman filter.
+"""The exact Gaussian likelihood and its gradient, for a model in every lane, with no Kalman filter.
 
 The residuals are e = e0 + H C u: e0 are those from rest, H holds the impulse response of 1/b(B),
 and u, with precision Q, is what came before the window. With G = H'H and A = Q + C'GC,
@@ -29,33 +29,34 @@ from timearrow.kernels.simd.tuples import LaneTuple, as_tuple, zero_tuple
 
 _TWICE_MAX_ORDER = 2 * MAX_ORDER
 
-# The rows of the work array that `evaluate` needs, each as long as the window.
-RESIDUALS, _RESPONSE, _SPARE, WORK_ROWS = range(4)
+# The rows of the work array that `evaluate` needs, each as long as the windows.
+WINDOW, RESIDUALS, _RESPONSE, _SPARE, WORK_ROWS = range(5)
 
 
 @inlined
-def evaluate(
-    x: Floats, models: Floats, order: int, work: Floats, costs: Floats, gradients: Floats
-) -> None:
+def evaluate(models: Floats, order: int, work: Floats, costs: Floats, gradients: Floats) -> None:
     """Fill `costs[lane]` and `gradients` for `models[a or b, lag, lane]`, none above `order`.
 
-    A cost is NaN if its model is not stationary. The residuals stay in `work[RESIDUALS]`.
-    The gradient covers the zeros that the models were padded with, and the entry after them is NaN.
+    Each lane's samples are in `work[WINDOW]`, and its residuals stay in `work[RESIDUALS]`. A cost
+    is NaN if its model is not stationary. The gradient covers the zeros that the models were padded
+    with, and the entry after them is NaN.
     """
     polynomials, rows, slopes = as_lanes(models), as_lanes(work), as_lanes(gradients)
     if order <= USUAL_ORDER:
-        variance, volume = _evaluate(zero_tuple(USUAL_ORDER), x, polynomials, rows, slopes)
+        variance, volume = _evaluate(zero_tuple(USUAL_ORDER), polynomials, rows, slopes)
     else:
-        variance, volume = _evaluate(zero_tuple(MAX_ORDER), x, polynomials, rows, slopes)
+        variance, volume = _evaluate(zero_tuple(MAX_ORDER), polynomials, rows, slopes)
+    half_length = work.shape[1] / 2
     for index in range(WIDTH):
-        costs[index] = len(x) / 2 * math.log(lane(variance, index)) + math.log(lane(volume, index))
+        costs[index] = half_length * math.log(lane(variance, index)) + math.log(lane(volume, index))
 
 
 @kernel
 def _evaluate(
-    zeros: LaneTuple, x: Floats, models: LaneArray, work: LaneArray, gradients: LaneArray
+    zeros: LaneTuple, models: LaneArray, work: LaneArray, gradients: LaneArray
 ) -> tuple[Lanes, Lanes]:
     """Returns S/n and sqrt(det A / det Q)."""
+    x = work[WINDOW]
     n, m = len(x), len(zeros)
     a, b, by_a, by_b = models[0], models[1], gradients[0], gradients[1]
     residuals, adjoint = work[RESIDUALS], work[_SPARE]

@@ -29,6 +29,7 @@ _ORDERS = (MAX_ORDER + 1, MAX_ORDER + 1)
 _QUEUE = 256
 ORDER_QUEUE = np.dtype(
     [
+        ("window", np.int64),
         ("max_p", np.int64),
         ("max_q", np.int64),
         # For each criterion: what one more coefficient must gain, and who leads with what total.

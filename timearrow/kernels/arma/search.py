@@ -1,4 +1,8 @@
-"""The search over orders: four descents run side by side, each replaced when it finishes."""
+"""The search over orders. Each window has four descents, each replaced when it finishes.
+
+A descent has a lane of its own, so eight lanes search two windows side by side. Windows can share
+the lanes only if they have one length, and neither feels the other.
+"""
 
 import numpy as np
 from numba import types
@@ -7,7 +11,7 @@ from numpy.typing import NDArray
 from timearrow.core.arrays import Floats, Integers, Record
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.descent import DESCENT, advance
-from timearrow.kernels.arma.likelihood import RESIDUALS, WORK_ROWS, evaluate
+from timearrow.kernels.arma.likelihood import RESIDUALS, WINDOW, WORK_ROWS, evaluate
 from timearrow.kernels.arma.order_queue import (
     CRITERIA,
     ORDER_QUEUE,
@@ -19,7 +23,12 @@ from timearrow.kernels.arma.order_queue import (
 )
 from timearrow.kernels.arma.starts import PAIR_LAGS
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
-from timearrow.kernels.simd.lanes import WIDTH
+from timearrow.kernels.simd.lanes import WIDTH, zero_lanes
+
+# More would stand idle, since most starts wait for another order's fit.
+_DESCENTS = 4
+_WINDOWS_AT_ONCE = WIDTH // _DESCENTS
+_NO_WINDOW = -1
 
 
 @entry(
@@ -44,56 +53,74 @@ def search_orders(
 
     The last three arrays are indexed [criterion, window]: `orders` gets (p, q), `polynomials` a, b.
     """
-    queues, descents = np.empty(1, ORDER_QUEUE), np.zeros(WIDTH, DESCENT)
-    models, costs = np.empty((2, MAX_ORDER + 1, WIDTH)), np.empty(WIDTH)
-    gradients = np.full((2, MAX_ORDER + 2, WIDTH), np.nan)
-    for window in range(len(offsets) - 1):
-        x = values[offsets[window] : offsets[window + 1]]
-        queue = queues[0]  # Taken in the loop, since a record does not keep its array alive.
-        queue.max_p, queue.max_q = max_p, max_q
-        for criterion in range(CRITERIA):
-            queue.penalties[criterion] = penalties[criterion, window]
-        lane_work, work = np.empty((WORK_ROWS, len(x), WIDTH)), np.empty((2, len(x) + PAIR_LAGS))
-        _search(x, queue, descents, models, gradients, costs, lane_work, work)
-        for criterion in range(CRITERIA):
-            p, q = queue.best_orders[criterion, 0], queue.best_orders[criterion, 1]
-            orders[criterion, window, 0], orders[criterion, window, 1] = p, q
-            _spread(queue.points[p, q], p, q, polynomials[criterion, window])
+    queues = np.empty(_WINDOWS_AT_ONCE, ORDER_QUEUE)
+    descents = np.zeros((_WINDOWS_AT_ONCE, _DESCENTS), DESCENT)
+    for queue in queues:
+        queue.window, queue.max_p, queue.max_q = _NO_WINDOW, max_p, max_q
+    models, gradients = zero_lanes(2, MAX_ORDER + 1), zero_lanes(2, MAX_ORDER + 2)
+    costs, taken, count = np.empty(WIDTH), 0, len(offsets) - 1
+    while taken < count:
+        n = offsets[taken + 1] - offsets[taken]
+        lane_work, work = zero_lanes(WORK_ROWS, n), np.empty((2, n + PAIR_LAGS))
+        while True:
+            running = 0
+            for slot in range(_WINDOWS_AT_ONCE):
+                queue, lanes = queues[slot], slice(slot * _DESCENTS, (slot + 1) * _DESCENTS)
+                while not _start_descents(queue, descents[slot], n, models[:, :, lanes]):
+                    if queue.window != _NO_WINDOW:
+                        _keep_best(queue, orders[:, queue.window], polynomials[:, queue.window])
+                    if taken == count or offsets[taken + 1] - offsets[taken] != n:
+                        queue.window = _NO_WINDOW
+                        break
+                    x = values[offsets[taken] : offsets[taken + 1]]
+                    _open(queue, x, penalties[:, taken], lane_work[WINDOW, :, lanes], work)
+                    queue.window, taken = taken, taken + 1
+                running += queue.window != _NO_WINDOW
+            if not running:
+                break
+            evaluate(models, max(max_p, max_q), lane_work, costs, gradients)
+            for index in range(WIDTH):
+                slot = index // _DESCENTS
+                descent = descents[slot, index % _DESCENTS]
+                if descent.running:
+                    residuals, gradient = lane_work[RESIDUALS, :, index], gradients[:, :, index]
+                    _advance(queues[slot], descent, costs[index], gradient, residuals, work)
 
 
 @inlined
-def _search(
-    x: Floats,
-    queue: Record,
-    descents: NDArray[np.void],
-    models: Floats,
-    gradients: Floats,
-    costs: Floats,
-    lane_work: Floats,
-    work: Floats,
-) -> None:
+def _open(queue: Record, x: Floats, penalties: Floats, in_lanes: Floats, work: Floats) -> None:
+    """Begin the search of a window, and copy it into its descents' lanes."""
+    for criterion in range(CRITERIA):
+        queue.penalties[criterion] = penalties[criterion]
     open_queue(queue, x, work)
-    for index in range(WIDTH):
-        descents[index].running = False
-    while True:
-        order = -1
-        for index in range(WIDTH):
-            descent = descents[index]
-            if not descent.running:
-                descent.running, descent.trials = assign(queue, descent, len(x)), 0
-                if descent.running and descent.is_evaluated:
-                    advance(descent, descent.cost, np.inf, len(x))
-            p, q = (descent.p, descent.q) if descent.running else (0, 0)
-            _spread(descent.trial, p, q, models[:, :, index])
-            if descent.running:
-                order = max(order, p, q)
-        if order < 0:
-            return
-        evaluate(x, models, order, lane_work, costs, gradients)
-        for index in range(WIDTH):
-            if descents[index].running:
-                residuals, gradient = lane_work[RESIDUALS, :, index], gradients[:, :, index]
-                _advance(queue, descents[index], costs[index], gradient, residuals, work)
+    for t in range(len(x)):
+        for index in range(_DESCENTS):
+            in_lanes[t, index] = x[t]
+
+
+@inlined
+def _start_descents(queue: Record, descents: NDArray[np.void], n: int, models: Floats) -> bool:
+    """Give idle descents a start, and write each one's trial model. False if none is running."""
+    has_starts, any_running = queue.window != _NO_WINDOW, False
+    for index in range(_DESCENTS):
+        descent = descents[index]
+        if has_starts and not descent.running:
+            has_starts = descent.running = assign(queue, descent, n)
+            descent.trials = 0
+            if descent.running and descent.is_evaluated:
+                advance(descent, descent.cost, np.inf, n)
+        p, q = (descent.p, descent.q) if descent.running else (0, 0)
+        _spread(descent.trial, p, q, models[:, :, index])
+        any_running |= descent.running
+    return any_running
+
+
+@inlined
+def _keep_best(queue: Record, orders: Integers, polynomials: Floats) -> None:
+    for criterion in range(CRITERIA):
+        p, q = queue.best_orders[criterion, 0], queue.best_orders[criterion, 1]
+        orders[criterion, 0], orders[criterion, 1] = p, q
+        _spread(queue.points[p, q], p, q, polynomials[criterion])
 
 
 @inlined

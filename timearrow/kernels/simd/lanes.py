@@ -1,16 +1,16 @@
-"""A number type that holds four floats and does arithmetic on all of them at once.
+"""A number type that holds several floats and does arithmetic on all of them at once.
 
 A recursion waits on its own last value, so a compiler cannot vectorise it over time. Written on
-`Lanes`, the same scalar-looking code runs four models side by side. LLVM maps the type to whatever
-the processor has (AVX2, SSE2, NEON).
+`Lanes`, the same scalar-looking code runs several models side by side: eight with AVX-512, and
+otherwise four, which LLVM maps to AVX2, SSE2 or NEON.
 """
 
 import math
 import operator
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -25,7 +25,11 @@ from numba.extending import (
 )
 from numba.np.arrayobj import make_array, populate_array
 
-WIDTH = 4
+from timearrow.core.arrays import Floats
+from timearrow.kernels.cache import processor_features
+from timearrow.kernels.compiler import inlined
+
+WIDTH = 8 if "+avx512f" in processor_features().split(",") else 4
 
 # These exist only in compiled code. Python's type checkers cannot see inside them.
 Lanes = Any
@@ -111,15 +115,15 @@ def lane(context: Any, vector: Any, index: Any) -> Any:
 
 @intrinsic
 def lanes_of(context: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
-    """`Lanes` that hold these floats."""
+    """`Lanes` that hold these four floats, repeated if there is room."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.Constant(VECTOR, ir.Undefined)
-        for index, value in enumerate(arguments):
+        for index, value in enumerate(list(arguments) * (WIDTH // 4)):
             vector = builder.insert_element(vector, value, cgutils.int32_t(index))
         return vector
 
-    return LANES(*[types.float64] * WIDTH), lower
+    return LANES(*[types.float64] * 4), lower
 
 
 @intrinsic
@@ -128,9 +132,21 @@ def total_of(context: Any, vector: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         items = [builder.extract_element(*arguments, cgutils.int32_t(k)) for k in range(WIDTH)]
-        return reduce(builder.fadd, items)
+        while half := len(items) // 2:
+            items = [builder.fadd(items[k], items[half + k]) for k in range(half)]
+        return items[0]
 
     return types.float64(LANES), lower
+
+
+@intrinsic
+def exceeds(context: Any, vector: Any, limit: Any) -> Any:
+    """1 in the lanes that are above the limit, and 0 in the others."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.uitofp(builder.fcmp_ordered(">", *arguments), VECTOR)
+
+    return LANES(LANES, LANES), lower
 
 
 def _array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
@@ -141,6 +157,15 @@ def _array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: lis
     data = builder.bitcast(data, VECTOR.as_pointer())
     populate_array(array, data, shape, strides, itemsize=strides[-1], meminfo=None)
     return array._getvalue()
+
+
+@inlined
+def zero_lanes(rows: int, length: int) -> Floats:
+    """Zeros, indexed [row, time, lane] and aligned so that no vector spans two cache lines."""
+    size = rows * length * WIDTH
+    memory = np.zeros(size + WIDTH)
+    skipped = -(np.int64(memory.ctypes.data) // 8) % WIDTH
+    return memory[skipped : skipped + size].reshape(rows, length, WIDTH)
 
 
 @intrinsic
