@@ -9,7 +9,6 @@ from functools import lru_cache
 from math import factorial, pi, sqrt
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.limits import MIN_WINDOW_POINTS
@@ -24,7 +23,8 @@ _MOST_DEGREE = 11
 _BROAD_FRAME_SECONDS = 2.0
 # Only a line this strong stands above the noise away from its own frequency.
 _LEAST_BROAD_STRENGTH = 500
-_HOPS_IN_A_BLOCK = 4
+# Short blocks cost more in calls than in arithmetic, and long ones are computed beyond need.
+_LEAST_HOPS, _BLOCK_POINTS = 2, 2**12
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class HumRemoval:
 
     @property
     def block(self) -> int:
-        return _HOPS_IN_A_BLOCK * self.hop
+        return max(_LEAST_HOPS, _BLOCK_POINTS // self.hop) * self.hop
 
     def __call__(self, piece: Piece, start: int, stop: int) -> Floats:
         low, high = max(start - 2 * self.hop, 0), min(stop + self.hop, piece.length)
@@ -65,17 +65,17 @@ class HumRemoval:
         hop = self.hop
         size = min(2 * hop, length)
         basis, fit = _least_squares(self, size)
-        centres = np.arange(start, stop + hop, hop)
+        if size == length:
+            return ((np.diff(values) @ fit) @ basis)[start:stop]
+        wanted = np.arange(start, stop + hop, hop) - hop
         # A frame that would reach past an end of the piece is moved inside it.
-        firsts = np.clip(centres - hop, 0, length - size)
-        frames = sliding_window_view(values, size)[firsts - low]
-        fitted = (np.diff(frames) @ fit) @ basis
-        hum, rising = np.zeros(stop - start), _rising(hop)
-        for index, centre in enumerate(centres[:-1].tolist()):
-            count = min(hop, stop - centre)
-            old, new = (fitted[k, centre - firsts[k] :][:count] for k in (index, index + 1))
-            hum[centre - start :][:count] = old + rising[:count] * (new - old)
-        return hum
+        firsts = np.clip(wanted, 0, length - size)
+        frames = np.array([values[first : first + size] for first in (firsts - low).tolist()])
+        fitted = ((frames[:, 1:] - frames[:, :-1]) @ fit) @ basis
+        for moved in np.flatnonzero(firsts != wanted):
+            fitted[moved] = np.roll(fitted[moved], firsts[moved] - wanted[moved])
+        old, new = fitted[:-1, hop:], fitted[1:, :hop]
+        return (old + _rising(hop) * (new - old)).ravel()[: stop - start]
 
 
 def hum_removal(

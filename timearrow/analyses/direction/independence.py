@@ -16,6 +16,7 @@ from timearrow.core.limits import MAX_HSIC_TEST_POINTS
 from timearrow.core.settings import Settings
 from timearrow.kernels.hsic.bandwidth import median_squared_distances
 from timearrow.kernels.hsic.moments import hsic_moments
+from timearrow.kernels.hsic.pairs import pair_with_past
 
 MAX_PAIRS = 500
 # The variance formula has the factor (m - 4)(m - 5).
@@ -108,15 +109,12 @@ def hsic_against_past(
     available = windows.lengths - lags
     strides = np.maximum(settings.hsic_gap + 1, -(-available // MAX_PAIRS))
     sizes = -(-available // strides)
-    steps = np.minimum(np.arange(sizes.max()), sizes[:, None] - 1)
-    times = lags + steps * strides[:, None]
-    first, last = windows.offsets[:-1, None], windows.offsets[1:, None] - 1
-    back = np.arange(1, lags + 1)[:, None]
-    pasts = np.concatenate([(first + times)[:, None] - back, (last - times)[:, None] + back])
-    present = np.take(residuals.values, first + times, axis=1).reshape(len(pasts), 1, -1)
+    present, pasts = (np.empty((2 * len(sizes), rows, sizes.max())) for rows in (1, lags))
+    by_direction = (sample.reshape(2, len(sizes), *sample.shape[1:]) for sample in (present, pasts))
+    pair_with_past(windows.values, residuals.values, windows.offsets, strides, sizes, *by_direction)
     shuffles = settings.hsic_permutations if settings.hsic_method == "permutation" else 0
     sizes = np.tile(sizes, 2)
-    statistic, p_value = _test(present, windows.values[pasts], sizes, shuffles, seed=0)
+    statistic, p_value = _test(present, pasts, sizes, shuffles, seed=0)
     statistic[sizes < MIN_PAIRS] = p_value[sizes < MIN_PAIRS] = np.nan
     return statistic.reshape(2, -1), p_value.reshape(2, -1)
 
@@ -124,8 +122,11 @@ def hsic_against_past(
 def _test(
     xs: Floats, ys: Floats, sizes: Integers, shuffles: int, seed: int
 ) -> tuple[Floats, Floats]:
-    """Test many samples, each `[coordinate, :size]`. No shuffles means the gamma approximation."""
-    (xs, x_varies), (ys, y_varies) = _in_bandwidths(xs, sizes), _in_bandwidths(ys, sizes)
+    """Test many samples, each `[coordinate, :size]` and padded with infinity. They are rescaled.
+
+    No shuffles means the gamma approximation.
+    """
+    x_varies, y_varies = _scale_to_bandwidths(xs, sizes), _scale_to_bandwidths(ys, sizes)
     statistic, mean, variance = _moments(xs, ys, sizes)
     p_value = np.ones(len(sizes))
     # A constant is independent of everything.
@@ -142,17 +143,14 @@ def _test(
     return statistic, p_value
 
 
-def _in_bandwidths(samples: Floats, sizes: Integers) -> tuple[Floats, Flags]:
-    """Each sample about its middle, scaled so that its kernel is 2^-distance², and if it varies."""
-    ordered = samples
-    if samples.shape[1] == 1:
-        ordered = np.where(np.arange(samples.shape[2]) < sizes[:, None, None], samples, np.inf)
-        ordered.sort()
+def _scale_to_bandwidths(samples: Floats, sizes: Integers) -> Flags:
+    """Centre each sample and scale it so that its kernel is 2^-distance². Returns which vary."""
+    ordered = np.sort(samples) if samples.shape[1] == 1 else samples
     medians = np.empty(len(sizes))
     median_squared_distances(ordered, sizes, medians)
-    scaled = samples - ordered[np.arange(len(sizes)), :, sizes // 2, None]
-    scaled /= np.sqrt(np.log(2) * np.where(medians > 0, medians, 1))[:, None, None]
-    return scaled, medians > 0
+    samples -= ordered[np.arange(len(sizes)), :, sizes // 2, None]
+    samples /= np.sqrt(np.log(2) * np.where(medians > 0, medians, 1))[:, None, None]
+    return medians > 0
 
 
 def _moments(xs: Floats, ys: Floats, sizes: Integers) -> Floats:

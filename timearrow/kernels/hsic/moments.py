@@ -128,11 +128,12 @@ def _fill_row(side: _Side, i: int, count: int) -> None:
 @strict_kernel
 def _fill_kernel(points: Floats, i: int, count: int, out: Singles) -> None:
     """The kernel between point i and the first `count`."""
-    for j in range(padded(count)):
-        out[j] = 0.0
-    for axis in range(len(points)):
+    last = len(points) - 1
+    for axis in range(last):
         values, here = points[axis], points[axis, i]
         for j in range(padded(count)):
-            out[j] += np.float32(values[j] - here) ** 2
+            out[j] = np.float32(values[j] - here) ** 2 + (out[j] if axis else np.float32(0.0))
+    values, here = points[last], points[last, i]
     for j in range(padded(count)):
-        out[j] = half_to_the(out[j])
+        earlier = out[j] if last else np.float32(0.0)
+        out[j] = half_to_the(np.float32(values[j] - here) ** 2 + earlier)
