@@ -14,6 +14,7 @@ import timearrow
 from timearrow.simulate import NONLINEAR, REVERSIBLE, simulate
 
 RULES = ("direction", "direction_hsic", "direction_k4", "direction_mmd")
+GRID = [(n, r) for n in (200, 500) for r in (0.5, 0.75, 1.25, 1.5, 2)]
 MAPS = ("logistic", "henon", "tent", "ricker", "lozi", "shift")
 FLOWS = ("lorenz-x", "lorenz-z", "mackey-glass")
 
@@ -30,10 +31,9 @@ def calls(windows: np.ndarray, rules: tuple[str, ...] = RULES[:1]) -> dict[str, 
 
 def grid(count: int) -> pd.DataFrame:
     """The thesis's ARMA(2,2), over lengths and noise exponents."""
-    cells = [(n, r) for n in (200, 500) for r in (0.5, 0.75, 1.25, 1.5, 2)]
     rows = {
         f"n={n} r={r}": calls(simulate("arma", count=count, length=n, r=r, seed=seed), RULES)
-        for seed, (n, r) in enumerate(cells)
+        for seed, (n, r) in enumerate(GRID)
     }
     return pd.DataFrame(rows).T
 

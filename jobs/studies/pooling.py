@@ -20,6 +20,7 @@ CHANNELS = 32
 def run(inputs: object, **options: object) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `series` and `sources` tables."""
     with TemporaryDirectory() as folder:
+        options = {"analyses": "irreversibility,direction"} | options
         results = timearrow.run(inputs, folder, scheduler="synchronous", **options)
         return results.series, results.sources
 
@@ -37,7 +38,7 @@ def size(count: int, window: int, windows: int, processes=tuple(REVERSIBLE)) -> 
     def rates(process: str) -> dict[str, float]:
         step = window // 4
         inputs = recordings(process, count, window + (windows - 1) * step)
-        # These tests do not use the ARMA fits, and without them the guard can only be laxer.
+        # These tests do not use the ARMA fits, and without them the checks can only be laxer.
         series, sources = run(inputs, window=window, step=step, max_order=(1, 0))
         return {
             f"{name} {column}": 100 * (table[column] <= LEVEL).mean()

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from itertools import product
 
 import numpy as np
@@ -118,6 +120,17 @@ def test_a_palindrome_is_reversible():
     x = simulate("logistic", count=1, length=200)[0]
     result = timearrow.detect(np.concatenate([x, x[::-1]]))
     assert (result.p_irreversible, result.irreversibility) == (1, 0)
+
+
+def test_a_run_of_this_test_alone_never_loads_the_arma_kernels(tmp_path):
+    program = f"""
+import sys, numpy, timearrow
+x = numpy.random.default_rng(0).random((2, 500))
+timearrow.run(x, {str(tmp_path)!r}, analyses="irreversibility", scheduler="synchronous")
+print(*sys.modules)"""
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert "timearrow.kernels.irreversibility" in modules
+    assert "timearrow.kernels.arma" not in modules
 
 
 def test_size():

@@ -5,8 +5,6 @@ from scipy import signal
 
 import timearrow
 from timearrow.analyses.answer import answer
-from timearrow.analyses.scoring import Scorer
-from timearrow.analyses.settings import ScoreSettings
 from timearrow.simulate import simulate
 
 OPTIONS = {"analyses": "irreversibility", "scheduler": "synchronous"}
@@ -50,10 +48,3 @@ def test_each_row_equals_a_run_at_that_scale_alone_whichever_way_time_runs(tmp_p
     alone = timearrow.run(x[:, ::-1], tmp_path / "one", window=500, scales=[4], **OPTIONS).series
     rows = scales[scales["scale"] == 4].reset_index()
     pd.testing.assert_frame_equal(rows[RESULTS], alone[RESULTS], rtol=1e-4)
-
-
-def test_the_test_alone_needs_no_arma_kernels():
-    scorer = Scorer(ScoreSettings(analyses="irreversibility"))
-    assert {name for each in scorer.statistics.values() for name in each.kernels} == {
-        "irreversibility"
-    }

@@ -96,6 +96,12 @@ def test_size_on_correlated_channels_with_overlap():
     assert rates.filter(like="source").max() <= 12  # Of only 75 recordings.
 
 
+def test_the_interval_of_a_strong_arrow_covers_when_windows_are_few():
+    series = pooled(simulate("arma", count=300, length=1000, r=2), window=500, max_order=(0, 0))
+    truth = series["arrow"].mean()
+    assert ((series["arrow_low"] < truth) & (truth < series["arrow_high"])).mean() >= 0.92
+
+
 def test_processes_that_mislead_the_score_are_not_called_backward():
     names = ("logistic", "henon + noise", "mackey-glass + noise", "bilinear", "threshold-ar")
     calls = study.directions({name: study.MISLEADING[name] for name in names}, 3, 3000, 500)

@@ -50,10 +50,12 @@ def fit_arma(windows: Batch, settings: DirectionSettings) -> tuple[Fits, Fits]:
     rounded = np.rint(windows.values / _SEARCH_GRID) * _SEARCH_GRID
     search_orders(rounded, windows.offsets, *settings.max_order, penalties, orders, polynomials)
     _make_invertible(polynomials[0, :, 1], orders[0, :, 1])
-    return _filter(windows, orders[0], polynomials[0]), _filter(windows, orders[1], polynomials[1])
+    chosen, by_bic = (filter_with(windows, *fit) for fit in zip(orders, polynomials, strict=True))
+    return chosen, by_bic
 
 
-def _filter(windows: Batch, orders: Integers, polynomials: Floats) -> Fits:
+def filter_with(windows: Batch, orders: Integers, polynomials: Floats) -> Fits:
+    """The likelihoods and residuals of the windows under the given models."""
     residuals, log_likelihood = np.empty((2, len(windows.values))), np.empty(len(windows))
     filter_both_ways(
         windows.values, windows.offsets, orders, polynomials, residuals, log_likelihood

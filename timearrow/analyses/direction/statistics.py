@@ -35,8 +35,9 @@ class DirectionTest(Statistics):
     def __init__(self, settings: DirectionSettings) -> None:
         self._settings = settings
         self._filtered = any(getattr(settings, option, None) for option in _FILTERS)
-        self.series_sums = {"witness": (len(AXES), BLOCKS, 2), "checks": (POOLED_MEASURES,)}
-        self.input_sums = {"witness": (BLOCKS, 2), "checks": (POOLED_MEASURES,)}
+        common = {"checks": (POOLED_MEASURES,), "largest_window_share": ()}
+        self.series_sums = {"witness": (len(AXES), BLOCKS, 2), **common}
+        self.input_sums = {"witness": (BLOCKS, 2), **common}
 
     def score(self, windows: Screened) -> Scores:
         canonical, orientations, settings = windows.canonical, windows.orientations, self._settings
@@ -62,6 +63,7 @@ class DirectionTest(Statistics):
         features = windows.shared(features_of, SCALES, keeps_lines(self._settings))
         lengths = windows.canonical.lengths
         blocks.add(sums["witness"], features.witness())
+        np.maximum.at(sums["largest_window_share"], blocks.owners, blocks.window_shares)
         # Each window's assumption checks are weighted by its share of the score.
         weights = lengths * features.spreads[:, :, WITNESS].sum(axis=1) * np.abs(blocks.signs)
         checks, checked = scores.evidence
@@ -73,17 +75,20 @@ class DirectionTest(Statistics):
         own, shared = sums["witness"].swapaxes(0, 1)
         # One channel may carry the input's whole score. Its checks must then count as much.
         checks = reweighted(sums["checks"], np.abs(own[..., 0].sum(axis=1)))
-        return self._decide(own, sums["checks"]), {"witness": shared, "checks": quantised(checks)}
+        return self._decide(own, sums), sums | {"witness": shared, "checks": quantised(checks)}
 
     def pool_input(self, sums: "Sums") -> Columns:
-        return self._decide(sums["witness"], sums["checks"])
+        return self._decide(sums["witness"], sums)
 
-    def _decide(self, blocks: Floats, checks: Floats) -> Columns:
+    def _decide(self, blocks: Floats, sums: "Sums") -> Columns:
         """The mean witness as a z-score, and its direction if the assumptions hold."""
         witness, points = np.moveaxis(blocks, -1, 0)
         mean, margin, p_value = block_mean(witness, points)
+        # A window's blocks share its witness function, so their scatter misses that function's
+        # error. It is nothing without an arrow, and about doubles the variance of a strong one.
+        margin *= np.sqrt(2 - 1 / np.maximum(BLOCKS * sums["largest_window_share"], 1))
         score = -np.sign(mean) * ndtri(p_value / 2) + 0.0
-        reason = pooled_objections(checks, mean > 0)
+        reason = pooled_objections(sums["checks"], mean > 0)
         reason[~(p_value < self._settings.alpha)] = "weak_evidence"
         if self._filtered:
             reason[:] = "filtered"
