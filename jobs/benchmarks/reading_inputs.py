@@ -20,18 +20,24 @@ def signal(rows: int, points: int) -> np.ndarray:
 
 
 def write_edf(path: Path, scale: float) -> None:
-    """2 GB of 64 channels at 256 Hz, in records of a second."""
-    minute = (100 * signal(CHANNELS, 60 * 256)).astype("<i2").reshape(CHANNELS, 60, 256)
-    minutes = max(round(scale * 2e9 / minute.nbytes), 1)
+    """2 GB of 64 channels at 256 Hz."""
+    minute = 100 * signal(CHANNELS, 60 * 256)
+    repeat_as_edf(path, minute, max(round(scale * 1e9 / minute.size), 1))
+
+
+def repeat_as_edf(path: Path, minute: np.ndarray, minutes: int) -> None:
+    """A recording in which one minute of [channel, time] comes round again and again."""
+    channels, rate = len(minute), minute.shape[1] // 60
     fixed = [("0", 8), ("X", 80), ("X", 80), ("01.01.24", 8), ("00.00.00", 8)]
-    fixed += [(256 * (CHANNELS + 1), 8), ("", 44), (60 * minutes, 8), (1, 8), (CHANNELS, 4)]
-    each = [("", 80), ("uV", 8), (-500, 8), (500, 8), (-32768, 8), (32767, 8), ("", 80), (256, 8)]
-    fields = fixed + [(f"E{i}", 16) for i in range(CHANNELS)]
-    fields += [field for field in [*each, ("", 32)] for _ in range(CHANNELS)]
+    fixed += [(256 * (channels + 1), 8), ("", 44), (60 * minutes, 8), (1, 8), (channels, 4)]
+    each = [("", 80), ("uV", 8), (-500, 8), (500, 8), (-32768, 8), (32767, 8), ("", 80), (rate, 8)]
+    fields = fixed + [(f"E{i}", 16) for i in range(channels)]
+    fields += [field for field in [*each, ("", 32)] for _ in range(channels)]
+    records = minute.astype("<i2").reshape(channels, 60, rate).swapaxes(0, 1).tobytes()
     with path.open("wb") as stream:
         stream.write("".join(str(text).ljust(size) for text, size in fields).encode())
         for _ in range(minutes):
-            stream.write(minute.swapaxes(0, 1).tobytes())
+            stream.write(records)
 
 
 def write_npy(path: Path, scale: float) -> None:
