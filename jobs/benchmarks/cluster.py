@@ -56,8 +56,8 @@ def light_cluster(workers: int) -> Iterator[Client]:
         yield client
 
 
-def plan_job(work: Path, windows: int, files: int) -> list[list[plan.Share]]:
-    """The parts of a job of sparse files, whose whole numbers need no search for gaps."""
+def index_job(work: Path, windows: int, files: int) -> list[plan.IndexedInput]:
+    """The inputs of a job of sparse files, whose whole numbers need no search for gaps."""
     for number in range(files):
         shape = (windows // files * WINDOW,)
         np.lib.format.open_memmap(work / f"{number}.npy", "w+", np.int8, shape)
@@ -65,8 +65,7 @@ def plan_job(work: Path, windows: int, files: int) -> list[list[plan.Share]]:
     folder = Folder.at(work / "out")
     with ExitStack() as cleanup:
         driver = Driver(Workers(settings, None, cleanup), Progress(), lambda _: None)
-        inputs = driver.index(list_inputs(work, folder, settings), folder, settings)
-    return plan.plan_afresh(inputs)
+        return driver.index(list_inputs(work, folder, settings), folder, settings)
 
 
 def sleep_through(pause: float, part: list[plan.Share]) -> int:
@@ -88,11 +87,12 @@ def busy_share(client: Client, parts: list[list[plan.Share]], pause: float) -> f
 @click.option("--windows", default=500_000)
 @click.option("--workers", default=256)
 @click.option("--pause", default=0.03)
-def main(windows: int, workers: int, pause: float) -> None:
+@click.option("--files", "counts", multiple=True, default=[1, 100])
+def main(windows: int, workers: int, pause: float, counts: tuple[int, ...]) -> None:
     with light_cluster(workers) as client:
-        for files in (1, 100):
+        for files in counts:
             with TemporaryDirectory() as work:
-                parts = plan_job(Path(work), windows, files)
+                parts = plan.plan_afresh(index_job(Path(work), windows, files), workers)
                 print(
                     f"{windows:,} windows in {files} files: {len(parts)} parts keep {workers} "
                     f"workers {busy_share(client, parts, pause):.1%} busy"

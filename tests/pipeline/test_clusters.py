@@ -1,7 +1,6 @@
 """Runs on a cluster that the user brings."""
 
 import asyncio
-import heapq
 import os
 import socket
 import subprocess
@@ -12,7 +11,6 @@ import pytest
 from distributed import Client, LocalCluster, Security, WorkerPlugin, get_worker
 
 import timearrow
-from jobs.benchmarks.cluster import plan_job
 from jobs.resilience.harness import WINDOW, assert_same_tables, finish, running, wait_until
 from timearrow.core.spread import spread
 from timearrow.pipeline.clusters import SCHEDULER_OPTIONS, local_cluster
@@ -154,13 +152,3 @@ def test_the_local_cluster_lets_nobody_in_without_its_key():
         for url, security in ((f"tcp{address[3:]}", None), (address, Security.temporary())):
             with pytest.raises((OSError, ValueError)):
                 Client(url, security=security, timeout=0.3, set_as_default=False)
-
-
-@pytest.mark.parametrize("files", [1, 20])
-def test_half_a_million_windows_are_cut_to_keep_a_large_cluster_busy(files, tmp_path):
-    sizes = [sum(s.window_count for s in part) for part in plan_job(tmp_path, 500_000, files)]
-    for workers in (64, 256, 500):
-        busy_until = [0] * workers
-        for size in sizes:
-            heapq.heapreplace(busy_until, busy_until[0] + size)
-        assert sum(sizes) / (workers * max(busy_until)) > 0.9

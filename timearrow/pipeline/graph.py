@@ -1,5 +1,6 @@
 """The Dask graph: one task for each item, with no edges, on threads or on a cluster."""
 
+import operator
 import pkgutil
 import time
 from collections import deque
@@ -9,7 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
-from uuid import uuid4
 
 from timearrow.core.spread import Item, Mapper, Value, spreading_with
 from timearrow.pipeline.errors import ClusterError, RunStoppedError
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _VERSION = "timearrow:__version__"
 _TASKS_PER_THREAD = 2
+_TASKS_A_MESSAGE = 32
 _POLL_SECONDS = 1.0
 _SCHEDULER_LOST = "the Dask scheduler went away or cancelled the tasks"
 
@@ -98,14 +99,15 @@ class Cluster:
             while waiting or running:
                 if time.monotonic() >= next_look:
                     self.check_alive()
-                    limit = 1 if alone else self._limit()
+                    limit = 1 if alone else _TASKS_PER_THREAD * self.threads()
                     next_look = time.monotonic() + _POLL_SECONDS
-                while waiting and len(running) < limit:
-                    item = waiting.popleft()
-                    key = f"timearrow-{uuid4().hex}"
-                    future = self.client.submit(partial(checked, item), key=key)
-                    running[future] = item
-                    future.add_done_callback(finished.put)
+                while (count := min(len(waiting), limit - len(running), _TASKS_A_MESSAGE)) > 0:
+                    some = [waiting.popleft() for _ in range(count)]
+                    calls = [partial(checked, item) for item in some]
+                    futures = self.client.map(operator.call, calls, key="timearrow", pure=False)
+                    running.update(zip(futures, some, strict=True))
+                    for future in futures:
+                        future.add_done_callback(finished.put)
                 try:
                     future = finished.get(timeout=_POLL_SECONDS)
                     on_done(running[future], future.result())
@@ -122,12 +124,12 @@ class Cluster:
                 future.release()
         return killed
 
-    def _limit(self) -> int:
+    def threads(self) -> int:
         try:
             threads = sum(self.client.nthreads().values())
         except (OSError, RuntimeError, AttributeError):  # The last is what a closed client raises.
             raise RunStoppedError(_SCHEDULER_LOST) from None
-        return _TASKS_PER_THREAD * max(threads, self.most_threads)
+        return max(threads, self.most_threads)
 
 
 def _on_version(version: object, task: Callable[[Item], Value], item: Item) -> Value:

@@ -1,11 +1,15 @@
-"""Dividing the windows among parts. The division depends on the inputs and settings alone."""
+"""Dividing the windows among parts. No result depends on the division."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
+
+import numpy as np
 
 from timearrow.io.identity import Snapshot, short_hash
 from timearrow.io.inputs import Input
+from timearrow.io.spans import Spans
 from timearrow.store.manifest import InputVersion
 from timearrow.windows.index import WindowIndex
 
@@ -16,10 +20,10 @@ WINDOW_COST = 100
 # And opening an input for this many.
 INPUT_COST = 1_000
 # A part has a fixed cost, which is about 1% of a part of this size. Parts are that large, except
-# that a job has at least enough of them for one machine. It has at most enough for a large cluster,
-# until they grow too big. 500 equal parts fill 64, 100, 128, 250, 256 or 500 cores almost evenly.
+# that a job has enough of them for any one machine, and no more than a driver hands out in seconds.
 USUAL_PART_COST = 2**19
 FEWEST_PARTS, MOST_PARTS = 64, 500
+_FEW_THREADS = 8
 LEAST_PART_COST = CHUNK_POINTS * 3 // 4
 MOST_PART_COST = 2**24
 # The analyses of channels side by side take about this share of a point's cost. Past this many
@@ -92,9 +96,10 @@ class Share:
 
 def group_for_reading(items: list[Input]) -> list[list[Input]]:
     """The largest come first, so that none is begun when the others are nearly done."""
-    full = _cost_of_a_task(sum(item.size + FILE_BYTES for item in items), USUAL_READING_BYTES)
+    total = sum(item.size + FILE_BYTES for item in items)
+    full = total / _task_count(total, USUAL_READING_BYTES)
     groups: list[list[Input]] = []
-    room = 0
+    room = 0.0
     for item in sorted(items, key=lambda item: -item.size):
         if room <= 0:
             groups.append([])
@@ -122,18 +127,22 @@ def batches_of(part: list[Share]) -> list[list[tuple[int, range]]]:
     return batches
 
 
-def part_cost_for(inputs: Iterable[IndexedInput]) -> int:
-    total = sum(each.cost for each in inputs)
-    return min(max(_cost_of_a_task(total, USUAL_PART_COST), LEAST_PART_COST), MOST_PART_COST)
+def part_cost_for(inputs: Iterable[IndexedInput], threads: int = 1) -> int:
+    """On a large cluster every thread gets the same number of parts, so that they end together."""
+    total = sum(each.cost + each.group_cost for each in inputs)
+    count = max(_task_count(total, USUAL_PART_COST), ceil(total / MOST_PART_COST))
+    if threads > _FEW_THREADS:
+        count = threads * ceil(count / threads)
+    return max(ceil(total / count), LEAST_PART_COST)
 
 
-def _cost_of_a_task(total: int, usual: int) -> int:
-    return -(-total // min(max(total // usual, FEWEST_PARTS), MOST_PARTS))
+def _task_count(total: float, usual: int) -> int:
+    return min(max(int(total / usual), FEWEST_PARTS), MOST_PARTS)
 
 
-def plan_afresh(inputs: list[IndexedInput]) -> list[list[Share]]:
+def plan_afresh(inputs: list[IndexedInput], threads: int = 1) -> list[list[Share]]:
     """The parts of a job of which nothing is done yet."""
-    part_cost = part_cost_for(inputs)
+    part_cost = part_cost_for(inputs, threads)
     return plan_parts(Outstanding(each, each.version(part_cost), []) for each in inputs)
 
 
@@ -145,19 +154,35 @@ def plan_parts(inputs: Iterable[Outstanding]) -> list[list[Share]]:
     parts: list[list[Share]] = []
     room = 0.0
     for indexed, version, done in inputs:
-        share, cost = None, indexed.cost / len(indexed.chunks)
-        for chunk in indexed.chunks:
-            if any(chunk.start in piece for piece in done):
-                share = None
-                continue
-            if room <= 0:
-                parts.append([])
-                room, share = version.part_cost, None
-            if share is None:
-                index = indexed.index.for_part(chunk.start)
-                share = Share(indexed.source, version.id, index, indexed.snapshot, [])
-                parts[-1].append(share)
-            share.chunks.append(chunk)
-            share.cost += cost
-            room -= cost if chunk.start else cost + indexed.group_cost
+        share = None
+        # Parts of several chunks are made equal by cutting the last.
+        may_cut = version.part_cost > 2 * CHUNK_POINTS
+        for rest, window_cost in _undone(indexed, done):
+            while rest:
+                if room <= 0:
+                    parts.append([])
+                    room, share = version.part_cost, None
+                if share is None or share.chunks[-1].stop != rest.start:
+                    index = indexed.index.for_part(rest.start)
+                    share = Share(indexed.source, version.id, index, indexed.snapshot, [])
+                    parts[-1].append(share)
+                chunk = rest[: ceil(room / window_cost)] if may_cut else rest
+                rest = rest[len(chunk) :]
+                share.chunks.append(chunk)
+                share.cost += window_cost * len(chunk)
+                room -= window_cost * len(chunk) + (0 if chunk.start else indexed.group_cost)
     return parts
+
+
+def _undone(indexed: IndexedInput, done: list[range]) -> Iterator[tuple[range, float]]:
+    """What is left of each chunk, and the cost of one of its windows."""
+    chunks, cost = indexed.chunks, indexed.cost / len(indexed.chunks)
+    if not done:
+        return ((chunk, cost / len(chunk)) for chunk in chunks)
+    left, whose, _ = _spans(chunks).within(_spans(done).complement(chunks[-1].stop))
+    pairs = zip(left.pairs(), whose.tolist(), strict=True)
+    return ((range(*pair), cost / len(chunks[index])) for pair, index in pairs)
+
+
+def _spans(ranges: list[range]) -> Spans:
+    return Spans(*np.array([(each.start, each.stop) for each in ranges]).T)

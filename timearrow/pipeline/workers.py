@@ -38,6 +38,10 @@ class Workers:
         if self._cluster:
             self._cluster.refuse_other_versions()
 
+    def threads(self) -> int:
+        """How many tasks can run at once, as far as is known now."""
+        return self._cluster.threads() if self._cluster else self._count
+
     def is_much_to_score(self, cost: float) -> bool:
         return cost * self._count > _SMALL_JOB
 
