@@ -5,7 +5,7 @@ a drifting line below the noise. Unlike a notch filter, the fit needs no padding
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import factorial, pi, sqrt
 
 import numpy as np
@@ -15,6 +15,7 @@ from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.io.source import Samples
 from timearrow.io.spans import Spans
 from timearrow.preprocess.filtering import Filtered, Piece
+from timearrow.preprocess.low_rank import BlockLowRank
 from timearrow.preprocess.mains_search import DRIFT, Line, find_lines, with_breadths
 
 _FRAME_SECONDS, _MOST_FRAME_POINTS = 8.0, 2**14
@@ -24,7 +25,7 @@ _BROAD_FRAME_SECONDS = 2.0
 # Only a line this strong stands above the noise away from its own frequency.
 _LEAST_BROAD_STRENGTH = 500
 # Short blocks cost more in calls than in arithmetic, and long ones are computed beyond need.
-_LEAST_HOPS, _BLOCK_POINTS = 2, 2**12
+_LEAST_HOPS, _BLOCK_POINTS = 2, 2**13
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,14 @@ class HumRemoval:
     rate: float
     lines: tuple[Line, ...]
 
-    @property
+    @cached_property
     def hop(self) -> int:
         """Frames are twice this long, and each fades into the next."""
         is_broad = any(line.is_broad for line in self.lines)
         seconds = _BROAD_FRAME_SECONDS if is_broad else _FRAME_SECONDS
         return int(min(seconds * self.rate, _MOST_FRAME_POINTS)) // 2
 
-    @property
+    @cached_property
     def block(self) -> int:
         return max(_LEAST_HOPS, _BLOCK_POINTS // self.hop) * self.hop
 
@@ -48,34 +49,39 @@ class HumRemoval:
         values = piece.read(low, high)
         if piece.length < MIN_WINDOW_POINTS:
             return values
+        steps = np.diff(values, append=values[-1])
         hum = np.concatenate(
             [
-                self._hum(values, low, piece.length, first, min(first + self.block, stop))
+                self._hum(steps, low, piece.length, first, min(first + self.block, stop))
                 for first in range(start, stop, self.block)
             ]
         )
         # A saturated or unplugged channel has no hum, and must stay constant.
-        flat = Spans.where(values[1:] == values[:-1], low - start)
+        flat = Spans.where(steps[:-1] == 0, low - start)
         for first, last in flat[flat.lengths >= MIN_WINDOW_POINTS - 1].pairs():
             hum[max(first, 0) : max(last + 1, 0)] = 0
         return values[start - low : stop - low] - hum
 
-    def _hum(self, values: Floats, low: int, length: int, start: int, stop: int) -> Floats:
-        """The hum in one block. `values` begin at `low` in a piece of this `length`."""
+    def _hum(self, steps: Floats, low: int, length: int, start: int, stop: int) -> Floats:
+        """The hum in one block. `steps` begin at `low` in a piece of this `length`."""
         hop = self.hop
         size = min(2 * hop, length)
-        basis, fit = _least_squares(self, size)
         if size == length:
-            return ((np.diff(values) @ fit) @ basis)[start:stop]
+            return self._fitted(steps[None])[0, start:stop]
         wanted = np.arange(start, stop + hop, hop) - hop
         # A frame that would reach past an end of the piece is moved inside it.
-        firsts = np.clip(wanted, 0, length - size)
-        frames = np.array([values[first : first + size] for first in (firsts - low).tolist()])
-        fitted = ((frames[:, 1:] - frames[:, :-1]) @ fit) @ basis
+        firsts = wanted.clip(0, length - size)
+        fitted = self._fitted(np.array([steps[at : at + size] for at in (firsts - low).tolist()]))
         for moved in np.flatnonzero(firsts != wanted):
             fitted[moved] = np.roll(fitted[moved], firsts[moved] - wanted[moved])
         old, new = fitted[:-1, hop:], fitted[1:, :hop]
         return (old + _rising(hop) * (new - old)).ravel()[: stop - start]
+
+    def _fitted(self, steps: Floats) -> Floats:
+        """The hum in frames, from the step after each sample. The last step is not the frame's."""
+        waves, fit = _least_squares(self, steps.shape[1])
+        steps[:, -1] = 0.0
+        return waves.combine(fit.project(steps))
 
 
 def hum_removal(
@@ -95,8 +101,8 @@ def _rising(hop: int) -> Floats:
 
 
 @lru_cache(maxsize=4)
-def _least_squares(removal: HumRemoval, size: int) -> tuple[Floats, Floats]:
-    """The waves of a frame, [wave, time], and the matrix from its differences to their weights.
+def _least_squares(removal: HumRemoval, size: int) -> tuple[BlockLowRank, BlockLowRank]:
+    """The waves of a frame, and the matrix from its differences to their weights: [wave, time].
 
     The fit is to differences, so that an offset, a trend and slow waves do not leak into the hum.
     """
@@ -111,7 +117,8 @@ def _least_squares(removal: HumRemoval, size: int) -> tuple[Floats, Floats]:
     steps = np.diff(basis)
     steps -= steps.mean(axis=1, keepdims=True)
     # Two harmonics can have the same alias, so some waves repeat others.
-    return basis, steps.T @ np.linalg.pinv(steps @ steps.T, rcond=1e-9, hermitian=True)
+    fit = np.linalg.pinv(steps @ steps.T, rcond=1e-9, hermitian=True) @ steps
+    return BlockLowRank.of(basis), BlockLowRank.of(np.pad(fit, ((0, 0), (0, 1))))
 
 
 def _degree(line: Line, seconds: float) -> int:
