@@ -12,9 +12,9 @@ from timearrow.io.spans import no_ints
 
 # Values, over all channels, that are held in memory at a time.
 VALUES_AT_ONCE = 2**22
-# A random walk has about a fifteenth of its variance within blocks, and an AR(1) whose memory is
-# one block long has a quarter.
-_WANDERING_SHARE = 0.125
+# A random walk has about 93% of its variance between blocks, and an AR(1) whose memory is one block
+# long has 74%.
+_WANDERING_SHARE = 0.875
 # A sample is an artefact if it lies this many times further out than most blocks ever go.
 _ARTEFACT_FACTOR, _MOST_BLOCKS = 4.0, 2 / 3
 _ROUNDING = 1e-13
@@ -65,6 +65,8 @@ class Profile(NamedTuple):
     """A sample further than this from the centre is an artefact."""
     scales: Floats
     """The size of its values about the centre."""
+    slowness: float
+    """The largest share of a channel's variance that lies between the blocks."""
     wanders: bool
     """Whether half the channels or more have nearly all their variance between the blocks.
 
@@ -97,9 +99,10 @@ def profile(channels: Channels) -> Profile:
     between = ((means - centres[:, None]) / scales[:, None]) ** 2
     clean = extremes <= limits[:, None]
     within, between = within.sum(axis=1, where=clean), between.sum(axis=1, where=clean)
-    is_live, wandering = largest > noise, within < _WANDERING_SHARE * (within + between)
-    wanders = bool(2 * wandering[is_live].sum() >= max(is_live.sum(), 1))
-    return Profile(is_live, centres, limits, scales, wanders)
+    is_live = largest > noise
+    shares = (between / (within + between + 1e-300))[is_live]
+    wanders = bool(2 * (shares > _WANDERING_SHARE).sum() >= max(len(shares), 1))
+    return Profile(is_live, centres, limits, scales, shares.max(initial=0), wanders)
 
 
 def _blocks_of(channels: Channels) -> Floats:

@@ -9,8 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timearrow.analyses.multichannel.sums import LaggedSums
-from timearrow.analyses.multichannel.whitening import APART, Whitening, inner_products
+from timearrow.analyses.multichannel.blocks import (
+    APART,
+    carry_over,
+    inner_products,
+    residual_products,
+)
+from timearrow.analyses.multichannel.whitening import Whitening
 from timearrow.analyses.time_blocks import BLOCKS, margin_factor
 from timearrow.core.arrays import Floats, Integers
 
@@ -25,11 +30,8 @@ class Estimate(NamedTuple):
     high: Floats
 
 
-def entropy_production(sums: LaggedSums, local: Floats, whitening: Whitening) -> Estimate:
-    """For each lag. `local` holds the whitened asymmetries of blocks about their own means."""
-    counts = sums.counts(sums.lagged)[..., 0, 0]
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    blocks = local + _between_blocks(sums, whitening)
+def entropy_production(blocks: Floats, shares: Floats, whitening: Whitening) -> Estimate:
+    """For each lag, from the blocks' whitened asymmetries and their shares of the samples."""
     products, weights = inner_products(blocks), shares[:, :, None] * shares[:, None] * APART
     squares = (products * APART).sum(axis=(1, 2)) / weights.sum(axis=(1, 2))
     noise, null_variance, slope = _variance(products, shares, squares)
@@ -38,22 +40,12 @@ def entropy_production(sums: LaggedSums, local: Floats, whitening: Whitening) ->
     first, second = (_unbiased_square(blocks[:, half], weights[:, half, half]) for half in _HALVES)
     further = (first * second).sum(axis=(1, 2)) + _beyond_fourth(blocks, squares, whitening)
     gain = 1 + np.maximum(further, 0) / (np.abs(squares) + 2 * np.sqrt(null_variance) + 1e-300)
-    below, above = _margins(squares, null_variance, slope, np.count_nonzero(counts, axis=1))
+    below, above = _margins(squares, null_variance, slope, (shares > 0).sum(axis=1))
     # Each block has a part in the two covariances that whiten it, and so comes out too small.
     leverage = np.minimum(noise / np.maximum(whitening.components, 1), _LARGEST_LEVERAGE)
     factor = 2 / (1 - leverage) ** 2
     value = factor * (squares + further)
     return Estimate(value, value - factor * gain * below, value + factor * gain * above)
-
-
-def _between_blocks(sums: LaggedSums, whitening: Whitening) -> Floats:
-    """What each block's whitened asymmetry gains if it is taken about the means of all blocks."""
-    size, counts = sums.channels, sums.counts(sums.lagged)[..., 0]
-    totals = np.stack([sums.lagged[..., :size, size], sums.lagged[..., size, :size]], axis=-1)
-    means = totals.sum(axis=1, keepdims=True) / counts.sum(axis=1)[:, None, None]
-    shifts = (totals - counts[..., None] * means) / np.sqrt(np.maximum(counts, 1))[..., None]
-    turned = shifts[..., ::-1] * [1, -1]
-    return (whitening.of_sums[:, None] @ shifts) @ (whitening.of_steps[:, None] @ turned).mT
 
 
 def _unbiased_square(blocks: Floats, weights: Floats) -> Floats:
@@ -79,8 +71,7 @@ def _beyond_fourth(blocks: Floats, squares: Floats, whitening: Whitening) -> Flo
 
 def _variance(products: Floats, shares: Floats, squares: Floats) -> tuple[Floats, ...]:
     """The noise's sum of squares, a and b. The estimate's variance is a + b times the truth."""
-    centring, weights = np.eye(BLOCKS) - shares[:, :, None], shares[:, :, None] * shares[:, None]
-    residuals = centring @ products @ centring.mT
+    residuals, weights = residual_products(products, shares), shares[:, :, None] * shares[:, None]
     covered = (weights * APART).sum(axis=(1, 2))
     kept = 1 - (shares**2).sum(axis=1)
     noise = np.trace(residuals, axis1=1, axis2=2) / kept
@@ -93,7 +84,9 @@ def _variance(products: Floats, shares: Floats, squares: Floats) -> tuple[Floats
     along_signal = np.maximum((shifts**2).sum(axis=1) * kept - 2 * null, 0)
     # The jackknife gives b only where the signal shows. Elsewhere it is that of even noise.
     prior, even = np.sqrt(null), 2 * null / (noise + 1e-300)
-    return noise, null, (along_signal + even * prior) / (np.maximum(squares, 0) + prior)
+    slope = (along_signal + even * prior) / (np.maximum(squares, 0) + prior)
+    inflation = 1 + 2 * carry_over(residuals, shares)
+    return noise, null * inflation**2, slope * inflation
 
 
 def _margins(value: Floats, null: Floats, slope: Floats, blocks: Integers) -> tuple[Floats, Floats]:

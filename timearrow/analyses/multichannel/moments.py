@@ -11,6 +11,8 @@ from timearrow.analyses.multichannel.whitening import whitening
 from timearrow.core.arrays import Columns, Floats
 
 _LEAST_FILLED_BLOCKS = 7
+# The share of a channel's variance between blocks at which it begins to be slow, and is.
+_SLOW = (0.3, 0.6)
 # The share of the level that goes to the strongest pair, which the sum over all pairs can hide.
 _STRONGEST_PAIR_SHARE = 0.1
 
@@ -18,15 +20,17 @@ _STRONGEST_PAIR_SHARE = 0.1
 class Moments:
     """What the estimate and the tests share. The first axis of every array is the lag."""
 
-    def __init__(self, sums: LaggedSums) -> None:
+    def __init__(self, sums: LaggedSums, slowness: float) -> None:
         self._sums, self._counts = sums, sums.counts(sums.lagged)
         self._early, self._late = sums.centred(sums.early), sums.centred(sums.late)
         self._lagged = sums.centred(sums.lagged.sum(axis=1))
-        # About each block's own means, which keeps the blocks independent however slow the signal.
-        blocks = sums.centred(sums.lagged)
-        self._asymmetries = blocks - blocks.mT
-        self._samples = _diagonal(self._counts.sum(axis=1)).mean(axis=1)
-        filled = (self._counts.max(axis=(2, 3)) > 1).sum(axis=1)
+        # Taking out each block's own means keeps blocks independent however slow the signal, but
+        # takes some of the asymmetry with it. So the tests do that only for slow signals.
+        self._own_means = float(np.interp(slowness, _SLOW, (0, 1)))
+        self._asymmetries = sums.asymmetries(self._own_means)
+        in_blocks = self._counts.diagonal(axis1=2, axis2=3).mean(axis=2)
+        self._samples, filled = in_blocks.sum(axis=1), (in_blocks > 1).sum(axis=1)
+        self._shares = in_blocks / np.maximum(self._samples, 1)[:, None]
         least_samples = _LEAST_FILLED_BLOCKS * LEAST_BLOCK_PAIRS
         self._is_enough = (filled >= _LEAST_FILLED_BLOCKS) & (self._samples >= least_samples)
         self._whitening = whitening(self._early + self._late, self._lagged, self._samples)
@@ -34,7 +38,10 @@ class Moments:
 
     def estimates(self) -> Columns:
         """The sums must be of the times that have every channel."""
-        found = entropy_production(self._sums, self._whitened, self._whitening)
+        blocks = self._whitened
+        if self._own_means:
+            blocks = self._whitening.apply(self._sums.asymmetries(own_means=0))
+        found = entropy_production(blocks, self._shares, self._whitening)
         columns = dict(zip(ESTIMATES, found, strict=True), components=self._whitening.components)
         known = {name: np.where(self._is_enough, each, np.nan) for name, each in columns.items()}
         return known | {"samples": self._samples}
@@ -44,7 +51,8 @@ class Moments:
         evidence = examine_pairs(self._asymmetries, self._counts, correlations)
         pairs = (evidence.p_values <= 1).sum(axis=1)
         strongest = pairs * np.fmin.reduce(evidence.p_values, axis=1) / _STRONGEST_PAIR_SHARE
-        whole = sign_flip_p_values(self._whitened, self._whitening) / (1 - _STRONGEST_PAIR_SHARE)
+        whole = sign_flip_p_values(self._whitened, self._shares, self._whitening)
+        whole /= 1 - _STRONGEST_PAIR_SHARE
         p_values = rounded(np.minimum(np.minimum(whole, strongest), 1))
         return {"p_multichannel": p_values, "insideout": _insideout(correlations)}, evidence
 

@@ -48,13 +48,13 @@ def pair_indices(channels: int) -> tuple[Integers, Integers]:
     return first, second
 
 
-def examine_pairs(local: Floats, counts: Floats, correlations: Floats) -> PairEvidence:
-    """`local` is the asymmetry of each block about its own means, [lag, block, channel, channel].
+def examine_pairs(sums: Floats, counts: Floats, correlations: Floats) -> PairEvidence:
+    """From the asymmetry of each block, [lag, block, channel, channel].
 
     `counts` are its pairs of samples, and `correlations` is [lag, earlier channel, later channel].
     """
-    first, second = pair_indices(local.shape[-1])
-    blocks = local.reshape(*local.shape[:2], -1).take(first * local.shape[-1] + second, axis=2)
+    first, second = pair_indices(sums.shape[-1])
+    blocks = sums.reshape(*sums.shape[:2], -1).take(first * sums.shape[-1] + second, axis=2)
     used = (counts[..., 0] if counts.shape[-1] == 1 else counts[..., first, second]) > 1
     number, totals = used.sum(axis=1), blocks.sum(axis=1)
     residuals = blocks - totals[:, None] / number[:, None] * used

@@ -8,24 +8,34 @@ is compared with its distribution under random signs.
 import numpy as np
 from scipy.special import chdtrc
 
-from timearrow.analyses.multichannel.whitening import APART, Whitening, inner_products
+from timearrow.analyses.multichannel.blocks import (
+    beyond,
+    carry_over,
+    inner_products,
+    residual_products,
+)
+from timearrow.analyses.multichannel.whitening import Whitening
 from timearrow.core.arrays import Floats
 
 # The most that an entry's weight can grow, and the median square of a standard normal.
-_LARGEST_EMPHASIS, _MEDIAN_SQUARE = 6.0, 0.455
+_LARGEST_EMPHASIS, _MEDIAN_SQUARE = 10.0, 0.455
+# For each such step in the correlation of neighbours, one more block is left between the two.
+_CARRY_A_BLOCK = 0.15
 # Beyond this, a chi-squared distribution is as good as normal.
 _MOST_FREEDOM = 1e4
 
 
-def sign_flip_p_values(blocks: Floats, whitening: Whitening) -> Floats:
+def sign_flip_p_values(blocks: Floats, shares: Floats, whitening: Whitening) -> Floats:
     """For each lag, from the whitened asymmetries [lag, block, component, component]."""
-    products = inner_products(blocks * np.sqrt(_emphasis(whitening))[:, None]) * APART
+    products = inner_products(blocks * np.sqrt(_emphasis(whitening))[:, None])
+    carried = carry_over(residual_products(products, shares), shares)
+    products *= beyond(1 + np.minimum(carried / _CARRY_A_BLOCK, (shares > 0).sum(axis=1) // 3))
     # Under random signs the statistic's first three cumulants are known exactly. The chi-squared
     # distribution that shares them stands in for its 2^20 values.
     variance = 2 * (products**2).sum(axis=(1, 2))
     skewness = 8 * (products @ products * products).sum(axis=(1, 2)) / variance**1.5
     freedom = 8 / np.maximum(skewness, np.sqrt(8 / _MOST_FREEDOM)) ** 2
-    z = products.sum(axis=(1, 2)) / np.sqrt(variance)
+    z = products.sum(axis=(1, 2)) / np.sqrt(variance) / (1 + 2 * carried)
     p_values = chdtrc(freedom, np.maximum(freedom + z * np.sqrt(2 * freedom), 0))
     return np.where(variance > 0, p_values, 1.0)
 
@@ -41,7 +51,7 @@ def _emphasis(whitening: Whitening) -> Floats:
     squares[:, range(size), range(size)] = 0
     typical = np.sort(squares.reshape(len(squares), -1))[:, (size * size + size - 1) // 2]
     z_squared = _MEDIAN_SQUARE * squares / np.maximum(typical, 1e-12)[:, None, None]
-    return np.minimum(1 + z_squared / 2, _LARGEST_EMPHASIS)
+    return np.minimum(1 + z_squared * whitening.separateness[:, None, None] ** 4, _LARGEST_EMPHASIS)
 
 
 def simes(p_values: Floats, weights: Floats) -> float:

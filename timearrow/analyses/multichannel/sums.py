@@ -49,6 +49,25 @@ class LaggedSums:
         first, second = products[..., :size, size:], products[..., size:, :size]
         return products[..., :size, :size] - first * (second / np.maximum(self.counts(products), 1))
 
+    def asymmetries(self, own_means: float) -> Floats:
+        """Each block's lagged sums less their transpose, [lag, block, channel, channel].
+
+        They are taken about the means of all blocks if `own_means` is 0, and about each block's own
+        if it is 1.
+        """
+        size, counts = self.channels, np.maximum(self.counts(self.lagged), 1)
+        whole = self.lagged.sum(axis=1, keepdims=True)
+        shares = self.counts(self.lagged) / np.maximum(self.counts(whole), 1)
+        first, second = self.lagged[..., :size, size:], self.lagged[..., size:, :size]
+        blocks = self.lagged[..., :size, :size] - first * (second / counts)
+        if own_means < 1:
+            first, second = (
+                first - shares * whole[..., :size, size:],
+                second - shares * whole[..., size:, :size],
+            )
+            blocks += first * (second * ((1 - own_means) / counts))
+        return blocks - blocks.mT
+
     def counts(self, products: Floats) -> Floats:
         """How many terms each of the sums has."""
         return products[..., self.channels :, self.channels :]

@@ -70,19 +70,23 @@ def _examine_lags(
     if sums.artefacts and indexes[0] == 0:
         system.note(f"Left out as artefacts: {count_of(sums.artefacts, 'sample')}.")
     is_patchy = sums.completeness < _LEAST_COMPLETENESS
-    for where, moments in _moments_of(sums, indexes):
+    for where, moments in _moments_of(sums, seen, indexes):
         record(where, moments.estimates())
         if not is_patchy:
             yield test(where, moments)
     del sums, moments
     for some in _batches(indexes, _SUMS_A_PASS, 2 * system.channels) if is_patchy else ():
-        by_pair = _moments_of(lagged_sums(channels, seen, system.lags[some], by_pair=True), some)
+        by_pair = _moments_of(
+            lagged_sums(channels, seen, system.lags[some], by_pair=True), seen, some
+        )
         yield from (test(where, moments) for where, moments in by_pair)
 
 
-def _moments_of(sums: LaggedSums, indexes: Integers) -> Iterator[tuple[Integers, Moments]]:
+def _moments_of(
+    sums: LaggedSums, seen: Profile, indexes: Integers
+) -> Iterator[tuple[Integers, Moments]]:
     for some in _batches(np.arange(len(indexes)), _SUMS_AT_ONCE, sums.channels):
-        yield indexes[some], Moments(sums.of_lags(slice(some[0], some[-1] + 1)))
+        yield indexes[some], Moments(sums.of_lags(slice(some[0], some[-1] + 1)), seen.slowness)
 
 
 def _batches(indexes: Integers, budget: int, rows: int) -> Iterator[Integers]:

@@ -10,16 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Floats, Integers
 
 # With fewer pairs of samples than this for each dimension, only the leading ones are kept.
 SAMPLES_A_COMPONENT = 5
 # Less variance than this, as a share of all channels' together, is rounding error.
 _RANK_TOLERANCE = 1e-13
-
-APART = 1.0 * (np.abs(np.subtract.outer(np.arange(BLOCKS), np.arange(BLOCKS))) > 1)
-"""Which blocks of time do not touch. Their noise is taken to be independent."""
 
 
 class Whitening(NamedTuple):
@@ -31,6 +27,8 @@ class Whitening(NamedTuple):
     components: Integers
     step_covariance: Floats
     """Of v, once it is transformed like u."""
+    separateness: Floats
+    """1 if the channels' steps are uncorrelated, about 0.4 after random mixing, less for EEG."""
 
     def apply(self, asymmetries: Floats) -> Floats:
         """To an array [lag, block, channel, channel]."""
@@ -53,13 +51,11 @@ def whitening(squares: Floats, lagged: Floats, samples: Floats) -> Whitening:
     maps = vectors @ maps if most.max() == size else maps[:, :, -most.max() :]
     of_sums, of_steps = maps * scales[:, None]
     components = np.count_nonzero(weights, axis=2).min(axis=0)
-    return Whitening(of_sums, of_steps, components, of_sums @ covariances[1] @ of_sums.mT)
-
-
-def inner_products(blocks: Floats) -> Floats:
-    """[lag, block, block], from an array [lag, block, ...]."""
-    flat = blocks.reshape(*blocks.shape[:2], -1)
-    return flat @ flat.mT
+    step_covariance = of_sums @ covariances[1] @ of_sums.mT
+    # The geometric mean of the eigenvalues over their arithmetic mean.
+    spectrum = np.maximum(values[1], _RANK_TOLERANCE)
+    separateness = np.exp(np.log(spectrum).mean(axis=1)) / spectrum.mean(axis=1)
+    return Whitening(of_sums, of_steps, components, step_covariance, separateness)
 
 
 def _inverse_root(values: Floats, floor: Floats | float) -> Floats:
