@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from timearrow.comparing import confounds
-from timearrow.comparing.design import Design, choose_design
+from timearrow.comparing.design import Design, choose_design, may_count_trials
 from timearrow.comparing.effects import Sample, effect_rows
 from timearrow.comparing.labels import unit_names, without_unknown
 from timearrow.comparing.measures import ENTROPY, read_systems, weights_of
@@ -136,14 +136,21 @@ def _read(
     labels = [name for name in (settings.subject_label, *settings.covariate) if name]
     for name in labels:
         vocabulary.require(name)
-    sums = read_sums(results, [*filter(None, [by]), *labels], kept)
-    if not len(sums):
-        raise InputError("no window of these data was scored; the `status` column says why")
-    individuals = with_ids_as_subjects(sums, filter(None, [by, settings.subject_label]))
-    if individuals is not None:
-        sums = individuals
-        notes.append("Each id of a table counts as a subject.")
-    sums = without_unknown(sums, labels, notes)
+
+    def read(*, trials: bool) -> pd.DataFrame:
+        sums = read_sums(results, [*filter(None, [by]), *labels], kept, trials=trials)
+        if not len(sums):
+            raise InputError("no window of these data was scored; the `status` column says why")
+        individuals = with_ids_as_subjects(sums, filter(None, [by, settings.subject_label]))
+        if individuals is not None:
+            sums = individuals
+            notes.append("Each id of a table counts as a subject.")
+        return without_unknown(sums, labels, notes)
+
+    trials = may_count_trials(settings, vocabulary.count_subjects())
+    sums = read(trials=trials)
+    if not trials and may_count_trials(settings, sums["subject"].nunique()):
+        sums = read(trials=True)  # The question has left few of the folder's subjects.
     sums = sums.assign(level=sums[column_name(by)].astype(object).map(levels) if by else 0)
     for level, name in enumerate(conditions):
         if level not in sums["level"].array:

@@ -78,11 +78,16 @@ def window_nuisance(sums: pd.DataFrame) -> Nuisance:
 
 
 def system_nuisances(systems: pd.DataFrame) -> list[Nuisance]:
-    """Entropy production grows with the channels, and is not the same in levels as in steps."""
+    """Entropy production grows with the dimensions, and is not the same in levels as in steps."""
     forms = systems["differenced"].map({True: "differences", False: "levels"})
     same_channels = "run again with --series, to read the channels that all have"
+    fewer_channels = (
+        "short recordings and copied channels give fewer, so run again with --series, to read "
+        f"at most {systems['components'].min():.0f} channels"
+    )
     return [
         _of_sizes("number of channels", systems, systems["channels"], same_channels),
+        _of_sizes("number of components", systems, systems["components"], fewer_channels),
         _of_names("form of the signals", systems, forms, "run again with --transform diff"),
     ]
 

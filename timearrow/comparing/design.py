@@ -81,6 +81,11 @@ def choose_design(sums: pd.DataFrame, settings: CompareSettings) -> Design:
     return Design(unit, within, observation, _combined(strata), tuple(notes))
 
 
+def may_count_trials(settings: CompareSettings, subjects: int) -> bool:
+    """Whether the unit can be the trial, if this many subjects are named."""
+    return settings.unit == "trial" or (settings.unit is None and subjects < _ENOUGH_SUBJECTS)
+
+
 def _choose_unit(sums: pd.DataFrame, settings: CompareSettings, *, has_trials: bool) -> str:
     subjects, sources = sums["subject"].nunique(), sums["source"].unique()
     pooled_only = [name for name in settings.measure if name not in WINDOW_MEASURES]

@@ -88,7 +88,7 @@ def read_systems(results: Results, sums: pd.DataFrame) -> pd.DataFrame | None:
     owners = sums[[*keys, "task", "observation"]].drop_duplicates([*keys, "observation"])
     if owners.duplicated(keys).any():
         return None
-    stored = [*keys, "type", "lag", "channels", "samples", "differenced", ENTROPY]
+    stored = [*keys, "type", "lag", "channels", "components", "samples", "differenced", ENTROPY]
     rows = results.read(SYSTEMS, stored).to_pandas().dropna(subset=ENTROPY)
     texts = dict.fromkeys(keys, "string")
     rows = rows[brain_if_any(rows)].astype(texts).merge(owners.astype(texts), on=keys)

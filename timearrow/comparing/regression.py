@@ -5,6 +5,7 @@ allow each observation its own variance. For two groups that gives Welch's t-tes
 the paired t-test.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple, Self
@@ -80,11 +81,13 @@ def estimate(model: Model, values: Floats) -> tuple[Estimates, Floats]:
     that cannot be tested.
     """
     found, residuals = np.full((4, values.shape[1]), np.nan), np.full(values.shape, np.nan)
-    patterns, owners = np.unique(~np.isnan(values), axis=1, return_inverse=True)
-    for number, present in enumerate(patterns.T):
+    alike = defaultdict(list)  # Variables that lack the same observations share a fit.
+    for variable, is_missing in enumerate(np.isnan(values).T):
+        alike[is_missing.tobytes()].append(variable)
+    for variables in alike.values():
+        present = ~np.isnan(values[:, variables[0]])
         if not (own := model.take(present)).is_estimable():
             continue
-        variables = np.flatnonzero(owners.ravel() == number)
         left = own.residuals(values[np.ix_(present, variables)])
         residuals[:, variables] = 0.0
         residuals[np.ix_(present, variables)] = left

@@ -60,7 +60,8 @@ class Vocabulary:
             raise SettingsError(
                 f"the results have no {by}; {HOW_TO_LABEL}"
                 if by
-                else "the results have no conditions; run with --events, or name two inputs"
+                else "the results have no conditions; run with --events or --name-pattern, or name "
+                "two inputs"
             )
         known = "; ".join(f"{name} has {listing(values)}" for name, values in seen.items())
         asked = " and ".join(map(repr, wanted))
@@ -83,6 +84,9 @@ class Vocabulary:
             others = f" (they have {listing(labels)})" if labels else ""
             raise SettingsError(f"the results have no label {name!r}{others}; {HOW_TO_LABEL}")
         return values
+
+    def count_subjects(self) -> int:
+        return len(self._values("subject"))
 
     def _candidates(self) -> Iterator[str]:
         yield from ("condition", *ENTITIES, *self._series_labels, "source", "subject")

@@ -1,4 +1,4 @@
-"""Adds up a folder's windows by trial and series, and puts the pooled measures beside them."""
+"""Adds up a folder's windows by series and condition, and puts the pooled measures beside them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from timearrow.comparing.selection import COLUMNS, column_or_label, label
 from timearrow.comparing.settings import WINDOW_MEASURES
+from timearrow.core.arrow import columns_in
 from timearrow.core.folder_names import CONDITIONS, SERIES, WINDOWS
 from timearrow.io.channels.labels import type_named_in
 from timearrow.io.settings import BRAIN_TYPES
@@ -26,48 +27,60 @@ def column_name(name: str) -> str:
 
 
 def read_sums(
-    results: Results, names: Iterable[str], kept: Mapping[str, Sequence[str]]
+    results: Results, names: Iterable[str], kept: Mapping[str, Sequence[str]], *, trials: bool
 ) -> pd.DataFrame:
-    """A row for each trial and series that has scored windows, read a file at a time.
+    """Rows that each add up some scored windows of one series and condition.
 
-    It has the `COLUMNS`, the labels among `names`, the counts `windows` and `points`, the mean of
-    each of the `WINDOW_MEASURES`, each of the `POOLED_MEASURES` of its whole condition as
+    A row has the `COLUMNS`, the labels among `names`, the counts `windows` and `points`, the mean
+    of each of the `WINDOW_MEASURES`, each of the `POOLED_MEASURES` of its whole condition as
     `pooled_NAME`, and some facts of its series. `kept` has the values to keep of some names.
+
+    There may be as many trials as windows, so they are kept apart only if `trials` asks for it, or
+    if they may be what tells unnamed subjects apart. Otherwise `trial` is null.
     """
     labels = [name for name in dict.fromkeys(names) if name not in COLUMNS]
-    keys = [*COLUMNS, "series", "trial", *map(column_name, labels)]
-    stored = [*COLUMNS, "series", "trial", "labels", "status", "length", *WINDOW_MEASURES]
-    totals = {"length": "sum"} | dict.fromkeys(WINDOW_MEASURES, "mean")
-    renamed = {f"{name}_mean": name for name in WINDOW_MEASURES}
-    renamed |= {"length_sum": "points", "count_all": "windows"}
-    tables = []
-    for part in results.parts(WINDOWS, stored):
-        wanted = pc.equal(part["status"], "ok")
-        for name, values in kept.items():
-            wanted = pc.and_(wanted, pc.is_in(column_or_label(part, name), pa.array(values)))
-        subject = pc.coalesce(part["subject"], *(label(part, name) for name in _SUBJECT_LABELS))
-        columns = {name: part[name] for name in stored if name != "labels"} | {"subject": subject}
-        columns |= {column_name(name): label(part, name) for name in labels}
-        groups = pa.table(columns).filter(wanted).group_by(keys, use_threads=False)
-        tables.append(
-            groups.aggregate([*totals.items(), ([], "count_all")]).rename_columns(renamed)
-        )
-    sums = pa.concat_tables(tables)
+    has_unnamed = results.read(SERIES, ["subject"])["subject"].null_count > 0
+    keys = [*COLUMNS, "series", *["trial"] * (trials or has_unnamed)]
+    stored = [*keys, "status", "length", *WINDOW_MEASURES]
+    if labels or has_unnamed or kept.keys() - COLUMNS:
+        stored.append("labels")
+    tables = [_add_up(part, keys, labels, kept) for part in results.parts(WINDOWS, stored)]
+    sums: pd.DataFrame = pa.concat_tables(tables).to_pandas()
+    if "trial" not in sums:
+        sums["trial"] = float("nan")
 
-    facts = _matching_rows(results, SERIES, _FACTS, sums.select(["source", "series"]))
-    for name in _FACTS:
-        sums = sums.append_column(name, facts[name])
+    sums = sums.join(_matching_rows(results, SERIES, _FACTS, sums[["source", "series"]]))
     if CONDITIONS in results.run_file.tables:
-        owners = sums.select(["source", "series", "condition"])
+        owners = sums[["source", "series", "condition"]]
         pooled = _matching_rows(results, CONDITIONS, _POOLED, owners)
     else:
-        pooled = dict.fromkeys(_POOLED, pa.nulls(len(sums), pa.float64()))
-    for name in _POOLED:
-        sums = sums.append_column(f"pooled_{name}", pooled[name])
-    frame: pd.DataFrame = sums.to_pandas(strings_to_categorical=True)
-    if frame["type"].isna().all():  # The first format stored no types.
-        frame["type"] = frame["series"].map(type_named_in)
-    return frame.assign(in_mean=brain_if_any(frame))
+        pooled = pd.DataFrame(float("nan"), sums.index, _POOLED)
+    sums = sums.join(pooled.add_prefix("pooled_"))
+    if sums["type"].isna().all():  # The first format stored no types.
+        sums["type"] = sums["series"].map(type_named_in)
+    return sums.assign(in_mean=brain_if_any(sums))
+
+
+def _add_up(
+    part: pa.Table, keys: list[str], labels: list[str], kept: Mapping[str, Sequence[str]]
+) -> pa.Table:
+    wanted = pc.equal(part["status"], "ok")
+    for name, values in kept.items():
+        wanted = pc.and_(wanted, pc.is_in(column_or_label(part, name), pa.array(values)))
+    groups = {name: part[name] for name in keys}
+    groups |= {column_name(name): label(part, name) for name in labels}
+    if part["subject"].null_count:
+        named = (label(part, name) for name in _SUBJECT_LABELS)
+        groups["subject"] = pc.coalesce(part["subject"], *named)
+    rows = pa.table(groups | columns_in(part.select(["length", *WINDOW_MEASURES]))).filter(wanted)
+    totals = [("length", "sum"), ([], "count_all"), *((name, "mean") for name in WINDOW_MEASURES)]
+    sums = columns_in(rows.group_by(list(groups), use_threads=False).aggregate(totals))
+    texts = {name: sums[name].dictionary_encode() for name in groups if name != "trial"}
+    return pa.table(
+        {name: texts.get(name, sums[name]) for name in groups}
+        | {name: sums[f"{name}_mean"] for name in WINDOW_MEASURES}
+        | {"points": sums["length_sum"], "windows": sums["count_all"]}
+    )
 
 
 def with_pooled_measures(sums: pd.DataFrame) -> pd.DataFrame:
@@ -94,14 +107,15 @@ def brain_if_any(rows: pd.DataFrame) -> pd.Series:
     return is_brain | ~is_brain.groupby(rows["source"], observed=True).transform("any")
 
 
-def _matching_rows(results: Results, table: str, names: Sequence[str], keys: pa.Table) -> pa.Table:
-    """Some columns of a stored table, for each row of keys. Unlike a join, null matches null."""
-    stored = results.read(table, [*keys.column_names, *names])
-    wanted, known = (
-        pc.binary_join_element_wise(*rows.select(keys.column_names), "\0", null_handling="replace")
-        for rows in (keys, stored)
-    )
-    return stored.select(names).take(pc.index_in(wanted, known))
+def _matching_rows(
+    results: Results, table: str, names: Sequence[str], keys: pd.DataFrame
+) -> pd.DataFrame:
+    """Some columns of a stored table, for each row of keys. Null matches null."""
+    rows = keys.groupby(list(keys), observed=True, dropna=False, sort=False).ngroup()
+    stored = results.read(table, [*keys, *names]).to_pandas(strings_to_categorical=True)
+    texts = dict.fromkeys(keys, "string")
+    found = keys[~rows.duplicated()].astype(texts).merge(stored.astype(texts), "left", list(keys))
+    return found[list(names)].take(rows).set_axis(keys.index)
 
 
 def with_ids_as_subjects(sums: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame | None:

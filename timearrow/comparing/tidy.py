@@ -66,7 +66,7 @@ def tidy_table(
     if out is not None:
         check_table_file(out)
     labels = [name for name in label_names(results.read(SERIES, ["labels"])) if name not in COLUMNS]
-    sums = read_sums(results, labels, {})
+    sums = read_sums(results, labels, {}, trials=False)
     if not len(sums):
         raise InputError("no window was scored; the `status` column says why")
     if is_outdated(results, sums).any():
