@@ -1,7 +1,7 @@
 """`compare`: from a question about a folder of results to its stored answer."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,13 @@ from timearrow.comparing.labels import unit_names, without_unknown
 from timearrow.comparing.measures import ENTROPY, read_systems, weights_of
 from timearrow.comparing.samples import MOST_LEVELS, Layout, values_of
 from timearrow.comparing.selection import Vocabulary
-from timearrow.comparing.settings import CompareSettings
+from timearrow.comparing.settings import (
+    PERMUTATIONS,
+    WINDOW_MEASURES,
+    CompareSettings,
+    Measure,
+    Unit,
+)
 from timearrow.comparing.stored import Comparison, write_comparison
 from timearrow.comparing.sums import (
     OUTDATED,
@@ -25,7 +31,6 @@ from timearrow.comparing.sums import (
     with_pooled_measures,
 )
 from timearrow.core.errors import InputError, SettingsError
-from timearrow.core.settings import takes_options
 from timearrow.store.results import Results, open_results
 
 _ANALYSIS_OF = {
@@ -36,13 +41,20 @@ _ANALYSIS_OF = {
 }
 
 
-@takes_options(CompareSettings)
 def compare(
     results: Results | str | os.PathLike[str],
     a: str | None = None,
     b: str | None = None,
     *more: str,
-    **options: Any,
+    unit: Unit | None = None,
+    by: str | None = None,
+    measure: Measure | Sequence[Measure] = WINDOW_MEASURES,
+    covariate: str | Sequence[str] = (),
+    between: str | None = None,
+    slope: str | None = None,
+    where: str | Sequence[str] | Mapping[str, object] = (),
+    permutations: int = PERMUTATIONS,
+    seed: int = 0,
 ) -> Comparison:
     """Test whether conditions differ in a run's results, by permuting whole units.
 
@@ -56,13 +68,36 @@ def compare(
     a, b, *more : str
         The conditions: values of `condition`, `task`, `session`, `run`, a label or `source`, or
         globs of them. Three or more get an omnibus test and each pair. A slope needs none.
-    {options}
+    unit : {"trial", "recording", "subject"}, optional
+        What counts as one observation. By default the subject if six or more are named, else the
+        trial.
+    by : str, optional
+        The column or label whose values the conditions are. By default the first that has them.
+    measure : str or list of str, default ("score", "irreversibility")
+        What to compare: those two, "arrow" or "entropy_production".
+    covariate : str or list of str, optional
+        Labels to adjust for, such as age or site.
+    between : str, optional
+        Test whether `a` less `b` differs between the groups of subjects that this label names.
+    slope : str, optional
+        Test the slope on this numeric label: of `a` less `b`, of `a` alone, or of everything.
+    where : dict, str or list of str, optional
+        Use only the data with these values, as in `{"condition": "rest"}` or "condition=rest".
+    permutations : int, default 9999
+        How many relabellings to draw. If there are no more than this, all are used.
+    seed : int, default 0
+        Seed of the draws.
 
     Returns
     -------
     Comparison
         Its `table` has each difference with its interval and p-value, and `observations` the
         units' values behind them.
+
+    Raises
+    ------
+    InputError
+        If the sampling rate, the window length or a filter goes with what is tested.
 
     Examples
     --------
@@ -77,9 +112,25 @@ def compare(
     Winkler, Ridgway, Webster, Smith and Nichols (2014). Permutation inference for the general
     linear model. NeuroImage. doi:10.1016/j.neuroimage.2014.01.060
     """
-    settings, results = CompareSettings.parse(options), open_results(results)
+    settings = CompareSettings.parse(
+        {
+            "unit": unit,
+            "by": by,
+            "measure": measure,
+            "covariate": covariate,
+            "between": between,
+            "slope": slope,
+            "where": where,
+            "permutations": permutations,
+            "seed": seed,
+        }
+    )
     conditions = [str(name) for name in (a, b, *more) if name is not None]
     _check_count(conditions, settings)
+    return _answer(open_results(results), conditions, settings)
+
+
+def _answer(results: Results, conditions: Sequence[str], settings: CompareSettings) -> Comparison:
     notes: list[str] = []
     by, sums = _read(results, conditions, settings, notes)
     design = choose_design(sums, settings)
@@ -98,7 +149,10 @@ def compare(
     for rows, names, nuisances in _measured(results, sums, settings, equal, notes):
         values = values_of(rows, names, layout, notes)
         sample, adjusted = layout.sample(values, nuisances, notes)
-        tables.append(effect_rows(sample, settings).assign(covariates=", ".join(adjusted) or None))
+        found = effect_rows(sample, settings)
+        if confounds.hum_could_explain(found, values, np.ptp(sample.model().tested)):
+            layout.refuse_if_confounded(sample, confounds.hum_nuisance(sums, results.settings))
+        tables.append(found.assign(covariates=", ".join(adjusted) or None))
         for number in np.flatnonzero(sample.variables["series"].isna()).tolist():
             name = sample.variables["measure"][number]
             observations[name] = values.iloc[:, number]
@@ -191,7 +245,7 @@ def _measured(
         raise InputError(reasons[-1])
     notes += [f"{reason}." for reason in reasons]
 
-    recording = confounds.recording_nuisances(sums, results.settings)
+    recording = confounds.recording_nuisances(sums, results.settings, notes)
     if names := [name for name in names if name not in lacking]:
         yield sums, names, [*recording, confounds.window_nuisance(sums)]
     if systems is not None and len(systems):

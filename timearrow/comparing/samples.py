@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from timearrow.comparing import measures
-from timearrow.comparing.confounds import Nuisance, is_uneven
+from timearrow.comparing.confounds import Nuisance, is_confounded, is_uneven
 from timearrow.comparing.design import varies_within
 from timearrow.comparing.effects import Sample
 from timearrow.comparing.labels import MOST_CODES, as_numbers, covariate_columns
+from timearrow.comparing.regression import Model
 from timearrow.comparing.settings import CompareSettings
 from timearrow.comparing.sums import column_name
 from timearrow.core.errors import SettingsError
@@ -69,7 +70,7 @@ class Layout:
         variables = pd.DataFrame(values.columns.tolist(), columns=["measure", "series"])
         bounded = variables["measure"].isin(measures.NEVER_NEGATIVE) & (not self.takes_differences)
         level, strata = (self.observations[name].to_numpy() for name in ("level", "stratum"))
-        sample = by_condition = Sample(
+        sample = Sample(
             values.to_numpy(float),
             variables.assign(never_negative=bounded),
             level,
@@ -90,16 +91,27 @@ class Layout:
             if not sample.model().is_estimable():
                 raise SettingsError(f"{name} cannot be told apart from {effect}; leave it out")
         for nuisance in nuisances:
-            # An observation without the measure has no say in the fit either.
-            columns = nuisance.columns.reindex(self.observations.index)
-            columns = columns.fillna(columns.mean())
-            if self.takes_differences:
-                is_uneven(by_condition.model(), columns.to_numpy(), nuisance, "the condition")
-            columns = self._of_units(columns)
-            if is_uneven(sample.model(), columns.to_numpy(), nuisance, effect):
+            self.refuse_if_confounded(sample, nuisance)
+            columns = self._of_units(self._filled(nuisance))
+            if is_uneven(sample.model(), columns.to_numpy(), nuisance):
                 sample = _adjusted(sample, columns)
                 adjusted.append(nuisance.name)
         return sample, adjusted
+
+    def refuse_if_confounded(self, sample: Sample, nuisance: Nuisance) -> None:
+        columns = self._filled(nuisance)
+        if self.takes_differences:
+            level, strata = (self.observations[name].to_numpy() for name in ("level", "stratum"))
+            by_condition = Model.of_levels(level, np.empty((len(level), 0)), strata)
+            if is_confounded(by_condition, columns.to_numpy(), nuisance):
+                raise nuisance.refusal("the condition")
+        if is_confounded(sample.model(), self._of_units(columns).to_numpy(), nuisance):
+            raise nuisance.refusal(self.label or "the condition")
+
+    def _filled(self, nuisance: Nuisance) -> pd.DataFrame:
+        """An observation without the measure has no say in the fit either."""
+        columns = nuisance.columns.reindex(self.observations.index)
+        return columns.fillna(columns.mean())
 
     def _by_label(self, sample: Sample) -> Sample:
         units, values = self.observations, sample.values

@@ -1,5 +1,6 @@
 """Options of `compare`."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -9,11 +10,13 @@ from timearrow.core.settings import Repeatable, Settings, Texts, as_tuple
 Measure = Literal["score", "irreversibility", "arrow", "entropy_production"]
 MEASURES: tuple[str, ...] = get_args(Measure)
 # The others exist only for a whole condition of a recording.
-WINDOW_MEASURES = ("score", "irreversibility")
+WINDOW_MEASURES: tuple[Measure, ...] = ("score", "irreversibility")
+Unit = Literal["trial", "recording", "subject"]
+PERMUTATIONS = 9_999
 
 
 def _restrictions(value: Any) -> tuple[str, ...]:
-    given = map("{0[0]}={0[1]}".format, value.items()) if isinstance(value, dict) else value
+    given = map("{0[0]}={0[1]}".format, value.items()) if isinstance(value, Mapping) else value
     texts = tuple(map(str, as_tuple(given)))
     if not all("=" in text.strip("=") for text in texts):
         raise ValueError("give a name and a value, such as condition=rest")
@@ -21,7 +24,7 @@ def _restrictions(value: Any) -> tuple[str, ...]:
 
 
 class CompareSettings(Settings):
-    unit: Literal["trial", "recording", "subject"] | None = None
+    unit: Unit | None = None
     """What counts as one observation. Without it, the subject if six or more are named, else the
     trial."""
 
@@ -29,10 +32,7 @@ class CompareSettings(Settings):
     """The column or label whose values A and B are. Without it, the first that has both among
     condition, task, session, run, the labels and source."""
 
-    measure: Annotated[tuple[Measure, ...], Repeatable, Field(min_length=1)] = (
-        "score",
-        "irreversibility",
-    )
+    measure: Annotated[tuple[Measure, ...], Repeatable, Field(min_length=1)] = WINDOW_MEASURES
     """What to compare. Repeatable."""
 
     covariate: Texts = ()
@@ -47,7 +47,7 @@ class CompareSettings(Settings):
     where: Annotated[tuple[str, ...], BeforeValidator(_restrictions)] = ()
     """Use only the data with this value of a column or label, as in condition=rest. Repeatable."""
 
-    permutations: Annotated[int, Field(ge=19, le=10_000_000)] = 9_999
+    permutations: Annotated[int, Field(ge=19, le=10_000_000)] = PERMUTATIONS
     """How many relabellings to draw. If there are no more than this, all are used."""
 
     seed: Annotated[int, Field(ge=0)] = 0

@@ -18,7 +18,7 @@ POOLED_MEASURES = ("irreversibility", "arrow")
 OUTDATED = "were scored by an earlier version; repeat the `run` that made the folder"
 _SUBJECT_LABELS = ("subject", "participant", "patient")
 _POOLED = ("scored", *POOLED_MEASURES)
-_FACTS = ("type", "rate", "declared_filter")
+_FACTS = ("type", "rate", "declared_filter", "mains_removed")
 
 
 def column_name(name: str) -> str:
