@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TextIO
+from typing import Any, TextIO, cast
 
 import chardet
 
@@ -13,23 +13,24 @@ from timearrow.io.formats.unpack import open_unpacked
 from timearrow.io.limits import MAX_LINE_CHARACTERS
 
 # Mostly digits give a detector little to go on, so it chooses among what spreadsheets write.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_SAMPLE_BYTES = 200_000
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_SAMPLE_BYTES = 2**26  # the first accent may come late in a long table
 
 
 @contextmanager
 def open_text(file: File, encoding: str | None) -> Iterator[TextIO]:
-    if not encoding:
-        with open_unpacked(file) as stream:
-            sample = stream.read(_SAMPLE_BYTES)
-        encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
-    if not encoding:
-        raise InputError("it is not text in a known encoding; if it is text, set --encoding")
-    try:
-        with open_unpacked(file) as stream, io.TextIOWrapper(stream, encoding) as text:
-            yield text
-    except UnicodeError as error:
-        raise InputError(f"it is not all {encoding} text ({error}); set --encoding") from None
+    with open_unpacked(file) as raw, io.BufferedReader(cast(Any, raw), _SAMPLE_BYTES) as stream:
+        if not encoding:
+            found = chardet.detect(
+                stream.peek(), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
+            )
+            encoding = found["encoding"]
+        if not encoding:
+            raise InputError("it is not text in a known encoding; if it is text, set --encoding")
+        try:
+            yield io.TextIOWrapper(stream, encoding)
+        except UnicodeError as error:
+            raise InputError(f"it is not all {encoding} text ({error}); set --encoding") from None
 
 
 def read_line(stream: TextIO) -> str:

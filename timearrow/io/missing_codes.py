@@ -9,32 +9,35 @@ from timearrow.core.wording import listing
 from timearrow.io.source import Samples
 from timearrow.io.spans import Spans
 
-_NINES = [float(f"{'9' * whole}.{'9' * rest}") for whole in range(2, 11) for rest in range(5)]
-_OTHERS = [6999, 7999, 9990, 99990, 1e20, 1e30, 1e31, 1e36, 9.96921e36, 9.969209968386869e36]
-_WRITTEN = np.array([*_NINES, *_OTHERS, *np.negative([*_NINES, *_OTHERS, 9.9, 9.99, 9.999])])
-# -999.9 is another number once it has been stored in 32 bits, unless that is a round one.
-_CODES = np.union1d(
-    _WRITTEN, [code for code in _WRITTEN.astype(np.float32) if code % 10 or abs(code) > 1e19]
+# 99.9, 99, 9999, 99900 and 9.99e33, but not 990. Below zero, -9.9 is one too.
+_NINES = np.array(
+    [float(f"{'9' * n}e{power}") for n in range(2, 11) for power in range(-6, 36 if n > 2 else 1)]
 )
-_FAR = 2  # times as far from zero as any other value on that side
+_OTHERS = [6999, 7999, 1e20, 1e30, 1e31, 1e34, 1e35, 1e36, 9.96921e36, 9.969209968386869e36]
+_WRITTEN = np.concatenate(
+    [_NINES[_NINES >= 99], -_NINES[_NINES > 9], _OTHERS, np.negative(_OTHERS)]
+)
+_IN_32_BITS = _WRITTEN[abs(_WRITTEN) < 1e38].astype(np.float32)
+# -999.9 is another number once it has been stored in 32 bits. 99999999 is then just a round one.
+_CODES = np.union1d(_WRITTEN, _IN_32_BITS[(_IN_32_BITS % 10 != 0) | (abs(_IN_32_BITS) > 1e19)])
 
 
 def is_code(values: Floats) -> Flags:
-    return np.asarray(_CODES.take(_CODES.searchsorted(values), mode="clip") == values)
+    return _CODES.take(_CODES.searchsorted(values), mode="clip") == values
 
 
 def reach(values: Floats, starts: Integers) -> Floats:
-    """How far each run of each column goes below and above zero: with codes, and without."""
+    """For each run of each row, minus its least value and its largest: with codes, and without."""
 
     def extremes(rows: Floats) -> Floats:
-        found = [-np.fmin.reduceat(rows, starts, axis=1), np.fmax.reduceat(rows, starts, axis=1)]
-        return np.fmax(found, 0)
+        least, most = (ends.reduceat(rows, starts, axis=1) for ends in (np.fmin, np.fmax))
+        return np.array([-least, most])
 
-    inner = outer = extremes(values)
+    outer = extremes(values)
+    reached = np.array([outer, outer])
     if (coded := (is_code(-outer[0]) | is_code(outer[1])).any(axis=1)).any():
-        inner = outer.copy()
-        inner[:, coded] = extremes(np.where(is_code(values[coded]), np.nan, values[coded]))
-    return np.stack([outer, inner])
+        reached[1][:, coded] = extremes(np.where(is_code(values[coded]), np.nan, values[coded]))
+    return reached
 
 
 @dataclass(frozen=True)
@@ -44,27 +47,30 @@ class WithoutCodes:
     samples: Samples
     extents: Spans
     bounds: Floats
-    """For each of those series, how far below and how far above zero a value may lie."""
+    """For each of those series, minus the least value that it may have, and the largest."""
 
     def read(self, start: int, stop: int) -> Floats:
         values = self.samples.read(start, stop)
         parts, _, owners = Spans.one(start, stop).within(self.extents)
-        places, (below, above) = (
-            parts.positions() - start,
-            self.bounds[:, owners.repeat(parts.lengths)],
-        )
+        places, (below, above) = parts.positions() - start, self.bounds[:, owners[parts.owners()]]
         values[places[(values[places] < -below) | (values[places] > above)]] = np.nan
         return values
 
 
 def without_codes(samples: Samples, extents: Spans, reached: Floats) -> tuple[Samples, list[float]]:
-    """The samples and the codes that they now lack, given the `reach` of each series."""
+    """The samples and the codes that they now lack, given the `reach` of each series.
+
+    A code is far out if it is over twice as far from zero as any other value on its side. So it is
+    if it is under half as far as any, and further from them than they are from each other.
+    """
     outer, inner = reached.reshape(2, 2, -1)
-    is_far = outer > _FAR * inner
-    if not len(coded := np.flatnonzero(is_far.any(axis=0))):
+    if np.array_equal(outer, inner, equal_nan=True):
         return samples, []
-    codes = np.unique(np.concatenate([-outer[0, is_far[0]], outer[1, is_far[1]]]))
-    return WithoutCodes(samples, extents[coded], _FAR * inner[:, coded]), codes.tolist()
+    inward = np.minimum(np.maximum(inner / 2, inner + inner.sum(axis=0)), 0)
+    bounds = np.where(np.isnan(inner), -np.inf, np.where(inner > 0, 2 * inner, inward))
+    coded = np.flatnonzero((is_far := outer > bounds).any(axis=0))
+    codes = np.union1d(-outer[0, is_far[0]], outer[1, is_far[1]]).tolist()
+    return WithoutCodes(samples, extents[coded], bounds[:, coded]) if codes else samples, codes
 
 
 def note_on(codes: list[float]) -> str:

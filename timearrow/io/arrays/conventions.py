@@ -20,13 +20,13 @@ def without_missing_codes(source: Source, settings: ReadSettings) -> Source:
     extents, all_finite = source.extents, source.all_finite or not settings.series
     if settings.series:
         extents = extents[matching_any(source.series["series"].to_pylist(), settings.series)]
-    reached = np.zeros((2, 2, len(extents)))
+    reached = np.full((2, 2, len(extents)), np.nan)
     for start, stop in extents.merged().pairs():
         for first in range(start, stop, BLOCK_CELLS):
             values = source.samples.read(first, min(first + BLOCK_CELLS, stop))
             parts, _, owners = Spans.one(first, first + len(values)).within(extents)
             found = reach(values[None], parts.start - first)[:, :, 0]
-            reached[..., owners] = np.maximum(reached[..., owners], found)
+            reached[..., owners] = np.fmax(reached[..., owners], found)
             all_finite = all_finite and bool(np.isfinite(values).all())
     samples, codes = without_codes(source.samples, extents, reached)
     notes = (*source.notes, note_on(codes)) if codes else source.notes

@@ -1,89 +1,103 @@
 """Stages a table's rows in time order, and finds out on the way whether it is wide or long."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
+from timearrow.io.missing_codes import reach
 from timearrow.io.settings import ReadSettings
-from timearrow.io.staging.grid import BLOCK_CELLS, Grid, stage
-from timearrow.io.tables.id_columns import further_id, refuse_possible_id
-from timearrow.io.tables.layout import find_layout
+from timearrow.io.spans import run_starts
+from timearrow.io.staging.grid import BLOCK_CELLS, stage
+from timearrow.io.tables.ids import further_id, refuse_possible_id
+from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.pauses import JITTER_SECONDS
 from timearrow.io.tables.rows import LINE, SERIES, TIME, VALUES, Rows
 from timearrow.io.tables.sorting import OutOfOrderError, as_stored, sort_rows
 from timearrow.io.tables.table import Table
-from timearrow.io.tables.tally import Tally
 
 # A few repeated times are a fault in the data. This many are a sign of a further id.
 _STACKED_SHARE = 0.2
 _MOST_PARTS = 6
+_PAIRS = 200
 
 
-@dataclass(frozen=True)
-class Arranged:
-    rows: Rows
-    tally: Tally
-    grid: Grid
-    """A lane for each value column, then the events if any, and last the times if any."""
+class Staged:
+    """Sorted rows on a grid, and what they showed about each series as they went by."""
+
+    def __init__(self, rows: Rows, chunks: Iterable[Floats], staging: str) -> None:
+        self.rows, self.repeats, self.repeated = rows, 0, np.empty((4, 0))
+        """The last has some of the rows that repeat a time: series, time, line, earlier line."""
+        self._last = np.full((VALUES, 1), np.nan)
+        self._runs: list[tuple[Floats, Floats]] = []
+        lanes = [*range(VALUES, rows.width), *[TIME] * bool(rows.times)]
+        self.grid = stage((self._counted(chunk)[lanes] for chunk in chunks), len(lanes), staging)
+        """A lane for each value column, then the events if any, and last the times if any."""
+        if not self.grid.length:
+            raise InputError("the table has no rows of data")
+        counts, reached = (np.concatenate(part, axis=-1) for part in zip(*self._runs, strict=True))
+        starts = run_starts(counts[0])
+        self.points, falls = np.add.reduceat(counts[1:], starts, axis=1).astype(np.int64)
+        self.reach = np.fmax.reduceat(reached, starts, axis=-1)
+        unsorted = np.where(falls == self.points - 1, "newest_first", "shuffled")
+        self.orders = np.where(falls == 0, "oldest_first", unsorted)
+
+    def _counted(self, chunk: Floats) -> Floats:
+        after = chunk[:VALUES]
+        before, self._last = np.hstack([self._last, after[:, :-1]]), after[:, -1:].copy()
+        same, starts = before[SERIES] == after[SERIES], run_starts(after[SERIES])
+        falls = np.add.reduceat(same & (after[LINE] < before[LINE]), starts, dtype=np.int64)
+        counts = np.array([after[SERIES, starts], np.append(starts[1:], len(same)) - starts, falls])
+        self._runs.append((counts, reach(chunk[VALUES:][: len(self.rows.layout.values)], starts)))
+        repeats = np.flatnonzero(same & (before[TIME] == after[TIME]))
+        self.repeats += len(repeats)
+        if len(repeats) and self.repeated.shape[1] < _PAIRS:
+            some = np.sort(np.random.default_rng(0).permutation(repeats)[:_PAIRS])
+            self.repeated = np.hstack([self.repeated, [*after[:, some], before[LINE, some]]])
+        return chunk
 
 
-def arrange(
-    table: Table, settings: ReadSettings, staging: str, ids: Sequence[str] = ()
-) -> Arranged:
-    layout = find_layout(table, settings, ids)
-    arranged = _stage_in_order(Rows(table, layout), staging)
-    if twins := arranged.rows.ids.twins():
+def arrange(table: Table, settings: ReadSettings, staging: str, ids: Sequence[str] = ()) -> Staged:
+    layout = Layout(table, settings, ids)
+    staged = _stage_in_order(Rows(layout), staging)
+    if layout.ids and (twins := staged.rows.ids.twins()):
         # They are one series if no time then has two values.
-        merged = _stage_in_order(Rows(table, layout, fold_ids=True), staging)
-        is_one = layout.times and merged.tally.repeats == arranged.tally.repeats
-        arranged, outcome = (merged, "joined") if is_one else (arranged, "kept apart")
-        arranged.rows.notes.add(
-            f"Ids that differ only in case or Unicode form were {outcome}: {listing(twins)}."
-        )
-    tally, key = arranged.tally, [*layout.ids, *layout.time_names]
-    is_stacked = tally.repeats >= _STACKED_SHARE * tally.points.sum()
+        merged = _stage_in_order(Rows(layout, fold_ids=True), staging)
+        is_one = layout.times and merged.repeats == staged.repeats
+        staged, outcome = (merged, "joined") if is_one else (staged, "kept apart")
+        note = f"Ids that differ only in case or Unicode form were {outcome}: {listing(twins)}."
+        staged.rows.notes.add(note)
+    is_stacked = staged.repeats >= _STACKED_SHARE * staged.grid.length
     if is_stacked and not settings.id_column and settings.layout != "wide":
-        taken = {*key, layout.event, *layout.values[: len(layout.values) == 1]}
-        free = [column for name, column in layout.columns.items() if name not in taken]
-        if name := further_id(table, free, key, tally.repeated[LINE:]):
-            arranged.grid.file.fs.rm(arranged.grid.file.path)
+        key = [*layout.ids, *layout.time_names]
+        free = layout.without(*key, layout.event, *layout.values[: len(layout.values) == 1])
+        if name := further_id(table, free, key, staged.repeated[LINE:]):
+            staged.grid.file.fs.rm(staged.grid.file.path)
             return arrange(table, settings, staging, [*layout.ids, name])
     if settings.layout == "long" and not layout.ids:
         raise InputError("found no column that tells the series apart; name it with --id-column")
-    if tally.repeats and not _may_repeat(arranged, is_stacked):
-        raise InputError(_repeated_time(arranged))
+    if staged.repeats and not _may_repeat(staged, is_stacked):
+        raise InputError(_repeated_time(staged))
     if not layout.ids and settings.layout == "auto":
-        skipped, values = (
-            [layout.columns[n] for n in names] for names in (layout.skipped, layout.values)
-        )
+        values = [layout.columns[name] for name in layout.values]
+        skipped = [layout.columns[name] for name in layout.skipped]
         refuse_possible_id(table, skipped, values, timed=bool(layout.times))
-    return arranged
+    return staged
 
 
-def _stage_in_order(rows: Rows, staging: str) -> Arranged:
-    def staged(chunks: Iterable[Floats]) -> Arranged:
-        tally, timed = Tally(len(rows.layout.values)), rows.times is not None
-        lanes = [*range(VALUES, rows.width), *[TIME] * timed]
-        grid = stage((chunk[lanes] for chunk in tally.watch(chunks)), len(lanes), staging)
-        if not grid.length:
-            raise InputError("the table has no rows of data")
-        return Arranged(rows, tally, grid)
-
+def _stage_in_order(rows: Rows, staging: str) -> Staged:
     try:
-        return staged(as_stored(rows()))
+        return Staged(rows, as_stored(rows()), staging)
     except OutOfOrderError:
-        return staged(sort_rows(rows(), _jittered_direction(rows)))
+        return Staged(rows, sort_rows(rows(), _jittered_direction(rows)), staging)
 
 
 def _jittered_direction(rows: Rows) -> int:
     """1 or -1 if each series runs forward or backward but for jitter, and otherwise 0.
 
-    A device's stamps may step back a little while its samples are in order. Sorting by such
-    stamps would shuffle the samples.
+    A device's stamps may step back a little, and sorting by them would shuffle its samples.
     """
     unit, slack = rows.times.seconds_per_unit if rows.times else np.nan, None
     rise, fall, forward, last = 0.0, 0.0, True, np.empty((2, 0))
@@ -106,22 +120,21 @@ def _jittered_direction(rows: Rows) -> int:
     return 1 if forward else -1
 
 
-def _may_repeat(arranged: Arranged, often: bool) -> bool:
+def _may_repeat(staged: Staged, often: bool) -> bool:
     """A logger's rows may share a coarse stamp. A long table's may not, nor may unsorted ones."""
-    rows, grid = arranged.rows, arranged.grid
-    if "shuffled" in arranged.tally.orders() or rows.times is None:
+    rows, grid = staged.rows, staged.grid
+    if "shuffled" in staged.orders or rows.times is None:
         return False
     first = (grid.lanes - 1) * grid.length
     steps = np.diff(np.unique(grid.read(first, first + min(grid.length, BLOCK_CELLS))))
     seconds = np.median(steps) * rows.times.seconds_per_unit if len(steps) else np.inf
-    if len(arranged.tally.points) > 1 or (rows.layout.ids and len(rows.layout.values) == 1):
+    if len(staged.points) > 1 or (rows.layout.ids and len(rows.layout.values) == 1):
         return not often and bool(seconds < JITTER_SECONDS / 4)
     return not often or bool(seconds <= JITTER_SECONDS)
 
 
-def _repeated_time(arranged: Arranged) -> str:
-    rows, table = arranged.rows, arranged.rows.table
-    series, time, *lines = arranged.tally.repeated[:, 0]
+def _repeated_time(staged: Staged) -> str:
+    rows, table, (series, time, *lines) = staged.rows, staged.rows.table, staged.repeated[:, 0]
     owner = f"series {rows.ids.names[int(series)].as_py()!r}" if rows.layout.ids else "the table"
     advice = (
         "Remove the duplicates, name the columns that tell series apart with --id-column, or "
@@ -130,12 +143,13 @@ def _repeated_time(arranged: Arranged) -> str:
     times, places = next(rows())[[TIME, LINE]]
     steps = np.sign(np.diff(times))
     starts = [0, *np.flatnonzero(steps == -np.sign(steps.sum())) + 1]
-    if table.preamble and 1 < len(starts) <= _MOST_PARTS and len(arranged.tally.points) == 1:
+    advice += " --time-direction backward, as they are newest first" * bool(steps.sum() < 0)
+    if table.preamble and 1 < len(starts) <= _MOST_PARTS and len(staged.points) == 1:
         ends = [*(f"{places[start - 1]:.0f}" for start in starts[1:]), ""]
         parts = (f"{places[start]:.0f}:{end}" for start, end in zip(starts, ends, strict=True))
         advice = f"The time starts again, so choose one part with --data-rows {' or '.join(parts)}"
     return (
         f"{owner} has two values for one time, {rows.times.show(time) if rows.times else ''}, on "
         f"{table.row_word}s {int(min(lines))} and {int(max(lines))} (times that repeat: "
-        f"{arranged.tally.repeats:,}). {advice}"
+        f"{staged.repeats:,}). {advice}"
     )

@@ -1,7 +1,8 @@
 """From rows of text, as a text file or a workbook gives them, to typed chunks."""
 
+import re
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from itertools import chain, repeat, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +12,12 @@ from timearrow.core.errors import InputError
 from timearrow.io.settings import ReadSettings
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
-from timearrow.io.tables.kinds import COMMENT_SIGNS, DATA, TEXT, Row, is_comment, kind_of
 from timearrow.io.tables.numbers import is_missing, is_number
-from timearrow.io.tables.table import LINE_COLUMN, Spool, Table, column_names
-from timearrow.io.tables.typed import Numbers
+from timearrow.io.tables.table import LINE_COLUMN, Spool, Table, column_names, is_text
+from timearrow.io.tables.typed import COMMENT_SIGNS, DATA, TEXT, Numbers, Row, is_comment, kind_of
 
-_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
-_PROSE = rf"^ *({'|'.join(COMMENT_SIGNS)}|({'|'.join(sorted(_TOTALS))})[: ]*$)"
+_TOTAL = "(?i)((grand )?totals?|sum|summe|gesamt|average|mean|median|min|max|std ?(dev)?)[: ]*$"
+_PROSE = f"^ *({'|'.join(COMMENT_SIGNS)}|{_TOTAL})"
 
 
 class Cells:
@@ -27,7 +27,7 @@ class Cells:
         self, header: Header, body: Body, settings: ReadSettings, delimiter: str | None = None
     ) -> None:
         self.header, self.names, self._body = header, column_names(header.cells), body
-        samples = dict(zip_longest(self.names, body.columns, fillvalue=()))
+        samples = dict(zip(self.names, chain(body.columns, repeat(())), strict=False))
         self.numbers = Numbers(samples, settings, delimiter)
         self.end: int | None = None
         """The line on which another table begins."""
@@ -48,14 +48,11 @@ class Cells:
     def may_hold_prose(self, chunk: pa.Table) -> bool:
         """Whether a chunk that parsed cleanly has rows that `convert` might pass over."""
         # An id may look like a total or a comment, so in a large chunk only the end is suspect.
-        texts = (
-            column[-1:] if kind == TEXT and len(chunk) > HEAD_ROWS else column
-            for column, kind in zip(chunk.columns, self._body.kinds, strict=False)
-            if column.type == pa.string()
-        )
-        found = (pc.match_substring_regex(cells, _PROSE, ignore_case=True) for cells in texts)
-        ends_empty = not any(chunk[name][-1].is_valid for name in self.numbers.units)
-        return bool(self._between) or ends_empty or any(pc.any(flags).as_py() for flags in found)
+        for column, kind in zip(chunk.columns, self._body.kinds, strict=False):
+            cells = column[-1:] if kind == TEXT and len(chunk) > HEAD_ROWS else column
+            if is_text(column) and pc.any(pc.match_substring_regex(cells, _PROSE)).as_py():
+                return True
+        return bool(self._between) or not any(chunk[n][-1].is_valid for n in self.numbers.units)
 
     def table(self, chunks: Iterable[pa.Table], scratch: Scratch) -> Table:
         spool, header, word = Spool(chunks, scratch), self.header, self._row_word
@@ -94,41 +91,36 @@ class Cells:
             elif not is_plain and self._is_remark(row):
                 self._skipped.append(line)
                 between[line] = row
-            elif between and any(row):
-                if self._is_another_table(row):
-                    self.end = min(between)
-                    return
-                if any(len(remark) == width for remark in between.values()):
-                    yield max(between), [""] * width  # two parts were joined here, so leave a gap
-                between.clear()
-                yield line, self._fitted(line, row)
+            elif between and any(row) and self._is_another_table(row):
+                self.end = min(between)
             else:
+                if between and any(row):
+                    if width in map(len, between.values()):  # two parts were joined: leave a gap
+                        yield max(between), [""] * width
+                    between.clear()
                 yield line, row if is_plain else self._fitted(line, row)
 
     def _fitted(self, line: int, row: Row) -> Row:
         """The row at the table's width. Words may follow a whole row, but data may not."""
         width = len(self.names)
-        if not all(map(is_missing, row[width:])):
-            cells = zip_longest(row, self._body.kinds[:width], fillvalue=TEXT)
-            if any(kind == TEXT and kind_of(cell) in DATA for cell, kind in cells):
-                raise InputError(
-                    f"{self._row_word} {line} has {len(row)} fields, but the table has {width} "
-                    "columns. Correct it, choose lines with --data-rows, or set --layout rows if "
-                    "each line is a series"
-                )
+        cells = zip_longest(row, self._body.kinds[:width], fillvalue=TEXT)
+        is_long = not all(map(is_missing, row[width:]))
+        if is_long and any(kind == TEXT and kind_of(cell) in DATA for cell, kind in cells):
+            raise InputError(
+                f"{self._row_word} {line} has {len(row)} fields, the table {width}. Correct it, "
+                "choose lines with --data-rows, or set --layout rows if each line is a series"
+            )
         self._short += len(row) < width
         return row[:width] + [""] * (width - len(row))
 
     def _is_comment(self, row: Row) -> bool:
         """A comment or a total. Either may as well be an id, but then its row is full."""
         column, first = next(((i, cell) for i, cell in enumerate(row) if cell), (0, ""))
-        is_total = len(self.names) > 1 and first.lower().strip(": ") in _TOTALS
-        could_be_id = self._body.kinds[column : column + 1] == [TEXT] and len(row) == len(
-            self.names
-        )
+        width = len(self.names)
+        could_be_id = self._body.kinds[column : column + 1] == [TEXT] and len(row) == width
         if is_comment(row):
             return not (could_be_id and any(map(is_number, row)))
-        return is_total and not (could_be_id and all(row))
+        return width > 1 and bool(re.match(_TOTAL, first)) and not (could_be_id and all(row))
 
     def _is_remark(self, row: Row) -> bool:
         """A title, a row of names or a footnote, as against a row of data with a spoilt cell."""

@@ -3,15 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise, takewhile, zip_longest
 
 from timearrow.core.errors import InputError
+from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.io.limits import check_columns
 from timearrow.io.settings import ReadSettings
-from timearrow.io.tables import kinds
-from timearrow.io.tables.kinds import DATA, MISSING, TEXT, UNIT, Row, is_comment, kind_of
+from timearrow.io.tables import typed
 from timearrow.io.tables.numbers import is_number
+from timearrow.io.tables.typed import DATA, MISSING, NUMBER, TEXT, TIME, Row, is_comment, kind_of
 from timearrow.io.tables.vocabulary import role_of
 
 HEAD_ROWS = 1000
@@ -19,10 +19,9 @@ _UNIX_TIME = re.compile(r"1\d{9}(\.\d*)?")
 _WORD_AND_UNIT = re.compile(r"\S*\w\S*(?: [(\[][^)\]]*[)\]])?")
 _PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?(e[-+]?\d+)?", re.ASCII)
 _INTERVAL = re.compile(r"^Interval= (0[.,]0*[1-9]\d*|[1-9]\d*(?:[.,]\d+)?) (m?)s", re.MULTILINE)
-_RATE = re.compile(
-    r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bsrate)(?:\W*hz)?\W+(\d+(?:[.,]\d+)?) *(k?)hz"
-    r"|sampl(?:e|ing)[ _]?(?:rate|freq\w*)\W*hz\W+(\d+(?:[.,]\d+)?)",
-    re.IGNORECASE,
+_RATE = re.compile(  # in Hz, which is said before the number or after it
+    r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bsrate)(?:\W*hz\W+|\W+(?=[\d.,]+ *k?hz))"
+    r"(\d+(?:[.,]\d+)?) *(khz)?"
 )
 
 
@@ -30,21 +29,20 @@ class Body:
     """What a table's rows of data look like, judging by a sample of all its rows."""
 
     def __init__(self, rows: Sequence[Row], settings: ReadSettings, spaced: bool = False) -> None:
-        rows = [row for row in rows if not is_comment(row)]
-        rows = [r for r in rows if any(kind_of(c) in (kinds.NUMBER, kinds.QUANTITY) for c in r)]
+        numeric = {NUMBER, typed.QUANTITY}
+        rows = [r for r in rows if not (is_comment(r) or numeric.isdisjoint(map(kind_of, r)))]
         if not rows:
             raise InputError("found no rows of numbers in it")
         widths = Counter(map(len, rows))
         usual = [row for row in rows if 4 * widths[len(row)] >= len(rows)]
         rows = rows if settings.layout == "rows" else usual or rows
-        self.width, self.last = max(map(len, rows)), rows[-1]
+        self.width, self.last, self.spaced = max(map(len, rows)), rows[-1], spaced
         check_columns(self.width)
         self.columns = list(zip_longest(*rows, fillvalue=""))
-        self.kinds = [kinds.column_kind(cells, settings.missing) for cells in self.columns]
+        self.kinds = [typed.column_kind(cells, settings.missing) for cells in self.columns]
         self.typed = [i for i, kind in enumerate(self.kinds) if kind in DATA]
         self.is_full = all(len(row) == self.width and row[-1] for row in rows)
-        self._fewest = sorted(map(_filled, rows))[len(rows) // 5]
-        self._missing, self._spaced = settings.missing, spaced
+        self._fewest, self._missing = sorted(map(_filled, rows))[len(rows) // 5], settings.missing
 
     def fits(self, row: Row) -> list[bool]:
         """For each cell in a column of numbers or times, whether it is of that column's kind."""
@@ -54,7 +52,7 @@ class Body:
 
     def is_start(self, row: Row, column: int = 0) -> bool:
         """Whether a cell is a point in time above a column of small numbers."""
-        is_time = _UNIX_TIME.fullmatch(row[column]) or kind_of(row[column]) == kinds.TIME
+        is_time = _UNIX_TIME.fullmatch(row[column]) or kind_of(row[column]) == TIME
         return bool(is_time and re.fullmatch(r"-?\d{1,7}(\.\d*)?", self.columns[column][-1]))
 
     def is_data(self, row: Row) -> bool:
@@ -62,156 +60,152 @@ class Body:
 
     def is_remark(self, row: Row) -> bool:
         """Whether a row has nothing that the data have, or a word where they have their time."""
-        fits, is_word = self.fits(row), not re.search(r"\d", row[0]) and kind_of(row[0]) == TEXT
-        is_label = self.kinds[0] == kinds.TIME or len(row) != self.width or row[0].endswith(":")
+        fits, is_word = self.fits(row), kind_of(row[0]) == TEXT and not re.search(r"\d", row[0])
+        is_label = self.kinds[0] == TIME or len(row) != self.width or row[0].endswith(":")
         return not (all(fits) or any(fits)) or (is_word and is_label and 0 in self.typed)
 
     def as_names(self, row: Row) -> Row:
         """The row without its sign of a comment, and with `Age (ka)` as one cell."""
         row = [row[0].lstrip("#%/ "), *row[1:]] if is_comment(row) and row[0] != "#" else row
-        is_long = self._spaced and len(row) > self.width
+        is_long = self.spaced and len(row) > self.width
         return _WORD_AND_UNIT.findall(" ".join(row)) if is_long else row
 
     def is_names(self, row: Row) -> bool:
         cells = self.as_names(row)
-        if 2 * _filled(cells) < min(len(self.typed) + 1, self.width):
+        is_sentence = row[0][:1] == "@" or (len(cells) > self.width and not _names_time(cells[:1]))
+        is_remark = (self.spaced and is_sentence) or (is_comment(row) and len(cells) != self.width)
+        if is_remark or 2 * _filled(cells) < min(len(self.typed) + 1, self.width):
             return False
-        is_sentence = self._spaced and len(cells) > self.width and not _names_time(cells[:1])
-        if is_sentence or (is_comment(row) and len(cells) != self.width):
-            return False
-        misfits = self.fits(cells).count(False)
+        if self._counts_columns(cells) and not self._counts_columns(self.last):
+            return True
+        fits = self.fits(cells)
+        if not all(fits) and (_names_time(cells) or self.is_start(cells)):
+            return True
         # pandas and R write no name above their index.
         named = len(self.typed) - (cells[0] == "" and 0 in self.typed)
-        if 2 * misfits > named or (misfits and (_names_time(cells) or self.is_start(cells))):
-            return True
-        return self.counts_columns(cells) and not self.counts_columns(self.last)
-
-    def counts_columns(self, row: Row) -> bool:
-        """Whether a row is 0, 1, 2, as pandas names columns, or a run of years or months."""
-        skipped = max(self.typed[0], not row[0].isdecimal()) if self.typed else len(row)
-        cells = [*takewhile(str.isdecimal, row[skipped:])]
-        if (
-            not cells
-            or len(cells) < len(self.typed) - 3
-            or any(map(is_number, row[skipped:][len(cells) :]))
-        ):
-            return False
-        enough = len(cells) >= (3 if int(cells[0]) else 2) or row == ["", "0"]
-        steps = {int(b) - int(a) for a, b in pairwise(cells)}
-        is_even = len(cells) > 4 and len(steps) == 1 and steps != {0}  # every fifth year
-        return enough and (is_even or steps in (set(), {1}, {-1}))
+        return 2 * fits.count(False) > named and not (any(fits) and len(cells) != self.width)
 
     def claim(self, row: Row) -> tuple[float, ...]:
         """Names are as many as the columns, and more varied than groups above or units below."""
         names = self.as_names(row)
         cells = [cell for cell in names if cell]
         is_text = all(kind_of(cell) not in DATA for cell in cells)
-        mostly_units = 2 * sum(bool(UNIT.fullmatch(cell)) for cell in cells) > len(cells)
+        mostly_units = 2 * sum(bool(typed.UNIT.fullmatch(cell)) for cell in cells) > len(cells)
         symbols = sum(bool(re.match(r"\d|deg|.*\^|[a-z]+/[a-z]+$", cell)) for cell in cells)
         is_wide = self.width <= len(names) + 1 and len(cells) <= self.width
         is_whole = 2 * len(cells) > self.width and is_text
         variety = len(set(cells)) - 1.5 * mostly_units + 1.5 * (is_text and _names_time(cells))
         return is_wide, not is_comment(row), is_whole, variety, -symbols
 
+    def _counts_columns(self, row: Row) -> bool:
+        """Whether a row is 0, 1, 2, as pandas names columns, or a run of years or months."""
+        rest = row[max(self.typed[0], not row[0].isdecimal()) :] if self.typed else []
+        run = [*map(int, takewhile(str.isdecimal, rest))]
+        if len(run) < max(len(self.typed) - 3, 1) or any(map(is_number, rest[len(run) :])):
+            return False
+        enough = len(run) >= (3 if run[0] else 2) or row == ["", "0"]
+        steps = {b - a for a, b in pairwise(run)}
+        is_even = len(run) > 4 and len(steps) == 1 and steps != {0}  # every fifth year
+        return enough and (is_even or steps in (set(), {1}, {-1}))
 
-@dataclass
+
 class Header:
-    first_line: int
-    """Where the data begin."""
-    above: list[Row]
-    """The rows before that, the names among them."""
-    cells: Row = field(default_factory=list)
-    """The names as written, one for each column; all empty if there is no such row."""
-    units: Row = field(default_factory=list)
-    rate: float | None = None
-    notes: list[str] = field(default_factory=list)
-
-
-def find_header(rows: Iterator[tuple[int, Row]], body: Body, settings: ReadSettings) -> Header:
     """The names are in the rows nearest above the data that are not like the data."""
-    top = _down_to_data(rows, body, settings)
-    header = Header(max(top), [])
-    if settings.header_row is None:
-        block = _lines_of_names(top, body, settings)
-        if [*top.values()] == [["0", "1"][: body.width]] and not settings.data_rows:
-            is_names, header.notes = _judge_numbering(top[max(top)], [row for _, row in rows])
-            block = [*top] * is_names
-    elif (block := [settings.header_row] * bool(settings.header_row)) and block[0] not in top:
-        raise InputError(f"--header-row: line {block[0]} is empty, or the table ends before it")
-    if block:
-        _read_names(header, top, block, body)
-    else:
+
+    def __init__(self, rows: Iterator[tuple[int, Row]], body: Body, settings: ReadSettings) -> None:
+        top, line = _down_to_data(rows, body, settings), settings.header_row
+        self.cells: Row = []
+        """The names as written, one for each column; all empty if there is no such row."""
+        self.units: Row = []
+        self.notes: list[str] = []
+        self.rate: float | None = None
+        if line and line not in top:
+            raise InputError(f"--header-row: line {line} is empty, or the table ends before it")
+        block = _lines_of_names(top, body, settings) if line is None else [line] * bool(line)
+        if line is None and [*top.values()] == [["0", "1"][: body.width]]:
+            block = [*top] * (not settings.data_rows and self._is_numbering(top[max(top)], rows))
         partly = (n for n, row in top.items() if len(row) >= body.width and any(body.fits(row)))
-        header.first_line = next((n for n in partly if not is_comment(top[n])), max(top))
-    if settings.data_rows:
-        header.first_line = settings.data_lines.start
-    header.above = [row for line, row in top.items() if line < header.first_line]
-    header.rate = header.rate or _declared_rate("\n".join(map(" ".join, header.above)))
-    if body.is_full and len(header.cells) == body.width - 1 > 0:
-        header.cells = ["", *header.cells]  # R writes no name above its row names
-    header.cells = [c.strip(",; ") for c in header.cells] + [""] * (body.width - len(header.cells))
-    return header
+        self.first_line = next((n for n in partly if not is_comment(top[n])), max(top))
+        if block:
+            self._read_names(top, block, body)
+        self.first_line = settings.data_lines.start if settings.data_rows else self.first_line
+        self.above = [row for line, row in top.items() if line < self.first_line]
+        self.rate = self.rate or _declared_rate("\n".join(map(" ".join, self.above)))
+        if sum(kind_of(row[0]) in DATA for row in self.above) >= MIN_WINDOW_POINTS:
+            self.notes.append(f"Left out a table above line {self.first_line}; see --data-rows.")
+        if body.is_full and len(self.cells) == body.width - 1 > 0:
+            self.cells = ["", *self.cells]  # R writes no name above its row names
+        if body.spaced and line is None and self.cells and NUMBER in body.kinds[len(self.cells) :]:
+            raise InputError(
+                f"it has {len(self.cells)} names for {body.width} columns; to read it without "
+                f"them, set --header-row 0 --data-rows {self.first_line}:"
+            )
+        self.cells = [c.strip(",; ") for c in self.cells] + [""] * (body.width - len(self.cells))
+
+    def _read_names(self, top: dict[int, Row], block: list[int], body: Body) -> None:
+        line = max(block, key=lambda n: body.claim(top[n])) if len(block) > 1 else block[0]
+        self.cells = names = body.as_names(top[line])
+        below = body.as_names(top.get(line + 1, [""]))
+        rest = (n for n in top if n > max(block) and not body.is_remark(top[n]))
+        self.first_line = next(rest, max(top) + 1) if body.width > 1 else max(block) + 1
+        counts, levels = Counter(names), [body.as_names(top[n]) for n in sorted(block)]
+        levels = [r for r in levels if len(r) == len(names) and all(r[1:]) and len(set(r[1:])) > 1]
+        if body.is_start(names):  # a logger's start, above seconds since then or above its rate
+            self.cells = ["time (s)", *names[1:]] if kind_of(names[-1]) == TEXT else []
+            if not self.cells and len(set(below)) == 1 and re.fullmatch(r"[1-9]\d*\.?0*", below[0]):
+                self.rate, self.first_line = float(below[0]), line + 2
+                self.notes.append(f"Took line {line} as a start time, and {below[0]} as the rate.")
+        elif len(counts) < len(names) and names in levels:
+            # Names that repeat are told apart by the other full rows of names: Close/AAPL, nose/x.
+            joined = map("/".join, zip(*levels, strict=True))
+            self.cells = [j if counts[n] > 1 else n for n, j in zip(names, joined, strict=True)]
+        elif line + 1 < self.first_line and len(below) == len(names):
+            is_units = not any(map(is_number, below))
+            self.units = [re.sub(r"^\d+[a-z]$", "", cell) for cell in below if is_units]
+
+    def _is_numbering(self, first: Row, rows: Iterator[tuple[int, Row]]) -> bool:
+        """Whether a first row of 0, or of 0 and 1, is pandas' names. A guess is noted."""
+        cells = [row[0] for _, row in rows if row and _PLAIN_NUMBER.fullmatch(row[0])]
+        values = [float(cell.replace(",", ".")) for cell in cells] or [0]
+        whole = sum(cell.lstrip("-").isdecimal() for cell in cells)
+        # pandas writes every whole float as 3.0, so among such values a bare 0 is none of them.
+        keeps_point = not whole and any(cell.endswith((".0", ",0")) for cell in cells)
+        is_far = len(cells) > 20 and min(map(abs, values)) > max(values) - min(values)
+        is_names = keeps_point or is_far or not whole or (len(first) > 1 and values[0] != 2)
+        if not (keeps_point or is_far) and (is_names or whole == len(cells)):
+            self.notes.append(
+                f"The first row, {','.join(first)!r}, may be data or pandas' names, and was taken "
+                f"as {'names' if is_names else 'data'}; --header-row would settle it."
+            )
+        return is_names
 
 
 def _down_to_data(
     rows: Iterator[tuple[int, Row]], body: Body, settings: ReadSettings
 ) -> dict[int, Row]:
-    """The filled rows, down to the first that is surely data.
-
-    One row alone may be a line of details, such as "Rows,500", so it takes two.
-    """
+    """The filled rows, down to the first of two like the data: one alone may be "Rows,500"."""
     top: dict[int, Row] = {}
     was_data = was_name = False
-    for line, row in rows:
-        if not _filled(row):
-            continue
-        is_data = line >= settings.data_lines.start and bool(
-            settings.data_rows or body.is_data(row)
-        )
+    for line, row in ((line, row) for line, row in rows if _filled(row)):
+        is_data = line >= settings.data_lines.start and (settings.data_rows or body.is_data(row))
         if was_data and is_data:
             break
         top[line] = row
         if is_data and was_name:
             break
-        was_data, was_name = is_data, body.width == 1 and body.is_names(row)
+        was_data, was_name = bool(is_data), body.width == 1 and body.is_names(row)
     return top
 
 
 def _lines_of_names(top: dict[int, Row], body: Body, settings: ReadSettings) -> list[int]:
     """The run of rows nearest the data that could be names, from the bottom up."""
     block: list[int] = []
-    for line in reversed(top):
-        if block and line < block[-1] - 1:
-            break
+    for line in takewhile(lambda line: not block or line >= block[-1] - 1, reversed(top)):
         if not (settings.data_rows and line in settings.data_lines) and body.is_names(top[line]):
             block.append(line)
     # In a table of one column, a spoilt first value looks like a name too.
     is_spoilt = len(block) > 1 and body.width == 1 and re.search(r"\d\W\d", top[block[0]][0])
     return block[1:] if is_spoilt else block
-
-
-def _read_names(header: Header, top: dict[int, Row], block: list[int], body: Body) -> None:
-    line = max(block, key=lambda n: body.claim(top[n]))
-    header.cells = names = body.as_names(top[line])
-    below = body.as_names(top.get(line + 1, [""]))
-    rest = (n for n in top if n > max(block) and not body.is_remark(top[n]))
-    header.first_line = next(rest, max(top) + 1) if body.width > 1 else max(block) + 1
-    if body.is_start(names):  # a logger's start time, above seconds since then or above its rate
-        header.cells = ["time (s)", *names[1:]] if kind_of(names[-1]) == TEXT else []
-        if not header.cells and len(set(below)) == 1 and re.fullmatch(r"[1-9]\d*\.?0*", below[0]):
-            header.rate, header.first_line = float(below[0]), line + 2
-            header.notes = [f"Took line {line} as a start time, and {below[0]} below as the rate."]
-        return
-    # Names that repeat are told apart by the other full rows of names: Close/AAPL, nose/x.
-    counts, levels = Counter(names), [body.as_names(top[n]) for n in sorted(block)]
-    levels = [r for r in levels if len(r) == len(names) and all(r[1:]) and len(set(r[1:])) > 1]
-    if len(counts) < len(names) and names in levels:
-        joined = map("/".join, zip(*levels, strict=True))
-        header.cells = [j if counts[n] > 1 else n for n, j in zip(names, joined, strict=True)]
-    elif (
-        len(below) == len(names) and line + 1 < header.first_line and not any(map(is_number, below))
-    ):
-        header.units = ["" if re.fullmatch(r"\d+[a-z]", cell) else cell for cell in below]
 
 
 def _filled(row: Row) -> int:
@@ -222,26 +216,8 @@ def _names_time(row: Row) -> bool:
     return any(role_of(cell) in ("date", "time", "year", "age") for cell in row)
 
 
-def _judge_numbering(first: Row, rows: Sequence[Row]) -> tuple[bool, list[str]]:
-    """Whether a first row of 0, or of 0 and 1, is pandas' names, and a note if that is a guess."""
-    cells = [row[0] for row in rows if row and _PLAIN_NUMBER.fullmatch(row[0])]
-    values = [float(cell.replace(",", ".")) for cell in cells] or [0]
-    whole = sum(cell.lstrip("-").isdecimal() for cell in cells)
-    # pandas writes every whole float as 3.0, so among such values a bare 0 is none of them.
-    keeps_point = not whole and any(cell.endswith((".0", ",0")) for cell in cells)
-    is_far = len(cells) >= kinds.SAMPLE_ROWS and min(map(abs, values)) > max(values) - min(values)
-    is_names = keeps_point or is_far or not whole or (len(first) > 1 and values[0] != 2)
-    if keeps_point or is_far or (not is_names and whole < len(cells)):
-        return is_names, []
-    return is_names, [
-        f"The first row, {','.join(first)!r}, may be data or pandas' names for unnamed columns, "
-        f"and was taken as {'names' if is_names else 'data'}; --header-row would settle it."
-    ]
-
-
 def _declared_rate(text: str) -> float | None:
     if match := _INTERVAL.search(text):
         return (1000 if match[2] else 1) / float(match[1].replace(",", "."))
-    if match := _RATE.search(text):
-        return float((match[1] or match[3]).replace(",", ".")) * (1000 if match[2] else 1) or None
-    return None
+    match = _RATE.search(text.lower())
+    return float(match[1].replace(",", ".")) * (1000 if match[2] else 1) or None if match else None

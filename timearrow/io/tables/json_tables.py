@@ -15,8 +15,8 @@ from timearrow.io.lines import open_text
 from timearrow.io.settings import ReadSettings
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.frames import read_frame
-from timearrow.io.tables.kinds import DATA, kind_of
 from timearrow.io.tables.table import Table
+from timearrow.io.tables.typed import DATA, kind_of
 
 
 def read_json(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
@@ -30,9 +30,7 @@ def read_json(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
         if error.msg != "Extra data":
             raise InputError(f"it is not valid JSON: {error}") from None
         document = [json.loads(line) for line in text.split("\n") if line.strip()]
-    found = {
-        path: rows for path, rows in _arrays(document, "") if path.startswith(settings.sheet or "")
-    }
+    found = {at: rows for at, rows in _arrays(document, "") if at.startswith(settings.sheet or "")}
     least = min(max(map(len, found.values()), default=0), MIN_WINDOW_POINTS)
     found = {path: rows for path, rows in found.items() if len(rows) >= least}
     if not found:

@@ -1,7 +1,7 @@
 """A table whose time runs across its columns, presented as a long one."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,10 +23,11 @@ _DRESSING = re.compile(r"^(X|YR|Y|F)(?=(19|20)\d\d(\D|$))| \[YR\d+\]$")
 # Each part of a time that columns may number: the part above it, how many, and how they are named.
 _CYCLES = {
     "month": ("year", 12, r"(?:m|mon|month)?\W?(\d\d?)"),
+    "quarter": ("year", 4, r"(?:q|qtr)\W?(\d)"),
     "day": ("month", 31, r"(?:d|day|value)?\W?(\d\d?)"),
     "hour": ("date", 24, r"(?:(?:h|he|hr|hour)[\W_]?|(?=\d+:00))(\d\d?)(?::00)?"),
 }
-_MOST_SUMMARIES = 2  # such as the annual mean, after December
+_MOST_SUMMARIES = 5  # after December: the four seasons and the year
 
 
 def as_long(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
@@ -34,12 +35,12 @@ def as_long(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
     if settings.layout == "rows" or (settings.layout == "auto" and _is_named_by_times(table)):
         return _series_in_rows(table, settings)
     is_open = settings.layout == "auto" and not (settings.value_column or settings.time_column)
-    for part in _CYCLES if is_open and 12 < len(table.names) < 48 else ():
-        if numbers := _numbered_parts(table, part):
-            cells = [*numbers]
-            others = table.names[: table.names.index(cells[0])]
-            long = _melted(table, others, cells, f"{part} ", pa.array(numbers.values()))
-            long.notes.append(f"Read {cells[0]!r} to {cells[-1]!r} along the rows, as {part}s.")
+    for part in _CYCLES if is_open and 4 < len(table.names) < 48 else ():
+        if cells := _numbered_parts(table, part):
+            first, *_, last = cells
+            others = table.names[: table.names.index(first)]
+            long = _melted(table, others, cells, f"{part} ")
+            long.notes.append(f"Read {first!r} to {last!r} along the rows, as {part}s.")
             if after := table.names[len(others) + len(cells) :]:
                 long.notes.append(f"Skipped {listing(after)}: summaries of each row.")
             return long, settings.model_copy(update={"value_column": long.names[-1:]})
@@ -48,93 +49,74 @@ def as_long(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
 
 def _is_named_by_times(table: Table) -> bool:
     """Whether most columns are named by dates or years, and no other one gives a time."""
-    stamps = [_DRESSING.sub("", name) for name in table.names[-FEWEST_ROWS - 2 :]]
-    stamps = [s for s in stamps if s[0].isdigit() or s[-1].isdigit()]
-    stamps = [s for s in stamps if is_date(s) and (not s.isdecimal() or 1600 < int(s[:4]) < 2200)]
-    if len(stamps) < FEWEST_ROWS:
+    stamps = (_DRESSING.sub("", name) for name in table.names[-FEWEST_ROWS - 2 :])
+    dated = (s for s in stamps if len(table.names) >= FEWEST_ROWS and is_date(s))
+    if sum(not s.isdecimal() or 1600 < int(s[:4]) < 2200 for s in dated) < FEWEST_ROWS:
         return False
     others = (Column(table, name) for name in table.names if not is_date(_DRESSING.sub("", name)))
     return not any(c.distinct == table.rows > 30 and (c.kind or c.role == "time") for c in others)
 
 
 def _numbered_parts(table: Table, part: str) -> dict[str, int]:
-    """The columns that are a row's months, days or hours, each with its number."""
+    """The columns that are a row's months, quarters, days or hours, each with its number."""
     (above, count, pattern), names = _CYCLES[part], table.names
-    numbers = {n: int(m[1]) for n in names if (m := re.fullmatch(pattern, n, re.IGNORECASE))}
-    if part == "month":
-        numbers = numbers or {
-            name: n for name in names[1:] if (n := month_number(name)) and not role_of(name)
-        }
-        if table.unnamed.issuperset(names) and all(is_numeric(table.head[name]) for name in names):
-            sizes = [np.median(abs(Column(table, name).steps)) for name in names[1:13]]
-            numbers = (
-                dict(zip(names[1:], range(1, 13), strict=False))
-                if max(sizes) < 20 * min(sizes)
-                else {}
-            )
-    first = min(numbers.values(), default=2)
-    if (
-        first > 1
-        or (first == 0 and part != "hour")
-        or [*numbers.values()] != [*range(first, first + count)]
-    ):
+    if len(names) <= count:
         return {}
-    start = names.index(next(iter(numbers)))
+    numbers = {n: int(m[1]) for n in names if (m := re.fullmatch(pattern, n, re.IGNORECASE))}
+    if part == "month" and not numbers:
+        numbers = {name: n for name in names[1:] if (n := month_number(name)) and not role_of(name)}
+    if part == "month" and len(table.unnamed) == len(names) < 16:
+        sizes = [np.median(abs(Column(table, name).steps)) for name in names[1:13]]
+        numbers = {name: n for n, name in enumerate(names[1:13], 1) if max(sizes) < 20 * min(sizes)}
+    if [*numbers.values()] not in ([*range(1, count + 1)], [*range(24)] * (part == "hour")):
+        return {}
+    start = min(map(names.index, numbers), default=0)
     before = (Column(table, name) for name in names[:start])
-    found = (
-        "year" if c.is_whole and 1600 < c.low < c.high < 2200 else c.kind or c.role for c in before
-    )
+    found = ("year" if c.is_whole and c.is_years else c.kind or c.role for c in before)
     return numbers if above in found and len(names) - start - count <= _MOST_SUMMARIES else {}
 
 
 def _series_in_rows(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
     ids = [table.find(name, "--id-column") for name in settings.id_column]
     cells = [table.find(name, "--value-column") for name in settings.value_column]
-    cells = cells or _sample_columns(table, ids)
-    others = [name for name in table.names if name not in set(cells)]
+    stamps = {name: _DRESSING.sub("", name) for name in cells or _sample_columns(table, ids)}
+    others, cells = [name for name in table.names if name not in stamps], [*stamps]
+    times: Mapping[str, object] = stamps
+    if all(re.fullmatch(r"-?\d+\.?\d*", stamp) for stamp in stamps.values()):
+        times = {name: float(stamp) for name, stamp in stamps.items()}
+    elif not all(map(is_date, stamps.values())):
+        times = {name: number for number, name in enumerate(stamps)}
+    if settings.layout == "auto" and "month" in map(role_of, others):  # years across, months down
+        long = _melted(table, others, times, "year ")
+        return long, settings.model_copy(update={"value_column": long.names[-1:]})
     texts = [name for name in others if is_text(table.head[name])]
     keys = [*([name] for name in texts), texts[:2], texts[:3], *([name] for name in others)]
     ids = ids or next((key for key in keys if key and is_key(table, key)), [_ROW])
-    stamps = [_DRESSING.sub("", name) for name in cells]
-    if all(re.fullmatch(r"-?\d+\.?\d*", stamp) for stamp in stamps):
-        times = pa.array(map(float, stamps))
-    else:
-        times = pa.array(stamps if all(map(is_date, stamps)) else np.arange(len(cells)))
-    is_padded = not is_date(stamps[-1]) or stamps[0] in ("0", "1")
-    long = _melted(table, [*dict.fromkeys([*ids, *others])], cells, _TIME, times, is_padded)
+    is_padded = not is_date(stamps[cells[-1]]) or stamps[cells[0]] in ("0", "1")
+    long = _melted(table, [*dict.fromkeys([*ids, *others])], times, _TIME, is_padded)
     long.details.append(f"Each row is a series, from {cells[0]!r} to {cells[-1]!r}.")
     columns = {"id_column": ids, "time_column": [_TIME], "value_column": long.names[-1:]}
     return long, settings.model_copy(update={"layout": "long", **columns})
 
 
 def _melted(
-    table: Table,
-    others: list[str],
-    cells: list[str],
-    time: str,
-    times: pa.Array,
-    padded: bool = False,
+    table: Table, others: list[str], cells: Mapping[str, object], time: str, padded: bool = False
 ) -> Table:
-    """If `padded`, empty cells at the end of a row follow a shorter series, and are left out."""
-    value = "value " if "value" in others else "value"
+    """`cells` has each column's time. If `padded`, a row's series ends at its last value."""
+    value, times = "value " if "value" in others else "value", pa.array(cells.values())
     for name in (name for name in cells if not is_numeric(table.head[name])):
         raise InputError(f"column {name!r} holds text; name the samples with --value-column")
 
     def chunks(names: Sequence[str]) -> Iterator[pa.Table]:
-        done = 0
-        for chunk in table.chunks([name for name in [*others, *cells] if name != _ROW]):
-            for fault in (table.faults[name] for name in cells if name in table.faults):
-                raise InputError(fault)
+        done, wanted = 0, [*dict.fromkeys(names), LINE_COLUMN]
+        for chunk in table.checked([name for name in others if name != _ROW], [*cells]):
             values = np.stack([floats(chunk[name]) for name in cells], axis=1)
-            kept = np.logical_or.accumulate(~np.isnan(values[:, ::-1]), axis=1)[:, ::-1] | (
-                not padded
-            )
-            kept[:, 0] |= _ROW not in others
-            row, column = np.nonzero(kept)
-            made = {_ROW: done + row, time: times.take(column), value: values[kept]}
+            filled = ~np.isnan(values) | (not padded)
+            filled[:, 0] |= _ROW not in others
+            row, column = np.nonzero(np.logical_or.accumulate(filled[:, ::-1], axis=1)[:, ::-1])
+            made = {_ROW: done + row, time: times.take(column), value: values[row, column]}
             # The fraction of a line keeps its cells in the order in which they were stored.
             made[LINE_COLUMN] = floats(chunk[LINE_COLUMN])[row] + column / len(cells)
-            wanted = [*dict.fromkeys(names), LINE_COLUMN]
             yield pa.table({n: made[n] if n in made else chunk[n].take(row) for n in wanted})
             done += len(chunk)
 
@@ -144,11 +126,9 @@ def _melted(
 def _sample_columns(table: Table, ids: list[str]) -> list[str]:
     numeric = [name for name in table.names if is_numeric(table.head[name]) and name not in ids]
     timed = [name for name in table.names if is_date(_DRESSING.sub("", name)) or is_number(name)]
-    if 2 * len(timed) > len(numeric):
-        return timed
-    is_index = len(table.unnamed) < len(table.names)
-    index = table.unnamed & {table.names[0]} if is_index else set()
+    index = table.unnamed & {table.names[0]} if len(table.unnamed) < len(table.names) else set()
     roles = ("index", "series id", "id", "maybe id", "event")
-    if samples := [name for name in numeric if role_of(name) not in roles and name not in index]:
-        return samples
-    raise InputError("found no columns of numbers")
+    samples = [name for name in numeric if role_of(name) not in roles and name not in index]
+    if not (found := timed if 2 * len(timed) > len(numeric) else samples):
+        raise InputError("found no columns of numbers")
+    return found

@@ -15,10 +15,11 @@ from timearrow.io.tables.table import floats
 COMMON_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A"]
 
 # These patterns serve both Python and Arrow, so they keep to what the two have in common.
-_MISSING = (
+_MISSING = re.compile(
     "[-\u2013\u2014.?*:,;]*|: [a-z]"
     r"|n/?a|n\.[ad]\.?|nd|[-+]?nan(?:\(\w*\))?|nat|null|none|nil|missing|<na>|\\n"
-    r"|#n/a|#nv|#[a-z/0]+[!?]"  # spreadsheet errors, such as #DIV/0!
+    r"|#n/a|#nv|#[a-z/0]+[!?]",  # spreadsheet errors, such as #DIV/0!
+    re.IGNORECASE,
 )
 _SPACES = " \u00a0\u202f\u2009'\u2019"
 _ORNAMENT = "[$€£¥%][ \u00a0]?|[ \u00a0][€£%]$"
@@ -27,30 +28,26 @@ _ORNAMENT = "[$€£¥%][ \u00a0]?|[ \u00a0][€£%]$"
 def _pattern(decimal: str) -> str:
     other = "," if decimal == "." else "."
     whole = rf"\d+|[1-9]\d{{0,2}}(?:[{other}{_SPACES}]\d{{2,3}})*[{other}{_SPACES}]\d{{3}}"
-    return (
-        rf"[-+]?(?:(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
-    )
+    digits = rf"(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return rf"[-+]?(?:(?:{digits})(?:e[-+]?\d+)?|inf(?:inity)?)"
 
 
 _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()), re.IGNORECASE | re.ASCII)
 _POINTED = re.compile(r"(?![-+]?[1-9]\d{0,2}\.\d{3}$)[-+]?\d*\.\d+([eE][-+]?\d+)?")
-_ANY_MISSING = re.compile(_MISSING, re.IGNORECASE)
 # After a value, a sign or a letter may say that it is estimated or provisional.
 _MARK = r"([\d:]) ?(?:[*#†]+| [bcefpru][bcdefpru]?|[(\[][a-zA-Z][)\]])$"
-_DRESSED = "[$€£¥%(\\[\u2212*#†]| [a-z]"
-_ANY_DRESSED = re.compile(_DRESSED)
+_DRESSED = re.compile("[$€£¥%(\\[\u2212*#†]| [a-z]")
 _REWRITES = [(_MARK, r"\1"), (_ORNAMENT, ""), ("\u2212", "-"), (r"^\((\d.*)\)$", r"-\1")]
-_COMPILED_REWRITES = [(re.compile(pattern), plain) for pattern, plain in _REWRITES]
 
 
 def is_missing(cell: str) -> bool:
-    return _ANY_MISSING.fullmatch(cell) is not None
+    return _MISSING.fullmatch(cell) is not None
 
 
 def is_number(cell: str) -> bool:
-    for pattern, plain in _COMPILED_REWRITES if _ANY_DRESSED.search(cell) else ():
-        cell = pattern.sub(plain, cell)
+    for pattern, plain in _REWRITES if _DRESSED.search(cell) else ():
+        cell = re.sub(pattern, plain, cell)
     return _ANY_NUMBER.fullmatch(cell) is not None
 
 
@@ -92,11 +89,11 @@ def parse_numbers(cells: pa.Array, decimal: str, missing: Sequence[str]) -> tupl
     separators = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
     digits = pc.replace_substring_regex(plain.filter(valid), separators, "")
     values[valid] = floats(pc.replace_substring(digits, ",", "."))
-    return values, ~(valid | marked | _matches(cells, _MISSING))
+    return values, ~(valid | marked | _matches(cells, _MISSING.pattern))
 
 
 def _plain(cells: pa.Array) -> pa.Array:
-    if _matches(cells, f".*(?:{_DRESSED}).*").any():
+    if _matches(cells, f".*(?:{_DRESSED.pattern}).*").any():
         for pattern, plain in _REWRITES:
             cells = pc.replace_substring_regex(cells, pattern, plain)
     return cells

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from timearrow.core.errors import InputError
 from timearrow.io.files import File
+from timearrow.io.formats.extras import missing_extra
 from timearrow.io.formats.names import format_of
 from timearrow.io.limits import check_columns
 from timearrow.io.staging.grid import BLOCK_CELLS, block_length
@@ -36,13 +37,11 @@ def read_parquet(file: File, scratch: Scratch) -> Table:
         names = names or dict(zip(column_names(stored), stored, strict=True))
 
     def batches(wanted: list[str]) -> Iterator[pa.Table]:
-        line, columns = 1, [names[name] for name in wanted]
+        line, columns, size = 1, [names[name] for name in wanted], block_length(len(wanted))
         for part, keys in parts:
             with _opened(part) as reader:
-                inside = list({*columns} & {*reader.schema_arrow.names})
-                stored = reader.iter_batches(
-                    block_length(len(wanted)), columns=inside, use_threads=False
-                )
+                inside = [*{*columns} & {*reader.schema_arrow.names}]
+                stored = reader.iter_batches(size, columns=inside, use_threads=False)
                 for batch in with_ranges(stored, _ranges(reader)):
                     held = set(batch.column_names)
                     arrays = [
@@ -94,10 +93,10 @@ def _delta_files(folder: File) -> list[str]:
     try:
         from deltalake import DeltaTable
     except ImportError:
-        raise InputError("it is a Delta table; install timearrow[delta] to read it") from None
+        raise missing_extra("a Delta table", "delta") from None
     log = DeltaTable(folder.path if folder.is_local else folder.fs.unstrip_protocol(folder.path))
     is_mapped = log.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
-    if is_mapped or any(map(len, log.deletion_vectors())):
+    if is_mapped or any(batch.num_rows for batch in log.deletion_vectors()):
         raise InputError("this Delta table maps its columns or masks rows; export it as Parquet")
     added = pa.table(log.get_add_actions(flatten=True))
     paths = added.sort_by([("modification_time", "ascending"), ("path", "ascending")])["path"]

@@ -1,14 +1,10 @@
-"""Which steps in time are pauses, as against weekends, month lengths and jitter."""
-
-from dataclasses import dataclass
+"""Which steps in time are pauses, as against weekends, month lengths, clock changes and jitter."""
 
 import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
-from timearrow.io.source import Samples
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
-from timearrow.io.staging.grid import BLOCK_CELLS
-from timearrow.io.tables.clock_changes import is_skipped
+from timearrow.io.staging.grid import BLOCK_CELLS, Grid
 from timearrow.io.tables.dates import DAY, HOUR, SECOND
 
 JITTER_SECONDS = 1  # the most by which the stamps of a fast logger are taken to be out
@@ -17,24 +13,18 @@ _JITTER_SPREADS = 6
 _LONGEST_HOLIDAY = 11.5 * DAY  # Golden Week closed the Tokyo exchange for ten days in 2019
 
 
-@dataclass(frozen=True)
-class Spacing:
-    pauses: Integers
-    """The rows that follow a pause."""
-    steps: Floats
-    """Each series' mean step between pauses."""
-    uneven: int
-    """How many series have steps that vary by more than half, working days aside."""
+def find_pauses(
+    grid: Grid, points: Integers, unit: float, dated: bool
+) -> tuple[Integers, Floats, bool]:
+    """The rows that follow a pause, each series' mean step, and whether any has no regular step.
 
-
-def find_pauses(times: Samples, first: int, points: Integers, unit: float, dated: bool) -> Spacing:
-    """Examine the times, in `unit` seconds, of series that lie end to end from position `first`."""
-    offsets = offsets_of(points)
-    pauses, uneven = [no_ints()], np.zeros(len(points), bool)
-    elapsed, counts = np.zeros(len(points)), np.zeros(len(points))
+    The times, in `unit` seconds, are the grid's last lane.
+    """
+    offsets, first = offsets_of(points), (grid.lanes - 1) * grid.length
+    pauses, uneven, (elapsed, counts) = [no_ints()], False, np.zeros((2, len(points)))
     for start, stop in _blocks(offsets).pairs():
         stop = min(stop + 1, int(offsets[-1]))
-        time = times.read(first + start, first + stop)
+        time = grid.read(first + start, first + stop)
         parts, _, owners = Spans.one(start, stop).within(Spans.between(offsets))
         series = np.repeat(owners, parts.lengths)
         step, inside = np.diff(time), series[1:] == series[:-1]
@@ -46,11 +36,11 @@ def find_pauses(times: Samples, first: int, points: Integers, unit: float, dated
             paused, irregular = _judge(time[moving], moved, series[moving], least, unit, dated)
             pauses.append(start + 1 + moving[paused])
             inside[moving[paused]] = False
-            uneven[series[moving[irregular]]] = True
+            uneven = uneven or bool(irregular.any())
         elapsed[owners] += np.add.reduceat(np.append(step * inside, 0), firsts)
         counts[owners] += np.add.reduceat(np.append(inside, False), firsts, dtype=np.int64)
     steps = np.divide(elapsed, counts, out=np.full(len(points), np.nan), where=elapsed > 0)
-    return Spacing(np.concatenate(pauses), steps, int(uneven.sum()))
+    return np.concatenate(pauses), steps, uneven
 
 
 def _blocks(offsets: Integers) -> Spans:
@@ -66,10 +56,7 @@ def _blocks(offsets: Integers) -> Spans:
 def _judge(
     began: Floats, step: Floats, series: Integers, least: Floats, unit: float, dated: bool
 ) -> tuple[Flags, Flags]:
-    """Which steps are pauses, and which belong to a series with no regular step.
-
-    `least` is the shortest step of each one's series, which may be negative.
-    """
+    """Which steps are pauses, and which irregular, given the `least` step of each one's series."""
     groups = Spans.between(np.append(run_starts(series), len(series)))
     usual = _quantile(step, groups, 0.5)
     spread = _quantile(abs(step - usual), groups, 0.9)
@@ -91,7 +78,7 @@ def _judge(
     short = np.maximum(usual - step, 0)
     paused &= step - np.append(short[1:], 0) - np.append(0, short[:-1]) > _LEAST_PAUSE * usual
     if dated and paused.any():
-        paused &= ~(_is_weekend(began, step, usual, groups) | is_skipped(began, step, usual))
+        paused &= ~(_is_weekend(began, step, usual, groups) | _is_skipped(began, step, usual))
     return paused, irregular & ~working
 
 
@@ -109,3 +96,54 @@ def _is_weekend(began: Floats, step: Floats, usual: Floats, groups: Spans) -> Fl
     rests: Flags = ~np.repeat(saturday, groups.lengths) & (usual <= DAY / 2)
     spans_saturday = (day < 5.5) & (day + step / DAY >= 6)
     return rests & spans_saturday & (step <= 2 * DAY + usual + 2 * HOUR)
+
+
+def _is_skipped(began: Floats, step: Floats, usual: Floats) -> Flags:
+    """Steps over the hour that clocks skip in spring, or the leap day that models leave out."""
+    day = _month_and_day(began)
+    is_spring_night = np.isin(day // 100, (3, 4, 9, 10)) & (_hours_since_sunday(began) < 3)
+    is_leap_day = (day == 228) & (_month_and_day(began + step) == 301)
+    lost = np.where(is_leap_day, DAY, np.where(is_spring_night, HOUR, np.inf))
+    return abs(step - usual - lost) < usual / 2
+
+
+def fit_repeated_hours(series: Floats, time: Floats) -> bool:
+    """Where rows run evenly through an hour twice, spread both passes over it, in place.
+
+    Sorting would otherwise interleave the two. Returns whether there were any.
+    """
+    rows = np.flatnonzero(_hours_since_sunday(time) < 5)
+    day = _month_and_day(time[rows])
+    # The last Sunday of October, the first of November, and in the south the first of April.
+    rows = rows[((day >= 1025) & (day <= 1107)) | ((day >= 401) & (day <= 407))]
+    if not len(rows):
+        return False
+    keys, counts = np.unique(series[rows] + 1j * time[rows], return_counts=True)
+    doubled = {(key.real, key.imag // DAY) for key in keys[counts > 1].tolist()}
+    owners, days = series[rows], time[rows] // DAY
+    nights = (rows[(owners == owner) & (days == night)] for owner, night in doubled)
+    return sum(_fit_night(time, night) for night in nights) > 0
+
+
+def _fit_night(time: Floats, rows: Integers) -> bool:
+    rows = rows if time[rows[0]] < time[rows[-1]] else rows[::-1]
+    steps = np.diff(time[rows])
+    usual, turn = steps.max(), int(steps.argmin())
+    if np.count_nonzero(steps != usual) != 1 or steps[turn] != usual - HOUR:
+        return False
+    start = time[rows[turn + 1]]
+    twice = rows[(time[rows] >= start) & (time[rows] < start + HOUR)]
+    time[twice] = start + np.arange(len(twice)) * HOUR / len(twice)
+    return True
+
+
+def _hours_since_sunday(time: Floats) -> Floats:
+    hours = (time - 3 * DAY) / HOUR  # 4 January 1970 was a Sunday
+    return hours - np.floor(hours / 168) * 168
+
+
+def _month_and_day(time: Floats) -> Integers:
+    """1025 for 25 October."""
+    days = (time // DAY).astype(np.int64).astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    return (months.astype(int) % 12 + 1) * 100 + (days - months).astype(int) + 1

@@ -44,9 +44,8 @@ class Table:
     @cached_property
     def head(self) -> pa.Table:
         """The first rows, from which the layout is judged."""
-        for chunk in self.chunks(self.names):
-            if len(chunk):
-                return chunk.slice(0, _HEAD_ROWS).combine_chunks()
+        for chunk in filter(len, self.chunks(self.names)):
+            return chunk.slice(0, _HEAD_ROWS).combine_chunks()
         raise InputError("the table has no rows of data")
 
     def find(self, name: str, option: str) -> str:
@@ -55,6 +54,13 @@ class Table:
         if name not in self.names and not alike:
             raise InputError(f"{option}: no column is named {name!r}; it has {listing(self.names)}")
         return name if name in self.names else alike[0]
+
+    def checked(self, names: Sequence[str], used: Sequence[str]) -> Iterator[pa.Table]:
+        """Chunks of the `names` and the `used` columns, up to a fault in one of the latter."""
+        for chunk in self.chunks([*names, *used]):
+            for name in (name for name in used if name in self.faults):
+                raise InputError(self.faults[name])
+            yield chunk
 
     def where(self, line: float, column: str) -> str:
         return f"{self.row_word} {int(line)}, column {column!r}"
@@ -73,12 +79,6 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
 def is_text(column: pa.ChunkedArray) -> bool:
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
-
-
-def map_texts(column: pa.ChunkedArray, read: Callable[[pa.Array], Floats]) -> Floats:
-    """A number for each cell of text, with each distinct text read once."""
-    encoded = column.cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
-    return np.asarray(read(encoded.dictionary)[encoded.indices])
 
 
 def floats(column: pa.ChunkedArray | pa.Array) -> Floats:

@@ -1,22 +1,65 @@
-"""Which columns of text hold numbers, and their values. Every format's text goes through this."""
+"""What cells of text hold, and the numbers among them. Every format's text goes through this."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.io.settings import ReadSettings
-from timearrow.io.tables.kinds import MISSING, NUMBER, QUANTITY, column_kind, spread, unit_in
-from timearrow.io.tables.numbers import decimal_mark, has_decimal_point, parse_numbers
+from timearrow.io.tables import numbers
+from timearrow.io.tables.dates import is_clock, is_date
 from timearrow.io.tables.table import LINE_COLUMN, Table, is_text
 from timearrow.io.tables.vocabulary import role_of
 
+Row = list[str]
+SAMPLE_ROWS = 16
+NUMBER, QUANTITY, TIME, TEXT, MISSING = "number", "number and unit", "time", "text", "missing"
+DATA = (NUMBER, TIME, QUANTITY)
+COMMENT_SIGNS = ("#", "%", "//", "```")
+UNIT = re.compile(
+    r"[(\[].*[)\]]|units?|\D*[°%‰].*|(?!n/a)[a-zµμ]+/[a-z]+\d?|[kmunµμ]?(s|v|m|g|a|w|wh|hz|pa|l)"
+    r"|hpa|m?bar|rpm|db|deg ?[cf]?|usd|eur|pp[mb]|per ?(cent|mil)|count|min|h|d|index|y+-m+-d+.*"
+    r"|(cal )?(k?yrs?|years|k[ay]) (bp|b2k)",
+    re.IGNORECASE,
+)
 _FEWEST_READINGS = 8  # fewer, such as "5 mg" and "10 mg", are labels
 _STATUS = re.compile("[A-Z][A-Za-z]{0,2}")  # in place of a reading: M, MM, Ice
 _MOST_STRAYS = 8
+
+
+# The same cells are judged when the delimiter is chosen, and again when the header is.
+@lru_cache(maxsize=1024)
+def kind_of(cell: str) -> str:
+    if numbers.is_number(cell):
+        return NUMBER
+    if numbers.is_missing(cell):
+        return MISSING
+    return QUANTITY if _unit_in(cell) else TIME if is_date(cell) or is_clock(cell) else TEXT
+
+
+def column_kind(cells: Sequence[str], missing: Sequence[str]) -> str:
+    """By distinct cells, so that one word many times over does not make numbers into text."""
+    kinds = [*map(kind_of, set(cells).difference(missing))]
+    most = max((*DATA, TEXT), key=kinds.count)
+    return most if most in kinds else MISSING
+
+
+def is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith(COMMENT_SIGNS) and not numbers.is_missing(row[0])
+
+
+def spread(items: Sequence[Any]) -> list[Any]:
+    """A few of them, from the first to the last."""
+    return [*items[:: len(items) // SAMPLE_ROWS + 1], *items[-1:]]
+
+
+def sample_of(texts: pa.ChunkedArray) -> list[str]:
+    return [cell.as_py().strip() for cell in spread(texts[:2000].unique().drop_null())]
 
 
 class Numbers:
@@ -30,7 +73,7 @@ class Numbers:
         """For each column of numbers, what follows them, which is mostly nothing."""
         cells = (cell for name in self.units for cell in samples[name])
         marked = [cell for cell in cells if "." in cell or "," in cell][:200]
-        is_plain = any(map(has_decimal_point, marked)) and "," not in "".join(marked)
+        is_plain = any(map(numbers.has_decimal_point, marked)) and "," not in "".join(marked)
         self.decimal: str | None = settings.decimal or ("." if is_plain else None)
         self.statuses: dict[str, set[str]] = {}
         self.strays: dict[str, dict[str, int]] = {}
@@ -42,8 +85,8 @@ class Numbers:
         names = [name for name in columns if name in self.units]
         texts = [_without_unit(columns[name], self.units[name]) for name in names]
         cells = pa.concat_arrays([pa.array([], pa.string()), *texts])
-        self.decimal = self.decimal or decimal_mark(cells, self._delimiter)
-        values, strays = parse_numbers(cells, self.decimal or ".", self._missing)
+        self.decimal = self.decimal or numbers.decimal_mark(cells, self._delimiter)
+        values, strays = numbers.parse_numbers(cells, self.decimal or ".", self._missing)
         for i, name in enumerate(names):
             own = slice(i * len(chunk), (i + 1) * len(chunk))
             columns[name] = pa.array(values[own], from_pandas=True)
@@ -76,19 +119,17 @@ def typed(table: Table, settings: ReadSettings) -> Table:
     """The table with its numbers that were stored as text, or with a unit, as numbers."""
     head, stored = table.head, table.chunks
     texts = (name for name in table.names if name not in table.settled and is_text(head[name]))
-    samples = {name: spread(head[name][:1000].unique().drop_null().to_pylist()) for name in texts}
-    samples = {
-        n: [c.strip() for c in s] for n, s in samples.items() if re.search(r"\d", "".join(s))
-    }
-    if not samples or not (numbers := Numbers(samples, settings, None)).units:
+    found = {name: sample_of(head[name]) for name in texts}
+    samples = {name: cells for name, cells in found.items() if re.search(r"\d", "".join(cells))}
+    if not samples or not (converter := Numbers(samples, settings, None)).units:
         return table
 
     def chunks(names: Sequence[str]) -> Iterator[pa.Table]:
-        for chunk in map(numbers.convert, stored(names)):
-            numbers.report(table)
+        for chunk in map(converter.convert, stored(names)):
+            converter.report(table)
             yield chunk
 
-    table.chunks, table.head = chunks, numbers.convert(head)
+    table.chunks, table.head = chunks, converter.convert(head)
     return table
 
 
@@ -99,7 +140,7 @@ def _unit_of_numbers(name: str, cells: Sequence[str], settings: ReadSettings) ->
     if name.casefold() in named or role in ("series id", "id") or is_padded:
         return None
     kind = column_kind(cells, settings.missing)
-    units = Counter(filter(None, map(unit_in, set(cells) if kind == QUANTITY else ())))
+    units = Counter(filter(None, map(_unit_in, set(cells) if kind == QUANTITY else ())))
     if len(units) == 1 and units.total() >= _FEWEST_READINGS:
         return next(iter(units))
     return "" if kind == NUMBER or (kind == MISSING and role not in ("remark", "flag")) else None
@@ -108,3 +149,10 @@ def _unit_of_numbers(name: str, cells: Sequence[str], settings: ReadSettings) ->
 def _without_unit(column: pa.ChunkedArray, unit: str) -> pa.Array:
     cells = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("").combine_chunks())
     return pc.replace_substring_regex(cells, f"\\Q{unit}\\E$", "") if unit else cells
+
+
+def _unit_in(cell: str) -> str | None:
+    """The " kg" of "12.5 kg". An M is millions, beside K and B."""
+    unit = "" if cell[-1:].isdecimal() else re.split(r"\d", cell)[-1]
+    is_unit = unit not in ("", "M") and UNIT.fullmatch(unit.strip())
+    return unit if is_unit and numbers.is_number(cell.removesuffix(unit)) else None

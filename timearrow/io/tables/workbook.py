@@ -13,10 +13,10 @@ from timearrow.io.formats.unpack import check_archive
 from timearrow.io.settings import ReadSettings
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.cells import Cells
-from timearrow.io.tables.header import HEAD_ROWS, Body, find_header
-from timearrow.io.tables.kinds import Row, spread
+from timearrow.io.tables.header import HEAD_ROWS, Body, Header
 from timearrow.io.tables.numbers import decimal_mark, is_number
 from timearrow.io.tables.table import Table
+from timearrow.io.tables.typed import Row, spread
 
 _CHUNK_CELLS = 2**18
 _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
@@ -36,7 +36,7 @@ def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Scratch) -
         rows = islice(_rows(sheet), first - 1, stop - 1)
         return enumerate((_texts(row, decimal) for row in rows), first)
 
-    header = find_header(numbered(1, wanted.start + HEAD_ROWS), body, settings)
+    header = Header(numbered(1, wanted.start + HEAD_ROWS), body, settings)
     cells = Cells(header, body, settings.model_copy(update={"decimal": decimal}))
     rows = numbered(header.first_line, wanted.stop)
     groups = iter(lambda: list(islice(rows, _CHUNK_CELLS // len(cells.names) + 1)), [])
@@ -54,15 +54,12 @@ def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
     sheets = [book.get_sheet_by_name(item.name, load_merged_cells=False) for item in visible]
     if len(sheets) == 1:
         return sheets[0]
-    counts = [_rows_of_numbers(sheet) for sheet in sheets]
+    heads = (islice(_rows(sheet), HEAD_ROWS) for sheet in sheets)
+    counts = [sum(any(map(is_number, _texts(row, "."))) for row in head) for head in heads]
     filled = [sheet.name for sheet, n in zip(sheets, counts, strict=True) if n >= _DATA_ROWS]
     if len(filled) > 1:
         raise InputError(f"the sheets {listing(filled)} all hold data; choose one with --sheet")
     return sheets[counts.index(max(counts))]
-
-
-def _rows_of_numbers(sheet: CalamineSheet) -> int:
-    return sum(any(map(is_number, _texts(row, "."))) for row in islice(_rows(sheet), HEAD_ROWS))
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
@@ -71,8 +68,6 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
 
 def _texts(row: list[Any], decimal: str) -> Row:
     return [
-        repr(cell).removesuffix(".0").replace(".", decimal)
-        if isinstance(cell, float)
-        else str(cell).strip()
-        for cell in row
+        repr(x).removesuffix(".0").replace(".", decimal) if type(x) is float else str(x).strip()
+        for x in row
     ]
