@@ -15,6 +15,7 @@ from timearrow.io.tables.typed import DATA, MISSING, NUMBER, TEXT, TIME, Row, is
 from timearrow.io.tables.vocabulary import role_of
 
 HEAD_ROWS = 1000
+_NEAR_LINES = 6  # further above the data, a comment's words are no names
 _UNIX_TIME = re.compile(r"1\d{9}(\.\d*)?")
 _WORD_AND_UNIT = re.compile(r"\S*\w\S*(?: [(\[][^)\]]*[)\]])?")
 _PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?(e[-+]?\d+)?", re.ASCII)
@@ -201,7 +202,9 @@ def _lines_of_names(top: dict[int, Row], body: Body, settings: ReadSettings) -> 
     """The run of rows nearest the data that could be names, from the bottom up."""
     block: list[int] = []
     for line in takewhile(lambda line: not block or line >= block[-1] - 1, reversed(top)):
-        if not (settings.data_rows and line in settings.data_lines) and body.is_names(top[line]):
+        is_data = settings.data_rows and line in settings.data_lines
+        is_far_comment = is_comment(top[line]) and line < min([*block, max(top)]) - _NEAR_LINES
+        if not (is_data or is_far_comment) and body.is_names(top[line]):
             block.append(line)
     # In a table of one column, a spoilt first value looks like a name too.
     is_spoilt = len(block) > 1 and body.width == 1 and re.search(r"\d\W\d", top[block[0]][0])
