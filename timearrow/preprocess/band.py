@@ -64,7 +64,7 @@ class BandPass:
             size = fft.next_fast_len(len(part), real=True)
             products = fft.rfft(part, size) * _spectra(self, size)
             filtered = fft.irfft(products, size)[:, 2 * margin : len(part)]
-            parts.append(np.hypot(*filtered) if self.envelope else filtered[0])
+            parts.append(np.abs(filtered[0] + 1j * filtered[1]) if self.envelope else filtered[0])
         return np.concatenate(parts)
 
     def _transitions(self) -> list[tuple[float, float]]:
