@@ -62,19 +62,35 @@ def test_a_condition_is_pooled_as_if_it_were_run_alone(tmp_path):
     pd.testing.assert_frame_equal(task[columns], alone[columns])
 
 
-def test_memory_does_not_grow_with_series_times_events(tmp_path, monkeypatch):
+@pytest.mark.parametrize("columns", [500, 600], ids=["one group", "too many for a group"])
+def test_memory_does_not_grow_with_series_times_events(tmp_path, monkeypatch, columns):
     monkeypatch.setattr(segments, "_SEGMENTS_AT_ONCE", 5000)
-    table = (
-        pd.DataFrame(noise(2000, 600)).add_prefix("c").assign(condition=["a", "a", "b", "b"] * 500)
-    )
-    settings = InputSettings(events="a,b")
-    (found,) = find_inputs(table)
+    # The events overlap, so that they can be many and the samples few.
+    events = pd.DataFrame({"onset": np.arange(1000) / 10, "duration": 5, "label": ["a", "b"] * 500})
+    events.to_csv(tmp_path / "events.csv")
+    settings = InputSettings(events_file=tmp_path / "events.csv", events="a,b", rate=1)
+    (found,) = find_inputs(noise(columns, 120), settings=settings)
     tracemalloc.start()
     index = index_input(found, settings, str(tmp_path))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert index.window_count == 600_000
-    assert peak < 600_000 * plan.PLAN.itemsize / 2
+    assert index.window_count == 1000 * columns
+    assert peak < index.window_count * plan.PLAN.itemsize / 2
+
+
+@pytest.mark.parametrize("gaps", ["split", "join"])
+def test_a_group_s_spans_do_not_depend_on_the_blocks(tmp_path, monkeypatch, gaps):
+    table = pd.DataFrame(noise(100, 3), columns=["x", "y", "z"])
+    table.loc[:9, "x"] = table.loc[30:49, "y"] = table.loc[20:24] = np.nan
+    table["condition"] = ["a"] * 40 + ["b"] * 30 + ["a"] * 30
+    table["time"] = np.arange(100)
+    for at_once in (1, 5000):
+        monkeypatch.setattr(segments, "_SEGMENTS_AT_ONCE", at_once)
+        settings = InputSettings(events="a,b", gaps=gaps)
+        (group,) = index_input(find_inputs(table)[0], settings, str(tmp_path)).groups
+        assert group.spans.pairs() == [(0, 20), (25, 40), (70, 100), (40, 70)]
+        assert group.conditions.tolist() == [0, 0, 0, 1]
+        assert (group.segments[0] == group.segments[1]) == (gaps == "join")
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from timearrow.io.source import Samples, rates_of, take
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.preprocess.prepare import Prepared
 from timearrow.preprocess.transform import extra_points, transformed
-from timearrow.windows.segments import Segments
+from timearrow.windows.segments import Segmenter, Segments
 from timearrow.windows.simultaneous import Alignment, align, find_groups, recordings_of
 
 __all__ = ["ChannelGroup", "describe_groups", "find_groups"]
@@ -81,19 +81,17 @@ class ChannelGroup:
 
 
 def describe_groups(
-    prepared: Prepared, groups: Integers, segments: Segments, transform: str
+    prepared: Prepared, groups: Integers, segmenter: Segmenter, transform: str
 ) -> tuple[ChannelGroup, ...]:
     """The groups of two or more, in the order of their first series."""
     sizes = np.bincount(groups)
     if sizes.max() < 2:
         return ()
-    of_piece = Spans.between(np.append(segments.first_piece, len(segments.pieces))).owners()
     members_of = _split_by(groups, len(sizes))
-    pieces_of = _split_by(groups[segments.series[of_piece]], len(sizes))
     recordings, rates = recordings_of(prepared), rates_of(prepared.series)
-    described, used = [], Counter[str]()
+    described, used = {}, Counter[str]()
     for number in sorted(np.flatnonzero(sizes > 1), key=lambda number: members_of[number][0]):
-        members, own = members_of[number], pieces_of[number]
+        members = members_of[number]
         kind = prepared.series["type"][members[0]].as_py()
         name = _name(recordings[members[0]].as_py() if recordings else None, kind, used)
         group = ChannelGroup(name, kind, len(members), float(rates[members[0]]))
@@ -103,9 +101,13 @@ def describe_groups(
             )
             if alignment := align(prepared, members):
                 reader = ChannelReader(prepared.source.samples, transform, alignment)
-                group = _with_spans(group, reader, segments, own, of_piece[own])
-        described.append(group)
-    return tuple(described)
+                group = replace(group, reader=reader, condition_names=segmenter.condition_names)
+        described[int(number)] = group
+    readers = {number: group.reader for number, group in described.items() if group.reader}
+    covered, has_joins = _covered(readers, groups, segmenter)
+    for number, reader in readers.items():
+        described[number] = _with_spans(described[number], reader, covered[number], has_joins)
+    return tuple(described.values())
 
 
 def _split_by(numbers: Integers, count: int) -> list[Integers]:
@@ -121,31 +123,61 @@ def _name(recording: str | None, kind: str, used: Counter[str]) -> str:
     return name if used[name] == 1 else f"{name}-{used[name]}"
 
 
-def _with_spans(
-    group: ChannelGroup, reader: ChannelReader, segments: Segments, own: Integers, owners: Integers
-) -> ChannelGroup:
-    """Merge the channels' pieces where they overlap. Those that only touch have a break between."""
-    _, length, stored, placed = reader.alignment
+def _covered(
+    readers: dict[int, ChannelReader], groups: Integers, segmenter: Segmenter
+) -> tuple[dict[int, Integers], bool]:
+    """Each group's merged pieces, and whether `--gaps join` closed up any break.
+
+    Channels times events can be many millions, so a block of channels is merged at a time.
+    """
+    covered = dict.fromkeys(readers, np.empty((4, 0), np.int64))
+    is_read, has_joins = np.isin(groups, list(readers)), False
+    for block in segmenter.blocks():
+        if not is_read[block].any():
+            continue
+        segments = segmenter.segments_of(block[is_read[block]])
+        has_joins |= len(segments.first_piece) < len(segments.pieces)
+        owners = Spans.between(np.append(segments.first_piece, len(segments.pieces))).owners()
+        numbers, which = np.unique(groups[segments.series[owners]], return_inverse=True)
+        for number, own in zip(numbers.tolist(), _split_by(which, len(numbers)), strict=False):
+            pieces = _placed(readers[number].alignment, segments, own, owners[own])
+            covered[number] = _merged(np.hstack([covered[number], pieces]))
+    return covered, has_joins
+
+
+def _placed(alignment: Alignment, segments: Segments, own: Integers, owners: Integers) -> Integers:
+    """The start, stop, condition and trial of some pieces, a row each, on their group's axis.
+
+    The conditions are laid end to end, so that one sort and one merge serve them all.
+    """
+    _, length, stored, placed = alignment
     parts, part, piece = segments.pieces[own].within(stored)
     conditions, trials = segments.conditions[owners[part]], segments.trials[owners[part]]
-    # The conditions are laid end to end, so that one sort and one merge serve them all.
     start = (parts.start + (placed - stored.start)[piece]) % length + conditions * length
-    order = np.argsort(start, kind="stable")
-    start, reach = start[order], np.maximum.accumulate((start + parts.lengths)[order])
-    firsts = np.flatnonzero(start >= np.append(-length, reach[:-1]))
-    lasts = np.append(firsts[1:], len(start))[: len(firsts)] - 1
-    conditions, trials = conditions[order[firsts]], trials[order[firsts]]
-    shift = conditions * length
-    spans = Spans(start[firsts] - shift, reach[lasts] - shift - extra_points(reader.transform))
+    return np.array([start, start + parts.lengths, conditions, trials])
+
+
+def _merged(pieces: Integers) -> Integers:
+    """Merge pieces where they overlap. Those that only touch have a break between."""
+    pieces = pieces[:, np.argsort(pieces[0], kind="stable")]
+    reach = np.maximum.accumulate(pieces[1])
+    is_first = np.ones(len(reach), bool)
+    is_first[1:] = pieces[0, 1:] >= reach[:-1]
+    merged = pieces[:, is_first]
+    merged[1] = reach[np.roll(is_first, -1)]
+    return merged
+
+
+def _with_spans(
+    group: ChannelGroup, reader: ChannelReader, covered: Integers, has_joins: bool
+) -> ChannelGroup:
+    start, stop, conditions, trials = covered
+    shift = conditions * reader.alignment.length
+    spans = Spans(start - shift, stop - shift - extra_points(reader.transform))
     numbers = np.arange(len(spans))
-    if len(segments.first_piece) < len(segments.pieces):
+    if has_joins:
         numbers = run_starts(trials).searchsorted(numbers, side="right")
     filled = spans.lengths > 0
     return replace(
-        group,
-        reader=reader,
-        spans=spans[filled],
-        conditions=conditions[filled],
-        segments=numbers[filled],
-        condition_names=segments.condition_names,
+        group, spans=spans[filled], conditions=conditions[filled], segments=numbers[filled]
     )

@@ -7,7 +7,6 @@ import numpy as np
 
 from timearrow.core.arrays import Integers
 from timearrow.core.arrow import columns_in, to_table
-from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.io.channels.types import enter_verdict
 from timearrow.io.inputs import Input
 from timearrow.io.readers import open_source
@@ -53,14 +52,12 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
         "has_conditions": bool(segmenter.condition_names),
         **source.entities,
     }
-    sizes = np.bincount(groups)[groups]
-    grouped = np.flatnonzero((sizes > 1) & (sizes <= MAX_GROUP_CHANNELS))
     return WindowIndex(
         window_count,
         totals.points,
         (*source.notes, *prepared.unbroken.notes, *totals.notes()),
         source.details,
-        describe_groups(prepared, groups, segmenter.segments_of(grouped), settings.transform),
+        describe_groups(prepared, groups, segmenter, settings.transform),
         len(prepared.series),
         totals.cost,
         settings.transform,

@@ -7,6 +7,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from timearrow.core.errors import InputError
@@ -16,6 +18,7 @@ from timearrow.io.formats.names import format_of
 Row = dict[str, str]
 
 _MAX_CHARACTERS = 2**28
+_BLOCK_CHARACTERS = 2**16
 _MISSING = ("", "n/a", "N/A", "NA", "NaN", "nan", "#N/A")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
@@ -36,7 +39,9 @@ def _text_cells(file: File) -> Iterable[Iterable[str]]:
     from timearrow.io.lines import open_text
 
     with open_text(file, None) as stream:
-        text = stream.read(_MAX_CHARACTERS)
+        # One read of the limit's size would reserve that much memory for every small table.
+        blocks = iter(partial(stream.read, _BLOCK_CHARACTERS), "")
+        text = "".join(islice(blocks, _MAX_CHARACTERS // _BLOCK_CHARACTERS))
     if len(text) == _MAX_CHARACTERS:
         raise InputError(f"it is longer than the limit of {_MAX_CHARACTERS:,} characters")
     header = text.lstrip().partition("\n")[0]
