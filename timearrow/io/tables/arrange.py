@@ -144,7 +144,8 @@ def _repeated_time(staged: Staged) -> str:
     steps = np.sign(np.diff(times))
     starts = [0, *np.flatnonzero(steps == -np.sign(steps.sum())) + 1]
     advice += " --time-direction backward, as they are newest first" * bool(steps.sum() < 0)
-    if table.preamble and 1 < len(starts) <= _MOST_PARTS and len(staged.points) == 1:
+    is_one = table.preamble and len(staged.points) == 1
+    if is_one and 1 < len(starts) <= _MOST_PARTS < staged.repeats:
         ends = [*(f"{places[start - 1]:.0f}" for start in starts[1:]), ""]
         parts = (f"{places[start]:.0f}:{end}" for start, end in zip(starts, ends, strict=True))
         advice = f"The time starts again, so choose one part with --data-rows {' or '.join(parts)}"

@@ -16,8 +16,8 @@ from timearrow.io.tables.numbers import is_missing, is_number
 from timearrow.io.tables.table import LINE_COLUMN, Spool, Table, column_names, is_text
 from timearrow.io.tables.typed import COMMENT_SIGNS, DATA, TEXT, Numbers, Row, is_comment, kind_of
 
-_TOTAL = "(?i)((grand )?totals?|sum|summe|gesamt|average|mean|median|min|max|std ?(dev)?)[: ]*$"
-_PROSE = f"^ *({'|'.join(COMMENT_SIGNS)}|{_TOTAL})"
+_TOTAL = "(?i:(grand )?totals?|sum|summe|gesamt|average|mean|median|min|max|std ?(dev)?)[: ]*$"
+_PROSE = re.compile(f" *({'|'.join(COMMENT_SIGNS)}|{_TOTAL})")
 
 
 class Cells:
@@ -50,7 +50,9 @@ class Cells:
         # An id may look like a total or a comment, so in a large chunk only the end is suspect.
         for column, kind in zip(chunk.columns, self._body.kinds, strict=False):
             cells = column[-1:] if kind == TEXT and len(chunk) > HEAD_ROWS else column
-            if is_text(column) and pc.any(pc.match_substring_regex(cells, _PROSE)).as_py():
+            ends = pc.min_max(cells).as_py().values() if is_text(column) else ()
+            has_words = not all(end[:1].isdigit() for end in ends)
+            if has_words and any(map(_PROSE.match, cells.unique().to_pylist())):
                 return True
         return bool(self._between) or not any(chunk[n][-1].is_valid for n in self.numbers.units)
 

@@ -102,8 +102,9 @@ def _from_pandas(frame: pd.DataFrame | pd.Series) -> pa.Table:
 
 
 def _array(values: Any) -> pa.Array:
-    if isinstance(values.dtype, pd.SparseDtype):
-        values = values.array.to_dense()
+    values = values.array.to_dense() if isinstance(values.dtype, pd.SparseDtype) else values
+    if isinstance(getattr(values.dtype, "categories", None), pd.PeriodIndex):
+        values = values.astype(values.dtype.categories.dtype)  # Arrow garbles these
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError):

@@ -132,7 +132,8 @@ class Header:
         self.first_line = settings.data_lines.start if settings.data_rows else self.first_line
         self.above = [row for line, row in top.items() if line < self.first_line]
         self.rate = self.rate or _declared_rate("\n".join(map(" ".join, self.above)))
-        if sum(kind_of(row[0]) in DATA for row in self.above) >= MIN_WINDOW_POINTS:
+        left_out = sum(kind_of(row[0]) in DATA for row in self.above if not settings.data_rows)
+        if left_out >= MIN_WINDOW_POINTS:
             self.notes.append(f"Left out a table above line {self.first_line}; see --data-rows.")
         if body.is_full and len(self.cells) == body.width - 1 > 0:
             self.cells = ["", *self.cells]  # R writes no name above its row names

@@ -148,8 +148,8 @@ def _rank(column: Column) -> int:
 def _texts(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
-    spaced = pc.replace_substring_regex(column.cast(pa.string()).fill_null(""), r"[\s\xa0]+", " ")
-    return pc.utf8_trim(spaced, ' "')
+    words = pc.utf8_split_whitespace(column.cast(pa.string()).fill_null(""))
+    return pc.utf8_trim(pc.binary_join(words, " "), ' "')
 
 
 def _folded(texts: pa.Array) -> pa.Array:

@@ -1,6 +1,7 @@
 """The table inside a JSON or JSON Lines file."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +19,8 @@ from timearrow.io.tables.frames import read_frame
 from timearrow.io.tables.table import Table
 from timearrow.io.tables.typed import DATA, kind_of
 
+_BETWEEN_LINES = re.compile(r"([]}])\s*\n(?=[\[{])")
+
 
 def read_json(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
     with open_text(file, settings.encoding) as stream:
@@ -25,11 +28,11 @@ def read_json(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
     if len(text) == MAX_JSON_CHARACTERS:
         raise InputError(f"JSON is read up to {len(text):,} characters; save it as CSV or Parquet")
     try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
-            raise InputError(f"it is not valid JSON: {error}") from None
-        document = [json.loads(line) for line in text.split("\n") if line.strip()]
+        # JSON Lines are a list that lacks its brackets and commas.
+        parts = json.loads("[" + _BETWEEN_LINES.sub(r"\1,\n", text) + "]")
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"it is not valid JSON: {error}") from None
+    document = parts[0] if len(parts) == 1 else parts
     found = {at: rows for at, rows in _arrays(document, "") if at.startswith(settings.sheet or "")}
     least = min(max(map(len, found.values()), default=0), MIN_WINDOW_POINTS)
     found = {path: rows for path, rows in found.items() if len(rows) >= least}

@@ -112,12 +112,12 @@ def fit_repeated_hours(series: Floats, time: Floats) -> bool:
 
     Sorting would otherwise interleave the two. Returns whether there were any.
     """
+    if (time[1:] > time[:-1]).all():
+        return False
     rows = np.flatnonzero(_hours_since_sunday(time) < 5)
     day = _month_and_day(time[rows])
     # The last Sunday of October, the first of November, and in the south the first of April.
     rows = rows[((day >= 1025) & (day <= 1107)) | ((day >= 401) & (day <= 407))]
-    if not len(rows):
-        return False
     keys, counts = np.unique(series[rows] + 1j * time[rows], return_counts=True)
     doubled = {(key.real, key.imag // DAY) for key in keys[counts > 1].tolist()}
     owners, days = series[rows], time[rows] // DAY

@@ -21,7 +21,7 @@ _DAY_SECONDS = 86_400
 _NO_ID = "an id. Correct it, name another column with --id-column, or set --layout wide"
 _NO_TIME = (
     "a time. Correct it, choose lines with --data-rows, name another column with --time-column, "
-    "or set --time-column none if the rows are oldest first"
+    "or set --time-column none, with --time-direction backward if the rows are newest first"
 )
 
 

@@ -50,7 +50,7 @@ def _head(stream: TextIO, settings: ReadSettings) -> list[str]:
     """The first lines, down to some that may hold data, and last whatever else has been read."""
     first, above = settings.data_lines.start, []
     for number, line in enumerate(islice(iter(lambda: read_line(stream), ""), first - 1), 1):
-        is_near = number > first - _FIELD_LINES or number == settings.header_row
+        is_near = not HEAD_ROWS < number < first - _FIELD_LINES or number == settings.header_row
         above.append(line.strip("\n\ufeff") if is_near else "")
     if not (text := _block(stream, _HEAD_CHARACTERS, lines=6).removeprefix("\ufeff")):
         raise InputError(f"the file ends before line {first}" if above else "the file is empty")

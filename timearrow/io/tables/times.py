@@ -87,8 +87,8 @@ class Times:
         unit = seconds_per_unit(column.name) or seconds_per_unit(column.title)
         is_small = not (column.is_whole or 1000 < column.low <= column.high < 2200 or is_age)
         if not unit and is_small and column.role in ("time", "maybe time"):
-            steps = np.diff(np.unique(column.known))
-            unit = 1.0 if len(steps) and np.median(steps) < 1 else None
+            steps = np.diff(np.sort(column.known))
+            unit = 1 if 2 * np.count_nonzero(steps >= 1) < np.count_nonzero(steps) else None
         self.dated, self.seconds_per_unit = False, unit or np.nan
         return floats
 

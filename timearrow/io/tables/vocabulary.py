@@ -85,6 +85,7 @@ def may_count_back(name: str, preamble: str = "") -> bool:
     return bool(is_hinted) and not _COMMON_ERA.fullmatch(_words(name))
 
 
+@lru_cache(maxsize=64)
 def seconds_per_unit(name: str) -> float | None:
     """0.001 for "time_ms" or "Time (ms)"."""
     last = _words(name).rpartition("_")[2]
