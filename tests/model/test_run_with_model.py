@@ -28,7 +28,7 @@ def test_run_score_and_detect_give_the_models_own_scores(model, tmp_path):
 
 
 def test_the_columns_are_null_without_a_model_or_scores(model):
-    assert timearrow.score(NEW)[COLUMNS].isna().all(axis=None)
+    assert timearrow.score(NEW, model="none")[COLUMNS].isna().all(axis=None)
     assert timearrow.score(np.ones((2, 200)), model=model)[COLUMNS].isna().all(axis=None)
 
 
@@ -49,11 +49,11 @@ def test_the_summary_counts_the_models_calls(model, tmp_path):
         arguments = ["run", tmp_path / "x.npy", "--out", tmp_path / out, *options]
         return CliRunner().invoke(main, list(map(str, arguments))).stderr
 
-    calls = "model calls 5 windows forward and 3 backward, and leaves 1 undecided."
+    calls = "It calls 5 of 10 series forward and 3 backward."
     assert calls in summary("with", "--model", tmp_path / "model.json")
-    plain = summary("without")
+    plain = summary("without", "--model", "none")
     assert "holds 10 windows" in plain
-    assert "model calls" not in plain
+    assert "It calls" not in plain
 
 
 def test_a_model_that_does_not_fit_is_refused(model, tmp_path):
@@ -99,4 +99,4 @@ def test_another_rate_than_the_models_is_pointed_out(timed_model, tmp_path, rate
 def test_a_models_rates_are_not_named_as_an_option(model, timed_model, tmp_path):
     timearrow.run(NEW[:2], tmp_path, model=model)
     with pytest.raises(timearrow.TimearrowError, match=r"settings: --model was [^;]*Use another"):
-        timearrow.run(NEW[:2], tmp_path, model=timed_model)
+        timearrow.run(NEW[:2], tmp_path, model=timed_model, mains=model.mains)

@@ -20,13 +20,13 @@ BLOCKS = 21
 # Each series is pooled on two time axes: its own, and the one that all series of its input share.
 AXES = OWN, SHARED = 0, 1
 # Sums of multiples of this are exact, so they do not depend on how the work was divided.
-_QUANTUM = 2.0**-20
+QUANTUM = 2.0**-20
 
 
 def quantised(values: Floats) -> Floats:
-    multiples = values / _QUANTUM
+    multiples = values / QUANTUM
     np.rint(multiples, out=multiples)
-    multiples *= _QUANTUM
+    multiples *= QUANTUM
     return multiples
 
 
@@ -74,7 +74,7 @@ class BlockMap:
 
         points = self.points if points is None else points
         add_to_time_blocks(
-            odd, points, self.signs, self.shares, self.targets, self.owners, _QUANTUM, sums
+            odd, points, self.signs, self.shares, self.targets, self.owners, QUANTUM, sums
         )
 
 

@@ -18,12 +18,6 @@ NAMED_SCHEDULERS = ("threads", "synchronous", "processes", "cluster")
 class ResultSettings(ScoreSettings, InputSettings):
     """The options that decide what is in the tables. One folder holds one choice of them."""
 
-    @model_validator(mode="after")
-    def _prepared_as_in_training(self) -> Self:
-        if self.model:
-            self.model.require_transform(self.transform)
-        return self
-
     def as_recorded(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(ResultSettings.model_fields))
 

@@ -1,42 +1,133 @@
-"""The columns and the wording of the learnt model."""
+"""The columns and the wording of the learnt model.
 
-from collections.abc import Iterator
-from typing import Any
+Its sentences are remarks, never part of an input's verdict, since that rests on tests alone.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from timearrow.analyses.base import Analysis, Statistics, Tables
 from timearrow.analyses.model import columns
+from timearrow.analyses.model.general import release
 from timearrow.analyses.model.rates import distinct_rates, is_among, rates_in_words
 from timearrow.analyses.model.settings import ModelSettings
 from timearrow.core.display import Rows
-from timearrow.core.folder_names import SERIES
-from timearrow.core.wording import first_and_more
+from timearrow.core.folder_names import SERIES, SOURCES, WINDOWS
+from timearrow.core.wording import count_of, first_and_more, short_names
+from timearrow.preprocess.settings import PrepareSettings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_MOST_INPUTS = 3
+_WAYS = ("forward", "backward")
+# The general model has seen few series of these kinds, and its calibration has seen none.
+_UNFAMILIAR = ("band", "envelope")
 
 
 class LearntModel(Analysis):
     name = "model"
+    version = 2
     settings = ModelSettings
     window_columns = (columns.WindowModel,)
+    count_columns = (columns.ModelCounts,)
+    pooled_columns = (columns.PooledModel,)
 
     def statistics(self, settings: ModelSettings) -> Statistics:
-        from timearrow.analyses.model.statistics import ModelScores
+        from timearrow.analyses.model.statistics import GeneralScores, TrainedScores
 
-        return ModelScores(settings.model)
+        return TrainedScores(settings.trained_model) if settings.trained_model else GeneralScores()
 
     def applies(self, settings: ModelSettings) -> bool:
-        return settings.model is not None
+        return settings.uses_model
 
     def method(self, settings: ModelSettings) -> dict[str, Any]:
-        # Recorded, since a folder's readers may not have its model's file.
-        return super().method(settings) | {"rates": list(settings.model.rates)}
+        # All that a report says of the model, since a folder's readers may not have its file.
+        method = super().method(settings) | {"built_in": not settings.trained_model}
+        if model := settings.trained_model:
+            windows, inputs = model.report.windows, model.report.recordings
+            return method | {
+                "name": model.method,
+                "trained_on": f"{count_of(windows, 'window')} of {count_of(inputs, 'input')}",
+                "confidence": model.confidence,
+                "rates": list(model.rates),
+            }
+        prepared = settings.preparation() if isinstance(settings, PrepareSettings) else {}
+        return method | {
+            "name": release.NAME,
+            "trained_on": release.TRAINED_ON,
+            "confidence": release.CONFIDENCE,
+            "uncalibrated_for": [name for name in _UNFAMILIAR if name in prepared],
+        }
+
+    def count_series(self, series: "pa.Table") -> Mapping[str, int]:
+        calls = series["direction_model"].to_pylist()
+        return {f"{way}_series_model": calls.count(way) for way in _WAYS}
 
     def remarks(self, tables: Tables) -> Iterator[str]:
-        if trained := tables.methods[self.name].get("rates"):
+        method = tables.methods[self.name]
+        subject = "The trained model"
+        if method.get("built_in"):
+            subject = "The general model, which is learnt from public data and is not a test,"
+        if "built_in" not in method:  # A folder of format 1 pools none of the model's scores.
+            yield from _window_calls(tables)
+        elif verdict := _on_inputs(tables):
+            yield f"{subject} {verdict}."
+            yield from _calls(tables.counts)
+        if options := method.get("uncalibrated_for"):
+            yield (
+                f"Caution: its probabilities were not calibrated on series prepared with "
+                f"--{' and --'.join(options)}; use only the sign of its score."
+            )
+        if trained := method.get("rates"):
             yield from _other_rates(tables, trained)
 
     def window_rows(self, result: Any) -> Rows:
         if result.score_model is not None:
             odds = f"P(forward) {result.probability_model:.3f}"
             yield "Learnt model", f"{result.direction_model}, {odds}"
+
+
+def _window_calls(tables: Tables) -> Iterator[str]:
+    calls = tables.read(WINDOWS, ["direction_model"])["direction_model"].value_counts().to_pylist()
+    counts = {call["values"]: call["counts"] for call in calls}
+    forward, backward = (counts.get(way, 0) for way in _WAYS)
+    yield f"The model calls {count_of(forward, 'window')} forward and {backward:,} backward."
+
+
+def _on_inputs(tables: Tables) -> str | None:
+    rows = tables.read(SOURCES, ["source", "probability_model", "direction_model"]).to_pylist()
+    judged = [row for row in rows if row["direction_model"]]
+    if len(judged) > _MOST_INPUTS:
+        forward, backward = (sum(row["direction_model"] == way for row in judged) for way in _WAYS)
+        return f"calls {forward:,} of {len(judged):,} inputs forward and {backward:,} backward"
+    names = short_names([row["source"] for row in rows])
+    return " and ".join(_on_input(names[row["source"]], row) for row in judged) or None
+
+
+def _on_input(name: str, row: Mapping[str, Any]) -> str:
+    probability, call = row["probability_model"], row["direction_model"]
+    way = "forward" if probability >= 0.5 else "backward"
+    # Rounded down, so that an undecided 89.6% does not read as 90%, nor anything as certain.
+    percent = min(int(100 * max(probability, 1 - probability)), 99)
+    if call == "undecided":
+        return f"leaves {name} undecided ({percent}% for {way})"
+    return f"calls {name} {call} (probability {percent}%)"
+
+
+def _calls(counts: Mapping[str, int]) -> Iterator[str]:
+    clauses = []
+    if counts["series"] > counts["sources"]:
+        forward, backward = (counts[f"{way}_series_model"] for way in _WAYS)
+        clauses.append(
+            f"{forward:,} of {counts['series']:,} series forward and {backward:,} backward"
+        )
+    if counts["scored"] > counts["series"]:
+        forward, backward = (counts[f"{way}_model"] for way in _WAYS)
+        windows = count_of(counts["scored"], "window")
+        clauses.append(f"{forward:,} of {windows} forward and {backward:,} backward")
+    if clauses:
+        yield f"It calls {', and '.join(clauses)}."
 
 
 def _other_rates(tables: Tables, trained: list[float]) -> Iterator[str]:

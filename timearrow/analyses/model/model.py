@@ -2,14 +2,13 @@
 
 import os
 from hashlib import sha256
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, ValidationError, model_validator
+from numpy.typing import ArrayLike
+from pydantic import Field, JsonValue, ValidationError, model_validator
 from scipy.special import expit
 
-from timearrow.analyses.direction.rules import direction_of
 from timearrow.analyses.model.classifiers import Classifier
 from timearrow.analyses.model.features import Recipe, describe
 from timearrow.analyses.model.model_file import Location, ModelFileError, read_fields, write_fields
@@ -20,6 +19,10 @@ from timearrow.analyses.model.windows import as_batch
 from timearrow.core.arrays import Floats
 from timearrow.core.batch import Batch
 from timearrow.core.errors import SettingsError
+from timearrow.preprocess.settings import PrepareSettings
+
+# A file that has none of these keeps its digest, by which output folders name it.
+_OPTIONAL = ("rates", "cleaning", "mains")
 
 
 class Model(Record):
@@ -28,6 +31,10 @@ class Model(Record):
     method: Method
     transform: str
     """What was done to the series before they were cut."""
+    cleaning: dict[str, JsonValue] = Field(default_factory=dict)
+    """Those of --reference, --band, --envelope and --resample that were set."""
+    mains: Literal["auto", "50", "60", "keep"] = "keep"
+    """What was done about mains hum. A run does the same, unless it is told otherwise."""
     rates: tuple[Annotated[float, Field(gt=0)], ...] = ()
     """Samples a second of the series trained on, where known."""
     c: Cost
@@ -47,8 +54,10 @@ class Model(Record):
     @property
     def digest(self) -> str:
         """Equal for two models exactly when their content is."""
-        # A file that has no such key keeps its digest, by which output folders name it.
-        content = self.model_dump_json(exclude=None if self.rates else {"rates"})
+        unset = (
+            set(_OPTIONAL) - self.model_dump(include=set(_OPTIONAL), exclude_defaults=True).keys()
+        )
+        content = self.model_dump_json(exclude=unset)
         return sha256(content.encode()).hexdigest()
 
     def score(self, windows: ArrayLike) -> Floats:
@@ -60,26 +69,22 @@ class Model(Record):
 
     def probability(self, windows: ArrayLike) -> Floats:
         """The probability that each window runs forward, if it is like those trained on."""
-        return np.asarray(self.columns(as_batch(windows))["probability_model"])
+        return np.asarray(expit(self.verdicts(as_batch(windows))[1]))
 
-    def columns(self, windows: Batch) -> dict[str, NDArray[Any]]:
-        """The model's columns of the `windows` table. A null is NaN or None."""
+    def verdicts(self, windows: Batch) -> tuple[Floats, Floats]:
+        """Each window's score, and the log-odds that it runs forward."""
         scores = self._scores(windows)
         # A window shorter than any trained on holds less evidence than its score suggests.
-        log_odds = self.slope * scores * np.minimum(windows.lengths / self.report.shortest, 1)
-        directions = direction_of(log_odds * (expit(np.abs(log_odds)) > self.confidence))
-        directions[np.isnan(scores)] = None
-        return {
-            "score_model": scores,
-            "probability_model": expit(log_odds),
-            "direction_model": directions,
-        }
+        return scores, self.slope * scores * np.minimum(windows.lengths / self.report.shortest, 1)
 
-    def require_transform(self, transform: str) -> None:
-        """Refuse series that were prepared otherwise than those trained on."""
-        if transform != self.transform:
+    def require_preparation(self, settings: PrepareSettings) -> None:
+        """Refuse series that are prepared otherwise than those trained on."""
+        trained = {"transform": self.transform, **self.cleaning}
+        given = {"transform": settings.transform, **settings.preparation()}
+        if names := [name for name in trained | given if trained.get(name) != given.get(name)]:
             raise SettingsError(
-                f"the model was trained with --transform {self.transform}, not {transform}"
+                f"the model was trained with {_as_flags(trained, names)}, but this run has "
+                f"{_as_flags(given, names)}; prepare the series alike, or train another model"
             )
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -94,6 +99,16 @@ class Model(Record):
             scores[usable] = canonical * orientations + 0.0  # The sum turns -0.0 into 0.0.
             groups.append(scores)
         return np.concatenate(groups)
+
+
+def _as_flags(options: dict[str, Any], names: list[str]) -> str:
+    def flag(name: str) -> str:
+        if (value := options.get(name)) is None:
+            return f"no --{name}"
+        values = [] if value is True else value if isinstance(value, list) else [value]
+        return " ".join([f"--{name}", *(v if isinstance(v, str) else f"{v:g}" for v in values)])
+
+    return " and ".join(map(flag, names))
 
 
 def load_model(path: Location) -> Model:

@@ -60,6 +60,8 @@ def learn(
     return Model(
         method=settings.method,
         transform=settings.transform,
+        cleaning=settings.preparation(),
+        mains=settings.mains,
         rates=distinct_rates(rates),
         c=best.c,
         confidence=settings.confidence,

@@ -1,0 +1,1 @@
+"""The built-in model, learnt from public data and simulations by `python -m jobs.general`."""

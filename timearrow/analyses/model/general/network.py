@@ -1,0 +1,66 @@
+"""The general model's weights, and the scores that they give to features.
+
+The shapes below count `members`, which are networks trained apart whose scores are added, their
+`units` at each scale, and the `mixers` that read all scales together.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import IO, Self
+
+import numpy as np
+
+from timearrow.analyses.model.general.features import GROUP_EDGES, Features
+from timearrow.analyses.model.general.release import NAME
+from timearrow.core.arrays import Floats, Singles
+from timearrow.kernels.network.forward import odd_units
+
+
+@dataclass(frozen=True)
+class Network:
+    standard: Singles
+    """[2, feature]: each feature's centre, and one over its spread."""
+    first: Singles
+    """[member, feature, unit]"""
+    by_scale: Singles
+    """[member, scale, 3, unit]: the bias, the weight of the span's logarithm, and the gain."""
+    second: Singles
+    """[member, group, unit, mixer]"""
+    second_bias: Singles
+    """[member, mixer]"""
+    last: Singles
+    """[member, unit + mixer]"""
+    calibration: Singles
+    """The log-odds for each unit of a small score, and the most that they can be."""
+
+    @classmethod
+    def read(cls, file: IO[bytes]) -> Self:
+        with np.load(file, allow_pickle=False) as arrays:
+            return cls(**{name: arrays[name].astype(np.float32) for name in arrays})
+
+    def units(self, features: Features) -> Singles:
+        """[row, unit]: the hidden units that the score is a weighted sum of. All are odd."""
+        out = np.empty((len(features.spans), *self.last.shape), np.float32)
+        weights = self.standard, self.first, self.by_scale, self.second, self.second_bias
+        odd_units(*features, GROUP_EDGES, *weights, out)
+        return out.reshape(len(out), self.last.size)
+
+    def score(self, features: Features) -> Floats:
+        """Positive for forward."""
+        return self.score_of(self.units(features))
+
+    def score_of(self, units: Singles) -> Floats:
+        # Not a matrix product, whose rounding depends on the number of rows.
+        return np.asarray((units * self.last.ravel()).sum(axis=1, dtype=float))
+
+    def log_odds(self, scores: Floats) -> Floats:
+        """They level off, because some real signals look confidently backward."""
+        slope, most = self.calibration.astype(float)
+        return np.asarray(most * np.tanh(slope * scores / most))
+
+
+@cache
+def built_in() -> Network:
+    with (files(__package__) / f"{NAME}.npz").open("rb") as file:
+        return Network.read(file)

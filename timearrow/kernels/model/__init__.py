@@ -1,0 +1,1 @@
+"""The general model: a window's features at each time scale, and the network that reads them."""

@@ -1,0 +1,1 @@
+"""The general model's network, and the sums of the features that it reads."""
