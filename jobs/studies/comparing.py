@@ -122,19 +122,25 @@ def drawn(pools, measure, design, count, generator):
     return np.hstack(sides).T
 
 
-def rejected(values, measure, design) -> float:
-    """The percentage of the contrasts in which `compare` finds a difference."""
-    levels = np.repeat([0, 1], design[:2])
-    variables = pd.DataFrame({"series": range(values.shape[1]), "measure": measure})
+def tested(values, measure, levels, strata=None, names=None) -> pd.DataFrame:
+    """The rows that `compare` gives for `values[observation, channel]`. No name is the mean."""
+    variables = pd.DataFrame({"series": names or range(values.shape[1]), "measure": measure})
     sample = Sample(
         values,
         variables.assign(never_negative=measure in NEVER_NEGATIVE),
         levels,
         ("a", "b"),
         pd.DataFrame(index=range(len(levels))),
-        np.tile(np.arange(design.first), 2) if design.paired else 0 * levels,
+        0 * levels if strata is None else strata,
     )
-    return 100 * (effect_rows(sample, CompareSettings(permutations=499))["p_value"] <= LEVEL).mean()
+    return effect_rows(sample, CompareSettings(permutations=499))
+
+
+def rejected(values, measure, design) -> float:
+    """The percentage of the contrasts in which `compare` finds a difference."""
+    pairs = np.tile(np.arange(design.first), 2) if design.paired else None
+    rows = tested(values, measure, np.repeat([0, 1], design[:2]), pairs)
+    return 100 * (rows["p_value"] <= LEVEL).mean()
 
 
 def rates(pools, count) -> Iterator[dict]:

@@ -9,40 +9,35 @@ from tempfile import TemporaryDirectory
 import click
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 from scipy import stats
 
 import timearrow
-from jobs.studies.irreversibility import LEVEL
-from timearrow.comparing.comparison import compare
+from jobs.studies.comparing import tested
+from timearrow.comparing.settings import WINDOW_MEASURES
+from timearrow.core.columns import LEVEL
 
 
 def shuffled_labels(recording: Path, count: int, **options: object) -> pd.DataFrame:
     """The percentage of shuffles in which each test rejects. The recording has events T0 to T2."""
-    generator, rejections = np.random.default_rng(0), []
     with TemporaryDirectory() as folder:
-        events = "T0=rest,T1=task,T2=task"
-        results = timearrow.run(recording, folder, window=500, events=events, **options)
-        labels = results.windows.groupby("trial")["condition"].first()
-        parts = {path: pq.read_table(path) for path in Path(folder, "windows").iterdir()}
-        for seed in range(count):
-            labels[:] = generator.permutation(labels.to_numpy())
-            for path, part in parts.items():
-                column = pa.array(labels[part["trial"].to_numpy()], pa.string())
-                index = part.schema.get_field_index("condition")
-                pq.write_table(part.set_column(index, "condition", column), path)
-            table = compare(folder, "rest", "task", permutations=999, seed=seed).table
-            at_rest = labels[results.windows["trial"]].to_numpy() == "rest"
-            for measure, rows in table.groupby("measure"):
-                values = results.windows[measure]
-                p_values = {
-                    "overall": rows["p_value"].iloc[0],
-                    "any channel": rows["p_adjusted"].iloc[1:].min(),
-                    "t-test of windows": stats.ttest_ind(values[at_rest], values[~at_rest]).pvalue,
-                }
-                rejections.append({"measure": measure, **p_values})
-    return 100 * (pd.DataFrame(rejections).set_index("measure") <= LEVEL).groupby("measure").mean()
+        options |= {"window": 500, "events": "T0=rest,T1=task,T2=task", "scheduler": "synchronous"}
+        windows = timearrow.run(recording, folder, **options).windows
+    in_task = (windows.groupby("trial")["condition"].first() == "task").to_numpy(int)
+    generator, trial, rows = np.random.default_rng(0), windows.groupby("trial").ngroup(), []
+    for measure in WINDOW_MEASURES:
+        channels = windows.pivot_table(measure, "trial", "series").to_numpy()
+        values = np.column_stack([channels.mean(axis=1), channels])
+        for _ in range(count):
+            levels = generator.permutation(in_task)
+            found = tested(values, measure, levels, names=[None, *range(channels.shape[1])])
+            sides = (windows[measure][levels[trial] == level] for level in (0, 1))
+            p_values = {
+                "overall": found["p_value"].iloc[0],
+                "any channel": found["p_adjusted"].iloc[1:].min(),
+                "t-test of windows": stats.ttest_ind(*sides).pvalue,
+            }
+            rows.append({"measure": measure, **p_values})
+    return 100 * (pd.DataFrame(rows).set_index("measure") <= LEVEL).groupby("measure").mean()
 
 
 @click.command()

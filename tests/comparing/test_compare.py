@@ -1,3 +1,4 @@
+import mne
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,6 +108,28 @@ def test_a_tables_ids_with_trials_of_their_own_are_paired(tmp_path):
     results = timearrow.run(table.reset_index(drop=True), tmp_path, events="a,b", **QUICK)
     overall = compare(results, "b", "a").overall.loc["irreversibility"]
     assert (overall.unit, overall.within, overall.permutations) == ("subject", "subject", 2**7)
+
+
+def test_labels_of_single_trials_divide_what_is_pooled(tmp_path):
+    info, answers = mne.create_info(["Cz", "Fz"], 250, "eeg"), {"correct": ["yes", "no"] * 3}
+    epochs = {
+        f"sub-{seed}": mne.EpochsArray(
+            simulate(count=12, length=200, seed=seed).reshape(6, 2, 200),
+            info,
+            metadata=pd.DataFrame(answers),
+            verbose=False,
+        )
+        for seed in range(6)
+    }
+    results = timearrow.run(epochs, tmp_path, **QUICK)
+    windows = results.windows
+    means = windows.groupby([dict(each)["correct"] for each in windows["labels"]])[
+        "irreversibility"
+    ]
+    found = compare(results, "yes", "no", measure="irreversibility").overall
+    assert found["mean_a"].item() == pytest.approx(means.mean()["yes"])
+    with pytest.raises(timearrow.InputError, match="pooled over whole inputs and conditions"):
+        compare(results, "[012]", "[345]", where="correct=no", measure="entropy_production")
 
 
 def test_a_subjects_recordings_are_not_taken_for_independent(tmp_path):

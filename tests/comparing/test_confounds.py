@@ -93,6 +93,39 @@ def test_entropy_production_of_unequal_dimensions_is_refused(tmp_path):
         compare(timearrow.run(inputs, tmp_path, **options), "a", "b", measure="entropy_production")
 
 
+def test_a_slight_gain_of_strong_entropy_production_is_not_told_from_the_amount_of_data(tmp_path):
+    def ring(seed, coupling, length):
+        x = np.random.default_rng(seed).normal(size=(length, 8))
+        for time in range(1, length):
+            x[time] += coupling * np.roll(x[time - 1], 1)
+        return x.T
+
+    inputs = {
+        f"sub-{seed}_task-{task}": ring(seed, coupling, length)
+        for seed in range(8)
+        for task, coupling, length in (("a", 0.5, 4000), ("b", 0.54, 2000), ("c", 0.7, 2000))
+    }
+    options = QUICK | {"analyses": "multichannel", "lags": 1, "layout": "rows"}
+    results, measure = timearrow.run(inputs, tmp_path, **options), "entropy_production"
+    with pytest.raises(InputError, match="amount of data goes with the condition"):
+        compare(results, "a", "b", measure=measure)
+    found = compare(results, "a", "b", "c", measure=measure)
+    assert found.overall["p_adjusted"].le(0.05).tolist() == [True, False, True, True]
+    assert "amount of data" in found.notes[0]
+
+
+def test_a_task_that_only_one_group_did_is_left_out(tmp_path):
+    inputs = {
+        f"sub-{g}{n}_task-rest": raw(signals(n + 9 * ord(g), "gaussian"), 256)
+        for g in "ab"
+        for n in range(5)
+    }
+    inputs |= {f"sub-b{n}_task-sums": raw(signals(n), 256) for n in range(5)}
+    found = compare(timearrow.run(inputs, tmp_path, **QUICK), "a*", "b*", by="subject", **TEST)
+    assert found.notes == ("Left out, as one side mostly lacks them: task 'sums'.",)
+    assert abs(found.overall["difference"].item()) < 1e-3
+
+
 def test_a_rate_that_is_only_unevenly_spread_is_adjusted_for(tmp_path):
     rates = {"a": [256, 256, 256, 128, 128], "b": [256, 256, 128, 128, 128]}
     inputs = {

@@ -1,19 +1,19 @@
 """`compare`: from a question about a folder of results to its stored answer."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from timearrow.comparing import confounds
-from timearrow.comparing.design import Design, choose_design, may_count_trials
+from timearrow.comparing.design import Design, choose_design
 from timearrow.comparing.effects import Sample, effect_rows
-from timearrow.comparing.labels import unit_names, without_unknown
-from timearrow.comparing.measures import ENTROPY, read_systems, weights_of
+from timearrow.comparing.labels import unit_names
+from timearrow.comparing.measures import weights_of
+from timearrow.comparing.question import AVERAGED, measured_rows, read_conditions
 from timearrow.comparing.samples import MOST_LEVELS, Layout, values_of
-from timearrow.comparing.selection import Vocabulary
 from timearrow.comparing.settings import (
     PERMUTATIONS,
     WINDOW_MEASURES,
@@ -23,22 +23,10 @@ from timearrow.comparing.settings import (
 )
 from timearrow.comparing.stored import Comparison, write_comparison
 from timearrow.comparing.sums import (
-    OUTDATED,
-    column_name,
-    is_outdated,
-    read_sums,
-    with_ids_as_subjects,
     with_pooled_measures,
 )
 from timearrow.core.errors import InputError, SettingsError
 from timearrow.store.results import Results, open_results
-
-_ANALYSIS_OF = {
-    "score": "direction",
-    "arrow": "direction",
-    "irreversibility": "irreversibility",
-    ENTROPY: "multichannel",
-}
 
 
 def compare(
@@ -132,26 +120,31 @@ def compare(
 
 def _answer(results: Results, conditions: Sequence[str], settings: CompareSettings) -> Comparison:
     notes: list[str] = []
-    by, sums = _read(results, conditions, settings, notes)
+    by, sums = read_conditions(results, conditions, settings, notes)
     design = choose_design(sums, settings)
     notes += design.notes
     sums = sums.assign(observation=design.observation, stratum=design.stratum)
     sums = sums[sums["observation"] >= 0]
     if lost := [name for level, name in enumerate(conditions) if level not in sums["level"].array]:
         raise InputError(f"no {design.unit} of {lost[0]!r} has anything to be compared with")
-    equal = [name for name in ("condition", "task") if name != by]
+    equal = [name for name in AVERAGED if name != by]
     sums["weight"] = weights_of(sums, "windows", equal)
     if design.unit != "trial":
         sums = with_pooled_measures(sums)
 
     layout = Layout.of(sums, conditions, settings, notes)
     observations, tables, models = _observations(sums, layout, design), [], {}
-    for rows, names, nuisances in _measured(results, sums, settings, equal, notes):
+    for rows, names, nuisances in measured_rows(results, sums, settings, equal, notes):
         values = values_of(rows, names, layout, notes)
         sample, adjusted = layout.sample(values, nuisances, notes)
         found = effect_rows(sample, settings)
-        if confounds.hum_could_explain(found, values, np.ptp(sample.model().tested)):
-            layout.refuse_if_confounded(sample, confounds.hum_nuisance(sums, results.settings))
+        for nuisance in nuisances:
+            is_explained = confounds.could_explain(nuisance, found, values, sample.model())
+            if is_explained.any() and (objection := layout.objection(sample, nuisance)):
+                if is_explained[found["series"].isna()].all():
+                    raise InputError(objection)
+                found.loc[is_explained, ["p_value", "p_adjusted"]] = np.nan
+                notes.append(f"Findings that are small beside the measure get no p: {objection}.")
         tables.append(found.assign(covariates=", ".join(adjusted) or None))
         for number in np.flatnonzero(sample.variables["series"].isna()).tolist():
             name = sample.variables["measure"][number]
@@ -160,7 +153,7 @@ def _answer(results: Results, conditions: Sequence[str], settings: CompareSettin
 
     table = _table(pd.concat(tables), layout, settings)
     table = table.assign(by=by, unit=design.unit, within=design.within)
-    question = (by, *(conditions + [None] * 2)[:2], *conditions[2:])
+    question: tuple[Any, ...] = (by, *(*conditions, None, None)[:2], *conditions[2:])
     if any(further := (layout.label, sorted(settings.covariate), sorted(settings.where))):
         question += further
     return write_comparison(
@@ -175,82 +168,6 @@ def _check_count(conditions: Sequence[str], settings: CompareSettings) -> None:
         raise SettingsError("--between and --slope take the difference of two conditions, A and B")
     if len(conditions) < 2 and not settings.slope:
         raise SettingsError("name two conditions or more, or a label with --slope")
-
-
-def _read(
-    results: Results, conditions: Sequence[str], settings: CompareSettings, notes: list[str]
-) -> tuple[str | None, pd.DataFrame]:
-    """What tells the conditions apart, and their sums, each with its condition's `level`."""
-    vocabulary, by, levels = Vocabulary(results), None, {}
-    kept = vocabulary.restrictions(settings.where)
-    if conditions:
-        by, values = vocabulary.conditions(conditions, settings.by)
-        levels = {value: level for level, own in enumerate(values) for value in own}
-        kept[by] = [value for value in levels if value in kept.get(by, levels)]
-    labels = [name for name in (settings.subject_label, *settings.covariate) if name]
-    for name in labels:
-        vocabulary.require(name)
-
-    def read(*, trials: bool) -> pd.DataFrame:
-        sums = read_sums(results, [*filter(None, [by]), *labels], kept, trials=trials)
-        if not len(sums):
-            raise InputError("no window of these data was scored; the `status` column says why")
-        individuals = with_ids_as_subjects(sums, filter(None, [by, settings.subject_label]))
-        if individuals is not None:
-            sums = individuals
-            notes.append("Each id of a table counts as a subject.")
-        return without_unknown(sums, labels, notes)
-
-    trials = may_count_trials(settings, vocabulary.count_subjects())
-    sums = read(trials=trials)
-    if not trials and may_count_trials(settings, sums["subject"].nunique()):
-        sums = read(trials=True)  # The question has left few of the folder's subjects.
-    sums = sums.assign(level=sums[column_name(by)].astype(object).map(levels) if by else 0)
-    for level, name in enumerate(conditions):
-        if level not in sums["level"].array:
-            cause = "is left" if settings.where or notes else "was scored; `status` says why"
-            raise InputError(f"no window of {name!r} {cause}")
-    return by, sums
-
-
-def _measured(
-    results: Results,
-    sums: pd.DataFrame,
-    settings: CompareSettings,
-    equal: Sequence[str],
-    notes: list[str],
-) -> Iterator[tuple[pd.DataFrame, list[str], list[confounds.Nuisance]]]:
-    """Rows that hold some of the measures, their names, and what else those depend on."""
-    outdated = is_outdated(results, sums)
-    if outdated.any() and not outdated.all():
-        raise InputError(f"some of these inputs {OUTDATED}")
-    names = [name for name in settings.measures if name != ENTROPY]
-    lacking = {}
-    for name in settings.measures:
-        if outdated.any() and name != "score":
-            lacking[name] = f"the inputs {OUTDATED}"
-        elif _ANALYSIS_OF[name] not in results.methods:
-            lacking[name] = f"the run's --analyses left out {_ANALYSIS_OF[name]}"
-        elif name != ENTROPY and sums[name].isna().all():
-            lacking[name] = "it is pooled over whole conditions, which these labels divide"
-    systems = None
-    if ENTROPY in settings.measure and ENTROPY not in lacking:
-        systems = read_systems(results, sums)
-        if systems is None:
-            lacking[ENTROPY] = "it is pooled over whole inputs and conditions, which these divide"
-        elif not len(systems):
-            lacking[ENTROPY] = "no group of channels has a value; the `systems` table says why"
-    reasons = [f"{name} cannot be compared: {reason}" for name, reason in lacking.items()]
-    if len(lacking) == len(settings.measures):
-        raise InputError(reasons[-1])
-    notes += [f"{reason}." for reason in reasons]
-
-    recording = confounds.recording_nuisances(sums, results.settings, notes)
-    if names := [name for name in names if name not in lacking]:
-        yield sums, names, [*recording, confounds.window_nuisance(sums)]
-    if systems is not None and len(systems):
-        systems["weight"] = weights_of(systems, "samples", equal)
-        yield systems, [ENTROPY], [*recording, *confounds.system_nuisances(systems)]
 
 
 def _observations(sums: pd.DataFrame, layout: Layout, design: Design) -> pd.DataFrame:
@@ -268,7 +185,9 @@ def _observations(sums: pd.DataFrame, layout: Layout, design: Design) -> pd.Data
 
 def _model_of(sample: Sample, variable: int, layout: Layout) -> dict[str, Any]:
     """What `Comparison.fit` needs, as JSON."""
-    names = [f"{level} less {sample.levels[-1]}" for level in sample.levels[:-1]] or [layout.label]
+    names = [f"{level} less {sample.levels[-1]}" for level in sample.levels[:-1]] or [
+        str(layout.label)
+    ]
     terms = dict(zip(names, sample.model().tested.T.tolist(), strict=True))
     values = [None if np.isnan(value) else value for value in sample.values[:, variable].tolist()]
     terms |= sample.covariates.to_dict("list")

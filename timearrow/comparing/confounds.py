@@ -4,8 +4,8 @@ Every measure depends on the sampling rate, the filter and the length of the win
 them goes with the effect that is tested, the comparison is refused. Where it is only unevenly
 spread, it becomes a covariate.
 
-Mains hum is a lesser case. Taking it out creates no irreversibility, but takes a little of any that
-there is. So it is held only against a difference that is small beside the measure itself.
+Some things only move a measure by a share of its size, as taking out mains hum does. They are held
+only against findings that are that small.
 """
 
 from dataclasses import dataclass, replace
@@ -25,16 +25,18 @@ from timearrow.comparing.passbands import (
 )
 from timearrow.comparing.permutation import permutation_test
 from timearrow.comparing.regression import Model
-from timearrow.core.arrays import Floats
+from timearrow.core.arrays import Flags, Floats
 from timearrow.core.columns import LEVEL
-from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 
 # Lengths, or counts of channels, that differ by less than this share move no measure by much.
 _SAME_SIZE = 0.05
 _PERMUTATIONS = 999
-# Taking hum out with its harmonics lowers the measures by up to half this share.
-_HUM_SHARE = 0.25
+# Taking out hum lowers a measure by up to half this share. A third of the data raises the entropy
+# production of 64 channels of EEG by up to all of it.
+_SLIGHT_SHARE = 0.25
+# In nats. Up to here, entropy production is known not to depend on the amount of data.
+_UNBIASED_ENTROPY = 0.5
 _LOWEST_HUM = 49.0
 
 
@@ -48,9 +50,11 @@ class Nuisance:
     remedy: str
     tolerance: float = 1e-6
     """A difference in a column that is too small to matter."""
+    slight_above: float | None = None
+    """If it moves a measure only by a share of its size, the size from which it does."""
 
-    def refusal(self, effect: str) -> InputError:
-        return InputError(
+    def objection(self, effect: str) -> str:
+        return (
             f"the {self.name} goes with {effect} ({self.found}), which alone would make a "
             f"difference; {self.remedy}"
         )
@@ -59,42 +63,53 @@ class Nuisance:
 def recording_nuisances(
     sums: pd.DataFrame, settings: dict[str, Any], notes: list[str]
 ) -> list[Nuisance]:
-    """The rate and the filter of each observation, in a run with these settings."""
+    """The rate, the filter and the hum of each observation, in a run with these settings."""
     sums = sums[sums["in_mean"]]
     rates = sums["rate"].map(_rounded_rates(sums["rate"].dropna().unique()))
-    if rates.isna().any():
-        remedy = "give every input the same rate with --rate or --resample"
-    else:
-        remedy = f"run again with {_rate_below(rates.min())}, which filters all of them alike"
-    rate_names = rates.map({rate: f"{rate:.4g} Hz" for rate in rates.dropna().unique()})
-
     facts = pd.DataFrame({"declared": sums["declared_filter"], "rate": rates})
     kind = facts.groupby(["declared", "rate"], observed=True, dropna=False, sort=False).ngroup()
-    kinds = facts[~kind.duplicated()].astype({"declared": "string"}).fillna({"declared": ""})
-    passbands = [passband(*each, settings.get("band")) for each in kinds.to_numpy().tolist()]
-    filters = kind.map(dict(enumerate(map(str, passbands))))
+    kinds = [
+        ("" if pd.isna(declared) else declared, rate)
+        for declared, rate in facts[~kind.duplicated()].itertuples(index=False)
+    ]
+    band, resample = settings.get("band"), settings.get("resample")
 
-    as_read = [rate_as_read(*each) for each in kinds.to_numpy().tolist()]
-    is_mixed = settings.get("resample") and max(as_read) > min(as_read) * (1 + SAME_RATE)
-    if is_mixed and not settings.get("band") and min(as_read) < rates.min() * BEYOND_NYQUIST:
+    as_read = [rate_as_read(declared, rate) for declared, rate in kinds]
+    is_mixed = max(as_read) > min(as_read) * (1 + SAME_RATE)
+    if is_mixed and resample and not band and min(as_read) < resample * BEYOND_NYQUIST:
         notes.append(
             "--resample filtered the faster inputs, while the slowest keep the filter that they "
             f"were recorded with. Check any difference with {_rate_below(min(as_read))}."
         )
+    passbands = [passband(declared, rate, band) for declared, rate in kinds]
+    filters = kind.map(dict(enumerate(map(str, passbands))))
+    remedy = f"run again with {band_inside(passbands)}, inside all of them"
     return [
-        _of_names("sampling rate", sums, rate_names.astype(object).fillna("unknown"), remedy),
-        _of_names(
-            "filter", sums, filters, f"run again with {band_inside(passbands)}, inside all of them"
-        ),
+        _rate_nuisance(sums, rates),
+        _of_names("filter", sums, filters, remedy),
+        _hum_nuisance(sums, top=min(band[1] if band else np.inf, (resample or np.inf) / 2)),
     ]
 
 
-def hum_nuisance(sums: pd.DataFrame, settings: dict[str, Any]) -> Nuisance:
-    sums = sums[sums["in_mean"]]
-    top = min((settings.get("band") or [np.inf])[-1], (settings.get("resample") or np.inf) / 2)
-    hertz = sums["mains_removed"].round(-1).fillna(0) * (top * BEYOND_NYQUIST > _LOWEST_HUM)
-    names = hertz.map({each: f"{each:g} Hz" if each else "none" for each in hertz.unique()})
-    return _of_names("removal of mains hum", sums, names, "run again with --band 0 35, below it")
+def _rate_nuisance(sums: pd.DataFrame, rates: pd.Series) -> Nuisance:
+    if rates.isna().any():
+        remedy = "give every input the same rate with --rate or --resample"
+    else:
+        remedy = f"run again with {_rate_below(rates.min())}, which filters all of them alike"
+    return _of_names("sampling rate", sums, _in_hertz(rates, "unknown"), remedy)
+
+
+def _hum_nuisance(sums: pd.DataFrame, top: float) -> Nuisance:
+    """`top` is the highest frequency that the run's own filters keep."""
+    hertz = sums["mains_removed"].round(-1) * (1 if top * BEYOND_NYQUIST > _LOWEST_HUM else np.nan)
+    remedy = "run again with --band 0 35, below it"
+    nuisance = _of_names("removal of mains hum", sums, _in_hertz(hertz, "none"), remedy)
+    return replace(nuisance, slight_above=0.0)
+
+
+def _in_hertz(values: pd.Series, missing: str) -> pd.Series:
+    names = values.map({each: f"{each:.4g} Hz" for each in values.dropna().unique()})
+    return names.astype(object).fillna(missing)
 
 
 def window_nuisance(sums: pd.DataFrame) -> Nuisance:
@@ -111,7 +126,10 @@ def system_nuisances(systems: pd.DataFrame) -> list[Nuisance]:
         "short recordings and copied channels give fewer, so run again with --series, to read "
         f"at most {systems['components'].min():.0f} channels"
     )
+    same_amounts = "compare equal amounts, or run again with fewer --series"
+    amounts = _of_sizes("amount of data", systems, systems["samples"], same_amounts)
     return [
+        replace(amounts, slight_above=_UNBIASED_ENTROPY),
         _of_sizes("number of channels", systems, systems["channels"], same_channels),
         _of_sizes("number of components", systems, systems["components"], fewer_channels),
         _of_names("form of the signals", systems, forms, "run again with --transform diff"),
@@ -156,14 +174,21 @@ def is_confounded(model: Model, columns: Floats, nuisance: Nuisance) -> bool:
     return bool((found.p_adjusted <= LEVEL).any()) or not adjusted.is_estimable()
 
 
-def hum_could_explain(rows: pd.DataFrame, values: pd.DataFrame, span: float) -> bool:
-    """Whether any finding among the rows is that small. A slope counts over the `span` of its x.
+def could_explain(
+    nuisance: Nuisance, rows: pd.DataFrame, values: pd.DataFrame, model: Model
+) -> Flags:
+    """Which of the rows are findings that a slight nuisance could have made, if it were confounded.
 
     The rows go through the columns of the observations' `values`, once for each effect.
     """
-    sizes = np.resize(values.abs().mean().to_numpy(), len(rows))
-    is_small = rows["difference"].abs() * span < _HUM_SHARE * sizes
-    return bool((is_small & (rows["p_adjusted"] <= LEVEL)).any())
+    if nuisance.slight_above is None:
+        return np.zeros(len(rows), bool)
+    sizes = values.abs().mean().to_numpy()
+    # A slope counts over the whole range of its label, and an omnibus test as its largest pair.
+    effects = np.ptp(model.tested) * rows["difference"].abs().to_numpy().reshape(-1, len(sizes))
+    effects = np.where(np.isnan(effects), np.fmax.reduce(effects), effects)
+    is_small = (effects < _SLIGHT_SHARE * sizes) & (sizes > nuisance.slight_above)
+    return np.asarray(is_small.ravel() & (rows["p_adjusted"] <= LEVEL))
 
 
 def _uneven_columns(model: Model, columns: Floats, nuisance: Nuisance) -> Floats:

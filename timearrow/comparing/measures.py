@@ -14,7 +14,7 @@ import pandas as pd
 
 from timearrow.comparing.sums import brain_if_any
 from timearrow.core.arrays import Floats, Integers
-from timearrow.core.folder_names import SYSTEMS
+from timearrow.core.folder_names import CONDITIONS, SYSTEMS
 from timearrow.store.results import Results
 
 ENTROPY = "entropy_production"
@@ -22,7 +22,7 @@ ENTROPY = "entropy_production"
 NEVER_NEGATIVE = ("irreversibility", ENTROPY)
 # A name that fewer of the observations have is no channel, but one series of a collection.
 _CHANNEL_SHARE = 0.05
-# By how much the conditions may differ in the share of their observations that have a channel.
+# By how much the conditions may differ in the share of their units that have a channel or task.
 _MOST_IMBALANCE = 0.5
 
 
@@ -71,27 +71,32 @@ def by_channel(means: pd.DataFrame, count: int) -> pd.DataFrame:
     return channels.reindex(index=range(count), columns=names if len(names) > 1 else [])
 
 
-def lopsided_channels(means: pd.DataFrame, groups: Integers) -> list[str]:
-    """Channels that some groups of observations mostly lack. They would shift the others' means."""
-    channels = by_channel(means[means["in_mean"]], len(groups))
-    shares = channels.notna().groupby(groups).mean()
-    lopsided = shares.max() - shares.min() > _MOST_IMBALANCE
-    return [] if lopsided.all() else channels.columns[lopsided].tolist()
+def lopsided(present: pd.DataFrame, groups: Integers) -> list[str]:
+    """The columns that some groups of the rows mostly lack, if there are others that all mostly have."""
+    shares = present.groupby(groups).mean()
+    is_lopsided = shares.max() - shares.min() > _MOST_IMBALANCE
+    return present.columns[is_lopsided].tolist() if (shares.min() >= 0.5).any() else []
 
 
 def read_systems(results: Results, sums: pd.DataFrame) -> pd.DataFrame | None:
     """Entropy production as such rows, with a lag for a series.
 
-    None if the channels of some input belong to several observations, as a table's ids do.
+    None unless each observation holds whole conditions of whole inputs, which a table's ids and
+    the labels of single trials divide.
     """
     keys = ["source", "condition"]
-    owners = sums[[*keys, "task", "observation"]].drop_duplicates([*keys, "observation"])
-    if owners.duplicated(keys).any():
+    texts = dict.fromkeys(keys, "string")
+    held = sums.groupby([*keys, "observation"], observed=True, dropna=False, as_index=False)
+    owners = held.agg(task=("task", "first"), windows=("windows", "sum")).astype(texts)
+    wholes = (
+        results.read(CONDITIONS, [*keys, "scored"]).group_by(keys).aggregate([("scored", "sum")])
+    )
+    scored = owners.merge(wholes.to_pandas().astype(texts), "left", keys)["scored_sum"]
+    if not owners["windows"].eq(scored).all():
         return None
     stored = [*keys, "type", "lag", "channels", "components", "samples", "differenced", ENTROPY]
     rows = results.read(SYSTEMS, stored).to_pandas().dropna(subset=ENTROPY)
-    texts = dict.fromkeys(keys, "string")
-    rows = rows[brain_if_any(rows)].astype(texts).merge(owners.astype(texts), on=keys)
+    rows = rows[brain_if_any(rows)].astype(texts).merge(owners, on=keys)
     rows = rows.sort_values(["type", "lag"], kind="stable")
     lags = "lag " + rows["lag"].astype(str)
     series = rows["type"] + ", " + lags if rows["type"].nunique() > 1 else lags

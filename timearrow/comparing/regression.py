@@ -84,7 +84,7 @@ def estimate(model: Model, values: Floats) -> tuple[Estimates, Floats]:
     alike = defaultdict(list)  # Variables that lack the same observations share a fit.
     for variable, is_missing in enumerate(np.isnan(values).T):
         alike[is_missing.tobytes()].append(variable)
-    for variables in alike.values():
+    for variables in map(np.array, alike.values()):
         present = ~np.isnan(values[:, variables[0]])
         if not (own := model.take(present)).is_estimable():
             continue

@@ -14,7 +14,7 @@ from timearrow.comparing.labels import MOST_CODES, as_numbers, covariate_columns
 from timearrow.comparing.regression import Model
 from timearrow.comparing.settings import CompareSettings
 from timearrow.comparing.sums import column_name
-from timearrow.core.errors import SettingsError
+from timearrow.core.errors import InputError, SettingsError
 from timearrow.core.wording import listing
 
 MOST_LEVELS = 12
@@ -91,22 +91,27 @@ class Layout:
             if not sample.model().is_estimable():
                 raise SettingsError(f"{name} cannot be told apart from {effect}; leave it out")
         for nuisance in nuisances:
-            self.refuse_if_confounded(sample, nuisance)
+            if nuisance.slight_above is not None:
+                continue
+            if objection := self.objection(sample, nuisance):
+                raise InputError(objection)
             columns = self._of_units(self._filled(nuisance))
             if is_uneven(sample.model(), columns.to_numpy(), nuisance):
                 sample = _adjusted(sample, columns)
                 adjusted.append(nuisance.name)
         return sample, adjusted
 
-    def refuse_if_confounded(self, sample: Sample, nuisance: Nuisance) -> None:
+    def objection(self, sample: Sample, nuisance: Nuisance) -> str | None:
+        """Why the sample cannot answer, if the nuisance goes with what is tested."""
         columns = self._filled(nuisance)
         if self.takes_differences:
             level, strata = (self.observations[name].to_numpy() for name in ("level", "stratum"))
             by_condition = Model.of_levels(level, np.empty((len(level), 0)), strata)
             if is_confounded(by_condition, columns.to_numpy(), nuisance):
-                raise nuisance.refusal("the condition")
+                return nuisance.objection("the condition")
         if is_confounded(sample.model(), self._of_units(columns).to_numpy(), nuisance):
-            raise nuisance.refusal(self.label or "the condition")
+            return nuisance.objection(self.label or "the condition")
+        return None
 
     def _filled(self, nuisance: Nuisance) -> pd.DataFrame:
         """An observation without the measure has no say in the fit either."""
@@ -162,13 +167,14 @@ def values_of(
     groups = layout.observations.groupby(["level", "group"], dropna=False).ngroup().to_numpy()
     for name in names:
         means = measures.by_series(rows, name)
-        if lopsided := measures.lopsided_channels(means, groups):
+        channels = measures.by_channel(means, count)
+        in_mean = channels.columns.isin(means["series"][means["in_mean"]].unique())
+        if lopsided := measures.lopsided(channels.loc[:, in_mean].notna(), groups):
             means["in_mean"] &= ~means["series"].isin(lopsided)
             notes.append(
                 f"Left out of the mean, as one side mostly lacks them: {listing(lopsided)}."
             )
         columns[name, None] = measures.overall(means, count)
-        channels = measures.by_channel(means, count)
         columns |= {(name, series): values.to_numpy() for series, values in channels.items()}
     return pd.DataFrame(
         np.column_stack(list(columns.values())),
