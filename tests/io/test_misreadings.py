@@ -159,6 +159,15 @@ LAYOUTS = {
         lines("YEAR,JAN,FEB,MAR,APR,MAY,JUN,JUL,AUG,SEP,OCT,NOV,DEC,ANN", *BY_MONTH, 3.5, step=-1),
         {"value": X},
     ),
+    "months from December down": (
+        lines(",".join([*MONTHS[11::-1].strftime("%B"), "Year"]), *BY_MONTH[::-1]),
+        {"value": X},
+    ),
+    "quoted names after a sign": (
+        lines('A plot title\n#,"Time, local",x', N, HOURS.strftime("%F %I:%M %p"), X),
+        ONE,
+    ),
+    "a minus after the number": (lines("x,y", [f"{x}-" for x in X], Y), {"x": -X, "y": Y}),
     "months by number": (
         lines("Year," + ",".join(map(str, range(1, 13))), *BY_MONTH),
         {"value": X},

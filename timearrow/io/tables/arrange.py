@@ -1,6 +1,6 @@
 """Stages a table's rows in time order, and finds out on the way whether it is wide or long."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from timearrow.io.tables.ids import further_id, refuse_possible_id
 from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.pauses import JITTER_SECONDS
 from timearrow.io.tables.rows import LINE, SERIES, TIME, VALUES, Rows
-from timearrow.io.tables.sorting import OutOfOrderError, as_stored, sort_rows
+from timearrow.io.tables.sorting import sort_rows
 from timearrow.io.tables.table import Table
 
 # A few repeated times are a fault in the data. This many are a sign of a further id.
@@ -24,13 +24,18 @@ _MOST_PARTS = 6
 _PAIRS = 200
 
 
+class OutOfOrderError(Exception):
+    """The rows need sorting."""
+
+
 class Staged:
     """Sorted rows on a grid, and what they showed about each series as they went by."""
 
-    def __init__(self, rows: Rows, chunks: Iterable[Floats], staging: str) -> None:
+    def __init__(self, rows: Rows, staging: str, sort: bool) -> None:
         self.rows, self.repeats, self.repeated = rows, 0, np.empty((4, 0))
         """The last has some of the rows that repeat a time: series, time, line, earlier line."""
-        self._last = np.full((VALUES, 1), np.nan)
+        self._last, self._is_sorted = np.full((VALUES, 1), np.nan), sort
+        chunks = sort_rows(rows(), _jittered_direction(rows)) if sort else rows()
         self._runs: list[tuple[Floats, Floats]] = []
         lanes = [*range(VALUES, rows.width), *[TIME] * bool(rows.times)]
         self.grid = stage((self._counted(chunk)[lanes] for chunk in chunks), len(lanes), staging)
@@ -48,6 +53,9 @@ class Staged:
         after = chunk[:VALUES]
         before, self._last = np.hstack([self._last, after[:, :-1]]), after[:, -1:].copy()
         same, starts = before[SERIES] == after[SERIES], run_starts(after[SERIES])
+        back = (after[SERIES] < before[SERIES]) | (same & (after[TIME] < before[TIME]))
+        if not self._is_sorted and back.any():
+            raise OutOfOrderError
         falls = np.add.reduceat(same & (after[LINE] < before[LINE]), starts, dtype=np.int64)
         counts = np.array([after[SERIES, starts], np.append(starts[1:], len(same)) - starts, falls])
         self._runs.append((counts, reach(chunk[VALUES:][: len(self.rows.layout.values)], starts)))
@@ -89,9 +97,9 @@ def arrange(table: Table, settings: ReadSettings, staging: str, ids: Sequence[st
 
 def _stage_in_order(rows: Rows, staging: str) -> Staged:
     try:
-        return Staged(rows, as_stored(rows()), staging)
+        return Staged(rows, staging, sort=False)
     except OutOfOrderError:
-        return Staged(rows, sort_rows(rows(), _jittered_direction(rows)), staging)
+        return Staged(rows, staging, sort=True)
 
 
 def _jittered_direction(rows: Rows) -> int:

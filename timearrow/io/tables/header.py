@@ -30,8 +30,7 @@ class Body:
     """What a table's rows of data look like, judging by a sample of all its rows."""
 
     def __init__(self, rows: Sequence[Row], settings: ReadSettings, spaced: bool = False) -> None:
-        numeric = {NUMBER, typed.QUANTITY}
-        rows = [r for r in rows if not (is_comment(r) or numeric.isdisjoint(map(kind_of, r)))]
+        rows = [r for r in rows if not (is_comment(r) or typed.NUMERIC.isdisjoint(map(kind_of, r)))]
         if not rows:
             raise InputError("found no rows of numbers in it")
         widths = Counter(map(len, rows))

@@ -31,7 +31,7 @@ def read_json(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
         # JSON Lines are a list that lacks its brackets and commas.
         parts = json.loads("[" + _BETWEEN_LINES.sub(r"\1,\n", text) + "]")
     except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"it is not valid JSON: {error}") from None
+        raise InputError(f"it is not valid JSON: {str(error).partition(' column')[0]}") from None
     document = parts[0] if len(parts) == 1 else parts
     found = {at: rows for at, rows in _arrays(document, "") if at.startswith(settings.sheet or "")}
     least = min(max(map(len, found.values()), default=0), MIN_WINDOW_POINTS)

@@ -38,10 +38,11 @@ def as_long(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
     for part in _CYCLES if is_open and 4 < len(table.names) < 48 else ():
         if cells := _numbered_parts(table, part):
             first, *_, last = cells
-            others = table.names[: table.names.index(first)]
+            before = table.names[: table.names.index(first)]
+            others = [n for n in table.names if n in before or role_of(n) in ("year", "date")]
             long = _melted(table, others, cells, f"{part} ")
             long.notes.append(f"Read {first!r} to {last!r} along the rows, as {part}s.")
-            if after := table.names[len(others) + len(cells) :]:
+            if after := [name for name in table.names if name not in (*others, *cells)]:
                 long.notes.append(f"Skipped {listing(after)}: summaries of each row.")
             return long, settings.model_copy(update={"value_column": long.names[-1:]})
     return table, settings
@@ -64,14 +65,14 @@ def _numbered_parts(table: Table, part: str) -> dict[str, int]:
         return {}
     numbers = {n: int(m[1]) for n in names if (m := re.fullmatch(pattern, n, re.IGNORECASE))}
     if part == "month" and not numbers:
-        numbers = {name: n for name in names[1:] if (n := month_number(name)) and not role_of(name)}
+        numbers = {name: n for name in names if (n := month_number(name)) and not role_of(name)}
     if part == "month" and len(table.unnamed) == len(names) < 16:
         sizes = [np.median(abs(Column(table, name).steps)) for name in names[1:13]]
         numbers = {name: n for n, name in enumerate(names[1:13], 1) if max(sizes) < 20 * min(sizes)}
-    if [*numbers.values()] not in ([*range(1, count + 1)], [*range(24)] * (part == "hour")):
+    if sorted(numbers.values()) not in ([*range(1, count + 1)], [*range(24)] * (part == "hour")):
         return {}
     start = min(map(names.index, numbers), default=0)
-    before = (Column(table, name) for name in names[:start])
+    before = (Column(table, name) for name in [*names[:start], *filter(role_of, names)])
     found = ("year" if c.is_whole and c.is_years else c.kind or c.role for c in before)
     return numbers if above in found and len(names) - start - count <= _MOST_SUMMARIES else {}
 

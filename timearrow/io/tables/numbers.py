@@ -22,7 +22,6 @@ _MISSING = re.compile(
     re.IGNORECASE,
 )
 _SPACES = " \u00a0\u202f\u2009'\u2019"
-_ORNAMENT = "[$€£¥%][ \u00a0]?|[ \u00a0][€£%]$"
 
 
 def _pattern(decimal: str) -> str:
@@ -34,11 +33,13 @@ def _pattern(decimal: str) -> str:
 
 _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()), re.IGNORECASE | re.ASCII)
-_POINTED = re.compile(r"(?![-+]?[1-9]\d{0,2}\.\d{3}$)[-+]?\d*\.\d+([eE][-+]?\d+)?")
+# Of plain numbers with a point, only 1.234 and its like are open to doubt.
+POINTED = re.compile(r"(?![-+]?[1-9]\d{0,2}\.\d{3}$)[-+]?\d*\.\d+([eE][-+]?\d+)?")
 # After a value, a sign or a letter may say that it is estimated or provisional.
 _MARK = r"([\d:]) ?(?:[*#†]+| [bcefpru][bcdefpru]?|[(\[][a-zA-Z][)\]])$"
-_DRESSED = re.compile("[$€£¥%(\\[\u2212*#†]| [a-z]")
-_REWRITES = [(_MARK, r"\1"), (_ORNAMENT, ""), ("\u2212", "-"), (r"^\((\d.*)\)$", r"-\1")]
+_DRESSED = re.compile("[$€£¥%(\\[\u2212*#†]| [a-z]|-$")
+_REWRITES = [(_MARK, r"\1"), ("[$€£¥%][ \u00a0]?|[ \u00a0][€£%]$", ""), ("\u2212", "-")]
+_REWRITES += [(r"^\((\d.*)\)$|^(\d.*)-$", r"-\1\2")]  # as accounts write a loss
 
 
 def is_missing(cell: str) -> bool:
@@ -51,11 +52,6 @@ def is_number(cell: str) -> bool:
     return _ANY_NUMBER.fullmatch(cell) is not None
 
 
-def has_decimal_point(cell: str) -> bool:
-    """Of plain numbers, only 1.234 and its like are open to doubt."""
-    return _POINTED.fullmatch(cell) is not None
-
-
 def decimal_mark(cells: pa.Array, delimiter: str | None) -> str | None:
     """The mark that the cells settle on, or None if none of them has a point or a comma."""
     cells = _plain(cells)
@@ -63,8 +59,7 @@ def decimal_mark(cells: pa.Array, delimiter: str | None) -> str | None:
     points, commas = np.count_nonzero(point & ~comma), np.count_nonzero(comma & ~point)
     if points or commas:
         return "." if points >= commas else ","
-    unsure = cells.filter(point & _matches(cells, ".*[.,].*"))
-    if not len(unsure):
+    if not len(unsure := cells.filter(point & _matches(cells, ".*[.,].*"))):
         return None
     # Three decimals throughout are common, and so is any number in a file split by commas.
     only_points = _matches(unsure, r"[^,]*").all()

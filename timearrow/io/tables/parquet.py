@@ -21,12 +21,11 @@ from timearrow.io.tables.vocabulary import PARTS, role_of
 
 
 def read_parquet(file: File, scratch: Scratch) -> Table:
-    parts = _parts(file)
-    names: dict[str, str] = {}
-    rows = 0
+    parts, names, ranges, rows = _parts(file), dict[str, str](), {}, 0
     for part, keys in parts:
         with _opened(part) as reader:
-            stored = [*_ranges(reader), *reader.schema_arrow.names]
+            ranges[part.path] = index_ranges(reader.schema_arrow, reader.metadata.num_rows)
+            stored = [*ranges[part.path], *reader.schema_arrow.names]
             rows += reader.metadata.num_rows
         check_columns(len(stored))
         if len(set(stored)) < len(stored):
@@ -42,7 +41,7 @@ def read_parquet(file: File, scratch: Scratch) -> Table:
             with _opened(part) as reader:
                 inside = [*{*columns} & {*reader.schema_arrow.names}]
                 stored = reader.iter_batches(size, columns=inside, use_threads=False)
-                for batch in with_ranges(stored, _ranges(reader)):
+                for batch in with_ranges(stored, ranges[part.path]):
                     held = set(batch.column_names)
                     arrays = [
                         plain(batch[name]) if name in held else pa.repeat(keys[name], len(batch))
@@ -67,10 +66,6 @@ def _opened(file: File) -> Iterator[pq.ParquetFile]:
     with file.open() as stream:
         # Without these options Arrow holds a whole row group, which may be the whole file.
         yield pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
-
-
-def _ranges(reader: pq.ParquetFile) -> dict[str, range]:
-    return index_ranges(reader.schema_arrow, reader.metadata.num_rows)
 
 
 def _parts(file: File) -> list[tuple[File, dict[str, str]]]:

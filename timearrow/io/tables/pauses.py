@@ -10,6 +10,7 @@ from timearrow.io.tables.dates import DAY, HOUR, SECOND
 JITTER_SECONDS = 1  # the most by which the stamps of a fast logger are taken to be out
 _LEAST_PAUSE = 1.501  # usual steps: one skipped sample is a pause, a 31-day month is not
 _JITTER_SPREADS = 6
+_SATURDAY_NOON, _WEEK_HOURS = 156, 168
 _LONGEST_HOLIDAY = 11.5 * DAY  # Golden Week closed the Tokyo exchange for ten days in 2019
 
 
@@ -78,7 +79,7 @@ def _judge(
     short = np.maximum(usual - step, 0)
     paused &= step - np.append(short[1:], 0) - np.append(0, short[:-1]) > _LEAST_PAUSE * usual
     if dated and paused.any():
-        paused &= ~(_is_weekend(began, step, usual, groups) | _is_skipped(began, step, usual))
+        paused &= ~_is_by_calendar(began, step, usual, groups)
     return paused, irregular & ~working
 
 
@@ -89,22 +90,16 @@ def _quantile(values: Floats, groups: Spans, share: float) -> Floats:
     return np.repeat(ordered[index], groups.lengths)
 
 
-def _is_weekend(began: Floats, step: Floats, usual: Floats, groups: Spans) -> Flags:
-    """Two days' rest in a series that runs round the clock, but never on Saturday afternoon."""
-    day = (began / DAY + 3) % 7  # from Monday
-    saturday = np.logical_or.reduceat((day >= 5.5) & (day < 6), groups.start)
-    rests: Flags = ~np.repeat(saturday, groups.lengths) & (usual <= DAY / 2)
-    spans_saturday = (day < 5.5) & (day + step / DAY >= 6)
-    return rests & spans_saturday & (step <= 2 * DAY + usual + 2 * HOUR)
-
-
-def _is_skipped(began: Floats, step: Floats, usual: Floats) -> Flags:
-    """Steps over the hour that clocks skip in spring, or the leap day that models leave out."""
-    day = _month_and_day(began)
-    is_spring_night = np.isin(day // 100, (3, 4, 9, 10)) & (_hours_since_sunday(began) < 3)
+def _is_by_calendar(began: Floats, step: Floats, usual: Floats, groups: Spans) -> Flags:
+    """Steps over a weekend's rest, the hour that clocks skip, or a leap day that models lack."""
+    hour, day = _hours_since_sunday(began), _month_and_day(began)
+    # A series that rests at weekends runs round the clock, but never on Saturday afternoon.
+    works = np.logical_or.reduceat(hour >= _SATURDAY_NOON, groups.start).repeat(groups.lengths)
+    rests = ~works & (usual <= DAY / 2) & (hour + step / HOUR >= _WEEK_HOURS)
+    is_spring_night = np.isin(day // 100, (3, 4, 9, 10)) & (hour < 3)
     is_leap_day = (day == 228) & (_month_and_day(began + step) == 301)
     lost = np.where(is_leap_day, DAY, np.where(is_spring_night, HOUR, np.inf))
-    return abs(step - usual - lost) < usual / 2
+    return (rests & (step <= 2 * DAY + usual + 2 * HOUR)) | (abs(step - usual - lost) < usual / 2)
 
 
 def fit_repeated_hours(series: Floats, time: Floats) -> bool:
@@ -114,32 +109,26 @@ def fit_repeated_hours(series: Floats, time: Floats) -> bool:
     """
     if (time[1:] > time[:-1]).all():
         return False
-    rows = np.flatnonzero(_hours_since_sunday(time) < 5)
+    rows, found = np.flatnonzero(_hours_since_sunday(time) < 5), False
     day = _month_and_day(time[rows])
     # The last Sunday of October, the first of November, and in the south the first of April.
     rows = rows[((day >= 1025) & (day <= 1107)) | ((day >= 401) & (day <= 407))]
     keys, counts = np.unique(series[rows] + 1j * time[rows], return_counts=True)
-    doubled = {(key.real, key.imag // DAY) for key in keys[counts > 1].tolist()}
     owners, days = series[rows], time[rows] // DAY
-    nights = (rows[(owners == owner) & (days == night)] for owner, night in doubled)
-    return sum(_fit_night(time, night) for night in nights) > 0
-
-
-def _fit_night(time: Floats, rows: Integers) -> bool:
-    rows = rows if time[rows[0]] < time[rows[-1]] else rows[::-1]
-    steps = np.diff(time[rows])
-    usual, turn = steps.max(), int(steps.argmin())
-    if np.count_nonzero(steps != usual) != 1 or steps[turn] != usual - HOUR:
-        return False
-    start = time[rows[turn + 1]]
-    twice = rows[(time[rows] >= start) & (time[rows] < start + HOUR)]
-    time[twice] = start + np.arange(len(twice)) * HOUR / len(twice)
-    return True
+    for owner, date in {(key.real, key.imag // DAY) for key in keys[counts > 1].tolist()}:
+        night = rows[(owners == owner) & (days == date)]
+        night = night if time[night[0]] < time[night[-1]] else night[::-1]
+        steps = np.diff(time[night])
+        if np.count_nonzero(steps != steps.max()) == 1 and np.ptp(steps) == HOUR:
+            start, found = time[night[steps.argmin() + 1]], True
+            twice = night[(time[night] >= start) & (time[night] < start + HOUR)]
+            time[twice] = start + np.arange(len(twice)) * HOUR / len(twice)
+    return found
 
 
 def _hours_since_sunday(time: Floats) -> Floats:
     hours = (time - 3 * DAY) / HOUR  # 4 January 1970 was a Sunday
-    return hours - np.floor(hours / 168) * 168
+    return hours - np.floor(hours / _WEEK_HOURS) * _WEEK_HOURS
 
 
 def _month_and_day(time: Floats) -> Integers:

@@ -34,7 +34,9 @@ def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
     lane, group = np.divmod(np.arange(lanes * len(points)), len(points))
     samples, codes = without_codes(grid, Spans.between(offsets_of(points[group])), staged.reach)
     samples, codes = (grid, []) if "none" in settings.missing else (samples, codes)
-    details = [*table.details, _description(rows)]
+    shape = f"A long table of {listing(layout.values)} by {listing(layout.ids)}"
+    timing = f"timed by {listing(times.names)}" if times else "taken in the order stored"
+    details = [*table.details, f"{shape if layout.ids else 'A wide table'}, {timing}."]
     details += [f"Carried into labels: {listing([*labels])}."] if labels else []
 
     names = pa.array(layout.values).take(lane)
@@ -103,12 +105,6 @@ def _labels(rows: Rows) -> dict[str, pa.Array]:
         return {}
     index = pc.index_in(rows.ids.names, labels.column(0))
     return {name: labels[name].combine_chunks().take(index) for name in labels.column_names[1:]}
-
-
-def _description(rows: Rows) -> str:
-    shape = f"A long table of {listing(rows.layout.values)} by {listing(rows.layout.ids)}"
-    timing = f"timed by {listing(rows.times.names)}" if rows.times else "taken in the order stored"
-    return f"{shape if rows.layout.ids else 'A wide table'}, {timing}."
 
 
 def _notes(staged: Staged, codes: list[float]) -> Iterator[str]:

@@ -15,22 +15,6 @@ _PAGE_CELLS = 2**12
 _MERGED_PAGES = 256  # at a time: few enough to be sorted within the processor's cache
 
 
-class OutOfOrderError(Exception):
-    """The rows need sorting."""
-
-
-def as_stored(chunks: Iterable[Floats]) -> Iterator[Floats]:
-    """Pass rows on for as long as they are in order, as they usually are."""
-    last = [-np.inf, -np.inf]
-    for rows in chunks:
-        series, time = rows[SERIES], rows[TIME]
-        back = (series[1:] < series[:-1]) | ((time[1:] < time[:-1]) & (series[1:] == series[:-1]))
-        if [series[0], time[0]] < last or back.any():
-            raise OutOfOrderError
-        last = [series[-1], time[-1]]
-        yield rows
-
-
 def sort_rows(chunks: Iterable[Floats], direction: int) -> Iterator[Floats]:
     """Sort by series and then by time, or by rising (1) or falling (-1) lines if so directed.
 

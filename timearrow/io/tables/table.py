@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -109,22 +109,17 @@ class Spool:
     """Chunks that were costly to make, kept in memory and, past a budget, in `scratch`."""
 
     def __init__(self, chunks: Iterable[pa.Table], scratch: Scratch) -> None:
-        self._kept: list[pa.Table | Path] = []
+        self._kept: list[Any] = []  # each chunk, or the path of its file
         self.rows = size = 0
         for chunk in regrouped(chunks):
             self.rows += len(chunk)
             size += chunk.get_total_buffer_size()
-            if size <= _MEMORY_BYTES:
-                self._kept.append(chunk)
-                continue
-            path = scratch.path()
-            with pa.ipc.new_file(str(path), chunk.schema) as writer:
-                writer.write_table(chunk)
-            self._kept.append(path)
+            self._kept.append(chunk if size <= _MEMORY_BYTES else str(scratch.path()))
+            if size > _MEMORY_BYTES:
+                with pa.ipc.new_file(self._kept[-1], chunk.schema) as writer:
+                    writer.write_table(chunk)
 
     def __call__(self, names: Sequence[str]) -> Iterator[pa.Table]:
         for kept in self._kept:
-            chunk: pa.Table = kept
-            if isinstance(kept, Path):
-                chunk = pa.ipc.open_file(pa.memory_map(str(kept))).read_all()
+            chunk = pa.ipc.open_file(pa.memory_map(kept)).read_all() if type(kept) is str else kept
             yield chunk.select([*dict.fromkeys(names), LINE_COLUMN])

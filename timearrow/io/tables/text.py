@@ -1,12 +1,15 @@
 """CSV, TSV and other delimited text. Arrow parses each block that is clean, `Cells` the rest."""
 
-from collections.abc import Iterator
+import csv
+import re
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from statistics import median_low
 from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from timearrow.core.errors import InputError
 from timearrow.io.files import File
@@ -14,12 +17,14 @@ from timearrow.io.lines import open_text, read_line
 from timearrow.io.settings import ReadSettings
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.cells import Cells
-from timearrow.io.tables.delimiters import find_delimiter, split_alone, split_rows, tidy_spaces
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
-from timearrow.io.tables.numbers import COMMON_MISSING
+from timearrow.io.tables.numbers import COMMON_MISSING, is_number
 from timearrow.io.tables.table import Table, with_lines
-from timearrow.io.tables.typed import spread
+from timearrow.io.tables.typed import DATA, NUMERIC, Row, is_comment, kind_of, spread
 
+_QUOTED = re.compile(r'"[^"]*"')
+_JUDGED_LINES = 32
+_JUDGED_CHARACTERS = 2000
 _FIELD_LINES = 100
 _HEAD_CHARACTERS = 2**20
 _BLOCK_CHARACTERS = 2**23
@@ -29,12 +34,12 @@ def read_text(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
     with open_text(file, settings.encoding) as stream:
         *lines, rest = _head(stream, settings)
         head = lines[: settings.data_lines.stop - 1]
-        delimiter = find_delimiter(head, settings.decimal)
+        delimiter = _find_delimiter(head, settings.decimal)
         filled = [line for line in head[settings.data_lines.start - 1 :] if line[:1] not in "#%"]
         sample = filled if settings.layout == "rows" else spread(filled)
-        rows = [split_alone(line, delimiter) for line in sample]
+        rows = [_split_alone(line, delimiter) for line in sample]
         body = Body(rows, settings, spaced=delimiter == " ")
-        header = Header(split_rows(lines, delimiter, 1), body, settings)
+        header = Header(_split_rows(lines, delimiter, 1), body, settings)
         cells = Cells(header, body, settings, delimiter)
         full = [line for line, row in zip(sample, rows, strict=True) if len(row) == body.width]
         later = iter(lambda: _block(stream, max(_BLOCK_CHARACTERS, 1024 * body.width)), "")
@@ -74,7 +79,7 @@ def _chunks(
     line, stop = cells.header.first_line, settings.data_lines.stop
     for whole in blocks:
         block = "\n".join(whole.split("\n")[: stop - line]) if settings.data_rows else whole
-        tidy = "\n".join(map(tidy_spaces, block.split("\n"))) if delimiter == " " else block
+        tidy = "\n".join(map(_tidy_spaces, block.split("\n"))) if delimiter == " " else block
         data = tidy.encode()
         breaks = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         # Arrow passes over blank lines, which spoils the numbering unless they come last.
@@ -83,7 +88,7 @@ def _chunks(
         if chunk is not None and len(chunk) == rows > 0 and not cells.may_hold_prose(chunk):
             yield with_lines(chunk, line)
         else:
-            yield cells.convert(split_rows(block.split("\n"), delimiter, line, full))
+            yield cells.convert(_split_rows(block.split("\n"), delimiter, line, full))
         if cells.end or (line := line + breaks) >= stop or len(block) < len(whole):
             return
 
@@ -99,12 +104,110 @@ def _parse_clean(
     # Until a decimal mark is known, only whole numbers are beyond doubt.
     types = doubles if numbers.decimal else doubles | dict.fromkeys(numbers.units, pa.int64())
     nulls = [*COMMON_MISSING, *settings.missing, *chain(*numbers.statuses.values())]
-    reading = csv.ReadOptions(column_names=cells.names, use_threads=len(data) > size)
-    converting = csv.ConvertOptions(column_types=types, null_values=nulls, check_utf8=False)
+    reading = ReadOptions(column_names=cells.names, use_threads=len(data) > size)
+    converting = ConvertOptions(column_types=types, null_values=nulls, check_utf8=False)
     reading.block_size, converting.decimal_point = size, numbers.decimal or "."
-    parsing = csv.ParseOptions(delimiter=delimiter)
+    parsing = ParseOptions(delimiter=delimiter)
     try:
-        chunk = csv.read_csv(pa.py_buffer(data), reading, parsing, converting)
+        chunk = read_csv(pa.py_buffer(data), reading, parsing, converting)
     except pa.ArrowInvalid:
         return None
     return chunk if numbers.decimal else chunk.cast(pa.schema(doubles), safe=False)
+
+
+def _split_rows(
+    lines: list[str], delimiter: str, first: int, full: str = ""
+) -> Iterator[tuple[int, Row]]:
+    """Each row with the number of the line on which it begins.
+
+    Between spaces, a blank field shows only if the others end where those of a `full` line do.
+    """
+    start, ends = 0, [match.end() for match in re.finditer(r"\S+", full) if delimiter == " "]
+    tidy = map(_tidy_spaces, lines) if delimiter == " " else lines
+    # A comment may hold a lone quote, which would swallow the lines after it.
+    plain = (s.replace('"', "") if s[:1] in "#%" and s.count('"') % 2 else s for s in tidy)
+    reader = csv.reader(map("{}\n".format, plain), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            spanned, row = lines[start : reader.line_num], [*map(str.strip, cells)]
+            if len(spanned) > 1 and _swallows_rows(spanned, delimiter):
+                raise csv.Error
+            if 1 < len(row) < len(ends) and not is_comment(row):
+                own = {match.end(): match[0] for match in re.finditer(r"\S+", spanned[0])}
+                row = [own.get(end, "") for end in ends] if own.keys() <= set(ends) else row
+            yield first + start, row if spanned[0].strip() else []
+            start = reader.line_num
+    except csv.Error:
+        raise InputError(f"line {first + start} has a quote that is not closed") from None
+
+
+def _split_alone(line: str, delimiter: str) -> Row:
+    """A line taken out of its file, where a quote may be left open."""
+    line = _tidy_spaces(line) if delimiter == " " else line
+    if '"' not in line:
+        return [*map(str.strip, line.split(delimiter))]
+    return [*map(str.strip, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))]
+
+
+def _tidy_spaces(line: str) -> str:
+    """One space between aligned fields, and none after the sign of a comment."""
+    line = " ".join(line.split())
+    return f"#{line[2:]}" if line.startswith("# ") else line
+
+
+def _find_delimiter(lines: list[str], decimal: str | None) -> str:
+    """The one that splits names and data alike, and leaves the most numbers and dates intact."""
+    last = [*islice(_plain_lines(reversed(lines)), _JUDGED_LINES)][::-1]
+    sample = last[::4] if len(last) == _JUDGED_LINES else last
+    inner = "".join(map(str.strip, sample))
+    present = [d for d in ",;\t| " if d in inner]
+    if all("\t" in line.strip() for line in sample) and len({s.count("\t") for s in sample}) == 1:
+        present = [d for d in present if d != " "]  # so that "1.5 kg" stays one cell
+    absent = next((d for d in ";\t|" if d not in present), "\x1f")  # for a table of one column
+    merits = {d: _merit(sample, lines, d) for d in [*present, absent] if present}
+    best = max(merits, key=lambda d: merits[d], default=absent)
+    if best == "," and merits[","][:2] == merits[absent][:2]:
+        return absent if _has_decimal_commas(last, decimal) else ","
+    return best
+
+
+def _swallows_rows(lines: list[str], delimiter: str) -> bool:
+    """Whether what seems a field of several lines began with a stray quote."""
+    fields = max(lines[0].count(delimiter), 1)
+    like_rows = len(lines) > 2 and all(line.count(delimiter) >= fields for line in lines[1:])
+    return like_rows or sum(line.count('"') for line in lines) % 2 == 1
+
+
+def _plain_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Without blanks and comments, or quotes, which a wrong delimiter would find unbalanced."""
+    for line in filter(str.strip, lines):
+        plain = _QUOTED.sub(lambda field: "1.0" if is_number(field[0][1:-1]) else "a", line)
+        if not is_comment([plain]):
+            yield plain[:_JUDGED_CHARACTERS].replace('"', "")
+
+
+def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, int, bool, int]:
+    """Whether the names fit the columns, the digits in cells of data, and two tie-breaks."""
+    rows = [_split_alone(line, delimiter) for line in sample]
+    data = "".join(cell for row in rows for cell in row if kind_of(cell) in DATA)
+    digits, width, named = sum(map(str.isdecimal, data)), median_low(map(len, rows)), 0
+    for row in (_split_alone(line, delimiter) for line in _plain_lines(lines if digits else [])):
+        if any(kind_of(cell) in DATA for cell in row):
+            break
+        named = len(row)
+    is_named = named == width and not NUMERIC.isdisjoint(map(kind_of, chain(*rows)))
+    return is_named, digits, delimiter == "\t" and width > 1, width
+
+
+def _has_decimal_commas(lines: list[str], decimal: str | None) -> bool:
+    """Whether bare lines such as 12,5 are one column rather than two."""
+    lines = [line.strip() for line in lines]
+    if not all(re.fullmatch(r"([^.,]*,)?-?\d+", line) for line in lines):
+        return False
+    if decimal or any(re.fullmatch(r"[^,]*|-0,.*|.*,0\d+", line) for line in lines):
+        return decimal != "."
+    if len({line.partition(",")[0] for line in lines}) == len(lines):  # a column of times
+        return False
+    raise InputError(
+        f"{lines[-1]!r} may be one number or two; set --decimal , for one or --decimal . for two"
+    )

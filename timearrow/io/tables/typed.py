@@ -19,7 +19,7 @@ from timearrow.io.tables.vocabulary import role_of
 Row = list[str]
 SAMPLE_ROWS = 16
 NUMBER, QUANTITY, TIME, TEXT, MISSING = "number", "number and unit", "time", "text", "missing"
-DATA = (NUMBER, TIME, QUANTITY)
+DATA, NUMERIC = (NUMBER, TIME, QUANTITY), {NUMBER, QUANTITY}
 COMMENT_SIGNS = ("#", "%", "//", "```")
 UNIT = re.compile(
     r"[(\[].*[)\]]|units?|\D*[°%‰].*|(?!n/a)[a-zµμ]+/[a-z]+\d?|[kmunµμ]?(s|v|m|g|a|w|wh|hz|pa|l)"
@@ -73,7 +73,7 @@ class Numbers:
         """For each column of numbers, what follows them, which is mostly nothing."""
         cells = (cell for name in self.units for cell in samples[name])
         marked = [cell for cell in cells if "." in cell or "," in cell][:200]
-        is_plain = any(map(numbers.has_decimal_point, marked)) and "," not in "".join(marked)
+        is_plain = any(map(numbers.POINTED.fullmatch, marked)) and "," not in "".join(marked)
         self.decimal: str | None = settings.decimal or ("." if is_plain else None)
         self.statuses: dict[str, set[str]] = {}
         self.strays: dict[str, dict[str, int]] = {}

@@ -46,12 +46,11 @@ def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Scratch) -
 
 
 def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
-    if name is not None:
-        if name not in book.sheet_names:
-            raise InputError(f"--sheet: none is named {name!r}; it has {listing(book.sheet_names)}")
-        return book.get_sheet_by_name(name, load_merged_cells=False)
-    visible = [item for item in book.sheets_metadata if item.visible == SheetVisibleEnum.Visible]
-    sheets = [book.get_sheet_by_name(item.name, load_merged_cells=False) for item in visible]
+    if name and name not in book.sheet_names:
+        raise InputError(f"--sheet: none is named {name!r}; it has {listing(book.sheet_names)}")
+    shown = [item.name for item in book.sheets_metadata if item.visible == SheetVisibleEnum.Visible]
+    names = [name] if name else shown
+    sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
     if len(sheets) == 1:
         return sheets[0]
     heads = (islice(_rows(sheet), HEAD_ROWS) for sheet in sheets)
