@@ -122,7 +122,7 @@ def drawn(pools, measure, design, count, generator):
     return np.hstack(sides).T
 
 
-def tested(values, measure, levels, strata=None, names=None) -> pd.DataFrame:
+def compared(values, measure, levels, strata=None, names=None) -> pd.DataFrame:
     """The rows that `compare` gives for `values[observation, channel]`. No name is the mean."""
     variables = pd.DataFrame({"series": names or range(values.shape[1]), "measure": measure})
     sample = Sample(
@@ -139,7 +139,7 @@ def tested(values, measure, levels, strata=None, names=None) -> pd.DataFrame:
 def rejected(values, measure, design) -> float:
     """The percentage of the contrasts in which `compare` finds a difference."""
     pairs = np.tile(np.arange(design.first), 2) if design.paired else None
-    rows = tested(values, measure, np.repeat([0, 1], design[:2]), pairs)
+    rows = compared(values, measure, np.repeat([0, 1], design[:2]), pairs)
     return 100 * (rows["p_value"] <= LEVEL).mean()
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import stats
 
 import timearrow
-from jobs.studies.comparing import tested
+from jobs.studies.comparing import compared
 from timearrow.comparing.settings import WINDOW_MEASURES
 from timearrow.core.columns import LEVEL
 
@@ -29,7 +29,7 @@ def shuffled_labels(recording: Path, count: int, **options: object) -> pd.DataFr
         values = np.column_stack([channels.mean(axis=1), channels])
         for _ in range(count):
             levels = generator.permutation(in_task)
-            found = tested(values, measure, levels, names=[None, *range(channels.shape[1])])
+            found = compared(values, measure, levels, names=[None, *range(channels.shape[1])])
             sides = (windows[measure][levels[trial] == level] for level in (0, 1))
             p_values = {
                 "overall": found["p_value"].iloc[0],

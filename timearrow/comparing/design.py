@@ -108,7 +108,7 @@ def _choose_unit(sums: pd.DataFrame, settings: CompareSettings, *, has_trials: b
             f"{pooled_only[0]} is pooled over all of a condition's trials, so comparing it needs "
             "several recordings or subjects as the units; for one recording, the "
             f"`{'conditions' if pooled_only[0] == 'arrow' else 'systems'}` table has each "
-            "condition's value and its interval"
+            "condition's value"
         )
     return "recording" if pooled_only else "trial"
 

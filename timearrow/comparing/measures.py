@@ -72,7 +72,7 @@ def by_channel(means: pd.DataFrame, count: int) -> pd.DataFrame:
 
 
 def lopsided(present: pd.DataFrame, groups: Integers) -> list[str]:
-    """The columns that some groups of the rows mostly lack, if there are others that all mostly have."""
+    """The columns that some groups of rows mostly lack, provided that all groups share another."""
     shares = present.groupby(groups).mean()
     is_lopsided = shares.max() - shares.min() > _MOST_IMBALANCE
     return present.columns[is_lopsided].tolist() if (shares.min() >= 0.5).any() else []
@@ -87,7 +87,7 @@ def read_systems(results: Results, sums: pd.DataFrame) -> pd.DataFrame | None:
     keys = ["source", "condition"]
     texts = dict.fromkeys(keys, "string")
     held = sums.groupby([*keys, "observation"], observed=True, dropna=False, as_index=False)
-    owners = held.agg(task=("task", "first"), windows=("windows", "sum")).astype(texts)
+    owners = held.agg({"task": "first", "session": "first", "windows": "sum"}).astype(texts)
     wholes = (
         results.read(CONDITIONS, [*keys, "scored"]).group_by(keys).aggregate([("scored", "sum")])
     )

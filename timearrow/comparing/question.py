@@ -22,7 +22,7 @@ from timearrow.core.wording import listing
 from timearrow.store.results import Results
 
 # A unit's value may span several values of these, and then each counts equally.
-AVERAGED = ("condition", "task")
+AVERAGED = ("condition", "task", "session")
 _ANALYSIS_OF = {
     "score": "direction",
     "arrow": "direction",
