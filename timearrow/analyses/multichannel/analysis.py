@@ -45,9 +45,7 @@ class Multichannel(Analysis):
         return f"{found:,} of {len(tested):,} have an arrow between channels" if tested else None
 
     def remarks(self, tables: Tables) -> Iterator[str]:
-        names = ["source", "group", "channels", "differenced"]
-        groups = tables.read(SYSTEMS, names).group_by(names, use_threads=False).aggregate([])
-        rows = groups.to_pylist()
+        rows = tables.read(SYSTEMS, ["source", "channels", "differenced", "skew"]).to_pylist()
         if large := [row for row in rows if row["channels"] > MAX_GROUP_CHANNELS]:
             yield (
                 f"The multichannel test takes up to {MAX_GROUP_CHANNELS} channels, so it left out "
@@ -57,6 +55,11 @@ class Multichannel(Analysis):
             yield (
                 f"Series in {_inputs_of(wandering)} wander like random walks, so the multichannel "
                 "test used their differences."
+            )
+        if skewed := [row for row in rows if row["skew"] is not None]:
+            yield (
+                f"The channels of {_inputs_of(skewed)} seem to have been sampled in turn, so the "
+                "multichannel test interpolated them to common times."
             )
 
 

@@ -12,7 +12,6 @@ from timearrow.analyses.multichannel.channels import Channels
 from timearrow.analyses.multichannel.columns import SystemLag
 from timearrow.analyses.multichannel.result import ESTIMATES, System
 from timearrow.analyses.multichannel.settings import DEFAULT_LAGS, MultichannelSettings
-from timearrow.analyses.multichannel.significance import simes
 from timearrow.analyses.multichannel.system import examine
 from timearrow.core.arrays import as_floats
 from timearrow.core.columns import LEVEL, columns_of
@@ -139,5 +138,4 @@ def multichannel(
             f"shape {values.shape}. Transpose a table that has a channel in each column."
         )
     system = examine(Channels.of(values), settings.lags_at(rate or nan))
-    p_value = simes(system.columns["p_multichannel"], system.lag_weights)
-    return MultichannelResult(p_value, system, range(len(values)))
+    return MultichannelResult(system.p_value, system, range(len(values)))

@@ -1,13 +1,19 @@
 """Arithmetic on blocks of time, between which errors are taken. Arrays begin [lag, block]."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Floats
 
+_IDENTITY = np.eye(BLOCKS)
 _DISTANCES = np.abs(np.subtract.outer(np.arange(BLOCKS), np.arange(BLOCKS)))
 APART = 1.0 * (_DISTANCES > 1)
-"""Which blocks do not touch. Their noise is taken to be independent."""
+"""Which blocks do not touch."""
+# What two blocks may still share, in standard deviations of their inner product.
+_SHARED_NOISE = 0.1
+_LARGEST_CORRELATION = 0.9
 
 
 def inner_products(blocks: Floats) -> Floats:
@@ -16,23 +22,37 @@ def inner_products(blocks: Floats) -> Floats:
     return flat @ flat.mT
 
 
-def residual_products(products: Floats, shares: Floats) -> Floats:
-    """The inner products once each block's share of the total is taken out of it."""
-    centring = np.eye(BLOCKS) - shares[:, :, None]
-    return centring @ products @ centring.mT
+class BlockNoise(NamedTuple):
+    """What is left of the blocks once each one's share of their total is taken out of it."""
+
+    products: Floats
+    """Its inner products, [lag, block, block], less the part that taking out the total adds."""
+    energy: Floats
+    """Its sum of squares."""
+    inflation: Floats
+    """How much the correlation of neighbours adds to the variance of a sum, as a factor."""
+    independent: Floats
+    """[lag, block, block]: 1 for two blocks that lie far enough apart to share no noise."""
 
 
-def carry_over(residuals: Floats, shares: Floats) -> Floats:
-    """The correlation of one block's noise with the next one's, as far as it is beyond chance.
+def block_noise(products: Floats, shares: Floats) -> BlockNoise:
+    """From the blocks' inner products and their shares of the samples.
 
-    It is not 0 for a rhythm or a smooth signal whose memory nears the length of a block.
+    Neighbours are correlated for a rhythm or a smooth signal whose memory nears a block's length.
     """
-    neighbours, own = residuals.diagonal(1, 1, 2), residuals.trace(axis1=1, axis2=2) + 1e-300
-    chance = np.sqrt((neighbours**2).sum(axis=1))
-    found = (neighbours.sum(axis=1) - chance / 2) / own + (shares**2).sum(axis=1)
-    return np.clip(found, 0, 0.9)
+    centring = _IDENTITY - shares[:, :, None]
+    residuals = centring @ products @ centring.mT
+    energy = residuals.trace(axis1=1, axis2=2) / (1 - np.vecdot(shares, shares)) + 1e-300
+    residuals += shares[:, :, None] * (shares * energy[:, None])[:, None]
 
-
-def beyond(distances: Floats) -> Floats:
-    """For each lag, which blocks lie further apart than this."""
-    return 1.0 * (distances[:, None, None] < _DISTANCES)
+    neighbours = residuals.diagonal(1, 1, 2)
+    total, chance = neighbours.sum(axis=1), np.sqrt(np.vecdot(neighbours, neighbours))
+    correlation = np.maximum(np.abs(total) - chance / 2, 0) / energy
+    correlation = np.minimum(correlation, _LARGEST_CORRELATION)
+    # Blocks d apart share about correlation^d of their noise. With many channels even a little of
+    # it outweighs the chance variation of their inner product.
+    chance = np.sqrt((residuals**2 * APART).sum(axis=(1, 2))) / energy
+    gap = np.log(_SHARED_NOISE * chance + 1e-300) / np.log(correlation + 1e-300)
+    gap = np.fmax(np.fmin(gap, np.count_nonzero(shares, axis=1) // 3 + 1), 1)
+    independent = 1.0 * (gap[:, None, None] < _DISTANCES)
+    return BlockNoise(residuals, energy, 1 + 2 * correlation * (total > 0), independent)

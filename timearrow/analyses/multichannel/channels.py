@@ -84,9 +84,9 @@ def profile(channels: Channels) -> Profile:
         blocks, counts = np.where(present, blocks, np.nan), present.sum(axis=2)
         means = blocks.sum(axis=2, where=present) / counts
     highs, lows = np.fmax.reduce(blocks, axis=2), np.fmin.reduce(blocks, axis=2)
-    centres = _quantile(means, 0.5)
+    centres = row_quantiles(means, 0.5)
     extremes = np.fmax(highs - centres[:, None], centres[:, None] - lows)
-    usual, largest = _quantile(extremes, _MOST_BLOCKS), np.fmax.reduce(extremes, axis=1)
+    usual, largest = row_quantiles(extremes, _MOST_BLOCKS), np.fmax.reduce(extremes, axis=1)
     noise = _ROUNDING * np.abs(centres)
     # A channel that is mostly still, such as a train of rare events, has no artefacts.
     limits = np.where(usual > noise, _ARTEFACT_FACTOR * usual, np.inf)
@@ -116,7 +116,7 @@ def _blocks_of(channels: Channels) -> Floats:
     return np.stack([channels.read(start, start + width) for start in starts], axis=1)
 
 
-def _quantile(values: Floats, share: float) -> Floats:
+def row_quantiles(values: Floats, share: float) -> Floats:
     """Of each row's numbers, as the mean of the two nearest. NumPy's is slow where NaN may be."""
     ordered, rows = np.sort(values), np.arange(len(values))
     place = share * np.maximum(np.count_nonzero(values == values, axis=1) - 1, 0)

@@ -33,11 +33,16 @@ class SystemLag:
     components: Annotated[
         int | None,
         "Dimensions that `entropy_production` covers. Fewer than `channels` if some are sums of "
-        "others, or if there are under five samples for each.",
+        "others, or if there are too few independent samples for them all.",
     ]
     samples: Annotated[int | None, "Pairs of samples, `lag` apart, that have every channel."]
     differenced: Annotated[
         bool | None, "Whether the series wander like random walks, so that their steps were used."
+    ]
+    skew: Annotated[
+        Number,
+        "How many samples after the first channel the last was sampled, if that explained the "
+        "whole arrow and was taken out.",
     ]
     entropy_production: Annotated[
         Number,

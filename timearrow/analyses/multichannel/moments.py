@@ -5,10 +5,10 @@ import numpy as np
 from timearrow.analyses.multichannel.entropy import entropy_production
 from timearrow.analyses.multichannel.pairs import PairEvidence, examine_pairs
 from timearrow.analyses.multichannel.result import ESTIMATES
-from timearrow.analyses.multichannel.significance import rounded, sign_flip_p_values
+from timearrow.analyses.multichannel.significance import emphasis, rounded, sign_flip_p_values
 from timearrow.analyses.multichannel.sums import LEAST_BLOCK_PAIRS, LaggedSums
-from timearrow.analyses.multichannel.whitening import whitening
-from timearrow.core.arrays import Columns, Floats
+from timearrow.analyses.multichannel.whitening import Covariances, whitened
+from timearrow.core.arrays import Columns, Flags, Floats
 
 _LEAST_FILLED_BLOCKS = 7
 # The share of a channel's variance between blocks at which it begins to be slow, and is.
@@ -27,31 +27,38 @@ class Moments:
         # Taking out each block's own means keeps blocks independent however slow the signal, but
         # takes some of the asymmetry with it. So the tests do that only for slow signals.
         self._own_means = float(np.interp(slowness, _SLOW, (0, 1)))
-        self._asymmetries = sums.asymmetries(self._own_means)
         in_blocks = self._counts.diagonal(axis1=2, axis2=3).mean(axis=2)
         self._samples, filled = in_blocks.sum(axis=1), (in_blocks > 1).sum(axis=1)
         self._shares = in_blocks / np.maximum(self._samples, 1)[:, None]
         least_samples = _LEAST_FILLED_BLOCKS * LEAST_BLOCK_PAIRS
         self._is_enough = (filled >= _LEAST_FILLED_BLOCKS) & (self._samples >= least_samples)
-        self._whitening = whitening(self._early + self._late, self._lagged, self._samples)
-        self._whitened = self._whitening.apply(self._asymmetries)
+        self._covariances = Covariances(self._early + self._late, self._lagged, self._samples)
+        self._asymmetries = sums.asymmetries(own_means=0)
+        self._whitening, self._whitened = whitened(self._covariances, self._asymmetries)
+
+    @property
+    def is_truncated(self) -> Flags:
+        """Whether there were too few samples for all the components."""
+        return self._is_enough & (self._whitening.components < self._covariances.ranks)
 
     def estimates(self) -> Columns:
         """The sums must be of the times that have every channel."""
-        blocks = self._whitened
-        if self._own_means:
-            blocks = self._whitening.apply(self._sums.asymmetries(own_means=0))
-        found = entropy_production(blocks, self._shares, self._whitening)
+        found = entropy_production(self._whitened, self._shares, self._whitening)
         columns = dict(zip(ESTIMATES, found, strict=True), components=self._whitening.components)
         known = {name: np.where(self._is_enough, each, np.nan) for name, each in columns.items()}
         return known | {"samples": self._samples}
 
     def tests(self) -> tuple[Columns, PairEvidence]:
-        correlations = self._correlations()
-        evidence = examine_pairs(self._asymmetries, self._counts, correlations)
-        pairs = (evidence.p_values <= 1).sum(axis=1)
-        strongest = pairs * np.fmin.reduce(evidence.p_values, axis=1) / _STRONGEST_PAIR_SHARE
-        whole = sign_flip_p_values(self._whitened, self._shares, self._whitening)
+        correlations, asymmetries, blocks = self._correlations(), self._asymmetries, self._whitened
+        if self._own_means:
+            asymmetries = self._sums.asymmetries(self._own_means)
+            blocks = self._whitening.apply(asymmetries)
+        variances = self._sums.block_variances()
+        evidence = examine_pairs(asymmetries, self._counts, variances, correlations)
+        strongest = evidence.strongest(axis=1)[1] / _STRONGEST_PAIR_SHARE
+        whole = sign_flip_p_values(
+            blocks, self._shares, emphasis(self._covariances, self._whitening)
+        )
         whole /= 1 - _STRONGEST_PAIR_SHARE
         p_values = rounded(np.minimum(np.minimum(whole, strongest), 1))
         return {"p_multichannel": p_values, "insideout": _insideout(correlations)}, evidence

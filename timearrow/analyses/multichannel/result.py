@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from timearrow.analyses.multichannel.pairs import Pairs
-from timearrow.core.arrays import Columns, Flags, Floats
+from timearrow.analyses.multichannel.significance import simes
+from timearrow.core.arrays import Columns, Floats, Integers
 from timearrow.core.wording import listing
 from timearrow.io.spans import no_ints
 
@@ -20,17 +21,30 @@ class System:
     def __init__(self, lags: Sequence[int], channels: int, length: int = 0) -> None:
         self.lags, self.channels, self.length = np.array(lags), channels, length
         self.differenced: bool | None = None
+        self.looks_skewed = False
+        self.skew: float | None = None
+        """The span of the skew that was taken out."""
         self.columns: Columns = {name: np.full(len(lags), np.nan) for name in _NUMBERS}
         self.left_out = no_ints()
         """The channels that are flat or empty."""
         self.pairs = Pairs(no_ints(), no_ints(), no_ints(), *np.empty((3, 0)))
         self.notes: list[list[str]] = [[] for _ in lags]
 
-    def note(self, text: str, lags: Flags | None = None) -> Self:
-        """Add a sentence to the rows of these lags, or to all."""
-        for index in range(len(self.lags)) if lags is None else np.flatnonzero(lags):
+    def record(self, lags: Integers, columns: Columns) -> None:
+        """Fill in columns at the lags with these indexes."""
+        for name, values in columns.items():
+            self.columns[name][lags] = values
+
+    def note(self, text: str, lags: Integers | None = None) -> Self:
+        """Add a sentence to the rows of the lags with these indexes, or to all."""
+        for index in range(len(self.lags)) if lags is None else lags:
             self.notes[index].append(text)
         return self
+
+    @property
+    def p_value(self) -> float:
+        """Over all its lags."""
+        return simes(self.columns["p_multichannel"], self.lag_weights)
 
     @property
     def lag_weights(self) -> Floats:
@@ -46,6 +60,7 @@ class System:
             "lag": self.lags,
             "channels": np.full(len(self.lags), self.channels),
             "differenced": np.full(len(self.lags), self.differenced, object),
+            "skew": np.full(len(self.lags), self.skew, float),
             **self.columns,
             "note": np.array([" ".join(common + own) or None for own in self.notes], object),
         }

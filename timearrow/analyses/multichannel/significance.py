@@ -8,50 +8,52 @@ is compared with its distribution under random signs.
 import numpy as np
 from scipy.special import chdtrc
 
-from timearrow.analyses.multichannel.blocks import (
-    beyond,
-    carry_over,
-    inner_products,
-    residual_products,
-)
-from timearrow.analyses.multichannel.whitening import Whitening
+from timearrow.analyses.multichannel.blocks import block_noise, inner_products
+from timearrow.analyses.multichannel.channels import row_quantiles
+from timearrow.analyses.multichannel.whitening import Covariances, Whitening
 from timearrow.core.arrays import Floats
 
 # The most that an entry's weight can grow, and the median square of a standard normal.
 _LARGEST_EMPHASIS, _MEDIAN_SQUARE = 10.0, 0.455
-# For each such step in the correlation of neighbours, one more block is left between the two.
-_CARRY_A_BLOCK = 0.15
+# A block counts as if it were no more than this many times the size of the median one.
+_LARGEST_BLOCK = 2.0
 # Beyond this, a chi-squared distribution is as good as normal.
 _MOST_FREEDOM = 1e4
 
 
-def sign_flip_p_values(blocks: Floats, shares: Floats, whitening: Whitening) -> Floats:
+def sign_flip_p_values(blocks: Floats, shares: Floats, weights: Floats) -> Floats:
     """For each lag, from the whitened asymmetries [lag, block, component, component]."""
-    products = inner_products(blocks * np.sqrt(_emphasis(whitening))[:, None])
-    carried = carry_over(residual_products(products, shares), shares)
-    products *= beyond(1 + np.minimum(carried / _CARRY_A_BLOCK, (shares > 0).sum(axis=1) // 3))
+    products = inner_products(blocks * np.sqrt(weights)[:, None])
+    squares = products.diagonal(axis1=1, axis2=2)
+    largest = _LARGEST_BLOCK**2 * row_quantiles(np.where(shares > 0, squares, np.nan), 0.5)
+    factors = np.sqrt(np.fmin(largest[:, None] / squares, 1))
+    products = products * factors[:, :, None] * factors[:, None]
+    noise = block_noise(products, shares)
+    products *= noise.independent
     # Under random signs the statistic's first three cumulants are known exactly. The chi-squared
     # distribution that shares them stands in for its 2^20 values.
     variance = 2 * (products**2).sum(axis=(1, 2))
     skewness = 8 * (products @ products * products).sum(axis=(1, 2)) / variance**1.5
     freedom = 8 / np.maximum(skewness, np.sqrt(8 / _MOST_FREEDOM)) ** 2
-    z = products.sum(axis=(1, 2)) / np.sqrt(variance) / (1 + 2 * carried)
+    z = products.sum(axis=(1, 2)) / np.sqrt(variance) / noise.inflation
     p_values = chdtrc(freedom, np.maximum(freedom + z * np.sqrt(2 * freedom), 0))
     return np.where(variance > 0, p_values, 1.0)
 
 
-def _emphasis(whitening: Whitening) -> Floats:
+def emphasis(covariances: Covariances, whitening: Whitening) -> Floats:
     """More weight for the entries whose channels are coupled at all, which reversal leaves alone.
 
     A one-way coupling is half symmetric, so this finds a sparse network sooner.
     """
-    covariance = whitening.step_covariance
+    covariance = whitening.of_sums @ covariances.of_steps @ whitening.of_sums.mT
     size, variances = covariance.shape[-1], np.diagonal(covariance, axis1=1, axis2=2)
     squares = covariance**2 / np.maximum(variances[:, :, None] * variances[:, None], 1e-300)
     squares[:, range(size), range(size)] = 0
     typical = np.sort(squares.reshape(len(squares), -1))[:, (size * size + size - 1) // 2]
     z_squared = _MEDIAN_SQUARE * squares / np.maximum(typical, 1e-12)[:, None, None]
-    return np.minimum(1 + z_squared * whitening.separateness[:, None, None] ** 4, _LARGEST_EMPHASIS)
+    # After mixing, no entry belongs to two channels.
+    trust = covariances.separateness[:, None, None] ** 4
+    return np.minimum(1 + z_squared * trust, _LARGEST_EMPHASIS)
 
 
 def simes(p_values: Floats, weights: Floats) -> float:

@@ -6,18 +6,22 @@ sample counts only where every channel has it, and one for each channel if the s
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from timearrow.analyses.multichannel.channels import VALUES_AT_ONCE, Channels, Profile
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.spread import spread
 
 # A short recording has fewer blocks. None is shorter than the lag, so that blocks which do not
 # touch share no sample.
 LEAST_BLOCKS, LEAST_BLOCK_PAIRS, _USUAL_BLOCK_PAIRS = 9, 4, 8
+# A long recording is shared among workers in this many pieces, unless they would return more sums.
+_MOST_PIECES, _MOST_RETURNED_SUMS = 256, 2**24
 
 
 def samples_needed(lag: int) -> int:
@@ -35,13 +39,20 @@ class LaggedSums:
     """[lag, row at t, row at t]"""
     late: Floats
     """[lag, row at t + lag, row at t + lag]"""
+    powers: Floats
+    """[lag, block, channel]: the sum of x[t]² + x[t + lag]², whether or not both are present."""
     artefacts: int
     """Samples that were left out as artefacts."""
     completeness: float
     """The share of the channels' values that lie at times which have every channel."""
 
     def of_lags(self, lags: slice) -> Self:
-        return replace(self, lagged=self.lagged[lags], early=self.early[lags], late=self.late[lags])
+        fields = ("lagged", "early", "late", "powers")
+        return replace(self, **{name: getattr(self, name)[lags] for name in fields})
+
+    def counts(self, products: Floats) -> Floats:
+        """How many terms each of the sums has."""
+        return products[..., self.channels :, self.channels :]
 
     def centred(self, products: Floats) -> Floats:
         """From any of these sums to that of the channels about their means in it."""
@@ -55,66 +66,123 @@ class LaggedSums:
         They are taken about the means of all blocks if `own_means` is 0, and about each block's own
         if it is 1.
         """
-        size, counts = self.channels, np.maximum(self.counts(self.lagged), 1)
-        whole = self.lagged.sum(axis=1, keepdims=True)
-        shares = self.counts(self.lagged) / np.maximum(self.counts(whole), 1)
+        size, counts = self.channels, self.counts(self.lagged)
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         first, second = self.lagged[..., :size, size:], self.lagged[..., size:, :size]
-        blocks = self.lagged[..., :size, :size] - first * (second / counts)
-        if own_means < 1:
-            first, second = (
-                first - shares * whole[..., :size, size:],
-                second - shares * whole[..., size:, :size],
-            )
-            blocks += first * (second * ((1 - own_means) / counts))
-        return blocks - blocks.mT
+        shifts = [each - shares * each.sum(axis=1, keepdims=True) for each in (first, second)]
+        lefts, rights = [-first, (1 - own_means) * shifts[0]], [second, shifts[1]]
+        rights = [each / np.maximum(counts, 1) for each in rights]
+        if counts.shape[-1] == 1:
+            blocks = np.concatenate(lefts, axis=3) @ np.concatenate(rights, axis=2)
+        else:
+            blocks = lefts[0] * rights[0] + lefts[1] * rights[1]
+        blocks += self.lagged[..., :size, :size]
+        return np.subtract(blocks, blocks.mT, order="C")
 
-    def counts(self, products: Floats) -> Floats:
-        """How many terms each of the sums has."""
-        return products[..., self.channels :, self.channels :]
+    def block_variances(self) -> Floats:
+        """Of each channel within each block, [lag, block, channel]."""
+        size = self.channels
+        totals = self.lagged[..., :size, size:] + self.lagged[..., size:, :size].mT
+        counts = 2 * np.maximum(self.counts(self.lagged).diagonal(axis1=2, axis2=3), 1)
+        means = (totals[..., 0] if totals.shape[-1] == 1 else totals.diagonal(0, 2, 3)) / counts
+        return np.maximum(self.powers / counts - means**2, 0)
+
+
+class _Piece(NamedTuple):
+    """What a range of time adds to `LaggedSums`."""
+
+    first_block: int
+    lagged: Floats
+    """Of only the blocks that it touches."""
+    early_and_late: Floats
+    powers: Floats
+    tally: Integers
+    """Artefacts, values at complete times, and all values."""
 
 
 def lagged_sums(
     channels: Channels, profile: Profile, lags: Integers, *, by_pair: bool = False
 ) -> LaggedSums:
     """Of the live channels. `by_pair` keeps the times at which only other channels are missing."""
-    size, longest = int(profile.is_live.sum()), int(lags.max())
+    size = int(profile.is_live.sum())
     rows = 2 * size if by_pair else size + 1
-    lagged = np.zeros((len(lags), BLOCKS, rows, rows))
-    early, late = np.zeros((2, len(lags), rows, rows))
-    edges, tally = _block_edges(channels.length, lags), np.zeros(3, np.int64)
-    step = max(VALUES_AT_ONCE // channels.count, longest)
-    for start in range(0, channels.length, step):
-        stop = min(start + step + longest, channels.length)
-        values, counted = _standardised(channels.read(start, stop), profile, by_pair, step)
-        tally += counted
-        has_breaks = ((channels.breaks > start) & (channels.breaks < stop)).any()
-        segments = (
-            channels.breaks.searchsorted(np.arange(start, stop), "right") if has_breaks else 0
-        )
-        present = values[size:] > 0
-        squares = None if by_pair else values @ values.T
-        for index, lag in enumerate(lags.tolist()):
-            if (count := min(step, stop - start - lag)) <= 0:
-                continue
-            now, then = slice(0, count), slice(lag, lag + count)
-            first, second = values[:, now], values[:, then]
-            paired = present[:, now] & present[:, then]
-            if isinstance(segments, np.ndarray):
-                paired &= segments[now] == segments[then]
-            if squares is None:
-                first, second = (each * np.tile(paired, (2, 1)) for each in (first, second))
-                early[index] += first @ first.T
-                late[index] += second @ second.T
-            else:
-                first = first * paired if has_breaks else first
-                early[index] += squares - _squares_outside(values, now, paired[0])
-                late[index] += squares - _squares_outside(values, then, paired[0])
-            places = np.clip(edges[index] - start, 0, count).tolist()
-            for block, (low, high) in zip(lagged[index], pairwise(places), strict=True):
-                if low < high:
-                    block += first[:, low:high] @ second[:, low:high].T
-    artefacts, complete, found = tally.tolist()
-    return LaggedSums(size, lagged, early, late, artefacts, complete / max(found, 1))
+    starts = range(0, channels.length, max(VALUES_AT_ONCE // channels.count, int(lags[-1])))
+    count = min(_MOST_PIECES, _MOST_RETURNED_SUMS // (4 * len(lags) * rows**2) + 1)
+    reads = -(-len(starts) // count)
+    pieces = [starts[first : first + reads] for first in range(0, len(starts), reads)]
+    found = spread(partial(_sum_piece, channels, profile, lags, by_pair), pieces)
+    _, lagged, squares, powers, tally = next(found)
+    if lagged.shape[1] < BLOCKS:
+        lagged = np.pad(lagged, [(0, 0), (0, BLOCKS - lagged.shape[1]), (0, 0), (0, 0)])
+    for piece in found:
+        lagged[:, piece.first_block :][:, : piece.lagged.shape[1]] += piece.lagged
+        squares, powers = squares + piece.early_and_late, powers + piece.powers
+        tally = tally + piece.tally
+    artefacts, complete, present = tally.tolist()
+    return LaggedSums(
+        size, lagged, squares[0], squares[1], powers, artefacts, complete / max(present, 1)
+    )
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _sum_piece(
+    channels: Channels, profile: Profile, lags: Integers, by_pair: bool, starts: range
+) -> _Piece:
+    """Over the pairs whose first sample is in one of the reads that begin at `starts`."""
+    size, edges = int(profile.is_live.sum()), _block_edges(channels.length, lags)
+    rows = 2 * size if by_pair else size + 1
+    first_block = int((edges[:, 1:] <= starts[0]).sum(axis=1).min()) if starts[0] else 0
+    touched = (edges[:, first_block:-1] <= starts[-1] + starts.step).sum(axis=1).max()
+    piece = _Piece(
+        first_block,
+        np.zeros((len(lags), touched, rows, rows)),
+        np.zeros((2, len(lags), rows, rows)),
+        np.zeros((len(lags), BLOCKS, size)),
+        np.zeros(3, np.int64),
+    )
+    for start in starts:
+        stop = min(start + starts.step + int(lags[-1]), channels.length)
+        values, counted = _standardised(channels.read(start, stop), profile, by_pair, starts.step)
+        piece.tally[:] += counted
+        counts = np.clip(stop - start - lags, 0, starts.step)
+        places = np.clip(edges - start, 0, counts[:, None])
+        piece.powers[:] += _powers(values[:size], places, lags)
+        breaks = channels.breaks[(channels.breaks > start) & (channels.breaks < stop)] - start
+        _add_products(piece, values, lags, places[:, first_block:][:, : touched + 1], breaks)
+    return piece
+
+
+def _add_products(
+    piece: _Piece, values: Floats, lags: Integers, places: Integers, breaks: Integers
+) -> None:
+    """`places` are the edges of the piece's blocks among the values, for each lag."""
+    present = values[piece.powers.shape[-1] :] > 0
+    segments = breaks.searchsorted(np.arange(values.shape[1]), "right") if len(breaks) else None
+    squares = values @ values.T if len(present) == 1 else None
+    for index, (lag, edges) in enumerate(zip(lags.tolist(), places.tolist(), strict=True)):
+        sides = slice(0, edges[-1]), slice(lag, lag + edges[-1])
+        first, second = (values[:, side] for side in sides)
+        paired = present[:, sides[0]] & present[:, sides[1]]
+        if segments is not None:
+            paired &= segments[sides[0]] == segments[sides[1]]
+        if squares is None:
+            first, second = (each * np.tile(paired, (2, 1)) for each in (first, second))
+            piece.early_and_late[:, index] += first @ first.T, second @ second.T
+        else:
+            first = first if segments is None else first * paired
+            for total, side in zip(piece.early_and_late, sides, strict=True):
+                total[index] += squares - _squares_outside(values, side, paired[0])
+        for block, (low, high) in zip(piece.lagged[index], pairwise(edges), strict=True):
+            if low < high:
+                block += first[:, low:high] @ second[:, low:high].T
+
+
+def _powers(values: Floats, places: Integers, lags: Integers) -> Floats:
+    """[lag, block, channel]"""
+    running = np.zeros((len(values), values.shape[1] + 1))
+    np.cumsum(np.square(values, out=running[:, 1:]), axis=1, out=running[:, 1:])
+    later = np.minimum(places + lags[:, None], values.shape[1])
+    return np.diff(running.T[places] + running.T[later], axis=1)
 
 
 def _block_edges(length: int, lags: Integers) -> Integers:

@@ -8,78 +8,107 @@ from timearrow.analyses.multichannel.channels import Channels, Profile, profile
 from timearrow.analyses.multichannel.moments import Moments
 from timearrow.analyses.multichannel.pairs import PairEvidence, best_lags
 from timearrow.analyses.multichannel.result import System
+from timearrow.analyses.multichannel.skew import find_skew, looks_skewed, without_skew
 from timearrow.analyses.multichannel.sums import LaggedSums, lagged_sums, samples_needed
-from timearrow.analyses.multichannel.whitening import SAMPLES_A_COMPONENT
 from timearrow.analyses.time_blocks import BLOCKS
-from timearrow.core.arrays import Columns, Integers
+from timearrow.core.arrays import Integers
+from timearrow.core.columns import LEVEL
 from timearrow.core.wording import count_of
 
 # How many sums one pass over the samples may fill, and how many are then examined at a time.
 _SUMS_A_PASS, _SUMS_AT_ONCE = 2**24, 2**17
 # Below this share of values at complete times, each pair of channels is tested on its own times.
 _LEAST_COMPLETENESS = 0.95
+# An arrow that is still this clear without the skew is the signal's own.
+_LEVEL_WITHOUT_SKEW = 0.001
+_TRUNCATED = (
+    "With so few independent samples for each channel, entropy production covers only the leading "
+    "components, and is a lower bound."
+)
 
 
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
 def examine(channels: Channels, lags: list[int], differenced: bool | None = None) -> System:
     """`lags` must rise. Unless `differenced` is given, it is decided from these samples."""
+    if channels.length < samples_needed(lags[0]):
+        return _empty_system(channels, lags)[0]
+    channels = channels.cached()
+    seen = profile(channels)
+    if differenced := seen.wanders if differenced is None else differenced:
+        channels = channels.steps()
+        seen = profile(channels)
+    system = _examine_as_given(channels, seen, lags)
+    if system.looks_skewed and system.p_value <= LEVEL:
+        system = _examine_without_skew(channels, seen, lags) or system
+    system.differenced = differenced
+    return system
+
+
+def _empty_system(channels: Channels, lags: list[int]) -> tuple[System, int]:
+    """And how many of the lags it is long enough for."""
     system = System(lags, channels.count, channels.length)
     fitting = sum(samples_needed(lag) <= channels.length for lag in lags)
     for lag, notes in zip(lags[fitting:], system.notes[fitting:], strict=True):
         notes.append(f"This lag needs {samples_needed(lag):,} samples, not {channels.length:,}.")
-    if not fitting:
-        return system
+    return system, fitting
 
-    channels = channels.cached()
-    seen = profile(channels)
-    system.differenced = seen.wanders if differenced is None else differenced
-    if system.differenced:
-        channels = channels.steps()
-        seen = profile(channels)
+
+def _examine_as_given(channels: Channels, seen: Profile, lags: list[int]) -> System:
+    system, fitting = _empty_system(channels, lags)
     live, system.left_out = np.flatnonzero(seen.is_live), np.flatnonzero(~seen.is_live)
     system.channels = len(live)
     if len(live) < 2:
         return system.note("Fewer than two channels vary.")
+    if not fitting:
+        return system
 
-    evidence = [
-        found
-        for some in _batches(np.arange(fitting), _SUMS_A_PASS, len(live))
-        for found in _examine_lags(system, channels, seen, some)
-    ]
+    evidence = []
+    for some in _batches(np.arange(fitting), _SUMS_A_PASS, len(live)):
+        for where, moments in _moments_to_test(system, channels, seen, some):
+            columns, found = moments.tests()
+            system.record(where, columns)
+            evidence.append(found)
     joined = PairEvidence(*map(np.concatenate, zip(*evidence, strict=True)))
     system.pairs = best_lags(joined, system.lags, live)
     _explain(system, fitting)
     return system
 
 
-def _examine_lags(
+def _examine_without_skew(channels: Channels, seen: Profile, lags: list[int]) -> System | None:
+    """None unless a skew accounts for the whole arrow."""
+    if (span := find_skew(channels, seen, lags[0])) is None:
+        return None
+    system = _examine_as_given(without_skew(channels, span), seen, lags)
+    if not system.p_value > _LEVEL_WITHOUT_SKEW:
+        return None
+    system.skew = span
+    return system.note(
+        f"The channels seem to have been sampled in turn, over {abs(span):.2g} of a sample, and "
+        "were interpolated to common times."
+    )
+
+
+def _moments_to_test(
     system: System, channels: Channels, seen: Profile, indexes: Integers
-) -> Iterator[PairEvidence]:
-    """Entropy production needs times that have every channel. The tests can do without."""
-
-    def record(where: Integers, columns: Columns) -> None:
-        for name, values in columns.items():
-            system.columns[name][where] = values
-
-    def test(where: Integers, moments: Moments) -> PairEvidence:
-        columns, evidence = moments.tests()
-        record(where, columns)
-        return evidence
-
+) -> Iterator[tuple[Integers, Moments]]:
+    """Records the estimates, which need times that have every channel. The tests can do without."""
     sums = lagged_sums(channels, seen, system.lags[indexes])
-    if sums.artefacts and indexes[0] == 0:
-        system.note(f"Left out as artefacts: {count_of(sums.artefacts, 'sample')}.")
+    if indexes[0] == 0:
+        live = np.flatnonzero(seen.is_live)
+        system.looks_skewed = looks_skewed(sums, system.lags[indexes], live)
+        if sums.artefacts:
+            system.note(f"Left out as artefacts: {count_of(sums.artefacts, 'sample')}.")
     is_patchy = sums.completeness < _LEAST_COMPLETENESS
     for where, moments in _moments_of(sums, seen, indexes):
-        record(where, moments.estimates())
+        system.record(where, moments.estimates())
+        system.note(_TRUNCATED, where[moments.is_truncated])
         if not is_patchy:
-            yield test(where, moments)
+            yield where, moments
     del sums, moments
     for some in _batches(indexes, _SUMS_A_PASS, 2 * system.channels) if is_patchy else ():
-        by_pair = _moments_of(
+        yield from _moments_of(
             lagged_sums(channels, seen, system.lags[some], by_pair=True), seen, some
         )
-        yield from (test(where, moments) for where, moments in by_pair)
 
 
 def _moments_of(
@@ -98,14 +127,10 @@ def _batches(indexes: Integers, budget: int, rows: int) -> Iterator[Integers]:
 def _explain(system: System, fitting: int) -> None:
     columns, fits = system.columns, np.arange(len(system.lags)) < fitting
     untested = np.isnan(columns["p_multichannel"])
-    system.note("The channels have too few unbroken samples in common.", fits & untested)
+    system.note(
+        "The channels have too few unbroken samples in common.", np.flatnonzero(fits & untested)
+    )
     system.note(
         "Too few times have every channel for entropy production.",
-        ~untested & np.isnan(columns["entropy_production"]),
-    )
-    most = columns["samples"] // SAMPLES_A_COMPONENT
-    system.note(
-        "With so few samples for each channel, entropy production covers only the leading "
-        "components, and is a lower bound.",
-        (most < system.channels) & (columns["components"] == most),
+        np.flatnonzero(~untested & np.isnan(columns["entropy_production"])),
     )

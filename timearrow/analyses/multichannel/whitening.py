@@ -13,7 +13,10 @@ import numpy as np
 from timearrow.core.arrays import Floats, Integers
 
 # With fewer pairs of samples than this for each dimension, only the leading ones are kept.
-SAMPLES_A_COMPONENT = 5
+_SAMPLES_A_COMPONENT = 5
+LARGEST_LEVERAGE = 0.25
+# Dropping components aims this far below that limit, so that one step is mostly enough.
+_SHRINKAGE = 0.8
 # Less variance than this, as a share of all channels' together, is rounding error.
 _RANK_TOLERANCE = 1e-13
 
@@ -25,37 +28,61 @@ class Whitening(NamedTuple):
     """[lag, component, channel], as is `of_steps`. They whiten u and v."""
     of_steps: Floats
     components: Integers
-    step_covariance: Floats
-    """Of v, once it is transformed like u."""
-    separateness: Floats
-    """1 if the channels' steps are uncorrelated, about 0.4 after random mixing, less for EEG."""
 
     def apply(self, asymmetries: Floats) -> Floats:
         """To an array [lag, block, channel, channel]."""
         return self.of_sums[:, None] @ asymmetries @ self.of_steps.mT[:, None]
 
 
-def whitening(squares: Floats, lagged: Floats, samples: Floats) -> Whitening:
-    """From the centred sums of x[t] x[t]' + x[t+k] x[t+k]' and of x[t] x[t+k]', for each lag."""
-    size, symmetric = squares.shape[-1], lagged + lagged.mT
-    variances = np.diagonal(squares, axis1=1, axis2=2)
-    scales = _inverse_root(variances, _RANK_TOLERANCE * variances.max(axis=1, keepdims=True))
-    covariances = np.array([squares + symmetric, squares - symmetric])
-    values, vectors = np.linalg.eigh(covariances * scales[:, :, None] * scales[:, None])
+class Covariances:
+    """Those of u and of v at each lag, and their principal components."""
 
-    most = np.clip(samples // SAMPLES_A_COMPONENT, 1, size).astype(np.int64)
-    weights = _inverse_root(values, _RANK_TOLERANCE * size)
-    weights *= np.arange(size, 0, -1) <= most[:, None]
-    maps = (vectors * weights[:, :, None]).mT
-    # Turned back towards the channels, so that a coupling of two of them stays in one entry.
-    maps = vectors @ maps if most.max() == size else maps[:, :, -most.max() :]
-    of_sums, of_steps = maps * scales[:, None]
-    components = np.count_nonzero(weights, axis=2).min(axis=0)
-    step_covariance = of_sums @ covariances[1] @ of_sums.mT
-    # The geometric mean of the eigenvalues over their arithmetic mean.
-    spectrum = np.maximum(values[1], _RANK_TOLERANCE)
-    separateness = np.exp(np.log(spectrum).mean(axis=1)) / spectrum.mean(axis=1)
-    return Whitening(of_sums, of_steps, components, step_covariance, separateness)
+    def __init__(self, squares: Floats, lagged: Floats, samples: Floats) -> None:
+        """From the centred sums of x[t] x[t]' + x[t+k] x[t+k]' and of x[t] x[t+k]'."""
+        size, symmetric = squares.shape[-1], lagged + lagged.mT
+        variances = squares.diagonal(axis1=1, axis2=2)
+        floor = _RANK_TOLERANCE * variances.max(axis=1, keepdims=True)
+        self._scales = _inverse_root(variances, floor)[:, None]
+        both = np.array([squares + symmetric, squares - symmetric])
+        self.of_steps: Floats = both[1]
+        self._values, self._vectors = np.linalg.eigh(both * self._scales * self._scales.mT)
+        self._weights = _inverse_root(self._values, _RANK_TOLERANCE * size)
+        self.ranks: Integers = np.count_nonzero(self._weights, axis=2).min(axis=0)
+        self.most_components = np.clip(samples // _SAMPLES_A_COMPONENT, 1, size).astype(np.int64)
+
+    @property
+    def separateness(self) -> Floats:
+        """1 if the channels' steps are uncorrelated, about 0.4 after random mixing, less for EEG."""
+        spectrum = np.maximum(self._values[1], _RANK_TOLERANCE)
+        return np.exp(np.log(spectrum).mean(axis=1)) / spectrum.mean(axis=1)
+
+    def whitening(self, most: Integers) -> Whitening:
+        """That keeps only so many of the leading components."""
+        size, kept = self._values.shape[-1], most.max()
+        weights = self._weights * (np.arange(size, 0, -1) <= most[:, None])
+        maps = (self._vectors * weights[:, :, None]).mT
+        # Turned back towards the channels, so that a coupling of two of them stays in one entry.
+        maps = self._vectors @ maps if kept == size else maps[:, :, -kept:]
+        of_sums, of_steps = maps * self._scales
+        return Whitening(of_sums, of_steps, np.minimum(self.ranks, most))
+
+
+def whitened(covariances: Covariances, asymmetries: Floats) -> tuple[Whitening, Floats]:
+    """The whitening with as many components as the samples can bear, and the blocks after it.
+
+    A slow or band-passed signal has fewer independent samples than it seems. That shows in the
+    blocks' sum of squares, whose share of the components is about their ratio to those samples.
+    """
+    most = covariances.most_components
+    while True:
+        whitening = covariances.whitening(most)
+        blocks, components = whitening.apply(asymmetries), whitening.components
+        flat = blocks.reshape(len(blocks), -1)
+        leverage = np.vecdot(flat, flat) / components
+        if not (too_many := (leverage > LARGEST_LEVERAGE) & (components > 2)).any():
+            return whitening, blocks
+        fewer = components * _SHRINKAGE * np.fmax(LARGEST_LEVERAGE / leverage, 0.25)
+        most = np.where(too_many, np.fmax(fewer, 2), most).astype(np.int64)
 
 
 def _inverse_root(values: Floats, floor: Floats | float) -> Floats:
