@@ -13,13 +13,19 @@ APART = 1.0 * (_DISTANCES > 1)
 """Which blocks do not touch."""
 # What two blocks may still share, in standard deviations of their inner product.
 _SHARED_NOISE = 0.1
-_LARGEST_CORRELATION = 0.9
+_LARGEST_CORRELATION = 0.8
 
 
 def inner_products(blocks: Floats) -> Floats:
     """[lag, block, block]"""
     flat = blocks.reshape(*blocks.shape[:2], -1)
     return flat @ flat.mT
+
+
+def variance_inflation(correlation: Floats) -> Floats:
+    """The factor by which a correlation between neighbours adds to the variance of a sum."""
+    correlation = np.minimum(correlation, _LARGEST_CORRELATION)
+    return (1 + correlation) / (1 - correlation)
 
 
 class BlockNoise(NamedTuple):
@@ -30,7 +36,7 @@ class BlockNoise(NamedTuple):
     energy: Floats
     """Its sum of squares."""
     inflation: Floats
-    """How much the correlation of neighbours adds to the variance of a sum, as a factor."""
+    """Its `variance_inflation`."""
     independent: Floats
     """[lag, block, block]: 1 for two blocks that lie far enough apart to share no noise."""
 
@@ -49,10 +55,11 @@ def block_noise(products: Floats, shares: Floats) -> BlockNoise:
     total, chance = neighbours.sum(axis=1), np.sqrt(np.vecdot(neighbours, neighbours))
     correlation = np.maximum(np.abs(total) - chance / 2, 0) / energy
     correlation = np.minimum(correlation, _LARGEST_CORRELATION)
-    # Blocks d apart share about correlation^d of their noise. With many channels even a little of
-    # it outweighs the chance variation of their inner product.
-    chance = np.sqrt((residuals**2 * APART).sum(axis=(1, 2))) / energy
-    gap = np.log(_SHARED_NOISE * chance + 1e-300) / np.log(correlation + 1e-300)
+    positive = correlation * (total > 0)
+    # Blocks d apart share correlation^d of their noise, or correlation / d² after a steep filter.
+    # With many channels even a little outweighs the chance variation of their inner product.
+    allowed = _SHARED_NOISE * np.sqrt((residuals**2 * APART).sum(axis=(1, 2))) / energy + 1e-300
+    gap = np.fmax(np.log(allowed) / np.log(correlation + 1e-300), np.sqrt(positive / allowed))
     gap = np.fmax(np.fmin(gap, np.count_nonzero(shares, axis=1) // 3 + 1), 1)
     independent = 1.0 * (gap[:, None, None] < _DISTANCES)
-    return BlockNoise(residuals, energy, 1 + 2 * correlation * (total > 0), independent)
+    return BlockNoise(residuals, energy, variance_inflation(positive), independent)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
+from timearrow.analyses.multichannel.blocks import variance_inflation
 from timearrow.analyses.multichannel.channels import row_quantiles
 from timearrow.analyses.multichannel.significance import rounded
 from timearrow.core.arrays import Floats, Integers
@@ -93,14 +94,14 @@ def examine_pairs(
     carried = np.einsum("lbp,lbp->lp", blocks[:, 1:], blocks[:, :-1]) / squares + 1 / number
     carried[~np.isfinite(carried)] = 0
     common = np.maximum(carried.mean(axis=1, keepdims=True), 0)
-    inflation = 1 + 2 * np.maximum(common, carried - _CHANCE_CORRELATION)
+    inflation = variance_inflation(np.maximum(common, carried - _CHANCE_CORRELATION))
     t = totals / np.sqrt(squares * inflation * number / (number - 1))
 
     ahead, behind = correlations[:, first, second], correlations[:, second, first]
     # No leader is claimed where the blocks and the whole recording point different ways.
     agrees = (t * (ahead - behind) > 0) & (np.abs(ahead - behind) > _TIE)
     asymmetries = np.where(number >= _LEAST_BLOCKS, np.abs(ahead) - np.abs(behind), np.nan)
-    freedom = np.broadcast_to(np.maximum(number - 1.0, 1), t.shape)
+    freedom = np.broadcast_to(np.maximum((number - 1) / variance_inflation(common**2), 1), t.shape)
     return PairEvidence(asymmetries, np.where(agrees, np.abs(t), 0), freedom)
 
 

@@ -52,7 +52,7 @@ class Covariances:
 
     @property
     def separateness(self) -> Floats:
-        """1 if the channels' steps are uncorrelated, about 0.4 after random mixing, less for EEG."""
+        """1 if the channels' steps are uncorrelated, 0.4 after random mixing, less for EEG."""
         spectrum = np.maximum(self._values[1], _RANK_TOLERANCE)
         return np.exp(np.log(spectrum).mean(axis=1)) / spectrum.mean(axis=1)
 
