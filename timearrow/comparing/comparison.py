@@ -144,7 +144,7 @@ def _answer(results: Results, conditions: Sequence[str], settings: CompareSettin
                 if is_explained[found["series"].isna()].all():
                     raise InputError(objection)
                 found.loc[is_explained, ["p_value", "p_adjusted"]] = np.nan
-                notes.append(f"Findings that are small beside the measure get no p: {objection}.")
+                notes.append(f"Some findings get no p-value, since {objection}.")
         tables.append(found.assign(covariates=", ".join(adjusted) or None))
         for number in np.flatnonzero(sample.variables["series"].isna()).tolist():
             name = sample.variables["measure"][number]

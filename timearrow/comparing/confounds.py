@@ -4,8 +4,8 @@ Every measure depends on the sampling rate, the filter and the length of the win
 them goes with the effect that is tested, the comparison is refused. Where it is only unevenly
 spread, it becomes a covariate.
 
-Some things only move a measure by a share of its size, as taking out mains hum does. They are held
-only against findings that are that small.
+Some things only scale a measure, as taking out mains hum does, and leave a reversible signal at 0.
+They are held only against findings that they are large enough to explain.
 """
 
 from dataclasses import dataclass, replace
@@ -50,8 +50,10 @@ class Nuisance:
     remedy: str
     tolerance: float = 1e-6
     """A difference in a column that is too small to matter."""
-    slight_above: float | None = None
-    """If it moves a measure only by a share of its size, the size from which it does."""
+    share: float | None = None
+    """If it only scales a measure, the largest share of the measure that it can explain."""
+    above: float = 0.0
+    """The size of the measure from which it does so."""
 
     def objection(self, effect: str) -> str:
         return (
@@ -104,7 +106,7 @@ def _hum_nuisance(sums: pd.DataFrame, top: float) -> Nuisance:
     hertz = sums["mains_removed"].round(-1) * (1 if top * BEYOND_NYQUIST > _LOWEST_HUM else np.nan)
     remedy = "run again with --band 0 35, below it"
     nuisance = _of_names("removal of mains hum", sums, _in_hertz(hertz, "none"), remedy)
-    return replace(nuisance, slight_above=0.0)
+    return replace(nuisance, share=_SLIGHT_SHARE)
 
 
 def _in_hertz(values: pd.Series, missing: str) -> pd.Series:
@@ -120,19 +122,21 @@ def window_nuisance(sums: pd.DataFrame) -> Nuisance:
 
 def system_nuisances(systems: pd.DataFrame) -> list[Nuisance]:
     """Entropy production grows with the dimensions, and is not the same in levels as in steps."""
-    forms = systems["differenced"].map({True: "differences", False: "levels"})
     same_channels = "run again with --series, to read the channels that all have"
     fewer_channels = (
-        "short recordings and copied channels give fewer, so run again with --series, to read "
+        "short or slow signals and copied channels give fewer, so run again with --series, to read "
         f"at most {systems['components'].min():.0f} channels"
     )
+    components = _of_sizes("number of components", systems, systems["components"], fewer_channels)
+    forms = systems["differenced"].map({True: "differences", False: "levels"})
+    form = _of_names("form of the signals", systems, forms, "run again with --transform diff")
     same_amounts = "compare equal amounts, or run again with fewer --series"
-    amounts = _of_sizes("amount of data", systems, systems["samples"], same_amounts)
+    amount = _of_sizes("amount of data", systems, systems["samples"], same_amounts)
     return [
-        replace(amounts, slight_above=_UNBIASED_ENTROPY),
         _of_sizes("number of channels", systems, systems["channels"], same_channels),
-        _of_sizes("number of components", systems, systems["components"], fewer_channels),
-        _of_names("form of the signals", systems, forms, "run again with --transform diff"),
+        replace(components, share=np.inf),
+        replace(form, share=np.inf),
+        replace(amount, share=_SLIGHT_SHARE, above=_UNBIASED_ENTROPY),
     ]
 
 
@@ -177,17 +181,17 @@ def is_confounded(model: Model, columns: Floats, nuisance: Nuisance) -> bool:
 def could_explain(
     nuisance: Nuisance, rows: pd.DataFrame, values: pd.DataFrame, model: Model
 ) -> Flags:
-    """Which of the rows are findings that a slight nuisance could have made, if it were confounded.
+    """Which of the rows are findings that the nuisance could make by scaling the measure.
 
     The rows go through the columns of the observations' `values`, once for each effect.
     """
-    if nuisance.slight_above is None:
+    if nuisance.share is None:
         return np.zeros(len(rows), bool)
     sizes = values.abs().mean().to_numpy()
     # A slope counts over the whole range of its label, and an omnibus test as its largest pair.
     effects = np.ptp(model.tested) * rows["difference"].abs().to_numpy().reshape(-1, len(sizes))
     effects = np.where(np.isnan(effects), np.fmax.reduce(effects), effects)
-    is_small = (effects < _SLIGHT_SHARE * sizes) & (sizes > nuisance.slight_above)
+    is_small = (effects < nuisance.share * sizes) & (sizes > nuisance.above)
     return np.asarray(is_small.ravel() & (rows["p_adjusted"] <= LEVEL))
 
 

@@ -91,7 +91,7 @@ class Layout:
             if not sample.model().is_estimable():
                 raise SettingsError(f"{name} cannot be told apart from {effect}; leave it out")
         for nuisance in nuisances:
-            if nuisance.slight_above is not None:
+            if nuisance.share is not None:
                 continue
             if objection := self.objection(sample, nuisance):
                 raise InputError(objection)

@@ -84,6 +84,10 @@ class Comparison:
         -------
         statsmodels.regression.linear_model.RegressionResults
             Its p-values are those of Student's t, where the table's come from permutations.
+
+        Examples
+        --------
+        >>> compare("results", "task", "rest").fit().summary()  # doctest: +SKIP
         """
         from statsmodels.regression.linear_model import OLS
 

@@ -62,6 +62,11 @@ def run(
     --------
     >>> results = run("recording.edf", "results", window="4s")  # doctest: +SKIP
     >>> results.series[["series", "q_irreversible", "direction"]]  # doctest: +SKIP
+
+    References
+    ----------
+    Peters, Janzing, Gretton and Schölkopf (2009). Detecting the direction of causal time series.
+    ICML. doi:10.1145/1553374.1553477
     """
     settings = RunSettings.parse(options)
     folder = Folder.at(out)

@@ -65,6 +65,11 @@ def train(
     Examples
     --------
     >>> model = train("monday.edf", "model.json", window=500)  # doctest: +SKIP
+
+    References
+    ----------
+    Peters (2008). Asymmetries of time series under inverting their direction. Diploma thesis,
+    University of Heidelberg.
     """
     settings = TrainSettings.parse(options)
     placement = RunSettings.parse({"workers": workers, "scheduler": scheduler})

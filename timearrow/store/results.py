@@ -161,7 +161,20 @@ class Results:
         return (_read(self.folder, table, [name], columns) for name in self._names(table))
 
     def to_dask(self, table: str = WINDOWS) -> "dd.DataFrame":
-        """One table as a lazy Dask frame, with a partition for each file."""
+        """One table as a lazy Dask frame, with a partition for each file.
+
+        Parameters
+        ----------
+        table : str, default "windows"
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
+
+        Examples
+        --------
+        >>> results.to_dask().groupby("series")["score"].mean().compute()  # doctest: +SKIP
+        """
         import dask.dataframe as dd
 
         # `dd.read_parquet` would take a folder named "run [2]" for a pattern, and find nothing.

@@ -64,11 +64,38 @@ class Model(Record):
         """A score for each row, or each series of a list. Positive means forward.
 
         Reversing a window negates its score exactly. One whose status is not `ok` gets NaN.
+
+        Parameters
+        ----------
+        windows : array_like or list of array_like
+            A window in each row, oldest value first. Those of a list may differ in length.
+
+        Returns
+        -------
+        numpy.ndarray
+
+        Examples
+        --------
+        >>> load_model("model.json").score(windows) > 0  # doctest: +SKIP
         """
         return self._scores(as_batch(windows))
 
     def probability(self, windows: ArrayLike) -> Floats:
-        """The probability that each window runs forward, if it is like those trained on."""
+        """The probability that each window runs forward, if it is like those trained on.
+
+        Parameters
+        ----------
+        windows : array_like or list of array_like
+            As for `score`.
+
+        Returns
+        -------
+        numpy.ndarray
+
+        Examples
+        --------
+        >>> load_model("model.json").probability(windows)  # doctest: +SKIP
+        """
         return np.asarray(expit(self.verdicts(as_batch(windows))[1]))
 
     def verdicts(self, windows: Batch) -> tuple[Floats, Floats]:
@@ -88,7 +115,12 @@ class Model(Record):
             )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, to a path or URL."""
+        """Write the model as JSON, which `load_model` reads.
+
+        Parameters
+        ----------
+        path : path or URL
+        """
         write_fields(self.model_dump(), self.digest, path)
 
     def _scores(self, windows: Batch) -> Floats:
@@ -112,7 +144,21 @@ def _as_flags(options: dict[str, Any], names: list[str]) -> str:
 
 
 def load_model(path: Location) -> Model:
-    """Read a model that `train` wrote, from a path or URL."""
+    """Read a model that `train` wrote.
+
+    Parameters
+    ----------
+    path : path or URL
+        A JSON file. Reading it runs no code, and one that was altered is refused.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> score(windows, model=load_model("model.json"))  # doctest: +SKIP
+    """
     fields = read_fields(path)
     try:
         model = Model.model_validate(fields.get("model"))
