@@ -1,198 +1,214 @@
 """One input's windows as a picture: a row for each series, time across, and conditions above."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
-from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
-from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter
 
-from timearrow.plots import style
+from timearrow.core.arrays import Columns, Floats, Integers
+from timearrow.core.folder_names import SERIES, WINDOWS
+from timearrow.plots.chart import Axis, Cells, Chart
+from timearrow.plots.colours import CATEGORIES, ColourScale, scale_for
+from timearrow.plots.drawing import draw
+from timearrow.plots.labels import distinct_labels
 from timearrow.plots.tables import (
     Data,
+    batches,
     choose_source,
+    concatenate,
+    numbered,
+    read_rows,
     require_numbers,
-    series_batches,
-    window_batches,
+    take,
 )
+from timearrow.plots.time_axis import time_axis
 from timearrow.store.results import Results
 
-MOST_ROWS = 256
-_MOST_CELLS, _PIXELS, _MOST_LABELS, _LABEL_INCHES = 256, 1024, 64, 0.085
-# Series that cover less of a common time axis than this are drawn from their own first samples.
-_LEAST_COVER = 0.2
-_DATES = "Date and time"
-_MERGE = dict.fromkeys(("start", "onset", "time", "lowest"), "min")
-_MERGE |= dict.fromkeys(("stop", "highest"), "max")
+MOST_ROWS, MOST_CELLS = 256, 32_768
+PLACES = ("series", "start", "length", "onset", "time", "condition")
+
+_LEAST_COLUMNS, _MOST_COLUMNS = 4, 512
+_LANES = (*CATEGORIES, "grey")
+# In units of the font's size: a lane of conditions, and the least and the most for all the series.
+_LANE_HEIGHT, _LEAST_HEIGHT, _MOST_HEIGHT = 1.0, 7.0, 44.0
+_CLIPPED = 0.01
+# How cells are merged. Their other columns are added.
+_MERGE = dict.fromkeys(("row", "start", "onset", "time"), np.minimum) | {"stop": np.maximum}
 
 
 def plot_heatmap(
     windows: Data, value: str = "score", *, source: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Colour each window of one input by a column of `windows`. Grey is where none was scored.
+    """Colour each window of one input, by series and time, under a lane for each condition.
 
-    `source` is a path, file name or glob, and is needed if there are several inputs. Only the
-    first 256 series are drawn, and in a long series neighbouring windows are averaged.
+    Grey is where no window was scored. Only the first 256 series are drawn, and in a long series
+    neighbouring windows are averaged.
+
+    Parameters
+    ----------
+    windows : Results or pandas.DataFrame
+        A run's results, or rows of their `windows`.
+    value : str, default "score"
+        Any numeric column.
+    source : str, optional
+        The end of an input's path, or a glob. It is needed if there are several.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> plot_heatmap(results, "p_irreversible", source="sub-01*")  # doctest: +SKIP
     """
     chosen, heatmap = choose_source(windows, source), Heatmap([value])
     if isinstance(windows, Results):
-        for batch in series_batches(windows, ["source", "series", "rate"]):
-            heatmap.add_rates(batch[batch["source"] == chosen])
-    for batch in window_batches(windows, ["source", *heatmap.columns]):
-        require_numbers(batch, value)
-        heatmap.add(batch[batch["source"] == chosen])
-    return heatmap.draw(value, ax)
+        heatmap.add_rates(read_rows(windows, SERIES, ["series", "rate"], source=chosen))
+    for rows in batches(windows, WINDOWS, ["source", *PLACES, value]):
+        require_numbers(rows, value)
+        heatmap.add(take(rows, rows["source"] == chosen))
+    return draw(heatmap.charts()[value], ax)
 
 
 class Heatmap:
-    """Keeps cells, each of one or more neighbouring windows of a series."""
+    """Takes windows a batch at a time, and keeps cells of one or more neighbouring windows."""
 
-    def __init__(self, values: Sequence[str]) -> None:
-        self.columns = ["series", "start", "length", "onset", "time", "condition", *values]
+    def __init__(self, values: Sequence[str], most_cells: int = MOST_CELLS) -> None:
         self.rows: dict[str, int] = {}
         self.is_cut = self.is_averaged = False
-        self.values = values
+        self._values, self._most_cells = values, most_cells
         self._rates: dict[str, float] = {}
         self._conditions: dict[str, int] = {}
-        self._cells = pd.DataFrame()
+        self._cells: Columns = {}
+        self._length = 0.0
 
-    @property
-    def height(self) -> float:
-        """Inches in which the labels do not collide."""
-        return max(2.6, 1.2 + 0.115 * min(len(self.rows), _MOST_LABELS))
-
-    def add_rates(self, series: pd.DataFrame) -> None:
+    def add_rates(self, series: Columns) -> None:
         """Rates give the time axis its unit, and a series' only window its duration."""
-        rows = series.head(MOST_ROWS - len(self._rates))
-        self._rates.update(zip(rows["series"], rows["rate"], strict=True))
+        self._rates = dict(zip(series["series"], series["rate"], strict=True))
 
-    def add(self, windows: pd.DataFrame) -> None:
-        for name in windows["series"].unique()[: MOST_ROWS + 1]:
+    def add(self, windows: Columns) -> None:
+        codes, names = numbered(windows["series"])
+        for name in names[: MOST_ROWS + 1]:
             if len(self.rows) < MOST_ROWS:
                 self.rows.setdefault(name, len(self.rows))
-            self.is_cut |= name not in self.rows
-        windows = windows[windows["series"].isin(list(self.rows))]
-        if windows.empty:
+        rows = np.array([self.rows.get(name, -1) for name in names], int)[codes]
+        if (rows < 0).any():
+            self.is_cut, windows, rows = True, take(windows, rows >= 0), rows[rows >= 0]
+        if not len(rows):
             return
-        for name in windows["condition"].dropna().unique():
-            self._conditions.setdefault(name, len(self._conditions))
-        condition = windows["condition"].map(self._conditions).astype(float)
-        cells = windows[["start", "onset", "time"]].assign(
-            row=windows["series"].map(self.rows).astype(int),
-            stop=windows["start"] + windows["length"],
-            lowest=condition,
-            highest=condition,
-        )
-        for value in self.values:
-            numbers = style.plotted(value, windows[value])
-            cells[f"sum {value}"], cells[f"count {value}"] = numbers, ~np.isnan(numbers) * 1
-        self._merge(pd.concat([self._cells, cells]) if len(self._cells) else cells)
+        days = (windows["time"].astype("datetime64[us]") - np.datetime64(0, "us")) / _DAY
+        cells = {"row": rows, "start": windows["start"], "onset": windows["onset"].astype(float)}
+        cells |= {"time": days, "stop": windows["start"] + windows["length"]}
+        cells["lanes"] = self._lanes_of(windows["condition"])
+        numbers = np.column_stack([_to_mean(name, windows[name]) for name in self._values])
+        cells |= {"sums": np.nan_to_num(numbers), "counts": np.isfinite(numbers).astype(np.int32)}
+        self._length = self._length or max(float(windows["length"].max()), 1.0)
+        self._cells = self._merged(concatenate([self._cells, cells]) if self._cells else cells)
 
-    def _merge(self, cells: pd.DataFrame) -> None:
-        # Widths are powers of two, so a cell always fits inside a later, wider one.
-        last = cells.groupby("row")["start"].transform("max").to_numpy(float)
-        most = _MOST_CELLS if len(self.rows) <= MOST_ROWS / 2 else _MOST_CELLS / 2
-        width = 2 ** np.ceil(np.log2(np.maximum(last / most, 1)))
-        groups = cells.groupby([cells["row"].to_numpy(), cells["start"].to_numpy(float) // width])
-        ways = dict.fromkeys(cells.columns, "sum") | _MERGE | {"row": "first"}
-        self._cells = groups.agg(ways).reset_index(drop=True)
-        self.is_averaged |= len(self._cells) < len(cells)
+    def _lanes_of(self, conditions: np.ndarray) -> Integers:
+        """[window, lane]. The last but one takes the conditions that have none of their own."""
+        codes, names = numbered(conditions)
+        known = self._conditions
+        lanes = [
+            len(_LANES) if name is None else min(known.setdefault(name, len(known)), len(_LANES) - 1)
+            for name in names
+        ]
+        return np.eye(len(_LANES) + 1, dtype=np.int32)[lanes][codes]
 
-    def draw(self, value: str, ax: Axes | None = None) -> Axes:
-        ax, cells = style.axes_or_new(ax, (9, self.height)), self._cells
-        if cells.empty or not cells[f"count {value}"].any():
-            return style.say_empty(ax, "No window was scored")
+    @property
+    def _most_columns(self) -> int:
+        return min(max(self._most_cells // len(self.rows), _LEAST_COLUMNS), _MOST_COLUMNS)
+
+    def _merged(self, cells: Columns) -> Columns:
+        cells = take(cells, np.lexsort([cells["start"], cells["row"]]))
+        rows, most = cells["row"], self._most_columns
+        if not (self.is_averaged or np.bincount(rows).max() > most):
+            return cells
+        last = cells["start"][np.searchsorted(rows, rows, "right") - 1]
+        # Widths double, so a cell always fits inside a later, wider one.
+        doublings = np.ceil(np.log2(np.maximum((last + 1) / (most * self._length), 2.0**-20)))
+        bins = cells["start"] // (self._length * 2**doublings)
+        firsts = np.flatnonzero(np.diff(rows, prepend=-1) | (np.diff(bins, prepend=-1) != 0))
+        self.is_averaged = True
+        return {name: _MERGE.get(name, np.add).reduceat(cells[name], firsts) for name in cells}
+
+    def charts(self) -> dict[str, Chart]:
+        """One for each of its values."""
+        charts = dict.fromkeys(self._values, Chart.saying("No window was scored"))
+        if not (cells := self._cells):
+            return charts
         rates = np.array([self._rates.get(name) for name in self.rows], float)
-        axis, begins, ends = _spans(cells, rates[cells["row"]])
-        left, right = begins.min(), ends.max()
-        shown = _cell_in_each_pixel(cells["row"].to_numpy(), begins, ends)
-        means = (cells[f"sum {value}"] / cells[f"count {value}"]).to_numpy(float)
-        colours, count = style.colours_for(value, means), len(self.rows)
-        ax.imshow(
-            np.append(means, np.nan)[shown],
-            colours.cmap,
-            clim=colours.get_clim(),
-            aspect="auto",
-            interpolation="none",
-            extent=(left, right, count - 0.5, -0.5),
-        )
-        stride = math.ceil(count * _LABEL_INCHES * ax.figure.dpi / ax.bbox.height)
-        names = [style.shortened(name, 30) for name in list(self.rows)[::stride]]
-        ax.set_yticks(range(0, count, stride), names, size=7 if count > 12 else 9, **style.LITERAL)
-        ax.tick_params(axis="y", length=0)
-        ax.spines[:].set_visible(False)
-        _label_time(ax, axis)
-        label = style.measure_of(value).label.replace(" (", "\n(").replace(", -", ",\n-")
-        style.add_colour_bar(ax, colours, label, pad=0.015, fraction=0.03, aspect=25)
-        if self._conditions:
-            pure = cells["lowest"].where(cells["lowest"] == cells["highest"])
-            band = np.fmax.reduce(np.append(pure, np.nan)[shown], axis=0)
-            self._draw_conditions(ax, band, left, right)
-        return ax
+        x, begins, ends = time_axis(cells, rates)
+        edges, shown = _grid(cells["row"], begins, ends, 2 * self._most_columns)
+        count = len(self.rows)
+        height = min(max((1.3 if count <= 16 else 0.7) * count, _LEAST_HEIGHT, 1.3 * min(count, 16)), _MOST_HEIGHT)
+        lanes = self._lane_marks(edges, shown, _LANE_HEIGHT * count / height)
+        ticks = [((lane.top + lane.bottom) / 2, lane.rows[0]) for lane in lanes]
+        ticks += enumerate(distinct_labels(self.rows, 28))
+        y = Axis(count - 0.5, lanes[0].top if lanes else -0.5, "", "names", ticks)
+        height *= (y.start - y.end) / count
+        for value, sums, counts in zip(self._values, cells["sums"].T, cells["counts"].T, strict=True):
+            if counts.any():
+                means = _from_mean(value, sums / np.where(counts, counts, np.nan))
+                scale = scale_for(value, means, clip=_CLIPPED)
+                grid = np.append(means, np.nan)[shown]
+                picture = Cells(edges, -0.5, count - 0.5, grid, scale, list(map(str, self.rows)))
+                charts[value] = Chart(x, y, [picture, *lanes], height, wide=True, colour_bar=scale)
+        return charts
 
-    def _draw_conditions(self, ax: Axes, band: np.ndarray, left: float, right: float) -> None:
-        names = [style.shortened(name, 26) for name in self._conditions]
-        palette = [*style.CATEGORIES, style.GREY]
-        if len(names) > len(palette):
-            names[len(palette) - 1 :] = [f"{len(names) - len(palette) + 1:,} others"]
-        thickness = len(self.rows) * 0.16 / (self.height - 1)
-        top = -0.5 - 1.3 * thickness
-        ax.imshow(
-            band[None],
-            ListedColormap(palette),
-            vmin=-0.5,
-            vmax=len(palette) - 0.5,
-            aspect="auto",
-            interpolation="none",
-            extent=(left, right, top + thickness, top),
-        )
-        ax.set_ylim(len(self.rows) - 0.5, top)
-        handles = [Patch(color=colour) for colour in palette[: len(names)]]
-        style.add_legend(ax, handles, names, ncols=4)
+    def _lane_marks(self, edges: Floats, shown: Integers, height: float) -> list[Cells]:
+        """Each condition's share of the windows in each column, so that no trial is too short."""
+        names = distinct_labels(self._conditions, 28)
+        if len(names) > len(_LANES):
+            names[len(_LANES) - 1 :] = [f"{len(names) - len(_LANES) + 1:,} others"]
+        if not names:
+            return []
+        counts = np.pad(self._cells["lanes"], ((0, 1), (0, 0)))[shown].sum(axis=0)
+        shares = counts.T / np.maximum(counts.sum(axis=1), 1)
+        tops = -0.5 - height * (0.3 + np.arange(len(names), 0, -1))
+        return [
+            Cells(edges, top, top + 0.85 * height, share[None], _share_scale(colour), [name])
+            for name, top, share, colour in zip(names, tops, shares, _LANES, strict=False)
+        ]
 
 
-def _label_time(ax: Axes, label: str) -> None:
-    ax.set_xlabel(label)
-    if label == _DATES:
-        locator = dates.AutoDateLocator()
-        ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
-    else:
-        ax.xaxis.set_major_formatter(FuncFormatter(lambda number, _: f"{number:.12g}"))
+_DAY = np.timedelta64(1, "D")
 
 
-def _spans(cells: pd.DataFrame, rates: np.ndarray) -> tuple[str, np.ndarray, np.ndarray]:
-    """The label of the time axis, and where each cell begins and ends on it."""
-    rows, starts, stops = (cells[name].to_numpy(float) for name in ("row", "start", "stop"))
-    for axis in ("onset", "time"):
-        if cells[axis].isna().any():
-            continue
-        column = cells[axis].to_numpy()
-        begins = np.asarray(dates.date2num(column) if axis == "time" else column, float)
-        # The time that a sample takes. The lower quartile passes over pauses.
-        steps = pd.DataFrame({"time": begins, "samples": starts}).groupby(rows).diff()
-        pace = (steps["time"] / steps["samples"]).groupby(rows).transform("quantile", 0.25)
-        if not (pace.dropna() > 0).all() or pace.isna().all():
-            continue
-        second = (pace * rates).dropna().median()
-        pace = pace.fillna(pd.Series(second / rates)).fillna(pace.median())
-        ends = begins + (stops - starts) * pace.to_numpy()
-        spans = pd.Series(ends).groupby(rows).max() - pd.Series(begins).groupby(rows).min()
-        if spans.median() >= _LEAST_COVER * (ends.max() - begins.min()):
-            label = "Time (s)" if abs(second - 1) < 0.1 else "Time"
-            return _DATES if axis == "time" else label, begins, ends
-    return "Sample", starts, np.maximum(stops, starts + 1)
+def _share_scale(colour: str) -> ColourScale:
+    return ColourScale(colour, np.linspace(0, 1, 17), "share of the windows")
 
 
-def _cell_in_each_pixel(rows: np.ndarray, begins: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """[row, pixel], or -1 for none. Where windows overlap, the later one shows."""
-    scale = _PIXELS / (ends.max() - begins.min())
-    firsts, lasts = (np.rint((x - begins.min()) * scale).astype(int) for x in (begins, ends))
-    shown = np.full((rows.max() + 1, _PIXELS), -1)
-    for cell, (row, first, last) in enumerate(zip(rows, firsts, lasts, strict=True)):
-        shown[row, min(first, _PIXELS - 1) : max(last, first + 1)] = cell
-    return shown
+def _to_mean(name: str, values: np.ndarray) -> Floats:
+    """p-values are averaged as their logarithms."""
+    numbers = values.astype(float)
+    return np.log(np.maximum(numbers, 1e-300)) if name == "p_irreversible" else numbers
+
+
+def _from_mean(name: str, means: Floats) -> Floats:
+    return np.exp(means) if name == "p_irreversible" else means
+
+
+def _grid(rows: Integers, begins: Floats, ends: Floats, most: int) -> tuple[Floats, Integers]:
+    """The edges of columns that all rows share, and the cell at each [row, column], or -1.
+
+    Cells are in order of row and time. Where they overlap, the later one shows.
+    """
+    left, span = begins.min(), ends.max() - begins.min()
+    edges = np.unique(np.concatenate([begins, ends]))
+    # One window's end and the next one's beginning may differ by rounding.
+    edges = edges[np.diff(edges, prepend=-np.inf) > 1e-4 * span]
+    if len(edges) > most + 1:
+        edges = np.linspace(left, left + span, most + 1)
+    edges[-1] = left + span
+    centres = (edges[1:] + edges[:-1]) / 2
+    # A cell that is narrower than a column still takes one.
+    firsts = np.minimum(np.searchsorted(centres, begins), np.searchsorted(edges, ends) - 1)
+    firsts = firsts.clip(0, len(centres) - 1)
+    stops = np.maximum(np.searchsorted(centres, ends), firsts + 1)
+    shown = np.full((rows.max() + 1, len(centres)), -1)
+    shown[rows, firsts] = np.arange(len(rows))
+    shown = np.maximum.accumulate(shown, axis=1)
+    return edges, np.where(np.arange(len(centres)) < np.append(stops, 0)[shown], shown, -1)

@@ -1,21 +1,26 @@
 """A line for each series or input: pooled effects, and differences between conditions."""
 
-from collections import Counter
-from collections.abc import Iterable
-from posixpath import basename
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
+from timearrow.comparing.stored import Comparison
+from timearrow.core.arrays import Columns, Floats
 from timearrow.core.columns import LEVEL
-from timearrow.core.errors import InputError
-from timearrow.plots import style
-from timearrow.plots.tables import select
+from timearrow.core.errors import InputError, SettingsError
+from timearrow.core.wording import short_names
+from timearrow.plots.chart import Axis, Chart, Line, Mark, Points, Rule, Shape
+from timearrow.plots.colours import measure_of
+from timearrow.plots.drawing import draw
+from timearrow.plots.labels import distinct_labels, shortened, with_interval
+from timearrow.plots.tables import select, take
 
 MOST_LINES = 24
+_Looks = Mapping[str, tuple[str, Shape]]
+_UNCLEAR = "not significant"
 
 
 def plot_intervals(
@@ -24,87 +29,161 @@ def plot_intervals(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """An effect and its 95% interval for the rows of `series` or `sources` with the least p."""
-    ends = [f"{value}_low", f"{value}_high"]
-    select(table, ["source", value, *ends, "p_irreversible", "q_irreversible", "direction"])
-    rows = table.dropna(subset="p_irreversible")
-    rows = rows.sort_values("p_irreversible", kind="stable").head(MOST_LINES)
-    inputs = short_names(table["source"].unique())
-    names = [style.shortened(inputs[source], 32) for source in rows["source"]]
+    """Draw an effect and its 95% interval, for the 24 rows with the least p-values.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        Rows of `series` or of `sources`.
+    value : {"irreversibility", "arrow"}
+        The effect.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> plot_intervals(results.series, "arrow")  # doctest: +SKIP
+    """
+    needed = ["source", value, f"{value}_low", f"{value}_high", "p_irreversible", "q_irreversible"]
+    rows = select(table, [*needed, "direction"], ["series", "p_direction"])
+    return draw(intervals_chart(rows, value), ax)
+
+
+def intervals_chart(rows: Columns, value: str) -> Chart:
+    inputs = short_names(set(rows["source"]))
+    p_values = [rows[name] for name in ("p_direction", "p_irreversible") if name in rows]
+    order = np.lexsort(np.array(p_values, float))
+    rows = take(rows, order[np.isfinite(rows[value][order].astype(float))][:MOST_LINES])
+    homes = [inputs[source] for source in rows["source"]]
+    names = distinct_labels(homes, 24 if "series" in rows else 36)
     if "series" in rows:
-        homes = [f"{style.shortened(name, 22)}: " * (len(inputs) > 1) for name in names]
-        series = [style.shortened(name, 32) for name in rows["series"]]
-        names = [home + name for home, name in zip(homes, series, strict=True)]
+        series = distinct_labels(rows["series"], 22 if len(inputs) > 1 else 36)
+        names = [f"{a}: {b}" if len(inputs) > 1 else b for a, b in zip(names, series, strict=True)]
+    looks: _Looks
     if value == "arrow":
         kinds = rows["direction"]
-        marks = {"forward": (style.FORWARD, ">"), "backward": (style.BACKWARD, "<")}
-        marks["undecided"] = style.GREY, "o"
+        looks = {"forward": ("forward", "right"), "backward": ("backward", "left")}
+        looks = {**looks, "undecided": ("grey", "circle")}
     else:
-        found, other = f"q ≤ {LEVEL}", "not significant"
-        kinds = np.where(rows["q_irreversible"] <= LEVEL, found, other)
-        marks = {found: (style.IRREVERSIBLE, "D"), other: (style.GREY, "o")}
-    ax = _draw_lines(ax, names, rows[[value, *ends]].to_numpy(float), np.asarray(kinds), marks)
-    ax.set_xlabel(style.measure_of(value).label)
-    return ax
+        kinds, looks = _significance(rows["q_irreversible"], f"q ≤ {LEVEL}")
+    ends = [rows[f"{value}{end}"] for end in ("", "_low", "_high")]
+    return _lines_chart(names, ends, kinds, looks, measure_of(value).label)
 
 
-def plot_comparison(table: pd.DataFrame, measure: str = "score", *, ax: Axes | None = None) -> Axes:
-    """The channels that differ most in one measure, from the table that `compare` gives."""
-    rows = select(table, ["a", "b", "measure", "series", "t", "p_adjusted"])
-    rows = rows[rows["measure"] == measure]
-    if rows.empty:
-        raise InputError(f"the comparison has no measure {measure!r}")
-    a, b = (style.shortened(rows[side].iloc[0], 26) for side in "ab")
-    sizes = rows["t"].abs().where(rows["series"].notna(), np.inf).to_numpy()
-    rows = rows.iloc[np.argsort(-sizes, kind="stable")[:MOST_LINES]]
-    t = rows["t"].to_numpy(float)
-    found, other = f"corrected p ≤ {LEVEL}", "not significant"
-    ax = _draw_lines(
-        ax,
-        ["mean of all" if pd.isna(name) else style.shortened(name, 32) for name in rows["series"]],
-        np.column_stack([t, np.zeros(len(t)), t]),
-        np.where(rows["p_adjusted"] <= LEVEL, found, other),
-        {found: (style.IRREVERSIBLE, "D"), other: (style.GREY, "o")},
-    )
-    ax.set_xlabel(f"t of {measure}, {a} less {b}", **style.LITERAL)
-    return ax
-
-
-def short_names(sources: Iterable[str]) -> dict[str, str]:
-    """Each input's file name, or its whole path if another has the same name."""
-    names = {source: basename(source) or source for source in sources}
-    uses = Counter(names.values())
-    return {source: name if uses[name] == 1 else source for source, name in names.items()}
-
-
-def height_for(lines: int) -> float:
-    """Inches in which the labels do not collide."""
-    return 1.3 + 0.16 * min(max(lines, 4), MOST_LINES)
-
-
-def _draw_lines(
-    ax: Axes | None,
-    names: list[str],
-    numbers: np.ndarray,
-    kinds: np.ndarray,
-    marks: dict[str, tuple[str, str]],
+def plot_comparison(
+    table: Comparison | pd.DataFrame,
+    measure: str = "score",
+    *,
+    value: Literal["t", "difference"] = "t",
+    ax: Axes | None = None,
 ) -> Axes:
-    """`numbers` has a point and the two ends of its line. `marks` has each kind's look."""
-    ax = style.axes_or_new(ax, (5, height_for(len(names))))
-    if not names:
-        return style.say_empty(ax, "No window was scored")
-    ax.axvline(0, color=style.INK, linewidth=0.6)
-    for kind, (colour, marker) in marks.items():
-        lines = np.flatnonzero(kinds == kind)
-        point, low, high = numbers[lines].T
-        ax.hlines(lines, low, high, color=colour, linewidth=1.2)
-        ax.plot(point, lines, marker, color=colour, markersize=5)
-    ax.set_yticks(range(len(names)), names, size=style.SMALL, **style.LITERAL)
-    ax.set_ylim(len(names) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
-    ax.locator_params(axis="x", nbins=5)
-    ax.spines["left"].set_visible(False)
-    handles = [Line2D([], [], color=c, marker=m, ms=5, ls="") for c, m in marks.values()]
-    placement = {"loc": "lower right", "bbox_to_anchor": (1, 1), "handletextpad": 0}
-    style.add_legend(ax, handles, marks, ncols=3, columnspacing=0.5, **placement)
-    return ax
+    """Draw the mean over channels, and the channels that differ most, in one measure.
+
+    Parameters
+    ----------
+    table : Comparison or pandas.DataFrame
+        What `compare` gave, or its `table`.
+    measure : str, default "score"
+        One of the measures that were compared.
+    value : {"t", "difference"}
+        The statistic, or the difference itself with its 95% interval.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> plot_comparison(comparison, "irreversibility", value="difference")  # doctest: +SKIP
+    """
+    if value not in ("t", "difference"):
+        raise SettingsError(f"value: choose t or difference, but got {value!r}")
+    table = table.table if isinstance(table, Comparison) else table
+    return draw(comparison_chart(comparison_rows(table, measure, value), value), ax)
+
+
+def comparison_rows(table: pd.DataFrame, measure: str, value: str) -> Columns:
+    """Those of one measure. An omnibus test has no effect to draw, but its pairs have."""
+    ends = ["difference", "difference_low", "difference_high"] if value == "difference" else []
+    optional = ["effect", "between", "group_a", "group_b"]
+    rows = select(table, ["a", "b", "measure", "series", "t", "p_adjusted", *ends], optional)
+    rows = dict.fromkeys(optional, np.full(len(table), None)) | rows
+    if measure not in rows["measure"].tolist():
+        raise InputError(f"the comparison has no measure {measure!r}")
+    return take(rows, (rows["measure"] == measure) & (rows["effect"] != "omnibus"))
+
+
+def effects_of(rows: Columns) -> list[str]:
+    """What each row is the difference of, such as "task less rest"."""
+    names = ("effect", "a", "b", "between", "group_a", "group_b")
+    return [_effect(*row) for row in zip(*(rows[name] for name in names), strict=True)]
+
+
+def _effect(effect: Any, a: Any, b: Any, between: Any, group_a: Any, group_b: Any) -> str:
+    conditions = " less ".join(shortened(name, 20) for name in (a, b) if isinstance(name, str))
+    if effect == "slope":
+        return f"slope on {shortened(between, 20)}" + f" of {conditions}" * bool(conditions)
+    if not isinstance(between, str):
+        return conditions
+    return f"{shortened(group_a, 20)} less {shortened(group_b, 20)}, in {conditions}"
+
+
+def comparison_chart(rows: Columns, value: str, most: int = MOST_LINES) -> Chart:
+    """Of several effects, as among three conditions, it shows only the means over channels."""
+    is_mean = np.array([name is None for name in rows["series"]], bool)
+    measure = str(rows["measure"][0]).replace("_", " ") if len(is_mean) else ""
+    if is_mean.sum() > 1:
+        rows = take(rows, np.flatnonzero(is_mean)[:most])
+        names, label = effects_of(rows), f"Difference in {measure}"
+    else:
+        sizes = np.where(is_mean, np.inf, np.nan_to_num(np.abs(rows["t"].astype(float))))
+        kept = np.argsort(-sizes, kind="stable")[:most]
+        rows = take(rows, np.sort(kept) if len(kept) == len(sizes) else kept)
+        names = distinct_labels("mean of all" if name is None else name for name in rows["series"])
+        label = "".join(effects_of(take(rows, slice(1))))
+        label = label[:1].upper() + label[1:] if label.startswith("slope") else label
+    kinds, looks = _significance(rows["p_adjusted"], f"corrected p ≤ {LEVEL}")
+    if value == "t":
+        t = rows["t"].astype(float)
+        ends = [t, np.zeros(len(t)), t]
+        return _lines_chart(names, ends, kinds, looks, f"t of {measure}, {label}", are_stems=True)
+    ends = [rows[f"difference{end}"] for end in ("", "_low", "_high")]
+    return _lines_chart(names, ends, kinds, looks, label)
+
+
+def _significance(p_values: np.ndarray, found: str) -> tuple[np.ndarray, _Looks]:
+    kinds = np.where(p_values.astype(float) <= LEVEL, found, _UNCLEAR)
+    return kinds, {found: ("found", "diamond"), _UNCLEAR: ("grey", "circle")}
+
+
+def _lines_chart(
+    names: Sequence[str],
+    ends: Sequence[Floats],
+    kinds: np.ndarray,
+    looks: _Looks,
+    label: str,
+    *,
+    are_stems: bool = False,
+) -> Chart:
+    """`ends` has the points, and the two ends of their lines."""
+    point, low, high = np.array(ends, float)
+    if not np.isfinite(point).any():
+        return Chart.saying("Nothing could be measured")
+    marks: list[Mark] = [Rule("x", 0)]
+    for kind, (colour, shape) in looks.items():
+        if len(lines := np.flatnonzero((kinds == kind) & np.isfinite(point))):
+            tips = [
+                f"{names[at]}: {with_interval(point[at], np.nan if are_stems else low[at], high[at])}"
+                for at in lines
+            ]
+            marks.append(Line.segments((low[lines], high[lines]), (lines, lines), colour))
+            marks.append(Points(point[lines], lines, colour, shape, 5.5, tips=tips, label=kind))
+    x = Axis.around(np.concatenate([[0], point, low, high]), label)
+    height = max(1.25 * len(names), min(2.0 * len(names) + 3, 15))
+    return Chart(x, Axis.of_names(names, downward=True), marks, height)
