@@ -15,6 +15,12 @@ def count_of(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
+def share_of(part: int, whole: int) -> str:
+    """A whole percentage, which is rounded neither to none nor to all."""
+    text = f"{part / max(whole, 1):.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < part < whole else text
+
+
 def short_names(sources: Iterable[str]) -> dict[str, str]:
     """Each input's file name, after as many of its folders as tell it from all the others."""
     names: dict[str, str] = {}

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from matplotlib.axes import Axes
 
 from timearrow.core.arrays import Columns, Floats
 from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import SCALES, SERIES, SYSTEMS
-from timearrow.io.settings import BRAIN_TYPES
+from timearrow.io.channels.types import enter_verdict
 from timearrow.plots.chart import Area, Axis, Chart, Line, Mark, Points, Rule, Shape
 from timearrow.plots.colours import CATEGORIES, measure_of
 from timearrow.plots.drawing import draw
@@ -61,7 +62,7 @@ class Curves(NamedTuple):
     by_name: Mapping[str | None, Curve]
     rate: float
     """Samples a second, or NaN."""
-    count: int = 1
+    mean_of: int = 1
     """How many series or recordings each curve is the mean of."""
 
 
@@ -139,12 +140,14 @@ def lag_curves(rows: Columns) -> Curves:
     return Curves(OVER_LAG, _curves(rows, OVER_LAG, "condition"), rates[0] if len(rates) else np.nan)
 
 
-def scale_curves(rows: Columns, series: Columns | None) -> Curves:
-    """From one input's rows of `scales` and, if they are at hand, of `series`."""
+def scale_curves(rows: Columns, series: Columns | None, *, by_series: bool = True) -> Curves:
+    """From one input's rows of `scales` and, if they are at hand, of `series`.
+
+    A few series in one condition have a curve each, if that is allowed `by_series`.
+    """
     rate = np.nan
     if series is not None and len(series["series"]):
-        is_brain = np.array([kind in BRAIN_TYPES for kind in series["type"]])
-        series = take(series, is_brain | ~is_brain.any())
+        series = take(series, enter_verdict(pa.array(series["type"], pa.string())))
         series = max(split(series, "rate").values(), key=lambda part: len(part["rate"]))
         codes, names = numbered(rows["series"])
         wanted, rate = set(series["series"]), series["rate"][0]
@@ -152,7 +155,7 @@ def scale_curves(rows: Columns, series: Columns | None) -> Curves:
     rows = take(rows, np.isfinite(rows["irreversibility"]))
     count = len(numbered(rows["series"])[1])
     has_conditions = "condition" in rows and len(numbered(rows["condition"])[1]) > 1
-    if 1 < count <= MOST_CURVES and not has_conditions:
+    if by_series and 1 < count <= MOST_CURVES and not has_conditions:
         return Curves(OVER_SCALE, _curves(rows, OVER_SCALE, "series"), rate)
     return Curves(OVER_SCALE, _curves(rows, OVER_SCALE, "condition"), rate, count)
 

@@ -30,6 +30,7 @@ COLOURS = LIGHT.colours
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 # One column of a journal's page, and two.
 COLUMN_MM, PAGE_MM = 89, 183
+FORMATS = ("svg", "pdf")
 
 _MARKERS = {"circle": "o", "diamond": "D", "square": "s"}
 _MARKERS |= {"left": "<", "right": ">", "up": "^", "down": "v"}
@@ -70,8 +71,8 @@ def draw(chart: Chart, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def as_files(chart: Chart) -> dict[str, bytes]:
-    """By extension, the chart as SVG and as PDF, one or two columns wide, with text as text."""
+def as_files(chart: Chart) -> tuple[bytes, bytes]:
+    """The chart in each of the `FORMATS`, one or two columns wide, with text as text."""
     svg, pdf = BytesIO(), BytesIO()
     with matplotlib.style.context(["default", _JOURNAL_STYLE]), warnings.catch_warnings():
         # The SVG's viewer has fonts for the letters that Matplotlib's lacks.
@@ -86,7 +87,7 @@ def as_files(chart: Chart) -> dict[str, bytes]:
         FigureCanvasSVG(figure).print_svg(svg, metadata={"Creator": MARK, "Date": None})
         figure.set_layout_engine("none")
         FigureCanvasPdf(figure).print_pdf(pdf, metadata={"Creator": MARK, "CreationDate": None})
-    return {"svg": svg.getvalue(), "pdf": pdf.getvalue()}
+    return svg.getvalue(), pdf.getvalue()
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (5.0, 3.5)) -> Axes:

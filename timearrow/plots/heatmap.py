@@ -29,8 +29,9 @@ PLACES = ("series", "start", "length", "onset", "time", "condition")
 
 _LEAST_COLUMNS, _MOST_COLUMNS = 4, 512
 _LANES = (*CATEGORIES, "grey")
-# In units of the font's size: a lane of conditions, and the least and the most for all the series.
-_LANE_HEIGHT, _LEAST_HEIGHT, _MOST_HEIGHT = 1.0, 7.0, 44.0
+# In units of the font's size: that of a lane of conditions, and that of so many series.
+_LANE_HEIGHT, _HEIGHTS = 1.1, ((1, 4, 16, 64), (4.0, 7.0, 19.0, 46.0))
+_DAY = np.timedelta64(1, "D")
 _CLIPPED = 0.01
 # How cells are merged. Their other columns are added.
 _MERGE = dict.fromkeys(("row", "start", "onset", "time"), np.minimum) | {"stop": np.maximum}
@@ -108,7 +109,7 @@ class Heatmap:
         self._cells = self._merged(concatenate([self._cells, cells]) if self._cells else cells)
 
     def _lanes_of(self, conditions: np.ndarray) -> Integers:
-        """[window, lane]. The last but one takes the conditions that have none of their own."""
+        """[window, lane]. The last is for no condition, and the one before for any too many."""
         codes, names = numbered(conditions)
         known = self._conditions
         lanes = [
@@ -143,7 +144,7 @@ class Heatmap:
         x, begins, ends = time_axis(cells, rates)
         edges, shown = _grid(cells["row"], begins, ends, 2 * self._most_columns)
         count = len(self.rows)
-        height = min(max((1.3 if count <= 16 else 0.7) * count, _LEAST_HEIGHT, 1.3 * min(count, 16)), _MOST_HEIGHT)
+        height = float(np.interp(count, *_HEIGHTS))
         lanes = self._lane_marks(edges, shown, _LANE_HEIGHT * count / height)
         ticks = [((lane.top + lane.bottom) / 2, lane.rows[0]) for lane in lanes]
         ticks += enumerate(distinct_labels(self.rows, 28))
@@ -172,9 +173,6 @@ class Heatmap:
             Cells(edges, top, top + 0.85 * height, share[None], _share_scale(colour), [name])
             for name, top, share, colour in zip(names, tops, shares, _LANES, strict=False)
         ]
-
-
-_DAY = np.timedelta64(1, "D")
 
 
 def _share_scale(colour: str) -> ColourScale:

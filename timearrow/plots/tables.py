@@ -1,6 +1,6 @@
 """Reads what a plot needs, from a run's results or from a DataFrame, as NumPy columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from fnmatch import fnmatchcase
 from posixpath import basename
 from typing import Any, TypeAlias
@@ -87,13 +87,15 @@ def numbered(values: NDArray[Any]) -> tuple[Integers, list[Any]]:
     return codes, [None if value != value else value for value in distinct.tolist()]
 
 
-def split(rows: Columns, name: str) -> dict[Any, Columns]:
-    """The rows that have each value of a column, in order of appearance."""
+def split(rows: Columns, name: str, only: Container[Any] | None = None) -> dict[Any, Columns]:
+    """The rows that have each value of a column, or `only` some, in order of appearance."""
     codes, values = numbered(rows[name])
-    if len(values) == 1:
-        return {values[0]: rows}
     parts = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-    return {value: take(rows, part) for value, part in zip(values, parts, strict=False)}
+    return {
+        value: take(rows, part) if len(values) > 1 else rows
+        for value, part in zip(values, parts, strict=False)
+        if only is None or value in only
+    }
 
 
 def require_numbers(rows: Columns, name: str) -> None:

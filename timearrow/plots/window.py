@@ -12,7 +12,7 @@ from timearrow.analyses.settings import ScoreSettings
 from timearrow.core.arrays import as_floats
 from timearrow.core.batch import Batch
 from timearrow.core.errors import InputError
-from timearrow.plots import style
+from timearrow.plots.drawing import COLOURS, add_legend, axes_or_new
 
 _PANELS = 6
 
@@ -24,6 +24,23 @@ def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: 
     and each direction's residuals against the value before. In the true direction they are further
     from Gaussian, and that value says nothing about them. The model is the one behind `score`,
     which BIC chooses.
+
+    Parameters
+    ----------
+    x : array_like
+        One series, oldest value first.
+    axes : sequence of matplotlib.axes.Axes, optional
+        The six in which to draw. By default, those of a new figure.
+    **options
+        As for `detect`.
+
+    Returns
+    -------
+    list of matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> plot_window(x, max_order=(2, 2))  # doctest: +SKIP
     """
     # Imported here, so that the other plots, and the report, do not wait for Numba.
     from timearrow.analyses.api import detect
@@ -34,16 +51,16 @@ def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: 
     panels = _new_panels() if axes is None else list(np.ravel(np.array(axes, object)))
     if len(panels) != _PANELS:
         raise InputError(f"plot_window needs {_PANELS} axes, but got {len(panels)}")
-    whole, *in_time, spread, forward_past, backward_past = map(style.axes_or_new, panels)
+    whole, *in_time, spread, forward_past, backward_past = map(axes_or_new, panels)
     (p, q), residuals = _residuals(values, ScoreSettings.parse(options))
 
-    whole.plot(values, color=style.INK, linewidth=0.8)
+    whole.plot(values, color=COLOURS["ink"], linewidth=0.8)
     whole.set(xlabel="Sample", ylabel="Value")
     whole.set_title(verdict(result), loc="left", size="medium", wrap=True)
     edges = np.linspace(-1, 1, 41) * np.abs(residuals).max()
     ways = [
-        ("Forward", style.FORWARD, 1, forward_past),
-        ("Backward", style.BACKWARD, -1, backward_past),
+        ("Forward", COLOURS["forward"], 1, forward_past),
+        ("Backward", COLOURS["backward"], -1, backward_past),
     ]
     for (name, colour, step, past), ax, noise in zip(ways, in_time, residuals, strict=True):
         ax.plot(noise[::step], color=colour, linewidth=0.8)
@@ -56,9 +73,9 @@ def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: 
         past.set(xlabel=before, ylabel=f"{name} residual", ylim=ax.get_ylim())
     fine = np.linspace(edges[0], edges[-1], 400)
     gaussian = np.exp(-(fine**2) / 2) / np.sqrt(2 * np.pi)
-    spread.plot(fine, gaussian, color=style.GREY, linewidth=1, label="Gaussian")
+    spread.plot(fine, gaussian, color=COLOURS["grey"], linewidth=1, label="Gaussian")
     spread.set(xlabel="Residual", ylabel="Density")
-    style.add_legend(spread, *spread.get_legend_handles_labels(), ncols=3, columnspacing=0.8)
+    add_legend(spread, *spread.get_legend_handles_labels(), columns=3)
     return panels
 
 

@@ -1,6 +1,7 @@
-"""One HTML page about a folder of results.
+"""One HTML page about a folder of results, and its figures as files.
 
-gather.py reads the tables, figures.py draws them, and write.py fills the templates in page/.
+`overview`, `study` and `recordings` read the folder and choose the figures and tables. `page` fills
+the templates in templates/, and `files` writes the same figures as SVG and PDF.
 """
 
 from timearrow.report.write import write_report

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     import dask.dataframe as dd
     import pandas as pd
 
+_BATCH_ROWS = 65_536
+
 
 class Results:
     """The tables of one output folder. Each is read when it is first asked for."""
@@ -160,6 +162,17 @@ class Results:
         """The same, one file at a time."""
         return (_read(self.folder, table, [name], columns) for name in self._names(table))
 
+    def batches(self, table: str, columns: list[str]) -> Iterator[pa.Table]:
+        """The same in batches of a few megabytes, however large or small its files are."""
+        schema, waiting = pa.schema(map(SCHEMAS[table].field, columns)), []
+        for name in self._names(table):
+            for batch in _batches_of(self.folder, f"{table}/{name}", schema):
+                waiting.append(batch)
+                if sum(map(len, waiting)) >= _BATCH_ROWS:
+                    yield pa.Table.from_batches(waiting, schema)
+                    waiting = []
+        yield pa.Table.from_batches(waiting, schema)
+
     def to_dask(self, table: str = WINDOWS) -> "dd.DataFrame":
         """One table as a lazy Dask frame, with a partition for each file.
 
@@ -249,15 +262,21 @@ def _read(folder: Folder, table: str, names: list[str], columns: list[str] | Non
         schema = pa.schema(map(schema.field, columns))
 
     def read_file(name: str) -> list[pa.RecordBatch]:
-        try:
-            file = folder.read_parquet(f"{table}/{name}")
-            stored = [name for name in schema.names if name in file.schema_arrow.names]
-            return conform(file.read(stored or ["source"]), schema).to_batches()
-        except (OSError, ValueError) as error:
-            raise unreadable(folder, f"{table}/{name}", error) from None
+        return list(_batches_of(folder, f"{table}/{name}", schema))
 
     with ThreadPoolExecutor() as pool:
         return pa.Table.from_batches(chain.from_iterable(pool.map(read_file, names)), schema)
+
+
+def _batches_of(folder: Folder, path: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    try:
+        file = folder.read_parquet(path)
+        present = set(file.schema_arrow.names)
+        stored = [name for name in schema.names if name in present]
+        for batch in file.iter_batches(_BATCH_ROWS, columns=stored or ["source"]):
+            yield from conform(pa.Table.from_batches([batch]), schema).to_batches()
+    except (OSError, ValueError) as error:
+        raise unreadable(folder, path, error) from None
 
 
 def _read_partition(

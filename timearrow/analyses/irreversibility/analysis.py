@@ -12,7 +12,7 @@ from timearrow.core.columns import LEVEL
 from timearrow.core.display import Rows
 from timearrow.core.folder_names import CONDITIONS, SCALES, SERIES, SOURCES
 from timearrow.core.places import SeriesCondition
-from timearrow.core.wording import count_of, listing, short_names
+from timearrow.core.wording import count_of, listing, share_of, short_names
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -87,8 +87,8 @@ class Irreversibility(Analysis):
             yield from _on_scales(tables)
         if (scored := tables.counts["scored"]) > 1 and tables.counts["tested_series"]:
             yield (
-                f"{tables.counts['irreversible'] / scored:.0%} of the windows are irreversible on "
-                f"their own, where chance would give up to {LEVEL:.0%}."
+                f"{share_of(tables.counts['irreversible'], scored)} of the windows are "
+                f"irreversible on their own, where chance would give up to {LEVEL:.0%}."
             )
 
     def describe_window(self, result: Any) -> str | None:

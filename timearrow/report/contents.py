@@ -1,0 +1,46 @@
+"""Everything that a report shows, for the page and for the files alike."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from timearrow.report import reading, recordings
+from timearrow.report.figures import Figure, Panels
+from timearrow.report.files import prefixes
+from timearrow.report.overview import Overview
+from timearrow.report.study import Study
+from timearrow.store.results import Results
+
+# How many recordings are read in one pass when each has a whole page's budget.
+_RECORDINGS_A_PASS = 50
+
+
+class Contents:
+    def __init__(self, results: Results) -> None:
+        self.results, self.overview = results, Overview(results)
+        self.scored = reading.in_order_of_name(self.overview.sources, self.overview.names)
+        """The inputs that have figures."""
+        self.prefixes = prefixes({source: self.overview.names[source] for source in self.scored})
+        self.recordings = reading.read_recordings(results, reading.for_the_page(self.scored))
+        """Those of the page."""
+        self.study = Study(results, len(self.overview.facts["subject"]), self.recordings)
+
+    @cached_property
+    def sections(self) -> dict[str, list[Panels]]:
+        """The figures of the whole folder."""
+        return self.overview.panels()
+
+    def every_figure(self) -> Iterator[tuple[str, Figure]]:
+        """With its input's prefix. Unlike the page, this leaves out no input."""
+        compared = [panels for each in self.study.comparisons for panels in each.panels()]
+        for panels in (self.study.first_screen, compared, self.study.averages):
+            yield from _figures("", panels)
+        for panels in self.sections.values():
+            yield from _figures("", panels)
+        for first in range(0, len(self.scored), _RECORDINGS_A_PASS):
+            sources = self.scored[first : first + _RECORDINGS_A_PASS]
+            for recording in reading.read_recordings(self.results, sources, for_page=False):
+                yield from _figures(self.prefixes[recording.source], recordings.panels_of(recording))
+
+
+def _figures(prefix: str, panels: Iterable[Panels]) -> Iterator[tuple[str, Figure]]:
+    return ((prefix, figure) for each in panels for figure in each.figures)

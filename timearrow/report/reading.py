@@ -1,0 +1,171 @@
+"""Reads what the figures of single recordings need, within a budget that they share."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from timearrow.core.arrays import Columns
+from timearrow.core.columns import LEVEL
+from timearrow.core.folder_names import CONDITIONS, PAIRS, SCALES, SERIES, SYSTEMS, WINDOWS
+from timearrow.core.limits import MAX_GROUP_CHANNELS
+from timearrow.plots import heatmap, pairs
+from timearrow.plots.curves import OVER_LAG, OVER_SCALE
+from timearrow.plots.scalp import columns_for, has_montage
+from timearrow.plots.tables import batches, concatenate, split, take
+from timearrow.report.tables import POOLED_COLUMNS
+from timearrow.store.results import Results
+
+MOST_RECORDINGS = 600
+MOST_MATRICES = 6
+STRONGEST_PAIRS = 12
+
+# What all the recordings of a page may hold, so that it stays under 15 MB: the cells of one heatmap
+# each, and pairs of channels.
+_PAGE_CELLS, _PAGE_PAIRS = 1_000_000, 2_100_000
+# No cap has more electrodes than this.
+_MOST_SERIES = 1_024
+_MOST_DETAILS = 20_000
+_HEATMAPS = {"irreversibility": "p_irreversible", "direction": "score", "model": "probability_model"}
+_SYSTEM_COLUMNS = ["group", "condition", "lag_seconds", "channels", "insideout", "note"]
+
+
+@dataclass
+class Recording:
+    """One input's rows of each table. A table in which it has none is empty."""
+
+    source: str
+    series: Columns
+    """No more than the first 1,024."""
+    heatmap: heatmap.Heatmap
+    conditions: Columns = field(default_factory=dict)
+    scales: Columns = field(default_factory=dict)
+    systems: Columns = field(default_factory=dict)
+    matrices: dict[tuple[str, str | None], Columns] = field(default_factory=dict)
+    """By group and condition, the pairs of the channels that fit the budget."""
+    strongest_pairs: Columns = field(default_factory=dict)
+    pair_count: int = 0
+    significant_pairs: int = 0
+
+    @property
+    def has_montage(self) -> bool:
+        return has_montage(self.series)
+
+
+def in_order_of_name(sources: Columns, names: Mapping[str, str]) -> list[str]:
+    """The inputs that have scores. sub-2 comes before sub-10."""
+
+    def key(source: str) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), names[source].casefold())
+
+    return sorted(sources["source"][sources["scored"] > 0], key=key)
+
+
+def for_the_page(sources: Sequence[str]) -> list[str]:
+    """All of them, or as many as fit, evenly spaced and so chosen by no result."""
+    places = np.linspace(0, len(sources) - 1, min(len(sources), MOST_RECORDINGS))
+    return [sources[round(place)] for place in places]
+
+
+def read_recordings(
+    results: Results, sources: Sequence[str], *, for_page: bool = True
+) -> list[Recording]:
+    """Unless they are `for_page`, each has a whole page's budget."""
+    if not sources:
+        return []
+    sharing = len(sources) if for_page else 1
+    values = [column for name, column in _HEATMAPS.items() if name in results.methods]
+    most_cells = min(_PAGE_CELLS // sharing, heatmap.MOST_CELLS)
+    wanted = ["series", "type", "rate", "points", "group", "lead"]
+    series = _rows(results, SERIES, wanted, dict.fromkeys(sources), _MOST_SERIES, POOLED_COLUMNS)
+    found = {name: Recording(name, series[name], heatmap.Heatmap(values, most_cells)) for name in sources}
+
+    for recording in found.values():
+        recording.heatmap.add_rates(recording.series)
+    for source, rows in _pieces(results, WINDOWS, [*heatmap.PLACES, *values] if values else [], found):
+        found[source].heatmap.add(rows)
+    by_condition = ["series", "condition", "irreversibility", *columns_for("irreversibility")]
+    for table, names in (
+        (CONDITIONS, by_condition if results.settings.get("events") else []),
+        (SCALES, ["series", "condition", *OVER_SCALE.columns]),
+        (SYSTEMS, [*_SYSTEM_COLUMNS, *OVER_LAG.columns]),
+    ):
+        for source, rows in _rows(results, table, names, found, _MOST_DETAILS).items():
+            setattr(found[source], table, rows)
+    _add_pairs(results, found, _PAGE_PAIRS // sharing)
+    return list(found.values())
+
+
+def _pieces(
+    results: Results,
+    table: str,
+    names: Sequence[str],
+    sources: Mapping[str, object],
+    optional: Sequence[str] = (),
+) -> Iterator[tuple[str, Columns]]:
+    """The rows of these inputs, a batch's worth at a time."""
+    if names and table in results.run_file.tables:
+        for batch in batches(results, table, ["source", *names], optional):
+            yield from split(batch, "source", only=sources).items()
+
+
+def _rows(
+    results: Results,
+    table: str,
+    names: Sequence[str],
+    sources: Mapping[str, object],
+    most: int,
+    optional: Sequence[str] = (),
+) -> dict[str, Columns]:
+    """The first rows of each of these inputs."""
+    kept: dict[str, list[Columns]] = defaultdict(list)
+    for source, rows in _pieces(results, table, names, sources, optional):
+        if (room := most - sum(len(part["source"]) for part in kept[source])) > 0:
+            kept[source].append(take(rows, np.arange(min(room, len(rows["source"])))))
+    return {source: concatenate(parts) for source, parts in kept.items()}
+
+
+def _add_pairs(results: Results, found: Mapping[str, Recording], budget: int) -> None:
+    names = [*pairs.COLUMNS, "group", "condition", "lag", "lag_seconds"]
+    for source, rows in _pieces(results, PAIRS, names, found):
+        recording = found[source]
+        recording.pair_count += len(rows["lag"])
+        recording.significant_pairs += int((rows["p_adjusted"] <= LEVEL).sum())
+        every = concatenate([*filter(None, [recording.strongest_pairs]), rows])
+        order = np.lexsort([-every["asymmetry"], every["p_value"]])
+        recording.strongest_pairs = take(every, order[:STRONGEST_PAIRS])
+
+        keys = matrices_of(recording)[:MOST_MATRICES]
+        most = min(math.isqrt(2 * budget // max(len(keys), 1)) + 1, MAX_GROUP_CHANNELS)
+        for group, own in split(rows, "group").items():
+            if (channels := _most_telling(recording.series, group, most)) is not None:
+                leaders, followers = (channels.get_indexer(own[end]) for end in ("leader", "follower"))
+                own = take(own, (leaders >= 0) & (followers >= 0))
+            for condition, part in split(own, "condition").items():
+                if (key := (group, condition)) in keys:
+                    parts = [*filter(None, [recording.matrices.get(key)]), part]
+                    recording.matrices[key] = concatenate(
+                        [{name: each[name] for name in pairs.COLUMNS} for each in parts]
+                    )
+
+
+def matrices_of(recording: Recording) -> list[tuple[str, str | None]]:
+    """Its groups and conditions that were tested."""
+    rows = recording.systems
+    if not rows:
+        return []
+    tested = np.isfinite(rows["p_multichannel"])
+    return list(dict.fromkeys(zip(rows["group"][tested], rows["condition"][tested], strict=True)))
+
+
+def _most_telling(series: Columns, group: str, most: int) -> pd.Index | None:
+    """The group's channels that lead or follow most, or None if all of them fit."""
+    members = np.flatnonzero(series["group"] == group)
+    if len(members) <= most:
+        return None
+    chosen = members[np.argsort(-np.abs(series["lead"][members]), kind="stable")[:most]]
+    return pd.Index(series["series"][chosen], dtype=object)
