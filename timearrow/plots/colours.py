@@ -46,7 +46,7 @@ class Measure(NamedTuple):
     label: str
     signed: bool = False
     least_limit: float = 0.0
-    """A colour scale reaches at least this, so that noise is not stretched into a pattern."""
+    """Where the noise is unknown, a scale reaches this, so that none is stretched to a pattern."""
 
 
 _FORWARD = "(positive is forward)"
@@ -61,10 +61,11 @@ MEASURES = {
     "lead": Measure("lead", "Net lead (positive leads the others)", True, 0.02),
     "asymmetry": Measure("asymmetry", "Asymmetry (positive: row leads column)", True, 0.02),
     "difference": Measure("difference", "Difference", True, 1e-9),
+    "slope": Measure("slope", "Slope", True, 1e-9),
     "t": Measure("t", "Difference, t", True, 6.0),
 }
 # A scale reaches this many times the half-width of a 95% interval, so that chance stays pale.
-_NOISE_REACH = 4
+_NOISE_REACH = 5
 # One that must reach this many times further than that is compressed at its ends.
 _LINEAR_REACH = 5
 _STEPS = np.linspace(0, 1, 17)
@@ -112,7 +113,7 @@ def scale_for(column: str, values: Floats, *, noise: float = 0.0, clip: float = 
     elif column not in MEASURES:
         palette, stops = "size", low + _STEPS * (high - low or 1.0)
     else:
-        least = max(measure.least_limit, _NOISE_REACH * noise)
+        least = _NOISE_REACH * noise or measure.least_limit
         limit = max(high, -low * measure.signed, least)
         palette, steps = ("signed", 2 * _STEPS - 1) if measure.signed else ("size", _STEPS)
         stops = limit * steps

@@ -137,7 +137,9 @@ def plot_scales(
 def lag_curves(rows: Columns) -> Curves:
     """From the rows of `systems` of one group."""
     rates = rows["lag"] / rows.get("lag_seconds", np.nan)
-    return Curves(OVER_LAG, _curves(rows, OVER_LAG, "condition"), rates[0] if len(rates) else np.nan)
+    return Curves(
+        OVER_LAG, _curves(rows, OVER_LAG, "condition"), rates[0] if len(rates) else np.nan
+    )
 
 
 def scale_curves(rows: Columns, series: Columns | None, *, by_series: bool = True) -> Curves:
@@ -195,7 +197,9 @@ def curves_chart(curves: Curves) -> Chart:
     labels = distinct_labels(name or "" for name in shown)
     bands: list[Mark] = []
     lines: list[Mark] = []
-    for label, curve, colour, shape in zip(labels, shown.values(), CATEGORIES, _SHAPES, strict=False):
+    for label, curve, colour, shape in zip(
+        labels, shown.values(), CATEGORIES, _SHAPES, strict=False
+    ):
         x, known = factor * curve.x, np.isfinite(curve.low + curve.high)
         outline = np.r_[x[known], x[known][::-1]], np.r_[curve.low[known], curve.high[known][::-1]]
         bands.append(Area(*outline, colour, 0.16))

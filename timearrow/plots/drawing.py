@@ -252,17 +252,17 @@ def _draw_axis(ax: Axes, name: str, axis: Axis, points: float) -> None:
         style = {"size": size, "rotation": 90 * is_turned, **LITERAL}
         own.set_ticks(positions[::stride], labels[::stride], **style)
     else:
-        locator, formatter = ticks_for(axis)
+        locator, formatter = ticks_for(axis, is_long=points > 45 * _font())
         own.set(major_locator=locator, major_formatter=formatter)
     ax.set(**{f"{name}lim": (axis.start, axis.end)})
 
 
-def ticks_for(axis: Axis) -> tuple[ticker.Locator, ticker.Formatter]:
+def ticks_for(axis: Axis, *, is_long: bool = False) -> tuple[ticker.Locator, ticker.Formatter]:
     """What places and words the ticks of an axis that names none."""
     if axis.kind == "dates":
         days = dates.AutoDateLocator(minticks=4, maxticks=9)
         return days, dates.ConciseDateFormatter(days)
-    locator = ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
+    locator = ticker.MaxNLocator(10 if is_long else 6, steps=[1, 2, 5, 10])
     if axis.kind == "shares":
         return locator, ticker.FuncFormatter(lambda value, _: f"{number(100 * value, 6)}%")
     return locator, ticker.FuncFormatter(lambda value, _: number(round(value, 14), 12))

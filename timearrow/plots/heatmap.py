@@ -113,7 +113,9 @@ class Heatmap:
         codes, names = numbered(conditions)
         known = self._conditions
         lanes = [
-            len(_LANES) if name is None else min(known.setdefault(name, len(known)), len(_LANES) - 1)
+            len(_LANES)
+            if name is None
+            else min(known.setdefault(name, len(known)), len(_LANES) - 1)
             for name in names
         ]
         return np.eye(len(_LANES) + 1, dtype=np.int32)[lanes][codes]
@@ -150,7 +152,9 @@ class Heatmap:
         ticks += enumerate(distinct_labels(self.rows, 28))
         y = Axis(count - 0.5, lanes[0].top if lanes else -0.5, "", "names", ticks)
         height *= (y.start - y.end) / count
-        for value, sums, counts in zip(self._values, cells["sums"].T, cells["counts"].T, strict=True):
+        for value, sums, counts in zip(
+            self._values, cells["sums"].T, cells["counts"].T, strict=True
+        ):
             if counts.any():
                 means = _from_mean(value, sums / np.where(counts, counts, np.nan))
                 scale = scale_for(value, means, clip=_CLIPPED)
@@ -169,9 +173,11 @@ class Heatmap:
         counts = np.pad(self._cells["lanes"], ((0, 1), (0, 0)))[shown].sum(axis=0)
         shares = counts.T / np.maximum(counts.sum(axis=1), 1)
         tops = -0.5 - height * (0.3 + np.arange(len(names), 0, -1))
+        # In order of name, so that a condition has one colour in all the figures.
+        order = sorted(range(len(names)), key=lambda lane: (lane == len(CATEGORIES), names[lane]))
         return [
-            Cells(edges, top, top + 0.85 * height, share[None], _share_scale(colour), [name])
-            for name, top, share, colour in zip(names, tops, shares, _LANES, strict=False)
+            Cells(edges, top, top + 0.85 * height, shares[[at]], _share_scale(colour), [names[at]])
+            for at, top, colour in zip(order, tops, _LANES, strict=False)
         ]
 
 

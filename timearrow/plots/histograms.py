@@ -116,7 +116,9 @@ def _binned(values: Floats) -> Integers:
 
 def _bars(counts: Integers, total: int, which: slice | np.ndarray, colour: str, label: str) -> Bars:
     lows, counts = _EDGES[:-1][which], counts[which]
-    tips = [f"{a:g} to {a + LEVEL:.2g}: {n:,} of {total:,}" for a, n in zip(lows, counts, strict=True)]
+    tips = [
+        f"{a:g} to {a + LEVEL:.2g}: {n:,} of {total:,}" for a, n in zip(lows, counts, strict=True)
+    ]
     return Bars(lows + LEVEL / 2, counts / total, 0.92 * LEVEL, colour, tips, label)
 
 

@@ -128,7 +128,7 @@ def effects_of(rows: Columns) -> list[str]:
 def _effect(effect: Any, a: Any, b: Any, between: Any, group_a: Any, group_b: Any) -> str:
     conditions = " less ".join(shortened(name, 20) for name in (a, b) if isinstance(name, str))
     if effect == "slope":
-        return f"slope on {shortened(between, 20)}" + f" of {conditions}" * bool(conditions)
+        return f"slope{f' of {conditions}' * bool(conditions)} on {shortened(between, 20)}"
     if not isinstance(between, str):
         return conditions
     return f"{shortened(group_a, 20)} less {shortened(group_b, 20)}, in {conditions}"
@@ -185,5 +185,5 @@ def _lines_chart(
             marks.append(Line.segments((low[lines], high[lines]), (lines, lines), colour))
             marks.append(Points(point[lines], lines, colour, shape, 5.5, tips=tips, label=kind))
     x = Axis.around(np.concatenate([[0], point, low, high]), label)
-    height = max(1.25 * len(names), min(2.0 * len(names) + 3, 15))
+    height = max(1.25 * len(names), min(2.2 * len(names) + 3, 21))
     return Chart(x, Axis.of_names(names, downward=True), marks, height)

@@ -80,7 +80,10 @@ def pair_charts(parts: Sequence[Columns], order: Sequence[object]) -> list[Chart
             continue
         leaders, followers = places.reshape(2, -1)
         values = np.full((len(present), len(present)), np.nan)
-        values[leaders, followers], values[followers, leaders] = rows["asymmetry"], -rows["asymmetry"]
+        values[leaders, followers], values[followers, leaders] = (
+            rows["asymmetry"],
+            -rows["asymmetry"],
+        )
         marked = np.zeros(values.shape, bool)
         marked[leaders, followers] = marked[followers, leaders] = rows["p_adjusted"] <= LEVEL
         names = [str(order[place]) for place in present]

@@ -185,7 +185,10 @@ class Sweep:
     def _curve(self, shares: Floats, colour: str, shape: Shape, label: str) -> list[Mark]:
         x = self._values
         tips = [f"{label} at {at:g}: {share:.1%}" for at, share in zip(x, shares, strict=True)]
-        return [Line(x, shares, colour, label=label), Points(x, shares, colour, shape, 4, tips=tips)]
+        return [
+            Line(x, shares, colour, label=label),
+            Points(x, shares, colour, shape, 4, tips=tips),
+        ]
 
     def _chart(self, marks: list[Mark], y: Axis) -> Chart:
         x = Axis.around(self._values, self._over)

@@ -25,6 +25,7 @@ _TESTS = dict.fromkeys(("irreversibility", "p_irreversible"), "q_irreversible")
 _TESTS |= dict.fromkeys(("t", "difference"), "p_adjusted")
 _CALLS = dict.fromkeys(("score", "arrow"), "direction")
 _CALLS |= dict.fromkeys(("score_model", "probability_model"), "direction_model")
+_FURTHER = {"lead": "points", "difference": "effect"}
 
 
 def plot_scalp(
@@ -65,7 +66,7 @@ def plot_scalp(
 
 def columns_for(value: str) -> list[str]:
     """Those that a map of this value uses, if the table has them."""
-    others = [_TESTS.get(value), _CALLS.get(value), "points" if value == "lead" else None]
+    others = [_TESTS.get(value), _CALLS.get(value), _FURTHER.get(value)]
     return [f"{value}_low", f"{value}_high", *filter(None, others)]
 
 
@@ -76,8 +77,9 @@ def has_montage(rows: Columns) -> bool:
 def scalp_charts(parts: Sequence[Columns], value: str) -> list[Chart]:
     """A map of each set of rows, all on one colour scale."""
     maps = [_by_electrode(rows, value) for rows in parts]
+    is_slope = value == "difference" and "slope" in parts[0].get("effect", ())
     scale = scale_for(
-        value,
+        "slope" if is_slope else value,
         np.concatenate([each.values for each in maps]),
         noise=max(each.noise for each in maps),
     )

@@ -33,7 +33,12 @@ def batches(
 
 
 def read_rows(
-    data: Data, table: str, names: Sequence[str], optional: Sequence[str] = (), *, source: str | None
+    data: Data,
+    table: str,
+    names: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    source: str | None,
 ) -> Columns:
     """The same columns, whole. With a `source`, only that input's rows."""
     if source is None:

@@ -16,6 +16,8 @@ from timearrow.plots.tables import numbered, select, split, take
 # Beyond this many points, none can be picked out, and lines between them hide more than they show.
 _MOST_NAMED = 2_000
 _SPREAD, _GAP = 0.36, 0.5
+_HEIGHT = 22
+# Multiples of this spread points evenly, and the same way each time.
 _GOLDEN = 0.618034
 
 
@@ -87,9 +89,11 @@ def units_chart(rows: Columns, measure: str, order: list[str]) -> Chart:
         for level in np.unique(levels):
             mean, at = y[levels == level].mean(), left + level
             marks.append(Line([at - 0.3, at + 0.3], [mean, mean], "ink", 2.0))
-            ticks.append((at, condition_labels[level] if has_conditions or not has_groups else label))
+            ticks.append(
+                (at, condition_labels[level] if has_conditions or not has_groups else label)
+            )
     x_axis = Axis(ticks[0][0] - 0.6, ticks[-1][0] + 0.6, "", "names", ticks)
-    return Chart(x_axis, Axis.around(rows[measure], _label(measure)), marks, 16.5)
+    return Chart(x_axis, Axis.around(rows[measure], _label(measure)), marks, _HEIGHT)
 
 
 def _joins(units: np.ndarray, levels: np.ndarray, x: Floats, y: Floats, colour: str) -> list[Line]:
@@ -104,7 +108,9 @@ def _joins(units: np.ndarray, levels: np.ndarray, x: Floats, y: Floats, colour: 
 def _points(x: Floats, y: Floats, names: np.ndarray, colour: str, label: str = "") -> Points:
     named = zip(names, y, strict=True) if len(y) <= _MOST_NAMED else ()
     tips = [f"{name}: {number(value)}" for name, value in named]
-    return Points(x, y, colour, size=4.5 if len(y) < 200 else 3, opacity=0.8, tips=tips, label=label)
+    return Points(
+        x, y, colour, size=4.5 if len(y) < 200 else 3, opacity=0.8, tips=tips, label=label
+    )
 
 
 def _slope_chart(rows: Columns, measure: str, order: list[str], label: str, slope: float) -> Chart:
@@ -121,7 +127,7 @@ def _slope_chart(rows: Columns, measure: str, order: list[str], label: str, slop
     ends = np.array([x.min(), x.max()])
     fit = Line(ends, y.mean() + slope * (ends - x.mean()), "ink")
     marks: list[Mark] = [_points(x, y, points.index.to_numpy(), CATEGORIES[0]), fit]
-    return Chart(Axis.around(x, shortened(label)), Axis.around(y, title), marks, 16.5)
+    return Chart(Axis.around(x, shortened(label)), Axis.around(y, title), marks, _HEIGHT)
 
 
 def _label(measure: str) -> str:

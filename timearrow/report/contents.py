@@ -39,7 +39,9 @@ class Contents:
         for first in range(0, len(self.scored), _RECORDINGS_A_PASS):
             sources = self.scored[first : first + _RECORDINGS_A_PASS]
             for recording in reading.read_recordings(self.results, sources, for_page=False):
-                yield from _figures(self.prefixes[recording.source], recordings.panels_of(recording))
+                yield from _figures(
+                    self.prefixes[recording.source], recordings.panels_of(recording)
+                )
 
 
 def _figures(prefix: str, panels: Iterable[Panels]) -> Iterator[tuple[str, Figure]]:

@@ -37,7 +37,9 @@ def figure_name(prefix: str, figure: Figure) -> str:
     return "_".join(filter(None, (prefix, file_name(figure.name))))
 
 
-def write_figures(figures: Iterable[tuple[str, Figure]], folder: Location, workers: int) -> Iterator[int]:
+def write_figures(
+    figures: Iterable[tuple[str, Figure]], folder: Location, workers: int
+) -> Iterator[int]:
     """Each figure comes with its input's prefix, or with none. Counts them as they are written."""
     waiting, used, written = iter(figures), set[str](), count(1)
     with ExitStack() as stack:

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-
-
 from timearrow.analyses.irreversibility.settings import FEATURES, POINTS_PER_SCALE, SCALES
 from timearrow.analyses.multichannel.settings import DEFAULT_LAGS
 from timearrow.analyses.time_blocks import BLOCKS
@@ -251,7 +249,9 @@ def _model(contents: Contents) -> Iterator[str]:
         )
     else:
         rates = map(_rate_in_words, method.get("rates", ()))
-        known = f"series known to run forward{f' at {_listed(rates)}' if method.get('rates') else ''}"
+        known = (
+            f"series known to run forward{f' at {_listed(rates)}' if method.get('rates') else ''}"
+        )
         yield (
             f"Each window was also scored by a model ({contents.results.settings['model']}) that "
             f"was trained to tell windows from their reversals on {trained_on or known}."
@@ -293,8 +293,13 @@ def _comparisons(contents: Contents) -> Iterator[str]:
 def _extents(extents: Sequence[int | str]) -> str:
     """Such as "1, 2 and 4 samples" or "4 s"."""
     if all(isinstance(extent, int) for extent in extents):
-        return f"{_listed([f'{extent:,}' for extent in extents])} sample" + "s" * (list(extents) != [1])
-    words = (re.sub(r"(?<=\d)(?=[a-z]+$)", " ", x) if isinstance(x, str) else count_of(x, "sample") for x in extents)
+        return f"{_listed([f'{extent:,}' for extent in extents])} sample" + "s" * (
+            list(extents) != [1]
+        )
+    words = (
+        re.sub(r"(?<=\d)(?=[a-z]+$)", " ", x) if isinstance(x, str) else count_of(x, "sample")
+        for x in extents
+    )
     return _listed(words)
 
 

@@ -79,7 +79,9 @@ class Overview:
         if len(self.why_unscored) < _MOST_EXPLAINED:
             unscored = zip(rows["source"][~is_scored], rows["series"][~is_scored], strict=True)
             self.why_unscored |= {key: set() for key in unscored}
-        self._strongest = _strongest(concatenate([self._strongest, rows]) if self._strongest else rows)
+        self._strongest = _strongest(
+            concatenate([self._strongest, rows]) if self._strongest else rows
+        )
 
     def _add_windows(self, rows: Columns) -> None:
         is_scored = rows["status"] == "ok"
@@ -129,7 +131,9 @@ class Overview:
         return Table.of("rules", "Each rule's calls of the scored windows", columns)
 
     def reasons_table(self) -> Table:
-        reasons = [name for name, _ in (self._reasons[WINDOWS] + self._reasons[SERIES]).most_common()]
+        reasons = [
+            name for name, _ in (self._reasons[WINDOWS] + self._reasons[SERIES]).most_common()
+        ]
         columns = [tables.texts("Reason", (name.replace("_", " ") for name in reasons), "name")]
         for table in (WINDOWS, SERIES):
             counts = [self._reasons[table][name] for name in reasons]

@@ -20,7 +20,7 @@ _RESOLUTION = 1e-4
 def pack(chart: Chart) -> dict[str, Any]:
     legend = {id(mark) for mark in chart.legend}
     return {
-        "x": _axis(chart.x),
+        "x": _axis(chart.x, is_long=chart.wide),
         "y": _axis(chart.y),
         "height": chart.height,
         "wide": chart.wide,
@@ -28,18 +28,18 @@ def pack(chart: Chart) -> dict[str, Any]:
     }
 
 
-def _axis(axis: Axis) -> dict[str, Any]:
-    ticks = list(axis.ticks) or _automatic_ticks(axis.start, axis.end, axis.kind)
+def _axis(axis: Axis, *, is_long: bool = False) -> dict[str, Any]:
+    ticks = list(axis.ticks) or _automatic_ticks(axis.start, axis.end, axis.kind, is_long)
     positions = _positions([at for at, _ in ticks], axis)
     packed = {"start": axis.start, "end": axis.end, "label": axis.label, "kind": axis.kind}
     return packed | {"at": positions, "labels": [label for _, label in ticks]}
 
 
 @lru_cache(maxsize=256)
-def _automatic_ticks(start: float, end: float, kind: Any) -> list[tuple[float, str]]:
+def _automatic_ticks(start: float, end: float, kind: Any, is_long: bool) -> list[tuple[float, str]]:
     if kind == "hidden":
         return []
-    locator, formatter = ticks_for(Axis(start, end, kind=kind))
+    locator, formatter = ticks_for(Axis(start, end, kind=kind), is_long=is_long)
     ends = dates.num2date([start, end]) if kind == "dates" else (start, end)
     margin = 1e-9 * (end - start)
     positions = [at for at in locator.tick_values(*ends) if start - margin <= at <= end + margin]
@@ -92,7 +92,8 @@ def _scale(scale: ColourScale, *, with_bar: bool) -> dict[str, Any]:
     packed = {"palette": scale.palette, "stops": stops, "name": scale.name}
     if not with_bar:
         return packed
-    ticks = [(at, number(at)) for at in scale.ticks] or _automatic_ticks(*stops[::16], "numbers")
+    ticks = [(at, number(at)) for at in scale.ticks]
+    ticks = ticks or _automatic_ticks(stops[0], stops[-1], "numbers", False)
     at = scale.positions(np.array([at for at, _ in ticks])).round(3).tolist()
     bar = {"label": scale.label, "at": at, "labels": [label for _, label in ticks]}
     return packed | {"bar": bar | {"beyond": scale.beyond}}

@@ -30,7 +30,11 @@ _PAGE_CELLS, _PAGE_PAIRS = 1_000_000, 2_100_000
 # No cap has more electrodes than this.
 _MOST_SERIES = 1_024
 _MOST_DETAILS = 20_000
-_HEATMAPS = {"irreversibility": "p_irreversible", "direction": "score", "model": "probability_model"}
+_HEATMAPS = {
+    "irreversibility": "p_irreversible",
+    "direction": "score",
+    "model": "probability_model",
+}
 _SYSTEM_COLUMNS = ["group", "condition", "lag_seconds", "channels", "insideout", "note"]
 
 
@@ -82,11 +86,15 @@ def read_recordings(
     most_cells = min(_PAGE_CELLS // sharing, heatmap.MOST_CELLS)
     wanted = ["series", "type", "rate", "points", "group", "lead"]
     series = _rows(results, SERIES, wanted, dict.fromkeys(sources), _MOST_SERIES, POOLED_COLUMNS)
-    found = {name: Recording(name, series[name], heatmap.Heatmap(values, most_cells)) for name in sources}
+    found = {
+        name: Recording(name, series[name], heatmap.Heatmap(values, most_cells)) for name in sources
+    }
 
     for recording in found.values():
         recording.heatmap.add_rates(recording.series)
-    for source, rows in _pieces(results, WINDOWS, [*heatmap.PLACES, *values] if values else [], found):
+    for source, rows in _pieces(
+        results, WINDOWS, [*heatmap.PLACES, *values] if values else [], found
+    ):
         found[source].heatmap.add(rows)
     by_condition = ["series", "condition", "irreversibility", *columns_for("irreversibility")]
     for table, names in (
@@ -143,7 +151,9 @@ def _add_pairs(results: Results, found: Mapping[str, Recording], budget: int) ->
         most = min(math.isqrt(2 * budget // max(len(keys), 1)) + 1, MAX_GROUP_CHANNELS)
         for group, own in split(rows, "group").items():
             if (channels := _most_telling(recording.series, group, most)) is not None:
-                leaders, followers = (channels.get_indexer(own[end]) for end in ("leader", "follower"))
+                leaders, followers = (
+                    channels.get_indexer(own[end]) for end in ("leader", "follower")
+                )
                 own = take(own, (leaders >= 0) & (followers >= 0))
             for condition, part in split(own, "condition").items():
                 if (key := (group, condition)) in keys:

@@ -111,7 +111,7 @@ def _curves(recording: Recording) -> list[Panels]:
 
 
 def _matrices(recording: Recording) -> list[Panels]:
-    if not (matrices := recording.matrices):
+    if not (matrices := dict(sorted(recording.matrices.items(), key=lambda item: str(item[0])))):
         return []
     charts = pair_charts(list(matrices.values()), recording.series["series"].tolist())
     has_groups, figures = len({group for group, _ in matrices}) > 1, []

@@ -18,6 +18,7 @@ from timearrow.core.wording import count_of
 from timearrow.plots.colours import CATEGORIES
 from timearrow.plots.curves import curves_chart, mean_curves
 from timearrow.plots.intervals import MOST_LINES, comparison_chart, comparison_rows, effects_of
+from timearrow.plots.labels import shortened
 from timearrow.plots.scalp import has_montage, scalp_charts
 from timearrow.plots.tables import concatenate, select, take
 from timearrow.plots.units import observations_chart, units_chart
@@ -60,7 +61,7 @@ class Compared:
         row = self.first
         title = " against ".join(name for name in (row["a"], row["b"]) if pd.notna(name))
         if pd.notna(row["between"]):
-            link = "over" if row["effect"] == "slope" else "between the groups of"
+            link = "over" if row["effect"] == "slope" else "by"
             title = f"{title or 'All the data'}, {link} {row['between']}"
         return title + (f", where {row['where']}" if pd.notna(row["where"]) else "")
 
@@ -92,15 +93,19 @@ class Compared:
     def units(self, measure: str) -> Iterator[Figure]:
         if measure in self.comparison.observations:
             is_subject = self.comparison.unit == "subject" and pd.notna(self.first["within"])
-            chart = observations_chart(self.comparison, measure, self.groups if is_subject else None)
+            chart = observations_chart(
+                self.comparison, measure, self.groups if is_subject else None
+            )
             title = f"{_TITLES[measure]} of each {self.comparison.unit}"
             yield Figure(named(self.name, measure, "units"), title, chart)
 
     def difference(self, measure: str, most: int = MOST_LINES) -> Figure:
         value = "t" if self.is_outdated else "difference"
-        chart = comparison_chart(comparison_rows(self.comparison.table, measure, value), value, most)
+        chart = comparison_chart(
+            comparison_rows(self.comparison.table, measure, value), value, most
+        )
         effect = "slope" if self.first["effect"] == "slope" else "difference"
-        title = f"The {effect}" + ", with 95% intervals" * (value == "difference")
+        title = f"The {effect}" + "'s t" * (value == "t")
         return Figure(named(self.name, measure, effect), title, chart)
 
     def panels(self) -> Iterator[Panels]:
@@ -117,9 +122,10 @@ class Compared:
             yield from panels(
                 figures,
                 f"{_TITLES[measure]}.",
-                count > 0 and f"{found:,} of {count:,} {things} are significant after correction.",
+                count > 0 and f"Significant after correction: {found:,} of {count:,} {things}.",
                 count >= MOST_LINES and "Those with the largest t are listed.",
-                "The intervals are not corrected, nor are the measures for one another.",
+                not self.is_outdated and "The 95% intervals are not corrected.",
+                len(self.measures) > 1 and "The measures are not corrected for one another.",
             )
 
     def table(self) -> Table:
@@ -131,14 +137,25 @@ class Compared:
             tables.texts("Channel", channels, "name"),
             tables.texts("Measure", (_TITLES[name].lower() for name in rows["measure"])),
             tables.texts("Effect", effects) if len(set(effects)) > 1 else None,
-            tables.numbers("First mean", rows["mean_a"], "z.3g"),
-            tables.numbers("Second mean", rows["mean_b"], "z.3g"),
-            *tables.interval("Slope" if "slope" in rows["effect"] else "Difference", rows, "difference"),
+            *(
+                tables.numbers(self._mean_title(side), rows[f"mean_{side}"], "z.3g")
+                for side in "ab"
+            ),
+            *tables.interval(
+                "Slope" if "slope" in rows["effect"] else "Difference", rows, "difference"
+            ),
             tables.numbers("t", rows["t"], "z.1f"),
             tables.p_values("p", rows["p_value"]),
             tables.p_values("Corrected p", rows["p_adjusted"], final=True),
         ]
         return Table.of(self.name, "Every channel's result", columns)
+
+    def _mean_title(self, side: str) -> str:
+        column = f"group_{side}" if pd.notna(self.first["between"]) else side
+        names = self.comparison.table[column].dropna().unique()
+        if len(names) > 1:
+            return f"{'First' if side == 'a' else 'Second'} mean"
+        return f"Mean of {shortened(names[0], 20)}" if len(names) else "Mean"
 
 
 class Study:
@@ -165,7 +182,7 @@ class Study:
         known = [] if self._tidy is None else self._tidy[list(_TITLES)].dropna(axis=1, how="all")
         measure = next(iter(main.measures if main else known), "irreversibility")
         # A comparison of groups alone pools the conditions, which the subjects' table keeps apart.
-        figures = list(self._subjects(measure, main))
+        figures = list(self._subjects(measure))
         if main and (not figures or main.first[["within", "between"]].notna().any()):
             figures = list(main.units(measure)) or figures
         figures = [figure._replace(name=f"study-{measure}") for figure in figures]
@@ -176,15 +193,15 @@ class Study:
         figures += [each._replace(name="study-scalp") for each in self._mean_scalps([value])]
         return panels(
             figures,
-            "Each point is a mean over channels. Lines join one subject's conditions, and bars are "
-            "the means of the points.",
+            "Each point is a mean over channels.",
+            main is not None and not main.is_outdated and "The intervals are 95%.",
             main is not None
             and main.comparison.table["measure"].eq(measure).sum() > _FIRST_SCREEN_LINES
             and "The channels with the largest t are listed.",
-            len(self._caps) > 1 and "No test goes with the scalp map.",
+            len(self._caps) > 1 and f"The scalp map is the mean of {len(self._caps):,} recordings.",
         )
 
-    def _subjects(self, measure: str, main: Compared | None) -> Iterator[Figure]:
+    def _subjects(self, measure: str) -> Iterator[Figure]:
         if (table := self._tidy) is None:
             return
         levels = [name for name in ("condition", "task", "session") if table[name].nunique() > 1]
@@ -203,14 +220,16 @@ class Study:
         rows = concatenate([recording.series for recording in self._caps])
         for value in filter(rows.__contains__, values):
             title = recordings.SCALP_TITLES.get(value, value.capitalize())
-            title = f"{title}, mean of {count_of(len(self._caps), 'recording')}"
-            yield Figure(f"mean-scalp-{value}", title, scalp_charts([rows], value)[0])
+            yield Figure(
+                f"mean-scalp-{value}", f"{title}, on average", scalp_charts([rows], value)[0]
+            )
 
     @cached_property
     def averages(self) -> list[Panels]:
         found = panels(
             self._mean_scalps(list(recordings.SCALP_TITLES)),
-            "Each electrode's mean over the recordings that have it. No test goes with it.",
+            f"Each electrode's mean over those of {len(self._caps):,} recordings that have it.",
+            "No test goes with it.",
         )
         if len(parts := [each.conditions for each in self._caps if each.conditions]) > 1:
             found += recordings.condition_scalps(concatenate(parts), "mean-scalp")

@@ -69,7 +69,9 @@ def p_values(title: str, values: Any, hint: str = "", *, final: bool = False) ->
     return _numbers(title, "least", values, ".2g", hint, LEVEL if final else -np.inf)
 
 
-def _numbers(title: str, kind: str, values: Any, form: str, hint: str, bold: float) -> Column | None:
+def _numbers(
+    title: str, kind: str, values: Any, form: str, hint: str, bold: float
+) -> Column | None:
     if values is None or np.isnan(values := np.asarray(values, float)).all():
         return None
     cells = [
@@ -110,7 +112,9 @@ def pooled(rows: Columns, statuses: Statuses) -> Iterator[Column | None]:
     model = "The model's probability that it runs forward. It is not a test"
     yield numbers("Model", rows.get("probability_model"), ".2f", model)
     yield numbers("Scored", rows["scored"], ",.0f", "Windows with scores")
-    yield texts("Notes", _notes(rows, statuses), hint="What half its windows show, or why it has no scores")
+    yield texts(
+        "Notes", _notes(rows, statuses), hint="What half its windows show, or why it has no scores"
+    )
 
 
 def _directions(rows: Columns) -> Column | None:
@@ -125,7 +129,9 @@ def _directions(rows: Columns) -> Column | None:
 def _notes(rows: Columns, statuses: Statuses) -> Iterator[str]:
     scored = rows["scored"]
     flags = {words: 2 * rows[name] >= scored for name, words in _CAUTIONS.items()}
-    for at, (source, count, windows) in enumerate(zip(rows["source"], scored, rows["windows"], strict=True)):
+    for at, (source, count, windows) in enumerate(
+        zip(rows["source"], scored, rows["windows"], strict=True)
+    ):
         if "error" in rows and rows["error"][at]:
             yield f"failed: {rows['error'][at][:300]}"
         elif not count:
