@@ -1,6 +1,6 @@
 """What the report of a million windows costs in time, memory and size.
 
-python -m jobs.benchmarks.report [recordings] [dense] [long] [table] [files] [--scale 0.1]
+python -m jobs.benchmarks.report [study] [recordings] [dense] [long] [table] [files] [--scale 0.1]
 
 One simulated recording is scored, and its rows are tiled into a folder of each shape. The report
 is then written by a fresh process, whose imports count. Times are CPU seconds.
@@ -18,75 +18,102 @@ import click
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import timearrow
 from timearrow.core.columns import LEVEL
+from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.plots.montage import positions
 
 # Inputs, series in each, and windows in each of those.
 SHAPES = {
+    "study": (500, 64, 32),
     "recordings": (26, 64, 601),
     "dense": (8, 256, 489),
     "long": (1, 64, 15_625),
     "table": (1, 1_000_000, 1),
     "files": (20_000, 5, 10),
 }
-WINDOW, RATE, PART_ROWS = 200, 100, 4_000
+WINDOW, RATE, PART_ROWS, TRIAL_WINDOWS = 400, 100, 4_000, 2
+CONDITIONS, STEPS = pa.array(["rest", "task"]), np.array([1, 2, 4, 8, 16])
 
 
 def score_a_recording(out: Path) -> timearrow.Results:
     # Imported here, since the process that is measured imports this module too.
     from timearrow.simulate import simulate
 
-    channels = simulate("arma", r=1.5, count=64, length=60 * WINDOW)
-    options = {"window": WINDOW, "rate": RATE, "scheduler": "synchronous"}
-    return timearrow.run(pd.DataFrame(channels.T), out=out, **options)
+    channels = simulate("arma", r=1.5, count=64, length=32 * WINDOW)
+    channels[1:, 1:] += 0.3 * channels[:-1, :-1]
+    table = pd.DataFrame(channels.T).add_prefix("channel ")
+    table["event"] = np.resize(
+        np.repeat(CONDITIONS.to_pylist(), TRIAL_WINDOWS * WINDOW), len(table)
+    )
+    options = {"window": WINDOW, "rate": RATE, "events": "rest,task", "event_column": "event"}
+    return timearrow.run(table, out=out, scheduler="synchronous", **options)
 
 
 def tile(real: timearrow.Results, out: Path, inputs: int, series: int, windows: int) -> None:
-    """Write a folder of the given shape, with rows drawn at random from `real`."""
+    """Write a study of the given shape, with rows drawn at random from `real`."""
     random = np.random.default_rng(0)
-    sources = pa.array([f"/data/study/sub-{i:05}/eeg/sub-{i:05}_eeg.edf" for i in range(inputs)])
+    subjects = pa.array([f"{i + 1:03}" for i in range(inputs)])
+    sources = pa.array(
+        [f"/study/sub-{name}/eeg/sub-{name}_task-blocks_eeg.edf" for name in subjects]
+    )
     electrodes = sorted(positions(), key=lambda name: (name.endswith("h"), len(name)))
     is_cap = series <= len(electrodes)
     names = pa.array(electrodes if is_cap else [f"item {i}" for i in range(series)])
+    tables = {name: real.read(name) for name in real.run_file.tables}
+    tables["windows"] = tables["windows"].filter(pc.field("status") == "ok")
 
-    def write(table: pa.Table, name: str, count: int, **columns: Any) -> pa.Table:
-        rows = table.take(random.integers(len(table), size=count))
-        for column, values in columns.items():
-            field = rows.field(column)
-            rows = rows.set_column(rows.column_names.index(column), field, [values])
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        pq.write_table(rows, out / name, compression="zstd", row_group_size=20_000)
+    def write(table: str, owners: Any, file: str = "part-all", **columns: Any) -> pa.Table:
+        rows = tables[table].take(random.integers(len(tables[table]), size=len(owners)))
+        columns |= {"source": sources.take(owners), "subject": subjects.take(owners)}
+        for column in columns.keys() & set(rows.column_names):
+            values = columns[column]
+            values = np.full(len(rows), values) if np.isscalar(values) else values
+            rows = rows.set_column(rows.column_names.index(column), rows.field(column), [values])
+        (out / table).mkdir(parents=True, exist_ok=True)
+        path = out / table / f"{file}.parquet"
+        pq.write_table(rows, path, compression="zstd", row_group_size=20_000)
         return rows
 
-    def totals(rows: int, each: int) -> dict[str, Any]:
-        return dict.fromkeys(("windows", "scored"), np.full(rows, each))
+    def grid(*sizes: int) -> np.ndarray:
+        return np.indices(sizes).reshape(len(sizes), -1)
 
-    scored, total = real.read("windows"), inputs * series * windows
+    def totals(each: Any) -> dict[str, Any]:
+        return dict.fromkeys(("windows", "scored"), each)
+
+    total, trials = inputs * series * windows, np.arange(windows) // TRIAL_WINDOWS
     for first in range(0, total, PART_ROWS):
         owner, rank = np.divmod(np.arange(first, min(first + PART_ROWS, total)), windows)
-        write(
-            scored,
-            f"windows/part-000000-{first:010}-{0:012}.parquet",
-            len(rank),
-            source=sources.take(owner // series),
-            series=names.take(owner % series),
-            start=rank * WINDOW,
-            onset=rank * WINDOW / RATE,
-            condition=pa.array(["rest", "task"]).take(rank * 10 // windows % 2),
-        )
-    owner = np.arange(inputs * series)
-    places = {"source": sources.take(owner // series), "series": names.take(owner % series)}
-    places |= totals(len(owner), windows)
-    pooled = write(real.read("series"), "series/part-all.parquet", len(owner), **places)
-    facts = {"source": sources, "series_count": np.full(inputs, series)}
-    facts |= totals(inputs, series * windows)
-    write(real.read("sources"), "sources/part-all.parquet", inputs, **facts)
+        places = {"series": names.take(owner % series), "trial": trials[rank]}
+        places |= {"start": rank * WINDOW, "onset": rank * WINDOW / RATE}
+        places["condition"] = CONDITIONS.take(trials[rank] % 2)
+        write("windows", owner // series, f"part-000000-{first:010}-{0:012}", **places)
+    per_condition = np.bincount(trials % 2)
+    owner, name, condition = grid(inputs, series, len(per_condition))
+    places = {"series": names.take(name), "condition": CONDITIONS.take(condition)}
+    write("conditions", owner, **places, **totals(per_condition[condition]))
+    owner, name, condition, step = grid(inputs, series, len(per_condition), len(STEPS))
+    places = {"series": names.take(name), "condition": CONDITIONS.take(condition)}
+    write("scales", owner, scale=STEPS[step], **places)
+    owner, name = grid(inputs, series)
+    pooled = write("series", owner, series=names.take(name), **totals(windows))
+    write("sources", np.arange(inputs), series_count=series, **totals(series * windows))
 
-    counts = {name: count * total // len(scored) for name, count in real.counts.items()}
-    counts |= {"sources": inputs, "series": len(owner), "tested_series": len(owner)}
+    grouped = inputs if series <= MAX_GROUP_CHANNELS else 0
+    owner, condition, step = grid(grouped, len(per_condition), len(STEPS))
+    lags = {"lag": STEPS[step], "lag_seconds": STEPS[step] / RATE, "channels": series}
+    write("systems", owner, condition=CONDITIONS.take(condition), **lags)
+    ends = np.array(np.triu_indices(series if grouped else 0, 1))
+    owner, condition, pair = grid(grouped, len(per_condition), ends.shape[1])
+    leader, follower = map(names.take, random.permuted(ends[:, pair], axis=0))
+    write("pairs", owner, condition=CONDITIONS.take(condition), leader=leader, follower=follower)
+
+    counts = {name: count * total // real.counts["windows"] for name, count in real.counts.items()}
+    counts |= {"sources": inputs, "series": len(pooled), "tested_series": len(pooled)}
+    counts |= {"failed_sources": 0, **totals(total)}
     counts["irreversible_series"] = int((pooled["q_irreversible"].to_numpy() <= LEVEL).sum())
     for way in ("forward", "backward"):
         counts[f"{way}_series"] = pooled["direction"].to_pylist().count(way)

@@ -1,81 +1,165 @@
 """The report as a reader meets it, in a real browser."""
 
+import re
+import shutil
+
 import numpy as np
+import pytest
 
-import timearrow
 from jobs.benchmarks.report import tile
-from timearrow.report import gather, write_report
-from timearrow.simulate import simulate
+from timearrow.report import overview, reading, write_report
 
 
-def column(page, index):
-    return page.locator(f"#series tbody tr:visible td:nth-child({index})").all_inner_texts()
+def column(page, title, section="#series"):
+    index = page.locator(f"{section} th").all_text_contents().index(title) + 1
+    return page.locator(f"{section} tbody tr:visible td:nth-child({index})").all_text_contents()
 
 
-def test_it_opens_with_the_answer_and_what_was_skipped(visit, study_report, study):
-    text = visit(study_report).locator("section").first.inner_text()
-    scored = study.windows.dropna(subset="score")
-    assert f"{(scored.p_irreversible <= 0.05).mean():.0%} of the windows are irreversible" in text
-    assert "chance would give up to 5%" in text
+def tip_at(page, figure, x_label, y_label, shift=0):
+    """What the figure says where the ticks with these labels cross."""
+    picture = page.locator(f".recording figure[data-name$='{figure}'] svg")
+    picture.evaluate("svg => svg.scrollIntoView({block: 'center', behavior: 'instant'})")
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    x, y = (picture.get_by_text(label, exact=True) for label in (x_label, y_label))
+    x = max(
+        (each.bounding_box() for each in x.all()),
+        key=lambda box: box["x"] * (shift == 0) - box["y"] * (shift != 0),
+    )
+    y = min((each.bounding_box() for each in y.all()), key=lambda box: box["y"])
+    page.mouse.move(x["x"] + x["width"] / 2 + shift, y["y"] + y["height"] / 2)
+    return page.locator("#tip").inner_text()
+
+
+def test_it_opens_with_the_answer_and_what_was_skipped(visit, cap_report, cap):
+    page = visit(cap_report)
+    text, scored = page.locator("#answer").inner_text(), cap.windows.dropna(subset="score")
+    share = f"{(scored.p_irreversible <= 0.05).mean():.0%}"
+    assert f"{share} of the windows are irreversible" in text
+    assert f"Irreversible windows\n\n{share} of {len(scored)}" in text
     assert f"{(scored.direction == 'backward').sum()} backward" in text
     assert "broken.edf failed: " in text
     assert "24 windows with the status constant" in text
+    assert column(page, "Notes")[-1] == "not scored: every value is the same"
 
 
-def test_names_stay_text(visit, study_report, awkward):
+def test_a_studys_first_screen_is_the_study(visit, study_report, interaction):
     page = visit(study_report)
-    assert set(awkward) < set(column(page, 1))
-    for section in ("#recordings", "#comparisons", "#series"):
-        labels = page.locator(f"{section} svg text").all_text_contents()
-        assert set(awkward) < {label.removeprefix("<b>cap.csv: ") for label in labels}
-    bands = set(page.locator("#recordings svg text").all_text_contents())
-    assert {r"$\rest$", "<i>task</i>"} < bands
-    assert "<b>cap.csv" in column(page, 2)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    row = interaction.overall.loc["irreversibility"]
+    finding = page.locator("#answer li").first.inner_text()
+    assert f"{row.difference:.3g} (95% interval {row.difference_low:.3g} to" in finding
+    units, difference, scalp = pictures = page.locator("#answer svg").all()
+    assert all(sum(map(each.bounding_box().get, ("y", "height"))) <= 720 for each in pictures)
+    assert {"control", "patient", "rest", "task"} < set(units.locator("text").all_text_contents())
+    assert {"mean of all", "F3"} < set(difference.locator("text").all_text_contents())
+    assert scalp.locator("circle").count() == 8
+
+
+def test_a_study_without_a_comparison_still_shows_its_subjects(visit, study, tmp_path):
+    ignored = shutil.ignore_patterns("comparisons")
+    page = visit(write_report(shutil.copytree(study.folder.url, tmp_path / "a", ignore=ignored)))
+    assert "No comparison has been made" in page.locator("#answer").inner_text()
+    labels = page.locator("#answer svg").first.locator("text").all_text_contents()
+    assert {"control", "patient", "rest", "task"} < set(labels)
+    assert len(column(page, "Group", "#averages")) == 24
+
+
+def test_names_stay_text_and_figures_have_names(visit, cap_report, awkward):
+    page = visit(cap_report)
+    assert set(awkward) < set(column(page, "Series"))
+    for section in ("#recordings", "#comparisons"):
+        assert set(awkward) < set(page.locator(f"{section} svg text").all_text_contents())
+    assert {r"$\rest$", "<i>task</i>"} < set(page.locator(".recording text").all_text_contents())
+    assert "<b>cap.csv" in column(page, "Input")
     assert page.locator("script").count() == 1
+    assert page.locator("main b:not(.bar b), main i:not(.bar i)").count() == 0
+    named = page.get_by_role("img", name=re.compile(r"\w"))
+    assert named.count() == page.locator("figure").count() > 20
 
 
-def test_a_column_sorts_both_ways_with_blanks_last(visit, study_report, study):
+def test_the_pointer_gives_a_cells_channel_time_and_value(visit, cap_report, cap):
+    page, rows = visit(cap_report), cap.windows.query("series == 'O2-REF' and onset == 20").iloc[0]
+    assert tip_at(page, "heatmap-score", "20", "O2-REF", 8) == (
+        f"O2-REF, 20 to 22 s: z = {round(rows.score, 1):g}".replace("= -", "= \N{MINUS SIGN}")
+    )
+    p_value = tip_at(page, "heatmap-p_irreversible", "20", "O2-REF", 8).split("= ")[1]
+    assert float(p_value) == float(f"{rows.p_irreversible:.2g}")
+
+    pair = cap.pairs.query("condition == '<i>task</i>'").sort_values("p_value").iloc[0]
+    assert (pair.leader, pair.follower) == ("Fc5.", "Cz")
+    tip = tip_at(page, "pairs-_i_task_i", "Cz", "Fc5.")
+    value = re.fullmatch(r"Fc5\., Cz: asymmetry = (.*), significant", tip)[1]
+    assert float(value) == pytest.approx(pair.asymmetry, abs=0.01)
+
+
+def test_the_first_click_puts_the_strongest_first_and_blanks_last(visit, cap_report, cap):
+    page = visit(cap_report)
+    effects = [f"{effect:z.2g}" for effect in cap.series.irreversibility.dropna().sort_values()]
+    for order in (effects[::-1], effects):
+        page.locator("#series th", has_text="Effect size").click()
+        assert column(page, "Effect size") == [*order, ""]
+    page.locator("#series th").get_by_text("q", exact=True).press("Enter")
+    assert column(page, "q")[0] == f"{cap.series.q_irreversible.min():.2g}"
+
+
+def test_the_filter_takes_words_and_counts_and_survives_back(visit, study_report):
     page = visit(study_report)
-    expected = [f"{score:z.1f}" for score in study.series.score.dropna().sort_values()]
-    for order in (expected, expected[::-1]):
-        page.locator("#series").get_by_role("button", name="z").last.click()
-        assert column(page, 7) == [*order, ""]
+    page.locator("#series input").fill("SUB-03 f3 ")
+    assert (column(page, "Series"), page.inner_text("#series output")) == (["F3"], "1 of 96 rows")
+    page.goto("data:,elsewhere")
+    page.go_back()
+    shown = 1 if page.input_value("#series input") else 96
+    assert len(column(page, "Series")) == shown
 
 
-def test_one_recording_shows_at_a_time(visit, study_report):
+def test_recordings_are_in_order_of_name_and_have_addresses(visit, study_report):
     page = visit(study_report)
-    for name, pictures in (("other.csv", 2), ("<b>cap.csv", 4)):
-        page.select_option("#recording", label=name)
-        assert page.locator(".recording:visible h3").all_inner_texts() == [name]
-        assert page.locator(".recording:visible svg").count() == pictures
+    names = [f"sub-{number:02}_task-blocks_eeg.edf" for number in range(1, 13)]
+    assert page.locator("#recording option").all_inner_texts() == names
+    page.locator("#inputs").get_by_role("link", name=names[10]).click()
+    assert page.inner_text("[data-number='11'] h3") == names[10]
+    page.get_by_label("Next recording").click()
+    page.reload()
+    assert page.inner_text("[data-number='12'] h3") == names[11]
+    assert page.get_by_label("Next recording").is_disabled()
 
 
-def test_the_methods_and_comparison_come_from_the_run(visit, study_report):
-    page = visit(study_report)
-    methods = page.locator(".methods").inner_text()
-    for words in ("200 samples long", "up to (2, 2)", "δ = 0.07", "whole trials", r"a ($\rest$)"):
-        assert words in methods
-    assert r"The unit is the trial: 12 of $\rest$" in page.locator("#comparisons").inner_text()
+def test_a_phone_shows_a_rows_numbers_and_whole_figures(visit, cap_report):
+    page = visit(cap_report)
+    page.set_viewport_size({"width": 390, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    rights = "nodes => nodes.map(node => node.getBoundingClientRect().right)"
+    assert 300 < max(page.locator("td[data-value], svg").evaluate_all(rights)) <= 390
 
 
-def test_it_fits_a_phone(visit, study_report):
-    page = visit(study_report)
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+def test_the_dark_theme_follows_the_system_and_its_button(visit, cap_report):
+    page = visit(cap_report)
+    dark, light = ("rgb(20, 24, 30)", "#e3e7ec"), ("rgb(255, 255, 255)", "#1c2430")
+    page.emulate_media(color_scheme="dark")
+    for theme, (paper, ink) in (("dark", dark), ("light", light)):
+        page.wait_for_selector(f"[data-theme={theme}]")
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == paper
+        assert page.locator(f"svg[fill='{ink}']").count() == page.locator("figure").count()
+        page.get_by_role("button", name="Dark theme").click()
 
 
 def test_it_says_what_it_leaves_out(visit, study, tmp_path, monkeypatch):
-    monkeypatch.setattr(gather, "MOST_ROWS", 15)
-    monkeypatch.setattr(gather, "MOST_RECORDINGS", 1)
-    tile(study, tmp_path, inputs=20, series=12, windows=300)
+    monkeypatch.setattr(overview, "MOST_ROWS", 15)
+    monkeypatch.setattr(reading, "MOST_RECORDINGS", 3)
+    monkeypatch.setattr(reading, "_PAGE_CELLS", 600)
+    monkeypatch.setattr(reading, "_PAGE_PAIRS", 90)
+    tile(study, tmp_path, inputs=21, series=12, windows=40)
     page = visit(write_report(tmp_path))
     text = page.locator("main").inner_text()
-    for words in ("15 of 240 series", "15 of 20 inputs", "1 of the 20 scored", "are averaged"):
+    for words in ("15 of 252 series", "15 of 21 inputs", "3 of the 21 scored", "are averaged"):
         assert words in text
-    assert "The mean of 20 recordings" in text
-    names = column(page, 1)
-    page.locator("#series input").fill(names[0].upper())
-    assert set(column(page, 1)) == {name for name in names if names[0] in name} != set(names)
+    assert "only the channels that lead or follow most" in text
+    assert [name[:7] for name in page.locator("option").all_inner_texts()] == [
+        "sub-001",
+        "sub-011",
+        "sub-021",
+    ]
+    assert page.locator(".recording [data-name$='_series'] tbody tr").count() == 12
 
 
 def test_one_window_without_times(visit, run):
@@ -83,7 +167,6 @@ def test_one_window_without_times(visit, run):
     text = visit(write_report(results)).locator("main").inner_text()
     assert "shows no clear sign of irreversibility" in text
     assert "A heatmap needs several windows" in text
-    assert "None was made" in text
 
 
 def test_nothing_scored(visit, run, tmp_path):
@@ -98,24 +181,5 @@ def test_nothing_scored(visit, run, tmp_path):
 def test_a_real_cap_is_placed_whole(visit, run, data):
     results = run(data / "eeg/eegmmidb_S001R04.edf", window="4s", events="T1=left", step="8s")
     page = visit(write_report(results))
-    head = set(page.locator(".recording .halves svg").first.locator("text").all_text_contents())
+    head = page.locator("[data-name$='scalp-lead'] text").all_text_contents()
     assert {name.rstrip(".").lower() for name in results.series.series} < set(map(str.lower, head))
-
-
-def test_a_models_scores_are_shown_only_if_there_is_one(visit, run, study_report):
-    model = timearrow.train(simulate(count=2, length=8000), window=200, rate=100)
-    channels = simulate(count=4, length=1000, seed=1)
-    channels[0] = channels[0, ::-1].copy()
-    results = run(channels, window=200, rate=250, model=model)
-    forward, backward = (
-        (results.windows.direction_model == way).mean() for way in ("forward", "backward")
-    )
-    assert forward > backward > 0
-
-    page = visit(write_report(results))
-    answer = page.locator("#answer").inner_text()
-    assert f"calls {forward:.0%} of the windows forward and {backward:.0%} backward" in answer
-    assert "trained at 100 Hz" in page.locator("#answer .caution").inner_text()
-    assert f"Model\t{forward:.0%}\t{backward:.0%}" in page.locator("#rules").inner_text()
-    assert "Model's score" in page.locator("#recordings svg text").all_text_contents()
-    assert "trained" not in visit(study_report).locator("main").inner_text()

@@ -8,8 +8,11 @@ from statsmodels.tsa.innovations.api import arma_innovations
 
 import timearrow
 from timearrow import plots
+from timearrow.plots.drawing import draw
 from timearrow.plots.heatmap import MOST_ROWS, Heatmap
+from timearrow.plots.labels import distinct_labels
 from timearrow.plots.montage import find_electrodes, positions
+from timearrow.plots.tables import select
 from timearrow.simulate import simulate
 
 
@@ -18,6 +21,10 @@ def windows(scores, **columns):
     plain = {"source": "a", "series": "x", "start": 10 * np.arange(len(scores)), "length": 10}
     plain |= {"onset": np.nan, "time": pd.NaT, "condition": None}
     return pd.DataFrame(plain | {"score": scores} | columns)
+
+
+def add(heatmap, table):
+    heatmap.add(select(table, list(table.columns)))
 
 
 def picture(ax, index=0):
@@ -47,31 +54,74 @@ def test_labels_that_fit_a_montage(labels, expected):
     assert list(find_electrodes(labels).values()) == expected
 
 
+def discs_of(ax, **columns):
+    """From left to right, the colours of a row of electrodes, and whether each has a ring."""
+    value = next(iter(columns))
+    table = pd.DataFrame(
+        {"series": ["t7", "c3", "cz", "c4", "t8"][: len(columns[value])], **columns}
+    )
+    discs, rings = plots.plot_scalp(table, value, ax=ax).collections
+    centres, ringed = (
+        [round(path.get_extents().intervalx.mean(), 6) for path in each.get_paths()]
+        for each in (discs, rings)
+    )
+    return discs.get_facecolor()[np.argsort(centres), :3], [x in ringed for x in sorted(centres)]
+
+
 def test_the_scalp_has_the_left_on_the_left_and_rings_what_is_decided(ax):
-    calls = {"score": [5.0, 0.0, -5.0], "direction": ["forward", "undecided", "undecided"]}
-    plots.plot_scalp(pd.DataFrame({"series": ["c3", "cz", "c4"], **calls}), ax=ax)
-    (discs,) = ax.collections
-    order = np.argsort([path.get_extents().x0 for path in discs.get_paths()])
-    left, _, right = discs.get_facecolor()[order]
+    directions = ["forward", "undecided", "undecided"]
+    (left, _, right), rings = discs_of(ax, score=[5.0, 0.0, -5.0], direction=directions)
     assert left[2] > left[0]
     assert right[0] > right[2]
-    assert (np.array(discs.get_linewidth())[order] > 1).tolist() == [True, False, False]
+    assert rings == [True, False, False]
+    discs, rings = (each.get_paths()[0].get_extents().width for each in ax.collections)
+    assert rings > 1.1 * discs
+
+
+def effects(values, noise):
+    values = np.array(values)
+    ends = {"irreversibility_low": values - noise, "irreversibility_high": values + noise}
+    return {"irreversibility": values, **ends}
+
+
+def test_values_twelve_times_apart_have_clearly_different_colours(ax):
+    colours, _ = discs_of(ax, **effects([0.001, 0.012, 0.144], noise=1e-4))
+    assert (np.diff(colours.mean(axis=1)) < -0.25).all()
+
+
+@pytest.mark.parametrize("noise", [1e-6, 1e-2])
+def test_noise_stays_pale_whatever_its_size(ax, noise):
+    colours, _ = discs_of(ax, **effects(noise * np.array([-0.8, 0, 0.3, 1]), noise))
+    assert colours.mean(axis=1).min() > 0.8
 
 
 def test_the_heatmap_keeps_pauses_and_conditions_in_place(ax):
-    table = windows([1.0, 2.0, np.nan, 3.0], onset=[0, 1, 2, 7], condition=["a", "a", "a", "b"])
+    table = windows([1.0, 2.0, np.nan, 3.0], onset=[0, 1, 2, 7], condition=["b", "b", "b", "a"])
     assert plots.plot_heatmap(table, ax=ax) is ax
-    assert ax.images[0].get_extent()[:2] == [0, 8]
+    assert list(ax.images[0].get_extent()[:2]) == [0, 8]
     np.testing.assert_equal(picture(ax)[0, 64::128], [1, 2, *[np.nan] * 5, 3])
-    np.testing.assert_equal(picture(ax, 1)[0, 64::128], [0, 0, 0, *[np.nan] * 4, 1])
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["a", "b", "x"]
+    np.testing.assert_equal(picture(ax, 1)[0, 64::128], [0] * 7 + [1])
+    np.testing.assert_equal(picture(ax, 2)[0, 64::128], [1] * 3 + [0] * 5)
+
+
+def test_short_trials_of_a_long_recording_keep_their_lanes(ax):
+    conditions = np.where(np.arange(2400) % 5 == 0, "oddball", "standard")
+    plots.plot_heatmap(
+        windows(np.ones(2400), onset=np.arange(2400) / 2, condition=conditions), ax=ax
+    )
+    assert picture(ax, 1).mean() == pytest.approx(0.2, abs=0.01)
+    np.testing.assert_allclose(picture(ax, 1) + picture(ax, 2), 1)
 
 
 def test_a_slow_channels_only_window_takes_its_own_time(ax):
     heatmap = Heatmap(["score"])
-    heatmap.add_rates(pd.DataFrame({"series": ["x", "slow"], "rate": [10.0, 2.5]}))
-    heatmap.add(windows(np.ones(8), onset=np.arange(8.0)))
-    heatmap.add(windows([2.0], series="slow", onset=0.0))
-    np.testing.assert_equal(picture(heatmap.draw("score", ax))[1, 64::128], [2] * 4 + [np.nan] * 4)
+    heatmap.add_rates({"series": ["x", "slow"], "rate": [10.0, 2.5]})
+    add(heatmap, windows(np.ones(8), onset=np.arange(8.0)))
+    add(heatmap, windows([2.0], series="slow", onset=0.0))
+    np.testing.assert_equal(
+        picture(draw(heatmap.charts()["score"], ax))[1, 64::128], [2] * 4 + [np.nan] * 4
+    )
     assert ax.get_xlabel() == "Time (s)"
 
 
@@ -89,8 +139,8 @@ def test_a_long_heatmap_is_averaged_the_same_in_any_batches():
     table = windows(np.tile([4.0, 0.0], 4096) + np.repeat([0, -4], 4096))
     heatmap = Heatmap(["score"])
     for first in range(0, len(table), 1001):
-        heatmap.add(table[first : first + 1001])
-    batched = picture(heatmap.draw("score", Figure().subplots()))
+        add(heatmap, table[first : first + 1001])
+    batched = picture(draw(heatmap.charts()["score"], Figure().subplots()))
     np.testing.assert_equal(batched, picture(plots.plot_heatmap(table, ax=Figure().subplots())))
     np.testing.assert_allclose(batched[0, [10, -10]], [2, -2], atol=0.1)
 
@@ -99,7 +149,7 @@ def test_a_heatmap_of_many_series_is_cut():
     heatmap = Heatmap(["score"])
     for first in (0, MOST_ROWS):
         assert not heatmap.is_cut
-        heatmap.add(windows(np.ones(MOST_ROWS), series=first + np.arange(MOST_ROWS)))
+        add(heatmap, windows(np.ones(MOST_ROWS), series=first + np.arange(MOST_ROWS)))
     assert heatmap.is_cut
     assert len(heatmap.rows) == MOST_ROWS
 
@@ -113,17 +163,17 @@ def test_the_first_bar_holds_what_is_significant(ax):
     ("over", "rule"),
     [("alpha", "direction"), ("hsic_alpha", "direction_hsic"), ("hsic_delta", "direction_hsic")],
 )
-def test_the_curves_pass_through_the_stored_calls(study, ax, over, rule):
-    scored = study.windows.query("status == 'ok'")
-    plots.plot_decisions(study, over, ax=ax)
+def test_the_curves_pass_through_the_stored_calls(cap, ax, over, rule):
+    scored = cap.windows.query("status == 'ok'")
+    plots.plot_decisions(cap, over, ax=ax)
     curves = {line.get_label(): dict(line.get_xydata()) for line in ax.lines}
     for way in ("forward", "backward"):
-        assert curves[way][study.settings[over]] == (scored[rule] == way).mean() > 0
+        assert curves[way][cap.settings[over]] == (scored[rule] == way).mean() > 0
 
 
-def test_agreement_counts_the_windows_that_both_rules_decide(study, ax):
-    both = study.windows.query("status == 'ok' and direction_hsic != 'undecided'")
-    plots.plot_agreement(study.windows, "hsic_delta", ax=ax, hsic_delta=0.07)
+def test_agreement_counts_the_windows_that_both_rules_decide(cap, ax):
+    both = cap.windows.query("status == 'ok' and direction_hsic != 'undecided'")
+    plots.plot_agreement(cap.windows, "hsic_delta", ax=ax, hsic_delta=0.07)
     (curve,) = (dict(line.get_xydata()) for line in ax.lines if line.get_label() == "Kurtosis")
     assert curve[0.07] == (both.direction_hsic == both.direction_k4).mean()
 
@@ -143,8 +193,66 @@ def test_a_window_shows_the_residuals_that_statsmodels_gives(step):
         np.testing.assert_equal(before, x[::way][:-1])
 
 
-def test_names_are_not_typeset(study, awkward):
-    ax = plots.plot_heatmap(study, source="*cap.csv")
+def test_a_ring_of_channels_shows_each_leading_the_next(ax):
+    x = np.random.default_rng(0).normal(size=(4, 3000))
+    x[:, 1:] += 0.6 * np.roll(x, 1, axis=0)[:, :-1]
+    pairs = timearrow.multichannel(x).pairs
+    matrix = picture(plots.plot_pairs(pairs, ax=ax))[:, 128::256]
+    assert [label.get_text() for label in ax.get_xticklabels()] == list("0123")
+    assert np.nanargmax(matrix, axis=1).tolist() == [1, 2, 3, 0]
+    np.testing.assert_equal(matrix, -matrix.T)
+    np.testing.assert_equal(matrix[pairs.leader, pairs.follower], pairs.asymmetry.to_numpy())
+    assert len(ax.collections[0].get_offsets()) == 2 * (pairs.p_adjusted <= 0.05).sum() >= 8
+
+
+def curve(ax, label):
+    return next(line.get_xydata() for line in ax.lines if line.get_label() == label)
+
+
+def test_the_curves_over_lag_and_scale_are_the_tables(study):
+    own = "subject == '03' and condition == 'task'"
+    ax = plots.plot_lags(study, source="sub-03*", ax=Figure().subplots())
+    rows = study.systems.query(own)
+    np.testing.assert_allclose(curve(ax, "task").T, [10 * rows.lag, rows.entropy_production])
+    assert ax.get_xlabel() == "Lag (ms)"
+    band = ax.patches[1].get_xy()[:, 1]
+    assert set(band) == {*rows.entropy_production_low, *rows.entropy_production_high}
+
+    scales = study.scales.query(own)
+    for series, rows in ((None, scales), ("F3", scales.query("series == 'F3'"))):
+        ax = plots.plot_scales(study, source="sub-03*", series=series, ax=Figure().subplots())
+        means = rows.groupby("scale").irreversibility.mean()
+        np.testing.assert_allclose(curve(ax, "task").T, [10 * means.index, means])
+
+
+def test_each_subject_is_a_point_and_the_difference_has_its_interval(interaction):
+    ax = plots.plot_units(interaction, ax=Figure().subplots())
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["task", "rest"] * 2
+    x, y = curve(ax, "patient").T
+    rows = interaction.observations.query("group == 'patient' and condition == 'rest'")
+    assert sorted(y[x > 3]) == sorted(rows.irreversibility)
+
+    ax = Figure().subplots()
+    plots.plot_comparison(interaction, "irreversibility", value="difference", ax=ax)
+    row = interaction.overall.iloc[0]
+    drawn = {x for line in ax.lines[1:] for x, y in line.get_xydata() if y == 0}
+    assert drawn == {row.difference, row.difference_low, row.difference_high}
+    assert ax.get_xlabel() == "control less patient, in task less rest"
+
+
+def test_long_names_keep_what_tells_them_apart():
+    names = [
+        f"sub-{subject}_ses-baseline_task-{task}_acq-highdensity_run-01_eeg.edf"
+        for subject in ("01", "02")
+        for task in ("eyesopen", "eyesclosed")
+    ]
+    assert distinct_labels(names, 24)[:2] == ["sub-01_task-eyesopen", "sub-01_task-eyesclosed"]
+    alike = ["x" * 30 + middle + "y" * 30 for middle in "ab"]
+    assert distinct_labels(alike, 24) == alike
+
+
+def test_names_are_not_typeset(cap, awkward):
+    ax = plots.plot_heatmap(cap, source="*cap.csv")
     with pytest.warns(UserWarning, match="Glyph"):
         ax.figure.canvas.draw()
     pyplot.close()
@@ -160,9 +268,12 @@ def test_names_are_not_typeset(study, awkward):
         (lambda results: plots.plot_scalp(results, source="other.csv"), "not named after"),
         (lambda results: plots.plot_decisions(results, "beta"), "choose among"),
         (lambda results: plots.plot_intervals(results.windows), "no column"),
+        (lambda results: plots.plot_pairs(results, source="*cap.csv"), "condition= must be one"),
+        (lambda results: plots.plot_scales(results, source="other.csv", series="?"), "'Cz'"),
+        (lambda results: plots.plot_units(results), "what `compare` gives"),
         (lambda results: plots.plot_window(np.ones(50)), "status is constant"),
     ],
 )
-def test_mistakes_are_explained(study, call, message):
+def test_mistakes_are_explained(cap, call, message):
     with pytest.raises(timearrow.TimearrowError, match=message):
-        call(study)
+        call(cap)

@@ -147,7 +147,8 @@ def _irreversibility(contents: Contents) -> Iterator[str]:
     yield (
         f"Irreversibility was tested with {len(FEATURES)} bounded features that change sign under "
         f"time reversal, on moving averages of {_extents(method.get('scales', SCALES))} where the "
-        f"window was at least {POINTS_PER_SCALE} times as long, and summed in {BLOCKS} blocks of time."
+        f"window was at least {POINTS_PER_SCALE} times as long, and summed in {BLOCKS} blocks of "
+        "time."
     )
     yield (
         "The p-value was the share of 1,024 sign flips of whole blocks whose statistic reached the "
@@ -193,10 +194,10 @@ def _multichannel(contents: Contents) -> Iterator[str]:
     yield (
         "An input's lags, groups and conditions were combined by a weighted Simes test (Simes, "
         f"1986), and inputs corrected at a false discovery rate of {LEVEL:.0%} (Benjamini and "
-        "Hochberg, 1995). In each pair of channels, the leader was the one with the larger absolute "
-        "lagged correlation. Pairs were tested by Student's t between blocks, and corrected over "
-        "lags by Bonferroni's method and over pairs by Holm's (Holm, 1979). INSIDEOUT's value "
-        "(Deco et al., 2022) was averaged over all pairs."
+        "Hochberg, 1995). In each pair of channels, the leader was the one with the larger "
+        "absolute lagged correlation. Pairs were tested by Student's t between blocks, and "
+        "corrected over lags by Bonferroni's method and over pairs by Holm's (Holm, 1979). "
+        "INSIDEOUT's value (Deco et al., 2022) was averaged over all pairs."
     )
 
 
@@ -229,11 +230,11 @@ def _direction(contents: Contents) -> Iterator[str]:
         null += f", skipping at least {count_of(gap, 'point')} between pairs"
     yield (
         "For reference, Peters' rule was applied to the model chosen by "
-        f"{settings['criterion'].upper()}, with a test of normality (Jarque and Bera, 1987) and the "
-        "HSIC test (Gretton et al., 2007) of each residual against "
-        f"{count_of(settings['hsic_lags'], 'past value')} ({null}), at \N{GREEK SMALL LETTER ALPHA} = "
-        f"{settings['hsic_alpha']} and δ = {settings['hsic_delta']}. So were the kurtosis and MMD "
-        "rules of Hernández-Lobato et al."
+        f"{settings['criterion'].upper()}, with a test of normality (Jarque and Bera, 1987) and "
+        "the HSIC test (Gretton et al., 2007) of each residual against "
+        f"{count_of(settings['hsic_lags'], 'past value')} ({null}), at "
+        f"\N{GREEK SMALL LETTER ALPHA} = {settings['hsic_alpha']} and δ = "
+        f"{settings['hsic_delta']}. So were the kurtosis and MMD rules of Hernández-Lobato et al."
     )
 
 

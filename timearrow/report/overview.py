@@ -164,10 +164,10 @@ class Overview:
         ]
         return panels(
             figures,
-            "If everything were reversible, the first bar would be expected at or below the dashed "
-            "line. A rise toward 1 means that the test errs on the safe side. Windows that overlap, "
-            "or share a moment, are not independent, so the bars can stray further than their "
-            "number suggests.",
+            "If everything were reversible, the first bar would be expected at or below the "
+            "dashed line. A rise toward 1 means that the test errs on the safe side. Windows "
+            "that overlap, or share a moment, are not independent, so the bars can stray further "
+            "than their number suggests.",
         )
 
     def _model_panels(self) -> list[Panels]:
@@ -193,14 +193,14 @@ class Overview:
         ]
         return panels(
             decisions,
-            "The dotted line is this run's setting. Only the windows that pass the run's alpha have "
-            "their assumptions checked, so the solid curves of the default rule end there.",
+            "The dotted line is this run's setting. Only the windows that pass the run's alpha "
+            "have their assumptions checked, so the solid curves of the default rule end there.",
         ) + panels(
             agreements,
             "How often the same rules agree with each of the others, where both decide at least "
-            f"{rules.LEAST_SHARED} windows. The default rule is taken before its assumption checks. "
-            "Coin tosses would agree half the time. All rules see the same data, so to agree is "
-            "not to be right.",
+            f"{rules.LEAST_SHARED} windows. The default rule is taken before its assumption "
+            "checks. Coin tosses would agree half the time. All rules see the same data, so to "
+            "agree is not to be right.",
         )
 
 

@@ -56,8 +56,8 @@ def _scalps(recording: Recording) -> list[Panels]:
     return panels(
         figures,
         "Each electrode's windows pooled, seen from above with the nose up. A ring marks "
-        f"irreversibility at q ≤ {LEVEL}, or a direction that was called. Each colour scale is wide "
-        "enough that chance stays faint.",
+        f"irreversibility at q ≤ {LEVEL}, or a direction that was called. Each colour scale is "
+        "wide enough that chance stays faint.",
     )
 
 
