@@ -13,8 +13,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PatchCollection
+from matplotlib.colorizer import Colorizer, ColorizingArtist
 from matplotlib.colors import FuncNorm, LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
@@ -81,7 +81,7 @@ def as_files(chart: Chart) -> tuple[bytes, bytes]:
         figure = Figure(_size(chart, width), layout="constrained")
         for image in draw(chart, figure.subplots()).images:
             # Some viewers blur an image of few rows.
-            rows = np.ma.asarray(image.get_array())
+            rows: Any = image.get_array()
             image.set_data(rows.repeat(max(1, min(256 // len(rows), 32)), axis=0))
         # `savefig` would draw each file twice, the first time only to lay it out.
         FigureCanvasSVG(figure).print_svg(svg, metadata={"Creator": MARK, "Date": None})
@@ -157,12 +157,11 @@ def _draw_mark(ax: Axes, mark: marks.Mark, chart: Chart, points: float) -> Artis
 
 
 def _draw_cells(ax: Axes, cells: marks.Cells, points: float) -> Artist:
-    left, right, colours = cells.edges[0], cells.edges[-1], _mappable(cells.scale)
+    left, right, colours = cells.edges[0], cells.edges[-1], _colorizer(cells.scale)
     centres = left + (np.arange(_PIXELS) + 0.5) * (right - left) / _PIXELS
     image = ax.imshow(
         cells.values[:, np.searchsorted(cells.edges, centres) - 1],
-        colours.cmap,
-        colours.norm,
+        colorizer=colours,
         aspect="auto",
         interpolation="none",
         extent=(left, right, cells.bottom, cells.top),
@@ -181,7 +180,7 @@ def _draw_cells(ax: Axes, cells: marks.Cells, points: float) -> Artist:
 
 def _draw_discs(ax: Axes, discs: marks.Discs, points_per_unit: float) -> Artist:
     centres = np.column_stack([discs.x, discs.y])
-    faces, radius = _mappable(discs.scale).to_rgba(discs.values), discs.radius * points_per_unit
+    faces, radius = _colorizer(discs.scale).to_rgba(discs.values), discs.radius * points_per_unit
     circles = [Circle(tuple(centre), discs.radius) for centre in centres]
     filled = PatchCollection(circles, fc=faces, ec=COLOURS["pale"], lw=0.4, zorder=3)
     ax.add_collection(filled)
@@ -199,14 +198,14 @@ def _inks_on(faces: np.ndarray) -> list[str]:
     return [COLOURS["paper" if dark else "ink"] for dark in faces[:, :3] @ [0.3, 0.6, 0.1] < 0.5]
 
 
-def _mappable(scale: ColourScale) -> ScalarMappable:
+def _colorizer(scale: ColourScale) -> Colorizer:
     shades = LinearSegmentedColormap.from_list(scale.palette, LIGHT.palettes[scale.palette])
     low, high = scale.stops[[0, -1]]
     norm = Normalize(low, high)
     if scale.ticks:
         steps = np.linspace(0, 1, len(scale.stops))
         norm = FuncNorm((scale.positions, lambda at: np.interp(at, steps, scale.stops)), low, high)
-    return ScalarMappable(norm, shades.with_extremes(bad=COLOURS["no_data"]))
+    return Colorizer(shades.with_extremes(bad=COLOURS["no_data"]), norm)
 
 
 def _draw_colour_bar(ax: Axes, scale: ColourScale, *, beside: bool) -> None:
@@ -215,7 +214,7 @@ def _draw_colour_bar(ax: Axes, scale: ColourScale, *, beside: bool) -> None:
     if beside:
         placement = {"pad": 0.015, "fraction": 0.03, "aspect": 25}
     bar = ax.figure.colorbar(
-        _mappable(scale),
+        ColorizingArtist(_colorizer(scale)),
         ax=ax,
         extend=("neither", "min", "max", "both")[scale.beyond[0] + 2 * scale.beyond[1]],
         ticks=list(scale.ticks) or ticker.MaxNLocator(4, steps=[1, 2, 5, 10]),

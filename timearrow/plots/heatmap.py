@@ -108,7 +108,7 @@ class Heatmap:
         self._length = self._length or max(float(windows["length"].max()), 1.0)
         self._cells = self._merged(concatenate([self._cells, cells]) if self._cells else cells)
 
-    def _lanes_of(self, conditions: np.ndarray) -> Integers:
+    def _lanes_of(self, conditions: np.ndarray) -> np.ndarray:
         """[window, lane]. The last is for no condition, and the one before for any too many."""
         codes, names = numbered(conditions)
         known = self._conditions

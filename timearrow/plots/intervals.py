@@ -179,7 +179,10 @@ def _lines_chart(
     told = np.full(len(low), np.nan) if are_stems else low
     for kind, (colour, shape) in looks.items():
         if len(lines := np.flatnonzero((kinds == kind) & np.isfinite(point))):
-            tips = [f"{names[at]}: {with_interval(point[at], told[at], high[at])}" for at in lines]
+            tips = [
+                f"{names[at]}: {with_interval(point[at], told[at], high[at])}"
+                for at in lines.tolist()
+            ]
             marks.append(Line.segments((low[lines], high[lines]), (lines, lines), colour))
             marks.append(Points(point[lines], lines, colour, shape, 5.5, tips=tips, label=kind))
     x = Axis.around(np.concatenate([[0], point, low, high]), label)

@@ -87,7 +87,7 @@ def pair_charts(parts: Sequence[Columns], order: Sequence[object]) -> list[Chart
         marked = np.zeros(values.shape, bool)
         marked[leaders, followers] = marked[followers, leaders] = rows["p_adjusted"] <= LEVEL
         names = [str(order[place]) for place in present]
-        edges, labels = np.arange(len(names) + 1) - 0.5, distinct_labels(names, 16)
+        edges, labels = np.arange(-0.5, len(names), dtype=float), distinct_labels(names, 16)
         cells = Cells(edges, -0.5, edges[-1], values, scale, names, names, marked, True)
         x, y = Axis.of_names(labels), Axis.of_names(labels, downward=True)
         charts.append(Chart(x, y, [cells], None, colour_bar=scale))

@@ -104,8 +104,8 @@ def _sweep(windows: Data, over: Threshold, *thresholds: float | None) -> "Sweep"
     if over not in THRESHOLDS:
         raise SettingsError(f"over: choose among {', '.join(THRESHOLDS)}, but got {over!r}")
     recorded = settings_of(windows) if isinstance(windows, Results) else {}
-    given = {name: x for name, x in zip(THRESHOLDS, thresholds, strict=True) if x is not None}
-    sweep = Sweep(over, DirectionSettings.parse({**recorded, **given}))
+    given = {str(name): x for name, x in zip(THRESHOLDS, thresholds, strict=True) if x is not None}
+    sweep = Sweep(over, DirectionSettings.parse(recorded | given))
     for batch in batches(windows, WINDOWS, COLUMNS):
         sweep.add(with_signs(batch))
     return sweep

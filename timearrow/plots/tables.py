@@ -60,7 +60,9 @@ def _from_pandas(column: pd.Series) -> NDArray[Any]:
         return column.to_numpy("datetime64[us]")
     if pd.api.types.is_numeric_dtype(column) and column.name not in _TEXTS:
         return column.to_numpy(float, na_value=np.nan)
-    return np.where(column.isna(), None, column.to_numpy(object))
+    values = column.to_numpy(object, copy=True)
+    values[column.isna().to_numpy()] = None
+    return values
 
 
 # These hold names even where the names are numbers, as in the result of `multichannel`.
@@ -130,7 +132,7 @@ def choose_source(data: Data, pattern: str | None) -> str | None:
 
 def choose_rows(rows: Columns, name: str, value: object, *, only_one: bool = True) -> Columns:
     """The rows that have this value in a column. Without a value, there may be only one."""
-    parts = split(rows, name) if name in rows else {None: rows}
+    parts: dict[Any, Columns] = split(rows, name) if name in rows else {None: rows}
     if value is None and (len(parts) <= 1 or not only_one):
         return rows
     if value not in parts:

@@ -183,7 +183,7 @@ def _multichannel(contents: Contents) -> Iterator[str]:
         f"covariance was examined at lags of {lags}, after extreme samples were left out."
     )
     if differenced := rows["source"][rows["differenced"].eq(True)].nunique():
-        yield f"In {count_of(differenced, 'input')} the series wandered, and were differenced first."
+        yield f"In {count_of(differenced, 'input')} the series wandered, so their steps were used."
     yield (
         "Gaussian entropy production was computed from the canonical correlations between the sums "
         "and the differences of samples a lag apart, and freed of bias by multiplying only those "

@@ -1,5 +1,6 @@
 """A chart as the compact JSON that the page's script draws."""
 
+import math
 from dataclasses import fields
 from functools import lru_cache
 from typing import Any
@@ -112,5 +113,6 @@ def _rounded(values: Floats, decimals: Any) -> Any:
     """A number, or a list with None for NaN."""
     up, down = 10.0 ** np.maximum(decimals, 0), 10.0 ** np.maximum(-decimals, 0)
     rounded = np.rint(values * up / down) * down / up + 0.0
-    is_known = np.isfinite(rounded)
-    return (rounded if is_known.all() else np.where(is_known, rounded, None)).tolist()  # type: ignore[call-overload]
+    if np.isfinite(rounded).all():
+        return rounded.tolist()
+    return [x if math.isfinite(x) else None for x in rounded.tolist()]

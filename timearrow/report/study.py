@@ -113,7 +113,7 @@ class Compared:
             figures = [*self.units(measure), self.difference(measure)]
             value = "t" if self.is_outdated else "difference"
             rows = comparison_rows(self.comparison.table, measure, value)
-            channels = take(rows, np.not_equal(rows["series"], None))  # type: ignore[call-overload]
+            channels = take(rows, pd.notna(rows["series"]))
             if len(rows["series"]) - len(channels["series"]) == 1 and has_montage(channels):
                 chart = scalp_charts([channels], value)[0]
                 figures.append(Figure(named(self.name, measure, "scalp"), "On the scalp", chart))
