@@ -68,7 +68,6 @@ def measure(draw: Signal, count: int) -> dict[str, float]:
         found[f"{level} mean, millionths"] = 1e6 * effect.mean()
         found[f"{level} bias"] = effect.mean() / effect.std()
         found[f"{level} size"] = 100 * (table["p_irreversible"] <= LEVEL).mean()
-    found["series with a trend"] = 100 * series["set_aside"].eq("a trend").mean()
     scores = timearrow.score(draw(generator, count // 4, WINDOW), analyses="direction")["score"]
     return found | {"score bias": scores.mean() / scores.std()}
 

@@ -29,8 +29,10 @@ _FITTING_ROUNDS = 3
 _ALTERNATING = 0.01
 # The noise at a frequency is the mean power at so many Fourier frequencies on each side.
 _NEIGHBOURS = 4
-# A line's power over that noise. Within a few cycles any rhythm looks steady, so more is asked.
-_PURE, _FEW_CYCLES, _PURE_IN_FEW_CYCLES = 30.0, 16.0, 300.0
+# A line's power over that noise. More is asked of a slow one: within a few cycles any rhythm looks
+# steady, and a faint sine whose period is many samples does no harm.
+_PURE, _PURE_IF_SLOW = 30.0, 300.0
+_FEW_CYCLES, _LONG_PERIOD = 16.0, 12.5
 # The same for a harmonic, whose frequency is known, and its least power as a share of the line's.
 _HARMONIC, _HARMONIC_SHARE = 7.0, 0.05**2
 # In standard errors, how far a second line may lie from a multiple of the first to be its harmonic.
@@ -206,8 +208,8 @@ def _purity(rest: Floats, frequency: float, wave: Floats) -> float:
     if not frequency:
         return 0.0
     ratio = dot(wave, wave) / _noise(rest, frequency)
-    few = frequency * len(rest) < 2.0 * math.pi * _FEW_CYCLES
-    return ratio if ratio > (_PURE_IN_FEW_CYCLES if few else _PURE) else 0.0
+    is_slow = 2.0 * math.pi / frequency > min(len(rest) / _FEW_CYCLES, _LONG_PERIOD)
+    return ratio if ratio > (_PURE_IF_SLOW if is_slow else _PURE) else 0.0
 
 
 @kernel
