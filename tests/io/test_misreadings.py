@@ -239,6 +239,10 @@ LAYOUTS = {
         lines("time,x,event", HOURS, X, marked([""] * 120, "\n2023-01-03 16:00:00,,Logged")),
         ONE,
     ),
+    "ids named as a flag is": (
+        lines("date,source,x", [*DAYS] * 2, [*"a" * 120, *"b" * 120], [*X, *Y]),
+        {"a": X, "b": Y},
+    ),
     "ids in two cases": (
         lines("station,date,x", ["Oslo"] * 60 + ["OSLO"] * 60, DAYS, X),
         {"Oslo": X},

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO, cast
 
-import chardet
+from chardet import detect
 
 from timearrow.core.errors import InputError
 from timearrow.io.files import File
@@ -13,18 +13,15 @@ from timearrow.io.formats.unpack import open_unpacked
 from timearrow.io.limits import MAX_LINE_CHARACTERS
 
 # Mostly digits give a detector little to go on, so it chooses among what spreadsheets write.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_SAMPLE_BYTES = 2**26  # the first accent may come late in a long table
+# ASCII is left out, because the first accent may come after the sample.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_SAMPLE_BYTES = 200_000
 
 
 @contextmanager
 def open_text(file: File, encoding: str | None) -> Iterator[TextIO]:
     with open_unpacked(file) as raw, io.BufferedReader(cast(Any, raw), _SAMPLE_BYTES) as stream:
-        if not encoding:
-            found = chardet.detect(
-                stream.peek(), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
-            )
-            encoding = found["encoding"]
+        encoding = encoding or detect(stream.peek(), include_encodings=_ENCODINGS)["encoding"]
         if not encoding:
             raise InputError("it is not text in a known encoding; if it is text, set --encoding")
         try:

@@ -132,7 +132,7 @@ def refuse_possible_id(table: Table, free: list[Column], values: list[Column], t
 
 def _could_be_id(table: Table, column: Column, key: list[str]) -> bool:
     if column.is_text:
-        return not column.kind and column.role != "flag" and column.distinct < len(column.cells)
+        return not column.kind and column.distinct < len(column.cells)
     if not column.is_whole or not (column.unnamed or column.role in (None, "maybe time")):
         return column.is_whole and bool(_rank(column))
     # A numbered id takes each of its few values about once at every time.

@@ -33,8 +33,8 @@ def _pattern(decimal: str) -> str:
 
 _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()), re.IGNORECASE | re.ASCII)
-# Of plain numbers with a point, only 1.234 and its like are open to doubt.
-POINTED = re.compile(r"(?![-+]?[1-9]\d{0,2}\.\d{3}$)[-+]?\d*\.\d+([eE][-+]?\d+)?")
+# Of plain numbers with a point or a comma, only 1.234 and its like are open to doubt.
+FRACTION = re.compile(r"(?![-+]?[1-9]\d{0,2}[.,]\d{3}$)[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
 # After a value, a sign or a letter may say that it is estimated or provisional.
 _MARK = r"([\d:]) ?(?:[*#†]+| [bcefpru][bcdefpru]?|[(\[][a-zA-Z][)\]])$"
 _DRESSED = re.compile("[$€£¥%(\\[\u2212*#†]| [a-z]|-$")

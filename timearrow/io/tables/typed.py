@@ -73,8 +73,9 @@ class Numbers:
         """For each column of numbers, what follows them, which is mostly nothing."""
         cells = (cell for name in self.units for cell in samples[name])
         marked = [cell for cell in cells if "." in cell or "," in cell][:200]
-        is_plain = any(map(numbers.POINTED.fullmatch, marked)) and "," not in "".join(marked)
-        self.decimal: str | None = settings.decimal or ("." if is_plain else None)
+        marks = {*".,"} & {*"".join(marked)}
+        is_plain = len(marks) == 1 and any(map(numbers.FRACTION.fullmatch, marked))
+        self.decimal: str | None = settings.decimal or (marks.pop() if is_plain else None)
         self.statuses: dict[str, set[str]] = {}
         self.strays: dict[str, dict[str, int]] = {}
         """For a column, some other texts in it, each with its first line."""
