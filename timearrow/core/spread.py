@@ -9,6 +9,9 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 
+MOST_ITEMS = 512
+"""More than a large cluster has threads would only add to the overhead."""
+
 _mapper: ContextVar[Mapper] = ContextVar("mapper", default=map)
 
 

@@ -6,6 +6,7 @@ A reader is imported when it is chosen, so that no input waits for the parsers o
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from typing import IO, TYPE_CHECKING, Any
 
 from timearrow.core.errors import InputError
@@ -106,9 +107,12 @@ def _open_file(
         from timearrow.io.tables.tsf import read_tsf
 
         return read_tsf(file, settings, staging)
+    from timearrow.io.pieces.rows import stage_in_pieces
     from timearrow.io.tables.series import table_source
 
-    return table_source(_read_table(file, kind, settings, scratch), settings, staging)
+    table = _read_table(file, kind, settings, staging, scratch)
+    table.stage_in_pieces = stage_in_pieces
+    return table_source(table, settings, staging)
 
 
 def _read_recording(
@@ -182,7 +186,9 @@ def _read_arrays(
     return read_npy(file, settings, staging, scratch)
 
 
-def _read_table(file: File, kind: str, settings: ReadSettings, scratch: Scratch) -> "Table":
+def _read_table(
+    file: File, kind: str, settings: ReadSettings, staging: str, scratch: Scratch
+) -> "Table":
     match kind:
         case "parquet":
             from timearrow.io.tables.parquet import read_parquet
@@ -202,9 +208,10 @@ def _read_table(file: File, kind: str, settings: ReadSettings, scratch: Scratch)
 
             with file.open() as stream:
                 return read_workbook(stream, settings, scratch)
+    from timearrow.io.pieces.text import parse_in_pieces
     from timearrow.io.tables.text import read_text
 
-    return read_text(file, settings, scratch)
+    return read_text(file, settings, scratch, partial(parse_in_pieces, file, settings, staging))
 
 
 def _readable(

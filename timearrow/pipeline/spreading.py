@@ -60,5 +60,5 @@ def _as_client(security: "Security") -> "Security":
     from distributed import Security
 
     fields = {name: getattr(security, name) for name in Security.__slots__}
-    own = {"tls_client_cert": security.tls_worker_cert, "tls_client_key": security.tls_worker_key}
+    own = {f"tls_client_{kind}": fields[f"tls_worker_{kind}"] for kind in ("cert", "key")}
     return Security(**fields | own)

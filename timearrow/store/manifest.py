@@ -41,9 +41,13 @@ class InputVersion(BaseModel):
 
 class Entry(BaseModel):
     # The second names are those of format 1.
-    current: InputVersion | None = Field(None, validation_alias=AliasChoices("current", "edition"))
+    current: InputVersion | None = Field(
+        default=None, validation_alias=AliasChoices("current", "edition")
+    )
     """The version whose rows belong in the tables."""
-    next: InputVersion | None = Field(None, validation_alias=AliasChoices("next", "successor"))
+    next: InputVersion | None = Field(
+        default=None, validation_alias=AliasChoices("next", "successor")
+    )
     """A later version, whose rows are held back until all of them are there."""
     error: str | None = None
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from timearrow.core.arrays import Floats, Integers
 from timearrow.io.files import File
 from timearrow.io.source import take
-from timearrow.io.spans import Spans
+from timearrow.io.spans import Spans, offsets_of
 
 BLOCK_CELLS = 2**21  # values that a reader holds at a time
 MOST_STAGED_VALUES = 4 * BLOCK_CELLS  # in one block, however many lanes there are
@@ -45,6 +45,9 @@ class Grid:
             return lanes[start - first * self.length : stop - first * self.length]
         return self._values(self._cells(start, stop))
 
+    def remove(self) -> None:
+        self.file.fs.rm_file(self.file.path)
+
     def _values(self, cells: Spans) -> Floats:
         size = np.dtype(self.dtype).itemsize
         data = self.file.read(
@@ -66,11 +69,7 @@ class Grid:
 
     def _cells(self, start: int, stop: int) -> Spans:
         """Where a range of the lanes, laid end to end, lies among the blocks."""
-        lanes = np.arange(start // self.length, (stop - 1) // self.length + 1)
-        wanted = Spans(
-            np.maximum(start - lanes * self.length, 0),
-            np.minimum(stop - lanes * self.length, self.length),
-        )
+        lanes, wanted = split_by_lane(start, stop, self.length)
         blocks = self._blocks()
         parts, lane, block = wanted.within(blocks)
         stored = blocks.start[block] * (self.lanes - 1) + lanes[lane] * blocks.lengths[block]
@@ -78,10 +77,58 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Stack:
+    """Grids that were staged side by side, read as one. Each holds a range of all the lanes."""
+
+    grids: tuple[Grid, ...]
+    offsets: Integers
+
+    @property
+    def lanes(self) -> int:
+        return self.grids[0].lanes
+
+    @property
+    def length(self) -> int:
+        return int(self.offsets[-1])
+
+    @property
+    def all_finite(self) -> bool:
+        return all(grid.all_finite for grid in self.grids)
+
+    def read(self, start: int, stop: int) -> Floats:
+        lanes, wanted = split_by_lane(start, stop, self.length)
+        parts, lane, which = wanted.within(Spans.between(self.offsets))
+        values, places = np.empty(stop - start), Spans.between(offsets_of(parts.lengths))
+        for index in np.unique(which).tolist():
+            own, grid = which == index, self.grids[index]
+            shift = lanes[lane[own]] * grid.length - self.offsets[index]
+            found = take(grid, Spans(parts.start[own] + shift, parts.stop[own] + shift))
+            if len(found) == len(values):
+                return found
+            values[places[own].positions()] = found
+        return values
+
+    def remove(self) -> None:
+        for grid in self.grids:
+            grid.remove()
+
+
+AnyGrid = Grid | Stack
+
+
+def split_by_lane(start: int, stop: int, length: int) -> tuple[Integers, Spans]:
+    """The lanes that a range touches when they are laid end to end, and its part of each."""
+    lanes = np.arange(start // length, (stop - 1) // length + 1)
+    return lanes, Spans(
+        np.maximum(start - lanes * length, 0), np.minimum(stop - lanes * length, length)
+    )
+
+
+@dataclass(frozen=True)
 class TimeLane:
     """The last lane of a grid, which holds the times of all the others."""
 
-    grid: Grid
+    grid: AnyGrid
     dated: bool
 
     def at(self, positions: Integers) -> tuple[Floats | None, Floats | None]:

@@ -10,7 +10,7 @@ from timearrow.core.wording import listing
 from timearrow.io.missing_codes import reach
 from timearrow.io.settings import ReadSettings
 from timearrow.io.spans import run_starts
-from timearrow.io.staging.grid import BLOCK_CELLS, stage
+from timearrow.io.staging.grid import BLOCK_CELLS, AnyGrid, stage
 from timearrow.io.tables.ids import further_id, refuse_possible_id
 from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.pauses import JITTER_SECONDS
@@ -38,7 +38,7 @@ class Staged:
         chunks = sort_rows(rows(), _jittered_direction(rows)) if sort else rows()
         self._runs: list[tuple[Floats, Floats]] = []
         lanes = [*range(VALUES, rows.width), *[TIME] * bool(rows.times)]
-        self.grid = stage((self._counted(chunk)[lanes] for chunk in chunks), len(lanes), staging)
+        self.grid: AnyGrid = stage((self._counted(c)[lanes] for c in chunks), len(lanes), staging)
         """A lane for each value column, then the events if any, and last the times if any."""
         if not self.grid.length:
             raise InputError("the table has no rows of data")
@@ -82,7 +82,7 @@ def arrange(table: Table, settings: ReadSettings, staging: str, ids: Sequence[st
         key = [*layout.ids, *layout.time_names]
         free = layout.without(*key, layout.event, *layout.values[: len(layout.values) == 1])
         if name := further_id(table, free, key, staged.repeated[LINE:]):
-            staged.grid.file.fs.rm(staged.grid.file.path)
+            staged.grid.remove()
             return arrange(table, settings, staging, [*layout.ids, name])
     if settings.layout == "long" and not layout.ids:
         raise InputError("found no column that tells the series apart; name it with --id-column")
@@ -97,7 +97,7 @@ def arrange(table: Table, settings: ReadSettings, staging: str, ids: Sequence[st
 
 def _stage_in_order(rows: Rows, staging: str) -> Staged:
     try:
-        return Staged(rows, staging, sort=False)
+        return rows.table.stage_in_pieces(rows, staging) or Staged(rows, staging, sort=False)
     except OutOfOrderError:
         return Staged(rows, staging, sort=True)
 

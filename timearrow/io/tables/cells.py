@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from timearrow.core.errors import InputError
 from timearrow.io.settings import ReadSettings
-from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.divisible import Divisible
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
 from timearrow.io.tables.numbers import is_missing, is_number
 from timearrow.io.tables.table import LINE_COLUMN, Spool, Table, column_names, is_text
@@ -56,8 +56,13 @@ class Cells:
                 return True
         return bool(self._between) or not any(chunk[n][-1].is_valid for n in self.numbers.units)
 
-    def table(self, chunks: Iterable[pa.Table], scratch: Scratch) -> Table:
-        spool, header, word = Spool(chunks, scratch), self.header, self._row_word
+    @property
+    def oddities(self) -> object:
+        """All that it remembers of the rows so far."""
+        return self.end, self._skipped, self._short, vars(self.numbers)
+
+    def table(self, spool: Spool | Divisible) -> Table:
+        header, word = self.header, self._row_word
         unnamed = {n for n, cell in zip(self.names, header.cells, strict=True) if not cell}
         worded = self.numbers.strays.keys() | self.numbers.statuses.keys()
         empty = (unnamed | worded) & self.numbers.units.keys()

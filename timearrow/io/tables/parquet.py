@@ -1,8 +1,9 @@
 """A Parquet file, or a folder of parts that are one table, as Dask, Spark and Delta write."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate, chain
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from timearrow.io.files import File
 from timearrow.io.formats.extras import missing_extra
 from timearrow.io.formats.names import format_of
 from timearrow.io.limits import check_columns
+from timearrow.io.staging.divisible import Divisible
 from timearrow.io.staging.grid import BLOCK_CELLS, block_length
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.frames import index_ranges, plain, with_ranges
@@ -21,12 +23,13 @@ from timearrow.io.tables.vocabulary import PARTS, role_of
 
 
 def read_parquet(file: File, scratch: Scratch) -> Table:
-    parts, names, ranges, rows = _parts(file), dict[str, str](), {}, 0
+    parts, names, ranges, edges, rows = _parts(file), dict[str, str](), {}, {}, 0
     for part, keys in parts:
         with _opened(part) as reader:
             ranges[part.path] = index_ranges(reader.schema_arrow, reader.metadata.num_rows)
             stored = [*ranges[part.path], *reader.schema_arrow.names]
-            rows += reader.metadata.num_rows
+            sizes = [reader.metadata.row_group(i).num_rows for i in range(reader.num_row_groups)]
+            *edges[part.path], rows = accumulate(sizes, initial=rows)
         check_columns(len(stored))
         if len(set(stored)) < len(stored):
             raise InputError("two of its columns have the same name")
@@ -35,13 +38,17 @@ def read_parquet(file: File, scratch: Scratch) -> Table:
             raise InputError(f"its part {part.name} has other columns than the first")
         names = names or dict(zip(column_names(stored), stored, strict=True))
 
-    def batches(wanted: list[str]) -> Iterator[pa.Table]:
-        line, columns, size = 1, [names[name] for name in wanted], block_length(len(wanted))
+    def batches(wanted: list[str], span: range) -> Iterator[pa.Table]:
+        line, columns, size = span.start + 1, [names[n] for n in wanted], block_length(len(wanted))
         for part, keys in parts:
+            if not (groups := [i for i, edge in enumerate(edges[part.path]) if edge in span]):
+                continue
+            skipped = edges[part.path][groups[0]] - edges[part.path][0]
+            indexes = {name: index[skipped:] for name, index in ranges[part.path].items()}
             with _opened(part) as reader:
                 inside = [*{*columns} & {*reader.schema_arrow.names}]
-                stored = reader.iter_batches(size, columns=inside, use_threads=False)
-                for batch in with_ranges(stored, ranges[part.path]):
+                stored = reader.iter_batches(size, groups, inside, use_threads=False)
+                for batch in with_ranges(stored, indexes):
                     held = set(batch.column_names)
                     arrays = [
                         plain(batch[name]) if name in held else pa.repeat(keys[name], len(batch))
@@ -50,9 +57,8 @@ def read_parquet(file: File, scratch: Scratch) -> Table:
                     yield with_lines(pa.table(arrays, wanted), line)
                     line += len(batch)
 
-    def chunks(wanted: Sequence[str]) -> Iterator[pa.Table]:
-        return regrouped(batches([*dict.fromkeys(wanted)]))
-
+    starts = [*chain(*edges.values()), rows]
+    chunks = Divisible(starts, lambda some, span: regrouped(batches([*dict.fromkeys(some)], span)))
     # A table of one chunk is decoded once, however often it is gone through.
     is_small = rows * len(names) <= BLOCK_CELLS
     table = Table(list(names), rows, Spool(chunks(list(names)), scratch) if is_small else chunks)

@@ -1,10 +1,13 @@
 """Which steps in time are pauses, as against weekends, month lengths, clock changes and jitter."""
 
+from functools import partial
+
 import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.spread import spread
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
-from timearrow.io.staging.grid import BLOCK_CELLS, Grid
+from timearrow.io.staging.grid import BLOCK_CELLS, AnyGrid
 from timearrow.io.tables.dates import DAY, HOUR, SECOND
 
 JITTER_SECONDS = 1  # the most by which the stamps of a fast logger are taken to be out
@@ -15,33 +18,40 @@ _LONGEST_HOLIDAY = 11.5 * DAY  # Golden Week closed the Tokyo exchange for ten d
 
 
 def find_pauses(
-    grid: Grid, points: Integers, unit: float, dated: bool
+    grid: AnyGrid, points: Integers, unit: float, dated: bool
 ) -> tuple[Integers, Floats, bool]:
     """The rows that follow a pause, each series' mean step, and whether any has no regular step.
 
     The times, in `unit` seconds, are the grid's last lane.
     """
-    offsets, first = offsets_of(points), (grid.lanes - 1) * grid.length
-    pauses, uneven, (elapsed, counts) = [no_ints()], False, np.zeros((2, len(points)))
-    for start, stop in _blocks(offsets).pairs():
-        stop = min(stop + 1, int(offsets[-1]))
-        time = grid.read(first + start, first + stop)
-        parts, _, owners = Spans.one(start, stop).within(Spans.between(offsets))
-        series = np.repeat(owners, parts.lengths)
-        step, inside = np.diff(time), series[1:] == series[:-1]
-        moving = np.flatnonzero(inside & (step > 0))
-        firsts = np.minimum(parts.start - start, len(step))
-        if len(moving) and (moved := step[moving]).max() > _LEAST_PAUSE * moved.min():
-            least = np.minimum.reduceat(np.append(np.where(inside, step, np.inf), np.inf), firsts)
-            least = least.repeat(parts.lengths)[moving]
-            paused, irregular = _judge(time[moving], moved, series[moving], least, unit, dated)
-            pauses.append(start + 1 + moving[paused])
-            inside[moving[paused]] = False
-            uneven = uneven or bool(irregular.any())
-        elapsed[owners] += np.add.reduceat(np.append(step * inside, 0), firsts)
-        counts[owners] += np.add.reduceat(np.append(inside, False), firsts, dtype=np.int64)
+    offsets, (elapsed, counts) = offsets_of(points), np.zeros((2, len(points)))
+    stop, series = int(offsets[-1]), Spans.between(offsets)
+    blocks = [Spans.one(a, min(b + 1, stop)).within(series) for a, b in _blocks(offsets).pairs()]
+    found = [*spread(partial(_in_block, grid, unit, dated), [block[0] for block in blocks])]
+    for (_, _, owners), (_, _, own_elapsed, own_counts) in zip(blocks, found, strict=True):
+        elapsed[owners] += own_elapsed
+        counts[owners] += own_counts
     steps = np.divide(elapsed, counts, out=np.full(len(points), np.nan), where=elapsed > 0)
-    return np.concatenate(pauses), steps, uneven
+    return np.concatenate([each[0] for each in found]), steps, any(each[1] for each in found)
+
+
+def _in_block(
+    grid: AnyGrid, unit: float, dated: bool, parts: Spans
+) -> tuple[Integers, bool, Floats, Integers]:
+    """Its pauses, whether it is uneven, and the total and number of each series' other steps."""
+    start, first = int(parts.start[0]), (grid.lanes - 1) * grid.length
+    time, series = grid.read(first + start, first + int(parts.stop[-1])), parts.owners()
+    step, inside = np.diff(time), series[1:] == series[:-1]
+    moving, paused = np.flatnonzero(inside & (step > 0)), no_ints()
+    firsts, uneven = np.minimum(parts.start - start, len(step)), False
+    if len(moving) and (moved := step[moving]).max() > _LEAST_PAUSE * moved.min():
+        least = np.minimum.reduceat(np.append(np.where(inside, step, np.inf), np.inf), firsts)
+        least = least.repeat(parts.lengths)[moving]
+        is_pause, irregular = _judge(time[moving], moved, series[moving], least, unit, dated)
+        paused, uneven = moving[is_pause], bool(irregular.any())
+        inside[paused] = False
+    counts = np.add.reduceat(np.append(inside, False), firsts, dtype=np.int64)
+    return start + 1 + paused, uneven, np.add.reduceat(np.append(step * inside, 0), firsts), counts
 
 
 def _blocks(offsets: Integers) -> Spans:
@@ -60,17 +70,17 @@ def _judge(
     """Which steps are pauses, and which irregular, given the `least` step of each one's series."""
     groups = Spans.between(np.append(run_starts(series), len(series)))
     usual = _quantile(step, groups, 0.5)
-    spread = _quantile(abs(step - usual), groups, 0.9)
-    if dated and (spread > usual / 2).any():
+    scatter = _quantile(abs(step - usual), groups, 0.9)
+    if dated and (scatter > usual / 2).any():
         # In a day of a few exact steps, as in hourly prices, the night is no jitter.
         exact = (usual < DAY / 2) & (_quantile(abs(step - usual), groups, 0.7) == 0)
-        spread[exact] = np.minimum(spread, usual / 2)[exact]
+        scatter[exact] = np.minimum(scatter, usual / 2)[exact]
     # A fast logger whose stamps can come early, however seldom, can be as late.
     early = np.where((usual * unit < JITTER_SECONDS / 4) & (least < usual / 2), usual - least, 0)
-    limit = np.maximum(_LEAST_PAUSE * usual, usual + _JITTER_SPREADS * np.maximum(spread, early))
-    irregular = spread > usual / 2
+    limit = np.maximum(_LEAST_PAUSE * usual, usual + _JITTER_SPREADS * np.maximum(scatter, early))
+    irregular = scatter > usual / 2
     # Working days make one step in five long, in whatever form their dates are given.
-    working = irregular & (abs(usual - DAY) < 2 * HOUR) & (spread < 4 * DAY) & dated
+    working = irregular & (abs(usual - DAY) < 2 * HOUR) & (scatter < 4 * DAY) & dated
     limit[working] = _LONGEST_HOLIDAY
     if dated:  # stamps in whole milliseconds may be a whole step out
         limit = np.maximum(limit, usual + 1.5e-3 * SECOND * (abs(usual - 1e-3 * SECOND) < 1))

@@ -40,6 +40,8 @@ class Table:
     """The text above the data."""
     settled: set[str] = field(default_factory=set)
     """Columns that are known not to be numbers stored as text."""
+    stage_in_pieces: Callable[..., Any] = lambda rows, staging: None
+    """A quicker way to `arrange.Staged`, which gives None where it does not apply."""
 
     @cached_property
     def head(self) -> pa.Table:

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from statistics import median_low
 from typing import TextIO
@@ -15,11 +16,12 @@ from timearrow.core.errors import InputError
 from timearrow.io.files import File
 from timearrow.io.lines import open_text, read_line
 from timearrow.io.settings import ReadSettings
+from timearrow.io.staging.divisible import Divisible
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.cells import Cells
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
 from timearrow.io.tables.numbers import COMMON_MISSING, is_number
-from timearrow.io.tables.table import Table, with_lines
+from timearrow.io.tables.table import Spool, Table, with_lines
 from timearrow.io.tables.typed import DATA, NUMERIC, Row, is_comment, kind_of, spread
 
 _QUOTED = re.compile(r'"[^"]*"')
@@ -30,7 +32,9 @@ _HEAD_CHARACTERS = 2**20
 _BLOCK_CHARACTERS = 2**23
 
 
-def read_text(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
+def read_text(
+    file: File, settings: ReadSettings, scratch: Scratch, in_pieces: Callable[..., Divisible | None]
+) -> Table:
     with open_text(file, settings.encoding) as stream:
         *lines, rest = _head(stream, settings)
         head = lines[: settings.data_lines.stop - 1]
@@ -42,9 +46,10 @@ def read_text(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
         header = Header(_split_rows(lines, delimiter, 1), body, settings)
         cells = Cells(header, body, settings, delimiter)
         full = [line for line, row in zip(sample, rows, strict=True) if len(row) == body.width]
-        later = iter(lambda: _block(stream, max(_BLOCK_CHARACTERS, 1024 * body.width)), "")
-        blocks = chain(["\n".join([*lines[header.first_line - 1 :], rest])], later)
-        table = cells.table(_chunks(blocks, cells, delimiter, full[-1], settings), scratch)
+        first = "\n".join([*lines[header.first_line - 1 :], rest])
+        parse = partial(_chunks, cells, delimiter, full[-1], settings)
+        chunks = parse(chain([first], blocks_of(stream, body.width)), header.first_line)
+        table = cells.table(in_pieces(cells, parse, stream.encoding) or Spool(chunks, scratch))
         how = f"{stream.encoding.lower()} text, split by {delimiter!r}"
     mark = ", with decimal commas" if cells.numbers.decimal == "," else ""
     table.details.append(f"Read as {how}{mark}; the data begin on line {header.first_line}.")
@@ -62,6 +67,10 @@ def _head(stream: TextIO, settings: ReadSettings) -> list[str]:
     return above + (text if text.endswith("\n") else f"{text}\n").split("\n", HEAD_ROWS)
 
 
+def blocks_of(stream: TextIO, width: int) -> Iterator[str]:
+    return iter(lambda: _block(stream, max(_BLOCK_CHARACTERS, 1024 * width)), "")
+
+
 def _block(stream: TextIO, size: int, lines: int = 1) -> str:
     """So many characters and then whole lines, on to the end of a quoted field that is open."""
     parts = [stream.read(size), *(read_line(stream) for _ in range(lines))]
@@ -73,10 +82,10 @@ def _block(stream: TextIO, size: int, lines: int = 1) -> str:
 
 
 def _chunks(
-    blocks: Iterator[str], cells: Cells, delimiter: str, full: str, settings: ReadSettings
+    cells: Cells, delimiter: str, full: str, settings: ReadSettings, blocks: Iterator[str], at: int
 ) -> Iterator[pa.Table]:
-    """`full` is a line that has every field."""
-    line, stop = cells.header.first_line, settings.data_lines.stop
+    """`full` is a line that has every field, and `at` the number of the blocks' first line."""
+    line, stop = at, settings.data_lines.stop
     for whole in blocks:
         block = "\n".join(whole.split("\n")[: stop - line]) if settings.data_rows else whole
         tidy = "\n".join(map(_tidy_spaces, block.split("\n"))) if delimiter == " " else block

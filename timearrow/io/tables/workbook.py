@@ -15,7 +15,7 @@ from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.cells import Cells
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
 from timearrow.io.tables.numbers import decimal_mark, is_number
-from timearrow.io.tables.table import Table
+from timearrow.io.tables.table import Spool, Table
 from timearrow.io.tables.typed import Row, spread
 
 _CHUNK_CELLS = 2**18
@@ -40,7 +40,7 @@ def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Scratch) -
     cells = Cells(header, body, settings.model_copy(update={"decimal": decimal}))
     rows = numbered(header.first_line, wanted.stop)
     groups = iter(lambda: list(islice(rows, _CHUNK_CELLS // len(cells.names) + 1)), [])
-    table = cells.table(map(cells.convert, groups), scratch)
+    table = cells.table(Spool(map(cells.convert, groups), scratch))
     table.details.append(f"Read sheet {sheet.name!r}; the data begin on row {header.first_line}.")
     return table
 

@@ -1,0 +1,1 @@
+"""Reads a large table on all the workers at once, with the same result as one would give."""
