@@ -23,6 +23,7 @@ def write_demo_inputs(folder: Path) -> list[Path]:
         "simulated_backward": _recording(simulate("arma", r=0.5, seed=2, **size)[:, ::-1]),
         "simulated_reversible": _recording(simulate("gaussian-arma", seed=3, **size)),
         "simulated_chaotic": _recording(simulate("henon", observation_noise=0.2, **size)),
+        "simulated_coupled": _recording(simulate("ring", seed=4, **size)),
         "real_sunspots": datasets.sunspots.load().data.astype({"YEAR": int}).set_index("YEAR"),
         "real_co2": datasets.co2.load().data.rename_axis("date"),
         "real_us_economy": _us_economy(),

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from timearrow.analyses.base import Statistics
 from timearrow.analyses.multichannel.channels import Channels, profile
@@ -15,7 +14,6 @@ from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
 from timearrow.core.limits import MAX_GROUP_CHANNELS
-from timearrow.io.channels.types import enter_verdict
 from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.windows.groups import ChannelGroup, ChannelReader
 
@@ -26,9 +24,8 @@ class MultichannelTest(Statistics):
 
     def score_groups(self, groups: Sequence[ChannelGroup]) -> Mapping[str, Columns]:
         tables: dict[str, list[Columns]] = {SYSTEMS: [], PAIRS: [], SERIES: []}
-        counted = enter_verdict(pa.array([group.type for group in groups]))
         in_verdict: list[System] = []
-        for group, counts in zip(groups, counted, strict=True):
+        for group in groups:
             systems = dict(_examine_group(group, self._settings.lags_at(group.rate)))
             for condition, system in systems.items():
                 common = {"group": group.name, "condition": condition, "type": group.type}
@@ -42,12 +39,16 @@ class MultichannelTest(Statistics):
                     }
                     tables[table].append(rows | {"lag_seconds": rows["lag"] / group.rate})
             tables[SERIES].append(_series_rows(group, list(systems.values())))
-            if counts:
+            if group.in_verdict:
                 in_verdict += systems.values()
-        p_values = np.concatenate([system.columns["p_multichannel"] for system in in_verdict])
-        weights = np.concatenate([system.lag_weights for system in in_verdict])
         found = {table: _joined(parts) for table, parts in tables.items()}
-        return found | {SOURCES: {"p_multichannel": np.array([simes(p_values, weights)])}}
+        return found | {SOURCES: {"p_multichannel": np.array([_input_p_value(in_verdict)])}}
+
+
+def _input_p_value(systems: list[System]) -> float:
+    """Every group and condition has the same weight."""
+    p_values = np.array([system.p_value for system in systems], float)
+    return simes(p_values, np.ones(len(systems)))
 
 
 def _examine_group(group: ChannelGroup, lags: list[int]) -> Iterator[tuple[str | None, System]]:
