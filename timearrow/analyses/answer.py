@@ -13,22 +13,26 @@ _MOST_INPUTS = 8
 
 
 def answer(results: Tables) -> Iterator[str]:
-    if not results.counts["scored"]:
-        return
     analyses = [analysis for analysis in ANALYSES if analysis.name in results.methods]
     rows = results.read(SOURCES).to_pylist()
-    sources = [row for row in rows if row["scored"]]
+    # Channels can be tested side by side even where gaps leave no window whole.
+    sources = [row for row in rows if row["scored"] or row["p_multichannel"] is not None]
+    if not sources:
+        return
     if len(sources) > _MOST_INPUTS:
-        yield from _sentence(analysis.describe_inputs(sources) for analysis in analyses)
+        yield from _sentence(
+            analysis.describe_inputs(sources) for analysis in _finders_first(analyses, sources)
+        )
     else:
         names = short_names([row["source"] for row in rows])
         for row in sources:
             if verdict := verdict_on(row, analyses, alone=len(sources) == 1):
                 yield f"{names[row['source']]} {verdict}."
-    if results.counts["series"] > 1:
-        yield from _sentence(analysis.describe_series(results.counts) for analysis in analyses)
-    for analysis in analyses:
-        yield from analysis.remarks(results)
+    if results.counts["scored"]:
+        if results.counts["series"] > 1:
+            yield from _sentence(analysis.describe_series(results.counts) for analysis in analyses)
+        for analysis in analyses:
+            yield from analysis.remarks(results)
     yield ""
 
 
@@ -37,8 +41,19 @@ def verdict_on(source: Mapping[str, Any], analyses: Iterable[Analysis], *, alone
     findings = list(filter(None, (analysis.finding(source, alone=alone) for analysis in analyses)))
     if found := [finding.text for finding in findings if finding.found]:
         caveats = [finding.caveat for finding in findings if finding.caveat and not finding.found]
-        return ", ".join([" and ".join(found), *caveats])
-    return findings[0].text if findings else ""
+        return ", ".join([" and ".join(found), *caveats[:1]])
+    sequels = [finding.sequel for finding in findings[1:] if finding.sequel]
+    return ", ".join([finding.text for finding in findings[:1]] + sequels)
+
+
+def _finders_first(analyses: list[Analysis], sources: list[dict[str, Any]]) -> list[Analysis]:
+    """So that a line on many inputs opens with "0 of" only if nothing at all was found."""
+
+    def finds_nothing(analysis: Analysis) -> bool:
+        findings = (analysis.finding(source, alone=False) for source in sources)
+        return not any(finding and finding.found for finding in findings)
+
+    return sorted(analyses, key=finds_nothing)
 
 
 def notes_on_reading(results: Tables) -> dict[str, list[str]]:

@@ -109,6 +109,8 @@ class Finding:
     """Such as "is irreversible (p = 0.001)" or "shows no clear sign of irreversibility"."""
     caveat: str | None = None
     """What to add instead, if it found nothing and another analysis did."""
+    sequel: str | None = None
+    """What to add instead, after the first analysis' text, if none found anything."""
 
 
 class Analysis:

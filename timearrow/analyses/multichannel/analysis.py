@@ -37,12 +37,14 @@ class Multichannel(Analysis):
         evidence = f"({'p' if alone else 'q'} = {q_value:.2g})"
         if q_value <= LEVEL:
             return Finding(True, f"has an arrow between its channels {evidence}")
-        return Finding(False, f"shows no clear arrow between its channels {evidence}")
+        nothing = f"no clear arrow between its channels {evidence}"
+        return Finding(False, f"shows {nothing}", sequel=f"and {nothing}")
 
     def describe_inputs(self, sources: Sequence[Mapping[str, Any]]) -> str | None:
         tested = [row["q_multichannel"] for row in sources if row["q_multichannel"] is not None]
         found = sum(q_value <= LEVEL for q_value in tested)
-        return f"{found:,} of {len(tested):,} have an arrow between channels" if tested else None
+        clause = f"{found:,} of {len(tested):,} inputs have an arrow between their channels"
+        return clause if tested else None
 
     def remarks(self, tables: Tables) -> Iterator[str]:
         rows = tables.read(SYSTEMS, ["source", "channels", "differenced", "skew"]).to_pylist()
