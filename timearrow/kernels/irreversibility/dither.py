@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 from numba import types
 
 from timearrow.core.arrays import Floats, Integers
@@ -26,7 +25,7 @@ def add_dither(values: Floats, offsets: Integers, own_seed: bool, out: Floats) -
         width, state = _least_gap(x, own_seed), 1
         if own_seed:
             for t in range(len(x)):
-                state += (2 * t + 1) * np.int32(_SEED_STEPS * abs(x[t]))
+                state += (2 * t + 1) * int(_SEED_STEPS * abs(x[t]))
         for t in range(2, len(x)):
             if abs(x[t] - x[t - 1]) > _SAME:
                 width = math.copysign(width, x[t] - x[t - 1])  # So that negation changes nothing.
