@@ -9,6 +9,7 @@ import pytest
 import timearrow
 from tests.io.reading import noise, read
 from timearrow.io.inputs import find_inputs
+from timearrow.io.readers import open_source
 from timearrow.pipeline import plan as parts
 from timearrow.pipeline import tasks
 from timearrow.preprocess.settings import InputSettings
@@ -70,6 +71,7 @@ def test_memory_does_not_grow_with_series_times_events(tmp_path, monkeypatch, co
     events.to_csv(tmp_path / "events.csv")
     settings = InputSettings(events_file=tmp_path / "events.csv", events="a,b", rate=1)
     (found,) = find_inputs(noise(columns, 120), settings=settings)
+    open_source(found, settings, str(tmp_path))  # what loads on first use is not to be counted
     tracemalloc.start()
     index = index_input(found, settings, str(tmp_path))
     peak = tracemalloc.get_traced_memory()[1]
