@@ -143,7 +143,7 @@ def test_a_cut_off_npy_file(tmp_path, save):
 
 @pytest.mark.parametrize("form", ["npy", "npz", "memory"])
 def test_a_code_of_nines_far_from_its_own_series_is_missing(tmp_path, monkeypatch, form):
-    monkeypatch.setattr(conventions, "BLOCK_CELLS", 70)
+    monkeypatch.setattr(conventions, "BLOCK_VALUES", 70)
     values = noise(3, 100) * [[1], [5000], [1]]
     values[:2, 40:43] = -999
     np.save(tmp_path / "x.npy", values)

@@ -7,7 +7,7 @@ import pytest
 from timearrow.core.errors import InputError
 from timearrow.io.inputs import find_inputs
 from timearrow.io.pieces import rows, text
-from timearrow.io.staging.grid import Stack
+from timearrow.io.staging.stored_array import Stack
 from timearrow.preprocess.settings import InputSettings
 from timearrow.windows.index import index_input
 
@@ -68,7 +68,7 @@ def both_ways(tmp_path, monkeypatch):
         expected, _ = read(path, options)
         monkeypatch.setattr(rows, "LEAST_PIECE_CELLS", 200)
         monkeypatch.setattr(text, "LEAST_PIECE_BYTES", path.stat().st_size // 9)
-        monkeypatch.setattr("timearrow.io.tables.parquet.BLOCK_CELLS", 0)
+        monkeypatch.setattr("timearrow.io.tables.parquet.BLOCK_VALUES", 0)
         found, index = read(path, options)
         assert found == expected
         return (

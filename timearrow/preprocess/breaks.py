@@ -10,7 +10,7 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.core.spread import spread
 from timearrow.io.source import Samples, Source
 from timearrow.io.spans import Spans
-from timearrow.io.staging.grid import BLOCK_CELLS
+from timearrow.io.staging.stored_array import BLOCK_VALUES
 from timearrow.preprocess.settings import InputSettings
 
 _VALUES_A_TASK = 2**24
@@ -56,9 +56,9 @@ def _scan(source: Source, extents: Spans, settings: InputSettings) -> tuple[Span
     if source.all_finite and not marks and not takes_log:
         return Spans(), ()
     blocks = [
-        (first, min(first + BLOCK_CELLS, stop))
-        for start, stop in extents.merged(BLOCK_CELLS // 64).pairs()
-        for first in range(start, stop, BLOCK_CELLS)
+        (first, min(first + BLOCK_VALUES, stop))
+        for start, stop in extents.merged(BLOCK_VALUES // 64).pairs()
+        for first in range(start, stop, BLOCK_VALUES)
     ]
     step = max(len(blocks) * _VALUES_A_TASK // max(int(extents.lengths.sum()), 1), 1)
     shares = [blocks[first : first + step] for first in range(0, len(blocks), step)]

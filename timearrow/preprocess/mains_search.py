@@ -9,7 +9,7 @@ from scipy.special import gammainccinv
 from timearrow.core.arrays import Floats, Integers
 from timearrow.io.source import Samples, take
 from timearrow.io.spans import Spans, offsets_of, run_starts
-from timearrow.io.staging.grid import BLOCK_CELLS
+from timearrow.io.staging.stored_array import BLOCK_VALUES
 
 MAINS_HERTZ = (50, 60)
 # How far the mains frequency wanders, in Hz.
@@ -140,7 +140,7 @@ def _spectral_peaks(
     least = np.maximum(_SAFETY * chance * np.exp(1 / frames), _LEAST_RATIO)
 
     ratio, evidence = np.zeros((2, size // 2 + 1))
-    taper, at_once = np.hanning(size + 2)[1:-1], max(BLOCK_CELLS // (8 * size), 1)
+    taper, at_once = np.hanning(size + 2)[1:-1], max(BLOCK_VALUES // (8 * size), 1)
     edges = offsets_of(np.bincount(owners))
     firsts = np.unique(owners[::at_once])
     for first, stop in zip(firsts, [*firsts[1:], len(frames)], strict=True):

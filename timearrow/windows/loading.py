@@ -13,8 +13,8 @@ from timearrow.core.arrow import columns_in, schema_of, to_table
 from timearrow.core.places import Place, SeriesFacts
 from timearrow.io.source import Clock, Samples, take
 from timearrow.io.spans import Spans, offsets_of, run_starts
-from timearrow.io.staging.grid import BLOCK_CELLS
 from timearrow.io.staging.paged_table import PagedTable, Records
+from timearrow.io.staging.stored_array import BLOCK_VALUES
 from timearrow.io.study.bids import ENTITY_COLUMNS
 from timearrow.preprocess.reject import too_large
 from timearrow.preprocess.transform import extra_points, transformed
@@ -165,7 +165,7 @@ class WindowIndex:
         if not (self._rejects and self.groups):
             return self.groups
         found = []
-        for windows in self.ranges(BLOCK_CELLS):
+        for windows in self.ranges(BLOCK_VALUES):
             if (rejected := self.load(windows).rejected).any():
                 plan, ranks = self._plan_of(windows)
                 found.append(self._locate(plan[rejected], ranks[rejected])[0])

@@ -15,7 +15,7 @@ from tests.io.reading import noise, read
 from timearrow import InputError
 from timearrow.io.arrays import cf_cells
 from timearrow.io.inputs import find_inputs
-from timearrow.io.staging import grid as staging
+from timearrow.io.staging import stored_array as staging
 
 pytestmark = pytest.mark.filterwarnings("ignore:Consolidated metadata")
 DAYS = pd.date_range("2001-01-01", periods=90)
@@ -73,7 +73,7 @@ def test_cells_are_series_with_their_coordinates(tmp_path, form):
 def test_no_block_outgrows_the_budget_however_it_is_chunked(tmp_path, monkeypatch, chunks, dims):
     for module in (staging, cf_cells):
         monkeypatch.setattr(module, "MOST_STAGED_VALUES", 150)
-        monkeypatch.setattr(module, "BLOCK_CELLS", 50)
+        monkeypatch.setattr(module, "BLOCK_VALUES", 50)
     sizes, values_of = [], cf_cells.values_of
     monkeypatch.setattr(cf_cells, "values_of", lambda v: sizes.append(v.size) or values_of(v))
     stored = grid().isel(time=np.random.default_rng(0).permutation(90)).transpose(*dims)

@@ -15,8 +15,8 @@ from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.io.arrays.conventions import oldest_first, without_missing_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, describe_series
-from timearrow.io.staging.grid import BLOCK_CELLS, Grid, stage
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.stored_array import BLOCK_VALUES, StoredArray, stage
 
 Array = NDArray[Any]
 
@@ -52,7 +52,7 @@ class Axes:
         indices = (map(str, range(count)) for count in counts or (1,))
         return list(map("/".join, product(*indices)))
 
-    def source(self, samples: Grid, settings: ReadSettings) -> Source:
+    def source(self, samples: StoredArray, settings: ReadSettings) -> Source:
         series = describe_series(self.names(), self.points, rate=settings.rate)
         source = Source(
             series,
@@ -144,8 +144,8 @@ def _memory(corner: Array) -> tuple[float, float]:
 
 
 def end_to_end(array: Array, axes: Axes) -> Iterator[Array]:
-    """The series one after another, in chunks of one lane."""
+    """The series one after another, in chunks of one channel."""
     matrix = array.reshape(-1, axes.shape[-1])
-    rows, step = matrix if axes.in_rows else matrix.T, max(BLOCK_CELLS // axes.points, 1)
+    rows, step = matrix if axes.in_rows else matrix.T, max(BLOCK_VALUES // axes.points, 1)
     for first in range(0, len(rows), step):
         yield _unmasked(rows[first : first + step]).reshape(1, -1)

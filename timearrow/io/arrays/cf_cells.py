@@ -13,7 +13,7 @@ from timearrow.core.arrays import Integers
 from timearrow.core.errors import InputError
 from timearrow.io.arrays.axes import Array
 from timearrow.io.arrays.cf_time import values_of
-from timearrow.io.staging.grid import BLOCK_CELLS, MOST_STAGED_VALUES, Grid, stage
+from timearrow.io.staging.stored_array import BLOCK_VALUES, MOST_STAGED_VALUES, StoredArray, stage
 
 MAX_CELLS = 5_000_000
 _POSITIONS = ("lat", "latitude", "lon", "longitude")
@@ -68,7 +68,7 @@ class Cells:
         indices = xr.Variable(dimensions, np.arange(math.prod(shape)).reshape(shape))
         return np.ravel(indices.set_dims(self.sizes).values)
 
-    def staged(self, order: Integers, staging: str) -> Iterator[Grid]:
+    def staged(self, order: Integers, staging: str) -> Iterator[StoredArray]:
         """Copy the values in time order, a band of the first dimension at a time."""
         variable, sizes = self.variable, self.sizes
         dtype = "<f4" if np.can_cast(variable.dtype, np.float32) else "<f8"
@@ -99,9 +99,9 @@ class Cells:
     def _blocks(
         self, band: xr.Variable, order: Integers, valid: tuple[float, float] | None
     ) -> Iterator[Array]:
-        lanes, chunk = band.size // band.sizes[self.time], self._chunk(self.time)
-        step = max(BLOCK_CELLS // (lanes * chunk), 1) * chunk
-        step = min(step, max(MOST_STAGED_VALUES // lanes, 1))
+        channels, chunk = band.size // band.sizes[self.time], self._chunk(self.time)
+        step = max(BLOCK_VALUES // (channels * chunk), 1) * chunk
+        step = min(step, max(MOST_STAGED_VALUES // channels, 1))
         for start in range(0, len(order), step):
             steps = order[start : start + step]
             low, high = steps.min(), steps.max() + 1
@@ -110,7 +110,7 @@ class Cells:
             values = values_of(part)
             if is_run and (np.diff(steps) != 1).any():
                 values = values.take(steps - low, part.get_axis_num(self.time))
-            values = np.moveaxis(values, part.get_axis_num(self.time), -1).reshape(lanes, -1)
+            values = np.moveaxis(values, part.get_axis_num(self.time), -1).reshape(channels, -1)
             if valid:
                 values = np.where((values < valid[0]) | (values > valid[1]), np.nan, values)
             yield values
@@ -132,7 +132,7 @@ class Cells:
             slack = 0.5 if np.dtype(encoding.get("dtype", float)).kind != "f" else 0
             low, high = sorted(((low - slack) * scale + offset, (high + slack) * scale + offset))
         # A range outlives a change of units, so it must fit some of the first values.
-        sample = values_of(self.variable.isel({self.time: slice(BLOCK_CELLS // self.count + 1)}))
+        sample = values_of(self.variable.isel({self.time: slice(BLOCK_VALUES // self.count + 1)}))
         return (low, high) if ((sample >= low) & (sample <= high)).any() else None
 
 

@@ -18,8 +18,8 @@ from timearrow.core.wording import listing
 from timearrow.io.arrays.axes import Array
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Clock, Source
-from timearrow.io.staging.grid import TimeLane, stage
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.stored_array import TimeChannel, stage
 from timearrow.io.tables.frames import from_arrow
 from timearrow.io.tables.series import table_source
 from timearrow.io.tables.vocabulary import may_count_back, role_of
@@ -152,8 +152,8 @@ def time_axis(
     order = source.samples.read(0, int(source.extents.stop[0])).astype(np.int64)
     clock = AxisClock(source.clock, len(order)) if source.clock else None
     if clock and dates is not None:
-        lane = stage([dates[order].astype(float)[None]], 1, staging)
-        clock = replace(clock, dates=TimeLane(lane, dated=True))
+        channel = stage([dates[order].astype(float)[None]], 1, staging)
+        clock = replace(clock, dates=TimeChannel(channel, dated=True))
     notes = tuple(note.replace("The rows", "The time steps") for note in source.notes)
     if absent := len(stored) - len(steps):
         notes += (f"Left out {absent:,} steps that have no time.",)

@@ -10,7 +10,7 @@ from timearrow.io.missing_codes import note_on, reach, without_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Samples, Source, matching_any, take
 from timearrow.io.spans import Spans
-from timearrow.io.staging.grid import BLOCK_CELLS
+from timearrow.io.staging.stored_array import BLOCK_VALUES
 
 
 def without_missing_codes(source: Source, settings: ReadSettings) -> Source:
@@ -22,8 +22,8 @@ def without_missing_codes(source: Source, settings: ReadSettings) -> Source:
         extents = extents[matching_any(source.series["series"].to_pylist(), settings.series)]
     reached = np.full((2, 2, len(extents)), np.nan)
     for start, stop in extents.merged().pairs():
-        for first in range(start, stop, BLOCK_CELLS):
-            values = source.samples.read(first, min(first + BLOCK_CELLS, stop))
+        for first in range(start, stop, BLOCK_VALUES):
+            values = source.samples.read(first, min(first + BLOCK_VALUES, stop))
             parts, _, owners = Spans.one(first, first + len(values)).within(extents)
             found = reach(values[None], parts.start - first)[:, :, 0]
             reached[..., owners] = np.fmax(reached[..., owners], found)

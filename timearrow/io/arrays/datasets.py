@@ -190,7 +190,7 @@ def _axis(
 def _source(
     cells: Cells, names: pa.Array, labels: dict[str, pa.Array], axis: TimeAxis, staging: str
 ) -> Source:
-    grids, template, length = (
+    arrays, template, length = (
         list(cells.staged(axis.order, staging)),
         axis.template,
         len(axis.order),
@@ -203,14 +203,14 @@ def _source(
         time_order=template.series["time_order"][0].as_py(),
         labels=as_labels(labels, cells.count),
     )
-    bands = offsets_of(np.array([grid.lanes * length for grid in grids]))
+    bands = offsets_of(np.array([stored.channels * length for stored in arrays]))
     shape = " by ".join(f"{size:,} {name}" for name, size in cells.sizes.items()) or "one series"
     return Source(
         series,
-        JoinedSamples(tuple(grids), bands),
+        JoinedSamples(tuple(arrays), bands),
         template.clock,
         pauses=(np.arange(cells.count)[:, None] * length + template.pauses).ravel(),
-        all_finite=all(grid.all_finite for grid in grids),
+        all_finite=all(stored.all_finite for stored in arrays),
         notes=template.notes,
         details=(f"{cells.name or 'The array'}: {shape}, along {cells.time!r}.",),
     )

@@ -22,8 +22,8 @@ from timearrow.io.limits import check_loaded
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, take
 from timearrow.io.spans import Spans
-from timearrow.io.staging.grid import Grid, block_length, stage
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.stored_array import StoredArray, block_length, stage
 
 
 def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Scratch) -> Source:
@@ -42,7 +42,7 @@ def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Scratch)
             stream.seek(0)
             return array_source(npy.read_array(stream), settings, staging, scratch)
     check_array(stored_shape, dtype)
-    values = Grid(file, 1, size, size, dtype.str, offset, all_finite=dtype.kind != "f")
+    values = StoredArray(file, 1, size, size, dtype.str, offset, all_finite=dtype.kind != "f")
     width = shape[0] if fortran else shape[-1]
 
     def corner() -> Array:

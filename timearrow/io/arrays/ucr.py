@@ -18,7 +18,7 @@ from timearrow.io.lines import open_text, read_line
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, as_labels, describe_series
 from timearrow.io.spans import offsets_of
-from timearrow.io.staging.grid import stage
+from timearrow.io.staging.stored_array import stage
 
 _STAMPED = re.compile(r"\(([^()]*),([^(),]*)\)")
 _BETWEEN_STAMPED = re.compile(r":(?![^(]*\))")  # a colon outside brackets
@@ -83,7 +83,7 @@ def read_ucr(file: File, settings: ReadSettings, staging: str) -> Source:
         flags = _header(lines)
         label = "class" if "classlabel" in flags else "target" if "targetlabel" in flags else None
         cases = _Cases("timestamps" in flags, label is not None)
-        grid = stage(cases.chunks(lines), 1, staging)
+        stored = stage(cases.chunks(lines), 1, staging)
     labels = {label: pa.array(cases.labels, pa.string())} if label else {}
     series = describe_series(
         cases.names,
@@ -94,7 +94,7 @@ def read_ucr(file: File, settings: ReadSettings, staging: str) -> Source:
     )
     owners, samples = np.array(cases.pauses, np.int64).reshape(-1, 2).T
     pauses = offsets_of(np.array(cases.points, np.int64))[owners] + samples
-    return Source(series, grid, pauses=pauses, unrelated=True, all_finite=grid.all_finite)
+    return Source(series, stored, pauses=pauses, unrelated=True, all_finite=stored.all_finite)
 
 
 def _lines(stream: TextIO) -> Iterator[tuple[int, str]]:

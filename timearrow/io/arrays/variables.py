@@ -17,8 +17,8 @@ from timearrow.io.arrays.conventions import oldest_first, without_missing_codes
 from timearrow.io.join import MOST_DETAILS, join_sources
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, describe_series
-from timearrow.io.staging.grid import stage
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.stored_array import stage
 from timearrow.io.tables.frames import from_arrow
 from timearrow.io.tables.series import table_source
 from timearrow.io.tables.vocabulary import role_of
@@ -197,16 +197,16 @@ def _stacked(
         names += [f"{key}/{name}" for name in axes.names()] if axes.count > 1 else [key]
         details += (f"{key}: {detail}" for detail in axes.details)
     blocks = (block for key, axes in found.items() for block in end_to_end(arrays[key], axes))
-    grid = stage(blocks, 1, staging)
+    stored = stage(blocks, 1, staging)
     counts = [axes.count for axes in found.values()]
     points = np.repeat([axes.points for axes in found.values()], counts)
     rates = np.repeat(np.array([rate_of[key] for key in found], float), counts)
     series = describe_series(names, points, rate=rates)
     source = Source(
         series,
-        grid,
+        stored,
         recordings=recordings_of(series["series"]),
-        all_finite=grid.all_finite,
+        all_finite=stored.all_finite,
         details=tuple(details[:MOST_DETAILS]),
     )
     return oldest_first(without_missing_codes(source, settings), settings)

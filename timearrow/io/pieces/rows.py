@@ -17,7 +17,7 @@ from timearrow.core.errors import InputError
 from timearrow.core.spread import MOST_ITEMS, spread
 from timearrow.io.spans import offsets_of, run_starts
 from timearrow.io.staging.divisible import Divisible
-from timearrow.io.staging.grid import Grid, Stack
+from timearrow.io.staging.stored_array import Stack, StoredArray
 from timearrow.io.tables.arrange import OutOfOrderError, Staged
 from timearrow.io.tables.columns import Column
 from timearrow.io.tables.rows import LINE, SERIES, TIME, VALUES, Rows
@@ -32,7 +32,7 @@ _MOST_REPEATED = 400
 class _Piece:
     """What `Staged` found in some rows, whose series are numbered from 0."""
 
-    grid: Grid
+    stored: StoredArray
     names: pa.Array
     points: Integers
     reach: Floats
@@ -57,8 +57,11 @@ class _Watched(Staged):
 
 class _Joined(Staged):
     def __init__(self, rows: Rows, pieces: list[_Piece], series: list[Integers]) -> None:
-        grids = tuple(piece.grid for piece in pieces)
-        self.rows, self.grid = rows, Stack(grids, offsets_of(np.array([g.length for g in grids])))
+        arrays = tuple(piece.stored for piece in pieces)
+        self.rows, self.stored = (
+            rows,
+            Stack(arrays, offsets_of(np.array([a.length for a in arrays]))),
+        )
         starts = run_starts(np.concatenate(series))
         self.points = np.add.reduceat(np.concatenate([piece.points for piece in pieces]), starts)
         reached = np.concatenate([piece.reach for piece in pieces], axis=-1)
@@ -81,7 +84,7 @@ def stage_in_pieces(rows: Rows, staging: str) -> Staged | None:
     spans = _divide(chunks, len(rows.table.names))
     if len(spans) < FEWEST_PIECES or (rows.times and rows.times.clock_only):
         return None
-    # The events are numbered beforehand, since their numbers go on the grid.
+    # The events are numbered beforehand, since their numbers are stored with the values.
     for chunk in rows.table.chunks(rows.events.columns) if rows.events.columns else ():
         rows.events.codes(chunk)
     found = spread(partial(_stage_piece, _packed(rows), staging), spans)
@@ -123,14 +126,14 @@ def _stage_piece(packed: bytes, staging: str, span: range) -> _Piece | None:
         staged = _Watched(rows, staging)
     except (OutOfOrderError, InputError):
         return None
-    grid = staged.grid
-    assert isinstance(grid, Grid)
+    stored = staged.stored
+    assert isinstance(stored, StoredArray)
     # Without times, an empty row counts only if data follow it.
     is_empty = not rows.times and np.isnan(staged.reach).all()
-    if rows.notes or is_empty or grid.length < len(span):
+    if rows.notes or is_empty or stored.length < len(span):
         return None
     found = staged.points, staged.reach, staged.repeats, staged.repeated
-    return _Piece(grid, rows.ids.names, *found, staged.ends[0], staged.ends[-1])
+    return _Piece(stored, rows.ids.names, *found, staged.ends[0], staged.ends[-1])
 
 
 def _packed(rows: Rows) -> bytes:

@@ -13,7 +13,7 @@ from timearrow.io.recordings.stamps import Timing
 from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source
-from timearrow.io.staging.grid import block_length
+from timearrow.io.staging.stored_array import block_length
 
 _BITS = {"PCM_U8": 8, "PCM_S8": 8, "PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
 _MEMORYLESS = (*_BITS, "FLOAT", "DOUBLE", "ULAW", "ALAW")

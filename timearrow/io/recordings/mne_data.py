@@ -28,8 +28,8 @@ from timearrow.io.recordings.side_facts import EventsFile, SideFacts
 from timearrow.io.recordings.timeline import Timeline, biosemi_pauses, recording, trigger_events
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Events, Source, describe_series
-from timearrow.io.staging.grid import block_length, stage
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.stored_array import block_length, stage
 
 _UNITS = {107: "V", 112: "T", 201: "T/m"}  # FIFF's codes
 _MAXSHIELD = (
@@ -109,11 +109,11 @@ def mne_source(data: Any, sides: SideFacts, settings: ReadSettings, staging: str
     pending = [projector["desc"] for projector in info["projs"] if not projector["active"]]
     if pending:
         blocks = _projected(blocks, info, bad)
-    grid = stage((block[picks] for block in blocks), len(picks), staging)
+    stored = stage((block[picks] for block in blocks), len(picks), staging)
     is_filtered = info["highpass"] > 0 or info["lowpass"] < info["sfreq"] / 2
     series = describe_series(
         [data.ch_names[i] for i in picks],
-        grid.length,
+        stored.length,
         type=[kinds[i] for i in picks],
         rate=info["sfreq"],
         unit=[_UNITS.get(int(info["chs"][i]["unit"])) for i in picks],
@@ -122,14 +122,14 @@ def mne_source(data: Any, sides: SideFacts, settings: ReadSettings, staging: str
         else None,
         time_order="oldest_first",
     )
-    source = Source(series, grid)
+    source = Source(series, stored)
     source = _epoched(data, source) if is_epochs else _continuous(data, source, sides, settings)
     notes = left_out_notes([n for n, kept in zip(data.ch_names, is_kept, strict=True) if not kept])
     if pending:
         notes.append(f"Applied the projectors that were still pending: {listing(pending)}.")
     if info.get("maxshield"):
         notes.append(_MAXSHIELD)
-    return replace(source, all_finite=grid.all_finite, notes=(*notes, *source.notes))
+    return replace(source, all_finite=stored.all_finite, notes=(*notes, *source.notes))
 
 
 def _types(data: Any, sides: SideFacts) -> list[str]:
@@ -246,9 +246,9 @@ def _source_estimate(data: Any, sides: SideFacts, settings: ReadSettings, stagin
     values = data.data.reshape(len(names), -1)
     step = block_length(values.shape[1])
     rows = (values[first : first + step].reshape(1, -1) for first in range(0, len(names), step))
-    grid = stage(rows, 1, staging)
+    stored = stage(rows, 1, staging)
     rate = float(f"{1 / data.tstep:.9g}")
     series = describe_series(names, values.shape[1], rate=rate, time_order="oldest_first")
     timeline = _timeline(series, float(data.tmin), None)
-    source = recording(series, grid, timeline, [], list, sides, settings)
-    return replace(source, all_finite=grid.all_finite)
+    source = recording(series, stored, timeline, [], list, sides, settings)
+    return replace(source, all_finite=stored.all_finite)

@@ -23,7 +23,7 @@ from timearrow.io.recordings.stamps import Timing, timing_of
 from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Source
-from timearrow.io.staging.grid import block_length
+from timearrow.io.staging.stored_array import block_length
 
 # These hold frames, spike waveforms, or marks in time.
 _NOT_SIGNALS = (

@@ -26,7 +26,7 @@ from timearrow.io.source import (
     distinct_names,
     matching_any,
 )
-from timearrow.io.staging.grid import stage
+from timearrow.io.staging.stored_array import stage
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,8 @@ def _staged(
                 codes.append(np.nan_to_num(block[triggers[0]]).astype(np.int64))
             yield block if len(picks) == len(block) else block[picks]
 
-    grid = stage(picked(), len(picks), staging, stream.dtype)
-    if not grid.length:
+    stored = stage(picked(), len(picks), staging, stream.dtype)
+    if not stored.length:
         raise InputError("it holds no samples")
     channels = [stream.channels[i] for i in picks]
     keys = dict.fromkeys(key for channel in channels for key in channel.labels)
@@ -119,14 +119,14 @@ def _staged(
     ]
     series = describe_series(
         chosen,
-        grid.length,
+        stored.length,
         type=list(map(checked_type, types, chosen)),
         rate=rate,
         unit=units,
         time_order="oldest_first",
         labels=as_labels(labels, len(picks)),
     )
-    return Source(series, grid, all_finite=grid.all_finite), codes
+    return Source(series, stored, all_finite=stored.all_finite), codes
 
 
 def _timed(

@@ -19,8 +19,8 @@ from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.recordings.wfdb_files import ANNOTATORS, record_files
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Source
-from timearrow.io.staging.grid import block_length
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.stored_array import block_length
 
 
 def read_wfdb(

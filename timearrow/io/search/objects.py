@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from timearrow.core.errors import InputError
-from timearrow.io.staging.grid import BLOCK_CELLS
+from timearrow.io.staging.stored_array import BLOCK_VALUES
 
 # A library that was never imported cannot have made the object, so none is imported to ask.
 _KINDS = [
@@ -76,5 +76,5 @@ def _xarray_parts(data: Any) -> Iterator[object]:
             if variable.chunks or not variable.ndim or not variable.size:
                 yield variable.data  # Dask names an array by its inputs
                 continue
-            step = max(BLOCK_CELLS * len(variable) // variable.size, 1)
+            step = max(BLOCK_VALUES * len(variable) // variable.size, 1)
             yield from (variable[i : i + step].values for i in range(0, len(variable), step))

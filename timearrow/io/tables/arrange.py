@@ -10,7 +10,7 @@ from timearrow.core.wording import listing
 from timearrow.io.missing_codes import reach
 from timearrow.io.settings import ReadSettings
 from timearrow.io.spans import run_starts
-from timearrow.io.staging.grid import BLOCK_CELLS, AnyGrid, stage
+from timearrow.io.staging.stored_array import BLOCK_VALUES, AnyStoredArray, stage
 from timearrow.io.tables.ids import further_id, refuse_possible_id
 from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.pauses import JITTER_SECONDS
@@ -29,7 +29,7 @@ class OutOfOrderError(Exception):
 
 
 class Staged:
-    """Sorted rows on a grid, and what they showed about each series as they went by."""
+    """Sorted rows in a stored array, and what they showed about each series as they went by."""
 
     def __init__(self, rows: Rows, staging: str, sort: bool) -> None:
         self.rows, self.repeats, self.repeated = rows, 0, np.empty((4, 0))
@@ -37,10 +37,12 @@ class Staged:
         self._last, self._is_sorted = np.full((VALUES, 1), np.nan), sort
         chunks = sort_rows(rows(), _jittered_direction(rows)) if sort else rows()
         self._runs: list[tuple[Floats, Floats]] = []
-        lanes = [*range(VALUES, rows.width), *[TIME] * bool(rows.times)]
-        self.grid: AnyGrid = stage((self._counted(c)[lanes] for c in chunks), len(lanes), staging)
-        """A lane for each value column, then the events if any, and last the times if any."""
-        if not self.grid.length:
+        channels = [*range(VALUES, rows.width), *[TIME] * bool(rows.times)]
+        self.stored: AnyStoredArray = stage(
+            (self._counted(c)[channels] for c in chunks), len(channels), staging
+        )
+        """A channel for each value column, then the events if any, and last the times if any."""
+        if not self.stored.length:
             raise InputError("the table has no rows of data")
         counts, reached = (np.concatenate(part, axis=-1) for part in zip(*self._runs, strict=True))
         starts = run_starts(counts[0])
@@ -77,12 +79,12 @@ def arrange(table: Table, settings: ReadSettings, staging: str, ids: Sequence[st
         staged, outcome = (merged, "joined") if is_one else (staged, "kept apart")
         note = f"Ids that differ only in case or Unicode form were {outcome}: {listing(twins)}."
         staged.rows.notes.add(note)
-    is_stacked = staged.repeats >= _STACKED_SHARE * staged.grid.length
+    is_stacked = staged.repeats >= _STACKED_SHARE * staged.stored.length
     if is_stacked and not settings.id_column and settings.layout != "wide":
         key = [*layout.ids, *layout.time_names]
         free = layout.without(*key, layout.event, *layout.values[: len(layout.values) == 1])
         if name := further_id(table, free, key, staged.repeated[LINE:]):
-            staged.grid.remove()
+            staged.stored.remove()
             return arrange(table, settings, staging, [*layout.ids, name])
     if settings.layout == "long" and not layout.ids:
         raise InputError("found no column that tells the series apart; name it with --id-column")
@@ -130,11 +132,11 @@ def _jittered_direction(rows: Rows) -> int:
 
 def _may_repeat(staged: Staged, often: bool) -> bool:
     """A logger's rows may share a coarse stamp. A long table's may not, nor may unsorted ones."""
-    rows, grid = staged.rows, staged.grid
+    rows, stored = staged.rows, staged.stored
     if "shuffled" in staged.orders or rows.times is None:
         return False
-    first = (grid.lanes - 1) * grid.length
-    steps = np.diff(np.unique(grid.read(first, first + min(grid.length, BLOCK_CELLS))))
+    first = (stored.channels - 1) * stored.length
+    steps = np.diff(np.unique(stored.read(first, first + min(stored.length, BLOCK_VALUES))))
     seconds = np.median(steps) * rows.times.seconds_per_unit if len(steps) else np.inf
     if len(staged.points) > 1 or (rows.layout.ids and len(rows.layout.values) == 1):
         return not often and bool(seconds < JITTER_SECONDS / 4)

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.feather
 
 from timearrow.io.limits import check_columns
-from timearrow.io.staging.grid import block_length
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.stored_array import block_length
 from timearrow.io.tables.table import UNNAMED_INDEX, Spool, Table, column_names, with_lines
 
 

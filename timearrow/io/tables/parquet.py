@@ -15,8 +15,8 @@ from timearrow.io.formats.extras import missing_extra
 from timearrow.io.formats.names import format_of
 from timearrow.io.limits import check_columns
 from timearrow.io.staging.divisible import Divisible
-from timearrow.io.staging.grid import BLOCK_CELLS, block_length
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.stored_array import BLOCK_VALUES, block_length
 from timearrow.io.tables.frames import index_ranges, plain, with_ranges
 from timearrow.io.tables.table import Spool, Table, column_names, regrouped, with_lines
 from timearrow.io.tables.vocabulary import PARTS, role_of
@@ -60,7 +60,7 @@ def read_parquet(file: File, scratch: Scratch) -> Table:
     starts = [*chain(*edges.values()), rows]
     chunks = Divisible(starts, lambda some, span: regrouped(batches([*dict.fromkeys(some)], span)))
     # A table of one chunk is decoded once, however often it is gone through.
-    is_small = rows * len(names) <= BLOCK_CELLS
+    is_small = rows * len(names) <= BLOCK_VALUES
     table = Table(list(names), rows, Spool(chunks(list(names)), scratch) if is_small else chunks)
     # A folder's key is a label or a time, never a measurement.
     table.settled = {key for key in parts[0][1] if role_of(key) not in (*PARTS, "date", "time")}

@@ -7,7 +7,7 @@ import numpy as np
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.spread import spread
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
-from timearrow.io.staging.grid import BLOCK_CELLS, AnyGrid
+from timearrow.io.staging.stored_array import BLOCK_VALUES, AnyStoredArray
 from timearrow.io.tables.dates import DAY, HOUR, SECOND
 
 JITTER_SECONDS = 1  # the most by which the stamps of a fast logger are taken to be out
@@ -18,16 +18,16 @@ _LONGEST_HOLIDAY = 11.5 * DAY  # Golden Week closed the Tokyo exchange for ten d
 
 
 def find_pauses(
-    grid: AnyGrid, points: Integers, unit: float, dated: bool
+    stored: AnyStoredArray, points: Integers, unit: float, dated: bool
 ) -> tuple[Integers, Floats, bool]:
     """The rows that follow a pause, each series' mean step, and whether any has no regular step.
 
-    The times, in `unit` seconds, are the grid's last lane.
+    The times, in `unit` seconds, are the array's last channel.
     """
     offsets, (elapsed, counts) = offsets_of(points), np.zeros((2, len(points)))
     stop, series = int(offsets[-1]), Spans.between(offsets)
     blocks = [Spans.one(a, min(b + 1, stop)).within(series) for a, b in _blocks(offsets).pairs()]
-    found = [*spread(partial(_in_block, grid, unit, dated), [block[0] for block in blocks])]
+    found = [*spread(partial(_in_block, stored, unit, dated), [block[0] for block in blocks])]
     for (_, _, owners), (_, _, own_elapsed, own_counts) in zip(blocks, found, strict=True):
         elapsed[owners] += own_elapsed
         counts[owners] += own_counts
@@ -36,11 +36,11 @@ def find_pauses(
 
 
 def _in_block(
-    grid: AnyGrid, unit: float, dated: bool, parts: Spans
+    stored: AnyStoredArray, unit: float, dated: bool, parts: Spans
 ) -> tuple[Integers, bool, Floats, Integers]:
     """Its pauses, whether it is uneven, and the total and number of each series' other steps."""
-    start, first = int(parts.start[0]), (grid.lanes - 1) * grid.length
-    time, series = grid.read(first + start, first + int(parts.stop[-1])), parts.owners()
+    start, first = int(parts.start[0]), (stored.channels - 1) * stored.length
+    time, series = stored.read(first + start, first + int(parts.stop[-1])), parts.owners()
     step, inside = np.diff(time), series[1:] == series[:-1]
     moving, paused = np.flatnonzero(inside & (step > 0)), no_ints()
     firsts, uneven = np.minimum(parts.start - start, len(step)), False
@@ -56,11 +56,11 @@ def _in_block(
 
 def _blocks(offsets: Integers) -> Spans:
     """Blocks of whole series. A long series is split, but never into a part too short to judge."""
-    marks = np.arange(0, offsets[-1], BLOCK_CELLS)
+    marks = np.arange(0, offsets[-1], BLOCK_VALUES)
     after = np.searchsorted(offsets, marks)
     ahead, behind = offsets[after], offsets[np.maximum(after - 1, 0)]
     nearest = np.where(ahead - marks < marks - behind, ahead, behind)
-    edges = np.where(abs(nearest - marks) < BLOCK_CELLS // 4, nearest, marks)
+    edges = np.where(abs(nearest - marks) < BLOCK_VALUES // 4, nearest, marks)
     return Spans.between(np.unique(np.append(edges, offsets[-1])))
 
 

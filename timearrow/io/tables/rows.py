@@ -14,7 +14,7 @@ from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.pauses import fit_repeated_hours
 from timearrow.io.tables.table import LINE_COLUMN, floats, is_text
 
-# Rows travel as the columns of a float64 matrix, whose lanes are these.
+# Rows travel as the columns of a float64 matrix, whose rows are these.
 SERIES, TIME, LINE, VALUES = range(4)
 
 _DAY_SECONDS = 86_400
@@ -51,8 +51,8 @@ class Rows:
         layout, rows = self.layout, np.empty((self.width, len(chunk)))
         rows[LINE] = floats(chunk[LINE_COLUMN])
         rows[TIME] = self.times.of(chunk) if self.times else rows[LINE]
-        for lane, name in enumerate(layout.values, VALUES):
-            rows[lane] = floats(chunk[name])
+        for channel, name in enumerate(layout.values, VALUES):
+            rows[channel] = floats(chunk[name])
         rows[VALUES + len(layout.values) :] = self.events.codes(chunk)
         # Rows without a place are dropped before they can give an id to a series.
         untimed, blank = ~np.isfinite(rows[TIME]), _blank(chunk, layout.ids)

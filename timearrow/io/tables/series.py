@@ -14,7 +14,7 @@ from timearrow.io.missing_codes import note_on, without_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Events, Source, as_labels, describe_series, take
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
-from timearrow.io.staging.grid import BLOCK_CELLS, TimeLane
+from timearrow.io.staging.stored_array import BLOCK_VALUES, TimeChannel
 from timearrow.io.tables.arrange import Staged, arrange
 from timearrow.io.tables.melt import as_long
 from timearrow.io.tables.pauses import find_pauses
@@ -28,41 +28,41 @@ _OBSERVATION = r"(subj(ect)?|participant|patient|session|run|trial|epoch|recordi
 def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
     table, settings = as_long(typed(table, settings), settings)
     staged = arrange(table, settings, staging)
-    rows, grid, points = staged.rows, staged.grid, staged.points
-    layout, times, lanes = rows.layout, rows.times, len(rows.layout.values)
+    rows, stored, points = staged.rows, staged.stored, staged.points
+    layout, times, channels = rows.layout, rows.times, len(rows.layout.values)
     labels, (pauses, rates) = _labels(rows), _spacing(staged, settings)
-    lane, group = np.divmod(np.arange(lanes * len(points)), len(points))
-    samples, codes = without_codes(grid, Spans.between(offsets_of(points[group])), staged.reach)
-    samples, codes = (grid, []) if "none" in settings.missing else (samples, codes)
+    channel, group = np.divmod(np.arange(channels * len(points)), len(points))
+    samples, codes = without_codes(stored, Spans.between(offsets_of(points[group])), staged.reach)
+    samples, codes = (stored, []) if "none" in settings.missing else (samples, codes)
     shape = f"A long table of {listing(layout.values)} by {listing(layout.ids)}"
     timing = f"timed by {listing(times.names)}" if times else "taken in the order stored"
     details = [*table.details, f"{shape if layout.ids else 'A wide table'}, {timing}."]
     details += [f"Carried into labels: {listing([*labels])}."] if labels else []
 
-    names = pa.array(layout.values).take(lane)
+    names = pa.array(layout.values).take(channel)
     ids = rows.ids.names.take(group) if layout.ids else None
     has_flags = any(c.is_numeric and c.role == "flag" for c in layout.columns.values())
-    if layout.ids and len(points) == 1 and (lanes > 1 or has_flags):
+    if layout.ids and len(points) == 1 and (channels > 1 or has_flags):
         labels["/".join(layout.ids)] = rows.ids.names  # one subject's channels keep their names
     elif layout.ids:
-        names = ids if lanes == 1 else pc.binary_join_element_wise(ids, names, "/")
+        names = ids if channels == 1 else pc.binary_join_element_wise(ids, names, "/")
     units = pa.array([table.units.get(name) or None for name in layout.values], pa.string())
     series = describe_series(
         names,
         points[group],
         rate=rates[group],
-        unit=units.take(lane),
+        unit=units.take(channel),
         time_order=pa.array(staged.orders).take(group) if times else "as_stored",
         labels=as_labels(labels, len(points)).take(group) if labels else {},
     )
     return Source(
         series,
         samples,
-        TimeLane(grid, times.dated and not layout.backward) if times else None,
-        pauses=(np.arange(lanes)[:, None] * grid.length + pauses).ravel(),
+        TimeChannel(stored, times.dated and not layout.backward) if times else None,
+        pauses=(np.arange(channels)[:, None] * stored.length + pauses).ravel(),
         events=_events(staged) if layout.event else None,
-        recordings=None if len(points) == 1 else ids if lanes > 1 else _observations(rows),
-        all_finite=grid.all_finite and not codes,
+        recordings=None if len(points) == 1 else ids if channels > 1 else _observations(rows),
+        all_finite=stored.all_finite and not codes,
         notes=tuple(dict.fromkeys([*table.notes, *_notes(staged, codes)])),
         details=tuple(details),
     )
@@ -73,7 +73,7 @@ def _spacing(staged: Staged, settings: ReadSettings) -> tuple[Integers, Floats]:
     rows, points, declared = staged.rows, staged.points, settings.rate or staged.rows.table.rate
     if not (times := rows.times):
         return no_ints(), np.full(len(points), declared or np.nan)
-    pauses, steps, uneven = find_pauses(staged.grid, points, times.seconds_per_unit, times.dated)
+    pauses, steps, uneven = find_pauses(staged.stored, points, times.seconds_per_unit, times.dated)
     is_guess = not (times.dated or rows.layout.ids or settings.time_column)
     # Uneven numbers in no order may be lap or reaction times, and sorting would invent a trend.
     if uneven and is_guess and "shuffled" in staged.orders:
@@ -125,18 +125,18 @@ def _notes(staged: Staged, codes: list[float]) -> Iterator[str]:
 
 def _events(staged: Staged) -> Events:
     """Runs of one label. A marker on a single row lasts until the next marker."""
-    grid, names = staged.grid, staged.rows.events.names
-    lanes, edges = len(staged.rows.layout.values), offsets_of(staged.points)
-    first, changes = lanes * grid.length, [edges]
-    for start in range(0, grid.length, BLOCK_CELLS):
-        codes = grid.read(first + start, first + min(start + BLOCK_CELLS + 1, grid.length))
+    stored, names = staged.stored, staged.rows.events.names
+    channels, edges = len(staged.rows.layout.values), offsets_of(staged.points)
+    first, changes = channels * stored.length, [edges]
+    for start in range(0, stored.length, BLOCK_VALUES):
+        codes = stored.read(first + start, first + min(start + BLOCK_VALUES + 1, stored.length))
         changes.append(start + run_starts(codes)[1:])
     runs = Spans.between(np.unique(np.concatenate(changes)))
-    labels = names.take(take(grid, Spans(first + runs.start, first + runs.start + 1)).astype(int))
+    labels = names.take(take(stored, Spans(first + runs.start, first + runs.start + 1)).astype(int))
     idle = np.asarray(pc.is_in(labels, pa.array(["", "0"])))
     if (runs.lengths[~idle] == 1).all():
         runs, labels = runs[~idle], labels.filter(~idle)
         ends = edges[np.searchsorted(edges, runs.start, side="right")]
-        runs = Spans(runs.start, np.minimum(np.append(runs.start[1:], grid.length), ends))
+        runs = Spans(runs.start, np.minimum(np.append(runs.start[1:], stored.length), ends))
     spans, numbers = (runs.start.astype(float), runs.stop.astype(float)), np.arange(len(runs))
-    return Events(*spans, labels, numbers, np.arange(lanes) * grid.length, np.ones(lanes))
+    return Events(*spans, labels, numbers, np.arange(channels) * stored.length, np.ones(channels))

@@ -12,8 +12,8 @@ from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.source import distinct_names
-from timearrow.io.staging.grid import BLOCK_CELLS
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.stored_array import BLOCK_VALUES
 
 LINE_COLUMN = "\n"  # the column that says where each row came from; no other can have this name
 UNNAMED_INDEX = "__index_level_"  # as pandas stores one in Arrow
@@ -100,7 +100,7 @@ def regrouped(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
     for chunk in chunks:
         held.append(chunk)
         cells += len(chunk) * chunk.num_columns
-        if cells >= BLOCK_CELLS:
+        if cells >= BLOCK_VALUES:
             yield pa.concat_tables(held, promote_options="permissive")
             held, cells = [], 0
     if held:

@@ -15,7 +15,7 @@ from timearrow.io.lines import open_text, read_line
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, as_labels, describe_series, distinct_names
 from timearrow.io.spans import Spans
-from timearrow.io.staging.grid import TimeLane, stage
+from timearrow.io.staging.stored_array import TimeChannel, stage
 from timearrow.io.tables.dates import DAY, HOUR, SECOND
 
 _MONTHS = {"monthly": 1, "quarterly": 3, "yearly": 12}
@@ -58,7 +58,7 @@ class _Parser:
         return _STEPS.get(self.frequency, np.nan)
 
     def chunks(self) -> Iterator[Floats]:
-        """A lane of values, and one of times if the series have dates."""
+        """A channel of values, and one of times if the series have dates."""
         for block in _blocks(self._lines):
             try:
                 yield self._parse(block)
@@ -105,7 +105,7 @@ class _Parser:
 def read_tsf(file: File, settings: ReadSettings, staging: str) -> Source:
     with open_text(file, settings.encoding) as stream:
         parser = _Parser(stream)
-        grid = stage(parser.chunks(), 2 if parser.date else 1, staging)
+        stored = stage(parser.chunks(), 2 if parser.date else 1, staging)
     count = len(parser.points)
     attributes = {key: texts for key, texts in parser.attributes.items() if key != parser.date}
     names = attributes.pop(next(iter(attributes))) if attributes else list(map(str, range(count)))
@@ -117,8 +117,8 @@ def read_tsf(file: File, settings: ReadSettings, staging: str) -> Source:
         time_order="oldest_first",
         labels=as_labels(labels, count),
     )
-    clock = TimeLane(grid, dated=True) if parser.date else None
-    return Source(series, grid, clock, unrelated=True, all_finite=grid.all_finite)
+    clock = TimeChannel(stored, dated=True) if parser.date else None
+    return Source(series, stored, clock, unrelated=True, all_finite=stored.all_finite)
 
 
 def _lines(stream: TextIO) -> Iterator[_Line]:
