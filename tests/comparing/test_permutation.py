@@ -6,6 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
+from jobs.studies.comparing import Design, rejected
 from timearrow.comparing.permutation import permutation_test
 from timearrow.comparing.regression import Model, estimate
 
@@ -40,7 +41,7 @@ def test_two_samples_match_scipy_and_plain_step_down():
     expected = stats.ttest_ind(a, b, equal_var=False)
     assert found.labellings == 210
     assert np.array(found.estimates) == pytest.approx(
-        np.array([a.mean(0) - b.mean(0), *expected.confidence_interval(), expected.statistic])
+        np.array([a.mean(0) - b.mean(0), *expected.confidence_interval(), *expected])
     )
     assert found.p_value == pytest.approx(
         stats.permutation_test((a, b), welch, alternative="greater").pvalue
@@ -69,7 +70,7 @@ def test_pairs_match_scipy():
     found = permutation_test(model, np.concatenate([a, b])[:, None], **OPTIONS)
     expected = stats.ttest_rel(a, b)
     assert np.ravel(found.estimates) == pytest.approx(
-        [np.mean(a - b), *expected.confidence_interval(), expected.statistic]
+        [np.mean(a - b), *expected.confidence_interval(), *expected]
     )
     assert found.p_value == pytest.approx(
         stats.permutation_test((a - b,), np.mean, permutation_type="samples").pvalue
@@ -132,6 +133,12 @@ def test_drawn_labellings_hold_the_family_error_despite_gaps_and_unequal_spread(
         return found.p_adjusted.reshape(studies, 8).min(axis=1) <= 0.05
 
     assert 0.02 <= np.mean([any_found(seed) for seed in range(40)]) <= 0.08
+
+
+def test_a_small_noisy_group_is_not_found_too_often():
+    values = np.random.default_rng(9).normal(size=(30, 4000))
+    values[6:] /= 30
+    assert 3 <= rejected(values, "score", Design(6, 24)) <= 5.7
 
 
 def test_a_variable_that_one_group_lacks_is_not_tested():

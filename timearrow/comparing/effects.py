@@ -94,13 +94,20 @@ def _tested(sample: Sample, settings: CompareSettings) -> pd.DataFrame:
     rows = variables[["measure", "series"]].assign(
         p_value=found.p_value, p_adjusted=found.p_adjusted, permutations=found.labellings
     )
-    sides = [sample.factor == 0, sample.factor == 1] if len(levels) == 2 else [None]
+    sides: list[Flags | slice] = (
+        [sample.factor == 0, sample.factor == 1] if len(levels) == 2 else [np.s_[:]]
+    )
     for side, members in zip("ab", sides, strict=False):
-        rows[f"count_{side}"], rows[f"mean_{side}"] = _counts_and_means(sample.values, members)
+        rows[f"count_{side}"], rows[f"mean_{side}"], _ = _moments(sample.values[members])
     if len(levels) > 2:
         return rows.assign(effect="omnibus", first=", ".join(levels), second=None)
 
     plain, tested = estimate(model, sample.values)[0], found.estimates
+    if levels:
+        # Relabelling dilutes a small, noisy group, and so finds it more often than Welch's test.
+        floor = np.where(_smaller_is_noisier(sample), tested.p_value, 0.0)
+        for name in ("p_value", "p_adjusted"):
+            rows[name] = np.maximum(rows[name], np.nan_to_num(floor))
     first, second = levels or (None, None)
     return rows.assign(
         effect="difference" if levels else "slope",
@@ -124,15 +131,23 @@ def _without_negative_means(sample: Sample) -> Floats:
     shortfalls = np.zeros_like(values)
     for level in range(len(sample.levels)):
         members = sample.factor == level
-        counts, means = _counts_and_means(values, members)
-        variances = _counts_and_means((values - means) ** 2, members)[1]
-        errors = np.sqrt(variances / np.maximum(counts - 1, 1))
+        counts, means, variances = _moments(values[members])
+        errors = np.sqrt(variances / np.maximum(counts, 1))
         is_doubtful = is_doubtful & ~(means > _ABOVE_ZERO * errors)
         shortfalls[members] = np.fmin(means, 0)
     return values - shortfalls * is_doubtful
 
 
-def _counts_and_means(values: Floats, members: Flags | None) -> tuple[Integers, Floats]:
-    own = values if members is None else values[members]
-    counts = np.count_nonzero(~np.isnan(own), axis=0)
-    return counts, np.nansum(own, axis=0) / np.where(counts, counts, np.nan)
+def _smaller_is_noisier(sample: Sample) -> Flags:
+    """For each variable, whether the one of two levels with fewer values has more variance."""
+    (count_a, _, variance_a), (count_b, _, variance_b) = (
+        _moments(sample.values[sample.factor == level]) for level in (0, 1)
+    )
+    return np.asarray((count_a - count_b) * (variance_a - variance_b) < 0)
+
+
+def _moments(values: Floats) -> tuple[Integers, Floats, Floats]:
+    """Each column's count, mean and variance, without its NaN."""
+    counts = np.count_nonzero(~np.isnan(values), axis=0)
+    means = np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
+    return counts, means, np.nansum((values - means) ** 2, axis=0) / np.maximum(counts - 1, 1)

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import orth
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.columns import LEVEL
@@ -71,6 +71,8 @@ class Estimates(NamedTuple):
     difference_low: Floats
     difference_high: Floats
     t: Floats
+    p_value: Floats
+    """By Student's t."""
 
 
 def estimate(model: Model, values: Floats) -> tuple[Estimates, Floats]:
@@ -80,7 +82,7 @@ def estimate(model: Model, values: Floats) -> tuple[Estimates, Floats]:
     model without the tested columns. These are 0 where a value is missing, and NaN for a variable
     that cannot be tested.
     """
-    found, residuals = np.full((4, values.shape[1]), np.nan), np.full(values.shape, np.nan)
+    found, residuals = np.full((5, values.shape[1]), np.nan), np.full(values.shape, np.nan)
     alike = defaultdict(list)  # Variables that lack the same observations share a fit.
     for variable, is_missing in enumerate(np.isnan(values).T):
         alike[is_missing.tobytes()].append(variable)
@@ -95,7 +97,9 @@ def estimate(model: Model, values: Floats) -> tuple[Estimates, Floats]:
         effect, error, freedom = (each[0, 0] for each in contrasts.under(None, left))
         margin = error * stdtrit(freedom, 1 - LEVEL / 2)
         with np.errstate(invalid="ignore"):
-            found[:, variables] = effect, effect - margin, effect + margin, effect / error
+            t = effect / error
+        tails = 2 * stdtr(freedom, -np.abs(t))
+        found[:, variables] = effect, effect - margin, effect + margin, t, tails
     return Estimates(*found), residuals
 
 
