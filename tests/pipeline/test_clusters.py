@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -15,6 +16,8 @@ from jobs.resilience.harness import WINDOW, assert_same_tables, finish, running,
 from timearrow.core.spread import spread
 from timearrow.pipeline.clusters import SCHEDULER_OPTIONS, local_cluster
 from timearrow.pipeline.errors import ClusterError, RunStoppedError
+from timearrow.pipeline.settings import RunSettings
+from timearrow.pipeline.workers import Workers
 
 OPTIONS = {"window": WINDOW, "max_order": (1, 0)}
 
@@ -112,10 +115,11 @@ def test_an_input_that_kills_its_worker_fails_alone(client, recordings, out):
 def test_losing_the_scheduler_stops_the_run(recordings, out):
     with (
         start_cluster(0) as cluster,
-        Client(cluster.scheduler_address, set_as_default=False, timeout=1) as client,
-        pytest.raises(RunStoppedError, match="scheduler went away"),
+        Client(cluster.scheduler_address, set_as_default=False) as client,
     ):
-        timearrow.run(recordings, out, client=client, on_progress=lambda _: cluster.close())
+        client._timeout = 1  # How long it tries to reconnect.
+        with pytest.raises(RunStoppedError, match="scheduler went away"):
+            timearrow.run(recordings, out, client=client, on_progress=lambda _: cluster.close())
 
 
 def test_a_killed_scheduler_gives_a_message_and_no_traceback(recordings, out):
@@ -144,8 +148,9 @@ def test_a_task_spreads_pieces_over_the_local_cluster_even_with_one_worker():
     assert (numbers, len(set(tasks))) == ((0, 1, 2, 3, 4), 5)
 
 
-def test_the_local_cluster_lets_nobody_in_without_its_key():
-    with local_cluster(workers=1) as cluster:
+def test_the_cluster_of_a_large_default_job_lets_nobody_in_without_its_key():
+    with ExitStack() as cleanup:
+        cluster = Workers(RunSettings(workers=1), None, cleanup)._runner(is_large=True)
         address = cluster.client.scheduler.address
         assert address.startswith("tls://127.0.0.1:")
         assert cluster.client.submit(abs, -1).result() == 1

@@ -24,7 +24,9 @@ def leave_lease(folder, number):
     folder.put(f"{lock.LEASES}/{number}", content.encode())
 
 
-def test_one_run_at_a_time(folder):
+def test_one_run_at_a_time(folder, monkeypatch):
+    monkeypatch.setattr(lock, "LEASE_SECONDS", 3600)
+    monkeypatch.setattr(lock, "RENEW_SECONDS", 0.05)
     with locked(folder):
         assert is_in_use(folder)
         with pytest.raises(FolderInUseError), locked(folder):

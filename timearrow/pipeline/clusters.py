@@ -109,7 +109,7 @@ def _worker_processes(
         *("--host", LOOPBACK, *WORKER_ARGUMENTS),
         *("--nworkers", str(count), "--nthreads", "1"),
         *("--memory-limit", str(MEMORY_LIMIT // count)),
-        *("--death-timeout", "20"),
+        *("--death-timeout", "60"),
     ]
     environment = os.environ | WORKER_ENVIRONMENT
     environment["PYTHONPATH"] = os.pathsep.join(sys.path)
