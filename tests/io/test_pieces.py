@@ -17,6 +17,7 @@ VALUES = np.random.default_rng(0).normal(size=(ROWS, 3)).round(4)
 WIDE = pd.DataFrame(VALUES, columns=["Cz", "Pz", "Oz"]).assign(time_s=COUNT / 100)
 LONG = pd.DataFrame({"id": np.repeat([*"qbzad"], [130, 470, 40, 300, 260]), "time": COUNT})
 LONG = LONG.assign(value=VALUES[:, 0])
+MIXED = LONG.assign(id=np.random.default_rng(1).permutation(LONG.id))
 DAYS = pd.date_range("1990-01-01", periods=ROWS)
 
 # Each table, its options, and whether its pieces can be staged apart.
@@ -46,8 +47,17 @@ TABLES = {
         {},
         True,
     ),
-    "long, an id comes back": (LONG.assign(id=np.repeat([*"abab"], 300)), {}, False),
-    "long, by time": (LONG.assign(id=np.tile([*"abc"], 400), time=COUNT // 3), {}, False),
+    "long, an id comes back": (LONG.assign(id=np.repeat([*"abab"], 300)), {}, True),
+    "long, by time": (LONG.assign(id=np.tile([*"abc"], 400), time=COUNT // 3), {}, True),
+    "long, mixed": (MIXED, {}, True),
+    "long, mixed and untimed": (MIXED.drop(columns="time"), {}, True),
+    "long, mixed, one late": (MIXED.assign(time=np.where(COUNT == 900, -1, COUNT)), {}, False),
+    "long, mixed, newest first": (MIXED[::-1], {}, False),
+    "long, mixed, two values": (
+        MIXED.assign(value=VALUES[:, 1]).join(WIDE[["Cz", "Pz"]]),
+        {"value_column": ["Cz", "Pz"]},
+        True,
+    ),
 }
 
 

@@ -1,11 +1,11 @@
-"""Stages each piece of a table by itself, if its rows are stored in time order."""
+"""Stages each piece of a table by itself, if each series is stored oldest first."""
 
 import pickle
 from copy import copy
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from io import BytesIO
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import Any
 
 import cloudpickle
@@ -15,66 +15,63 @@ import pyarrow as pa
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.spread import MOST_ITEMS, spread
-from timearrow.io.spans import offsets_of, run_starts
+from timearrow.io.source import take
+from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.io.staging.divisible import Divisible
-from timearrow.io.staging.stored_array import Stack, StoredArray
+from timearrow.io.staging.stored_array import Stack, StoredArray, stage
 from timearrow.io.tables.arrange import OutOfOrderError, Staged
 from timearrow.io.tables.columns import Column
-from timearrow.io.tables.rows import LINE, SERIES, TIME, VALUES, Rows
+from timearrow.io.tables.rows import SERIES, Rows
 from timearrow.io.tables.table import Table
 
 LEAST_PIECE_CELLS = 2**22
 FEWEST_PIECES = 4
 _MOST_REPEATED = 400
+# Of series in pieces. One worker puts them in order.
+_MOST_RUNS = 2**22
 
 
 @dataclass
 class _Piece:
-    """What `Staged` found in some rows, whose series are numbered from 0."""
+    """What `Staged` found in some rows. Their series are numbered from 0, each as one run."""
 
     stored: StoredArray
     names: pa.Array
     points: Integers
     reach: Floats
+    ends: Floats
+    """The first and last time of each run."""
     repeats: int
     repeated: Floats
-    first: Floats
-    """The series, time and line of its first row."""
-    last: Floats
-
-
-class _Watched(Staged):
-    """It keeps the series, time and line of the first and last rows of each chunk."""
-
-    def __init__(self, rows: Rows, staging: str) -> None:
-        self.ends: list[Floats] = []
-        super().__init__(rows, staging, sort=False)
-
-    def _counted(self, chunk: Floats) -> Floats:
-        self.ends += [*chunk[:VALUES, [0, -1]].T]
-        return super()._counted(chunk)
+    was_sorted: bool
 
 
 class _Joined(Staged):
-    def __init__(self, rows: Rows, pieces: list[_Piece], series: list[Integers]) -> None:
-        arrays = tuple(piece.stored for piece in pieces)
-        self.rows, self.stored = (
-            rows,
-            Stack(arrays, offsets_of(np.array([a.length for a in arrays]))),
-        )
-        starts = run_starts(np.concatenate(series))
-        self.points = np.add.reduceat(np.concatenate([piece.points for piece in pieces]), starts)
+    def __init__(self, rows: Rows, pieces: list[_Piece], series: Integers, staging: str) -> None:
+        """`series` has the number in the whole table of each run of each piece."""
+        order = np.argsort(series, kind="stable")
+        starts = run_starts(series[order])
+        points = np.concatenate([piece.points for piece in pieces])
         reached = np.concatenate([piece.reach for piece in pieces], axis=-1)
-        self.reach = np.fmax.reduceat(reached, starts, axis=-1)
-        self.orders = np.full(len(starts), "oldest_first")
-        at_edges = [
-            np.append(after.first, before.last[LINE])
-            for before, after in pairwise(pieces)
-            if _key(before.last) == _key(after.first)
-        ]
-        self.repeats = sum(piece.repeats for piece in pieces) + len(at_edges)
-        repeated = np.column_stack([*(piece.repeated for piece in pieces), *at_edges])
-        self.repeated = repeated[:, np.argsort(repeated[LINE], kind="stable")[:_MOST_REPEATED]]
+        self.rows, self.orders = rows, np.full(len(starts), "oldest_first")
+        self.points = np.add.reduceat(points[order], starts)
+        self.reach = np.fmax.reduceat(reached[..., order], starts, axis=-1)
+
+        firsts, lasts = np.hstack([piece.ends for piece in pieces])[:, order]
+        steps = (firsts[1:] - lasts[:-1])[np.diff(series[order]) == 0]
+        self.repeats = sum(piece.repeats for piece in pieces) + int((steps == 0).sum())
+        before = offsets_of(np.array([len(piece.points) for piece in pieces]))
+        for piece, first in zip(pieces, before, strict=False):
+            piece.repeated[SERIES] = series[first + piece.repeated[SERIES].astype(np.int64)]
+        self.repeated = np.hstack([piece.repeated for piece in pieces])[:, :_MOST_REPEATED]
+        is_mixed = bool((np.diff(series) < 0).any())
+        needs_sorting = is_mixed or any(piece.was_sorted for piece in pieces)
+        if (steps < 0).any() or (self.repeats and (needs_sorting or not self.repeated.size)):
+            raise OutOfOrderError
+
+        self.stored = Stack.of([piece.stored for piece in pieces])
+        if is_mixed:
+            self.stored = _in_order(self.stored, Spans.between(offsets_of(points))[order], staging)
 
 
 def stage_in_pieces(rows: Rows, staging: str) -> Staged | None:
@@ -82,29 +79,28 @@ def stage_in_pieces(rows: Rows, staging: str) -> Staged | None:
     if not isinstance(chunks := rows.table.chunks, Divisible):
         return None
     spans = _divide(chunks, len(rows.table.names))
-    if len(spans) < FEWEST_PIECES or (rows.times and rows.times.clock_only):
+    is_serial = rows.times.clock_only if rows.times else rows.layout.backward
+    if len(spans) < FEWEST_PIECES or is_serial:
         return None
     # The events are numbered beforehand, since their numbers are stored with the values.
-    for chunk in rows.table.chunks(rows.events.columns) if rows.events.columns else ():
+    for chunk in chunks(rows.events.columns) if rows.events.columns else ():
         rows.events.codes(chunk)
-    found = spread(partial(_stage_piece, _packed(rows), staging), spans)
-    pieces = [*filter(None, takewhile(bool, found))]
-    if len(pieces) < len(spans):
-        return None
-    book, series = copy(rows.ids), [np.zeros(1, np.int64)] * len(pieces)
+    pieces, runs = [], 0
+    for piece in spread(partial(_stage_piece, _packed(rows), staging), spans):
+        if piece is None or (runs := runs + len(piece.points)) > _MOST_RUNS:
+            return None
+        pieces.append(piece)
+    book, series = copy(rows.ids), np.zeros(len(pieces), np.int64)
     if book.columns:
-        names, book.columns = pa.concat_arrays([piece.names for piece in pieces]), ["id"]
-        edges = offsets_of(np.array([len(piece.names) for piece in pieces]))
-        series = np.split(book.codes(pa.table({"id": names})), edges[1:-1])
+        book.columns = ["id"]
+        series = book.codes(pa.table({"id": pa.concat_arrays([piece.names for piece in pieces])}))
         book.columns = rows.ids.columns
-    for piece, numbers in zip(pieces, series, strict=True):
-        piece.first[SERIES], piece.last[SERIES] = numbers[[0, -1]]
-        piece.repeated[SERIES] = numbers[piece.repeated[SERIES].astype(np.int64)]
-    steps_back = any(_key(after.first) < _key(before.last) for before, after in pairwise(pieces))
-    if steps_back or (np.diff(np.concatenate(series)) < 0).any():
+    try:
+        joined = _Joined(rows, pieces, series, staging)
+    except OutOfOrderError:
         return None
     rows.ids = book
-    return _Joined(rows, pieces, series)
+    return joined
 
 
 def _divide(table: Divisible, columns: int) -> list[range]:
@@ -117,23 +113,57 @@ def _divide(table: Divisible, columns: int) -> list[range]:
 
 
 def _stage_piece(packed: bytes, staging: str, span: range) -> _Piece | None:
-    """None if any row is out of order, wrong or left out. What to do then depends on the rest."""
+    """None if a series is out of order, or a row wrong or left out: the rest may bear on that."""
     rows: Rows = pickle.loads(packed)
     whole = rows.table.chunks
     assert isinstance(whole, Divisible)
     rows.table = replace(rows.table, chunks=lambda names: whole.read(names, span))
     try:
-        staged = _Watched(rows, staging)
-    except (OutOfOrderError, InputError):
+        try:
+            staged, was_sorted = Staged(rows, staging, sort=False), False
+        except OutOfOrderError:  # As when the rows of all series are stored in order of time.
+            staged, was_sorted = Staged(rows, staging, sort=True), True
+    except InputError:
         return None
-    stored = staged.stored
+    stored, offsets = staged.stored, offsets_of(staged.points)
     assert isinstance(stored, StoredArray)
     # Without times, an empty row counts only if data follow it.
     is_empty = not rows.times and np.isnan(staged.reach).all()
-    if rows.notes or is_empty or stored.length < len(span):
+    if (
+        rows.notes
+        or is_empty
+        or stored.length < len(span)
+        or (staged.orders != "oldest_first").any()
+    ):
         return None
-    found = staged.points, staged.reach, staged.repeats, staged.repeated
-    return _Piece(stored, rows.ids.names, *found, staged.ends[0], staged.ends[-1])
+    times = np.arange(span.start, span.stop, dtype=float)
+    if rows.times:
+        times = stored.read((stored.channels - 1) * stored.length, stored.channels * stored.length)
+        # Jittered stamps were left in the order stored, which is for the whole table to decide.
+        if not np.isin(np.flatnonzero(np.diff(times) < 0) + 1, offsets).all():
+            return None
+    ends = times[np.array([offsets[:-1], offsets[1:] - 1])]
+    found = staged.points, staged.reach, ends, staged.repeats, staged.repeated
+    return _Piece(stored, rows.ids.names, *found, was_sorted)
+
+
+def _in_order(stack: Stack, runs: Spans, staging: str) -> Stack:
+    """A copy that has these runs of rows in turn."""
+    laid = Spans.between(offsets_of(runs.lengths))
+    step = max(LEAST_PIECE_CELLS // stack.channels, stack.length // MOST_ITEMS, 1)
+    shifts, shares = runs.start - laid.start, []
+    for start in range(0, stack.length, step):
+        parts, _, run = Spans.one(start, start + step).within(laid)
+        shares.append(Spans(parts.start + shifts[run], parts.stop + shifts[run]))
+    ordered = Stack.of([*spread(partial(_gather, stack, staging), shares)])
+    stack.remove()
+    return ordered
+
+
+def _gather(stack: Stack, staging: str, runs: Spans) -> StoredArray:
+    bases = range(0, stack.channels * stack.length, stack.length)
+    channels = [take(stack, Spans(base + runs.start, base + runs.stop)) for base in bases]
+    return stage([np.array(channels)], stack.channels, staging)
 
 
 def _packed(rows: Rows) -> bytes:
@@ -155,7 +185,3 @@ def _packed(rows: Rows) -> bytes:
 
     Packer(packed := BytesIO()).dump(light)
     return packed.getvalue()
-
-
-def _key(row: Floats) -> tuple[float, float]:
-    return row[SERIES], row[TIME]

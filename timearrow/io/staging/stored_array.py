@@ -1,6 +1,6 @@
 """Plain binary values in a file: the body of an NPY file, or an input that was staged."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,6 +84,10 @@ class Stack:
 
     arrays: tuple[StoredArray, ...]
     offsets: Integers
+
+    @classmethod
+    def of(cls, arrays: Sequence[StoredArray]) -> "Stack":
+        return cls(tuple(arrays), offsets_of(np.array([array.length for array in arrays])))
 
     @property
     def channels(self) -> int:
