@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from timearrow.io.tables import sorting
+from timearrow.io.tables import arrange
 from timearrow.io.tables.rows import LINE, SERIES, TIME
 
 
@@ -17,10 +17,10 @@ def test_sorting_in_pages_equals_sorting_at_once(keys, chunk_rows, page_cells, d
     rows = np.array([(*key, line, -line) for line, key in enumerate(keys)], float).T
     chunks = (rows[:, first : first + chunk_rows] for first in range(0, len(keys), chunk_rows))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sorting, "_PAGE_CELLS", page_cells)
-        patch.setattr(sorting, "_MERGED_PAGES", 1)
-        patch.setattr(sorting, "_MEMORY_BYTES", 1000)
-        parts = list(sorting.sort_rows(chunks, direction))
+        patch.setattr(arrange, "_PAGE_CELLS", page_cells)
+        patch.setattr(arrange, "_MERGED_PAGES", 1)
+        patch.setattr(arrange, "_MEMORY_BYTES", 1000)
+        parts = list(arrange.sort_rows(chunks, direction))
     found = np.hstack(parts)
     by = LINE if direction else TIME
     expected = rows[:, np.lexsort([rows[by] * (direction or 1), rows[SERIES]])]

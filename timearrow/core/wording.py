@@ -21,6 +21,11 @@ def share_of(part: int, whole: int) -> str:
     return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < part < whole else text
 
 
+def natural_key(name: str) -> str:
+    """For sorting, so that part.2 comes before part.10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
 def short_names(sources: Iterable[str]) -> dict[str, str]:
     """Each input's file name, after as many of its folders as tell it from all the others."""
     names: dict[str, str] = {}

@@ -1,6 +1,7 @@
 """Stages a table's rows in time order, and finds out on the way whether it is wide or long."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
@@ -9,19 +10,21 @@ from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.missing_codes import reach
 from timearrow.io.settings import ReadSettings
-from timearrow.io.spans import run_starts
-from timearrow.io.staging.stored_array import BLOCK_VALUES, AnyStoredArray, stage
-from timearrow.io.tables.ids import further_id, refuse_possible_id
+from timearrow.io.spans import Spans, run_starts
+from timearrow.io.staging.grid import BLOCK_CELLS, AnyGrid, stage
+from timearrow.io.tables.ids import further_id
 from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.pauses import JITTER_SECONDS
 from timearrow.io.tables.rows import LINE, SERIES, TIME, VALUES, Rows
-from timearrow.io.tables.sorting import sort_rows
 from timearrow.io.tables.table import Table
 
 # A few repeated times are a fault in the data. This many are a sign of a further id.
 _STACKED_SHARE = 0.2
 _MOST_PARTS = 6
 _PAIRS = 200
+_MEMORY_BYTES = 2**25
+_PAGE_CELLS = 2**12
+_MERGED_PAGES = 256  # at a time: few enough to be sorted within the processor's cache
 
 
 class OutOfOrderError(Exception):
@@ -91,9 +94,7 @@ def arrange(table: Table, settings: ReadSettings, staging: str, ids: Sequence[st
     if staged.repeats and not _may_repeat(staged, is_stacked):
         raise InputError(_repeated_time(staged))
     if not layout.ids and settings.layout == "auto":
-        values = [layout.columns[name] for name in layout.values]
-        skipped = [layout.columns[name] for name in layout.skipped]
-        refuse_possible_id(table, skipped, values, timed=bool(layout.times))
+        layout.refuse_possible_id()
     return staged
 
 
@@ -102,6 +103,53 @@ def _stage_in_order(rows: Rows, staging: str) -> Staged:
         return rows.table.stage_in_pieces(rows, staging) or Staged(rows, staging, sort=False)
     except OutOfOrderError:
         return Staged(rows, staging, sort=True)
+
+
+def sort_rows(chunks: Iterable[Floats], direction: int) -> Iterator[Floats]:
+    """Sort by series and then by time, or by rising (1) or falling (-1) lines if so directed.
+
+    Each chunk is sorted and set aside in pages. The pages come back in the order of their first
+    rows, so no row that is still to come belongs before the first of the next page.
+    """
+    with SpooledTemporaryFile(_MEMORY_BYTES) as spill:
+        runs, firsts = [], []
+        for chunk in chunks:
+            rows, width = _in_order(chunk.T, direction), len(chunk)
+            page_rows = max(_PAGE_CELLS // width, 1)
+            edges = np.append(np.arange(0, len(rows), page_rows), len(rows))
+            runs.append(Spans.between(spill.tell() + edges * rows[0].nbytes))
+            firsts.append(_keys(rows[::page_rows], direction))
+            spill.write(rows.data.cast("B"))
+        first_keys = np.concatenate(firsts)
+        order = np.argsort(first_keys, kind="stable")
+        pages, bounds = Spans.chain(runs)[order].pairs(), np.append(first_keys[order], np.inf)
+        # Up to a page of each run is held over, and sorted again with the next pages.
+        held, step = b"", max(_MERGED_PAGES, 2 * len(runs))
+        for first in range(0, len(pages), step):
+            parts = [spill.read(stop - spill.seek(at)) for at, stop in pages[first : first + step]]
+            rows = np.frombuffer(b"".join([held, *parts])).reshape(-1, width)
+            # A stable sort merges the runs that are already in order.
+            rows = rows.take(np.argsort(_keys(rows, direction), kind="stable"), axis=0)
+            ready = _keys(rows, direction).searchsorted(bounds[first + len(parts)], side="right")
+            held = rows[ready:].tobytes()
+            yield rows[:ready].T
+
+
+def _rank(rows: Floats, direction: int) -> Floats:
+    return direction * rows[:, LINE] if direction else rows[:, TIME]
+
+
+def _keys(rows: Floats, direction: int) -> np.ndarray:
+    """NumPy orders complex numbers by their real and then their imaginary parts."""
+    return rows[:, SERIES] + 1j * _rank(rows, direction)
+
+
+def _in_order(rows: Floats, direction: int) -> Floats:
+    """Equal to taking an argsort of the keys, and several times as fast."""
+    order = np.argsort(_rank(rows, direction))
+    series = rows[:, SERIES].astype(np.int64)
+    packed = np.sort(series[order] << 32 | np.arange(len(rows)))
+    return rows.take(order[packed & (2**32 - 1)], axis=0)
 
 
 def _jittered_direction(rows: Rows) -> int:

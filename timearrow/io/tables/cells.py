@@ -31,12 +31,10 @@ class Cells:
         self.numbers = Numbers(samples, settings, delimiter)
         self.end: int | None = None
         """The line on which another table begins."""
-        self._row_word = "line" if delimiter else "row"
-        self._is_bounded = bool(settings.data_rows)
+        self._row_word, self._is_bounded = "line" if delimiter else "row", bool(settings.data_rows)
         self._titles = {row[0] for row in header.above if not body.is_names(row)}
         self._between: dict[int, Row] = {}  # the remarks since the last row of data
         self._skipped: list[int] = []
-        self._short = 0
 
     def convert(self, rows: Iterable[tuple[int, Row]]) -> pa.Table:
         """Rows with their line numbers."""
@@ -59,7 +57,7 @@ class Cells:
     @property
     def oddities(self) -> object:
         """All that it remembers of the rows so far."""
-        return self.end, self._skipped, self._short, vars(self.numbers)
+        return self.end, self._skipped, vars(self.numbers)
 
     def table(self, spool: Spool | Divisible) -> Table:
         header, word = self.header, self._row_word
@@ -71,20 +69,15 @@ class Cells:
         names = [name for name in self.names if name not in empty]
         table = Table(names, spool.rows, spool, word, unnamed - empty, settled=set(names))
         table.units = dict(zip(self.names, header.units, strict=False))
-        table.rate, table.notes = header.rate, [*header.notes]
-        table.preamble = " ".join(map(" ".join, header.above))
+        table.rate, table.notes, table.preamble = header.rate, [*header.notes], header.preamble
         self.numbers.report(table)
         if remarks := sorted(empty & worded):
             table.notes.append(f"Skipped {', '.join(map(repr, remarks))}: text.")
         if skipped := [line for line in self._skipped if not self.end or line < self.end]:
-            table.notes.append(
-                f"Skipped {len(skipped):,} {word}s of comments, totals or repeated names, the "
-                f"first being {word} {skipped[0]}."
-            )
+            what = f"{len(skipped):,} {word}s of comments, totals or repeated names"
+            table.notes.append(f"Skipped {what}, the first being {word} {skipped[0]}.")
         if self.end:
             table.notes.append(f"Left out another table from {word} {self.end}; see --data-rows.")
-        if self._short:
-            table.notes.append(f"{self._short:,} {word}s end early; the rest count as missing.")
         return table
 
     def _data(self, rows: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
@@ -117,7 +110,6 @@ class Cells:
                 f"{self._row_word} {line} has {len(row)} fields, the table {width}. Correct it, "
                 "choose lines with --data-rows, or set --layout rows if each line is a series"
             )
-        self._short += len(row) < width
         return row[:width] + [""] * (width - len(row))
 
     def _is_comment(self, row: Row) -> bool:

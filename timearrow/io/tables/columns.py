@@ -55,9 +55,7 @@ class Column:
             # 958, 959, 1000 is a clock, because it runs more evenly as one.
             as_clock = _evenness(np.diff(dates.from_clock_digits(self.known, self.high)))
             return CLOCK if as_clock > max(0.9, _evenness(self.steps)) else None
-        if not self.is_text:
-            return None
-        cells = [cell for cell in sample_of(self.cells) if cell]
+        cells = [*filter(None, sample_of(self.cells))] if self.is_text else []
         days = sum(dates.is_date(cell) and not cell.isdigit() for cell in cells)
         clocks = sum(map(dates.is_clock, cells))
         is_timed = 2 * max(days, clocks) > len(cells)

@@ -122,12 +122,13 @@ def calendar(texts: Collection[str], order: str | None, column: str) -> dict[str
     calendars = {name: _days(readings, name) for name in ([order] if order else _ORDERS)}
     most = max(map(len, calendars.values()))
     fitting = {name: days for name, days in calendars.items() if len(days) == most}
-    spans = {name: np.ptp([*days.values()] or [0]) for name, days in fitting.items()}
+    steps = {name: np.diff(np.unique([*days.values()])) for name, days in fitting.items()}
     # Read year first, a month of 31/01/24 dates would be strewn over decades.
-    if "ymd" in spans and spans["ymd"] > 2 * min(spans.values()):
-        del fitting["ymd"]
+    if "ymd" in steps and steps["ymd"].sum() > 2 * min(map(np.sum, steps.values())):
+        del fitting["ymd"], steps["ymd"]
     # Nor are 1/1/90, 2/1/90 and so on the first twelve days of each January.
-    first, *others = [*filter(_is_even, fitting.values())] or fitting.values()
+    even = [fitting[n] for n, s in steps.items() if len(s) > 12 and s.mean() < 1.5 * np.median(s)]
+    first, *others = even or fitting.values()
     for text in (text for text in first if any(o.get(text) != first[text] for o in others)):
         raise InputError(
             f"column {column!r} does not settle which is the day and which the month in "
@@ -141,11 +142,6 @@ def _days(readings: dict[str, Readings], order: str) -> dict[str, float]:
     year, month, day = np.array([*known.values()], float).reshape(-1, 3).T
     times = from_fields(with_century(year, year), month, day)
     return dict(compress(zip(known, times.tolist(), strict=True), np.isfinite(times)))
-
-
-def _is_even(days: dict[str, float]) -> bool:
-    steps = np.diff(np.unique([*days.values()]))
-    return len(steps) > 12 and bool(steps.mean() < 1.5 * np.median(steps))
 
 
 def _model_days(texts: Collection[str]) -> dict[str, float]:
@@ -196,9 +192,8 @@ def from_digits(numbers: Floats, digits: int) -> Floats:
 
 def are_digits(numbers: Floats, share: float) -> int:
     """How many digits the numbers have, if that share of them are such dates, and otherwise 0."""
-    if (digits := len(str(int(numbers.max())))) not in (6, 8, 10, 12, 14):
-        return 0
-    return digits * bool(np.isfinite(from_digits(numbers, digits)).mean() >= share)
+    fits = (digits := len(str(int(numbers.max())))) in (6, 8, 10, 12, 14)
+    return digits if fits and np.isfinite(from_digits(numbers, digits)).mean() >= share else 0
 
 
 def from_unix(numbers: Floats, least: float = 0) -> Floats:

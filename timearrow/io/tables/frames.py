@@ -5,7 +5,7 @@ from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.feather
+from pyarrow.feather import read_table
 
 from timearrow.io.limits import check_columns
 from timearrow.io.staging.scratch import Scratch
@@ -16,10 +16,9 @@ from timearrow.io.tables.table import UNNAMED_INDEX, Spool, Table, column_names,
 def read_feather(stream: IO[bytes], scratch: Scratch) -> Table:
     magic = stream.read(6)
     stream.seek(0)
-    if magic.startswith(b"FEA1"):
-        return from_arrow([pyarrow.feather.read_table(stream)], scratch)
-    if magic != b"ARROW1":
-        return from_arrow(map(pa.table, pa.ipc.open_stream(stream)), scratch)
+    if magic != b"ARROW1":  # Feather's first version, or Arrow's streaming form
+        parts = [read_table(stream)] if magic[:4] == b"FEA1" else pa.ipc.open_stream(stream)
+        return from_arrow(map(pa.table, parts), scratch)
     reader = pa.ipc.open_file(stream)
     numbers = range(reader.num_record_batches)
     rows = sum(len(reader.get_batch(i)) for i in numbers) if reader.schema.metadata else 0

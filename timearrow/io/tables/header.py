@@ -130,7 +130,8 @@ class Header:
             self._read_names(top, block, body)
         self.first_line = settings.data_lines.start if settings.data_rows else self.first_line
         self.above = [row for line, row in top.items() if line < self.first_line]
-        self.rate = self.rate or _declared_rate("\n".join(map(" ".join, self.above)))
+        self.preamble = "\n".join(map(" ".join, self.above))
+        self.rate = self.rate or _declared_rate(self.preamble)
         left_out = sum(kind_of(row[0]) in DATA for row in self.above if not settings.data_rows)
         if left_out >= MIN_WINDOW_POINTS:
             self.notes.append(f"Left out a table above line {self.first_line}; see --data-rows.")
@@ -185,8 +186,7 @@ def _down_to_data(
     rows: Iterator[tuple[int, Row]], body: Body, settings: ReadSettings
 ) -> dict[int, Row]:
     """The filled rows, down to the first of two like the data: one alone may be "Rows,500"."""
-    top: dict[int, Row] = {}
-    was_data = was_name = False
+    top, was_data, was_name = dict[int, Row](), False, False
     for line, row in ((line, row) for line, row in rows if _filled(row)):
         is_data = line >= settings.data_lines.start and (settings.data_rows or body.is_data(row))
         if was_data and is_data:

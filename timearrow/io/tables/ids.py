@@ -1,5 +1,6 @@
 """Which columns tell a long table's series apart, their values' numbers, and the series' labels."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,8 @@ from timearrow.io.spans import run_starts
 from timearrow.io.tables.columns import FEWEST_ROWS, Column, is_key
 from timearrow.io.tables.table import LINE_COLUMN, Table, floats
 
-_RANKS: dict[str | None, int] = {"series id": 3, "id": 2, "maybe id": 1}
+Labels = dict[str, pa.Array]
+_RANKS = Counter[str | None]({"series id": 3, "id": 2, "maybe id": 1})
 # One part of a key of two tells only some pairs of rows apart.
 _SHARE_TOLD_APART = 0.3
 _CYCLES = (12, 13, 24, 48)  # months, with or without the year's mean, hours and half hours
@@ -29,11 +31,9 @@ class Codebook:
     def codes(self, chunk: pa.Table) -> Integers:
         if not self.columns:
             return np.zeros(len(chunk), np.int64)
-        if len(self.columns) == 1:
-            keys = chunk[self.columns[0]]
-            keys = keys.cast(pa.string()) if pa.types.is_dictionary(keys.type) else keys
-        else:
-            # Escaped, so that "a/b" and "c" is not the same id as "a" and "b/c".
+        keys = chunk[self.columns[0]]
+        keys = keys.cast(pa.string()) if pa.types.is_dictionary(keys.type) else keys
+        if len(self.columns) > 1:  # escaped, so that "a/b" and "c" differ from "a" and "b/c"
             parts = (pc.replace_substring(_texts(chunk[name]), "/", r"\/") for name in self.columns)
             keys = pc.binary_join_element_wise(*parts, "/")
         encoded = keys.combine_chunks().dictionary_encode(null_encoding="encode")
@@ -52,8 +52,8 @@ class Codebook:
         return [*self.names.filter(np.bincount(codes)[codes] > 1).to_pylist()]
 
 
-def constant_columns(table: Table, ids: Sequence[str], names: Sequence[str]) -> pa.Table:
-    """Those of the columns that never vary within a series, as text, after a column of the ids.
+def constant_columns(table: Table, ids: Sequence[str], names: Sequence[str]) -> Labels:
+    """Those of the columns that never vary within a series, as text, and under "" the ids.
 
     Blank cells do not count, since a label is often written on a series' first row only.
     """
@@ -75,25 +75,24 @@ def constant_columns(table: Table, ids: Sequence[str], names: Sequence[str]) -> 
                 del found[name]
         if not found:
             break
-    return pa.Table.from_arrays([book.names, *found.values()], ["", *found])
+    return {"": book.names, **found}
 
 
 def named_ids(table: Table, free: list[Column]) -> list[str]:
     """Columns whose names and repeats mark them as ids, the likeliest first."""
     found, rows = [], len(table.head)
-    for column in filter(_rank, free):
+    for column in (column for column in free if column.role in _RANKS):
         # A column of numbers named "sensor" is more likely a reading than an id.
-        fits = column.is_text or (_rank(column) > 1 and column.is_whole)
+        fits = column.is_text or (_RANKS[column.role] > 1 and column.is_whole)
         most = rows - 1 if table.rows > 10 * rows else rows / 2
         if column.name.lower() == "unique_id" or (fits and column.distinct <= most):
             found.append(column)
-    return [column.name for column in sorted(found, key=lambda c: (-_rank(c), -c.distinct))]
+    return [column.name for column in sorted(found, key=lambda c: (-_RANKS[c.role], -c.distinct))]
 
 
 def further_id(table: Table, free: list[Column], key: list[str], pairs: Floats) -> str | None:
     """The column that tells apart pairs of rows, given by line, that agree in the `key`."""
-    candidates = [column for column in free if _could_be_id(table, column, key)]
-    if not candidates:
+    if not (candidates := [column for column in free if _could_be_id(table, column, key)]):
         return None
     chunks = table.chunks([column.name for column in candidates])
     parts = [chunk.filter(np.isin(floats(chunk[LINE_COLUMN]), pairs)) for chunk in chunks]
@@ -101,12 +100,12 @@ def further_id(table: Table, free: list[Column], key: list[str], pairs: Floats) 
     first, second = (rows.take(np.searchsorted(rows[LINE_COLUMN], side)) for side in pairs)
     differ = {c: pc.not_equal(_texts(first[c.name]), _texts(second[c.name])) for c in candidates}
     share = {column: floats(flags).mean() for column, flags in differ.items()}
-    best = max(candidates, key=lambda column: (share[column], _rank(column)))
-    if share[best] <= (0 if _rank(best) and best.is_text else _SHARE_TOLD_APART):
+    best = max(candidates, key=lambda column: (share[column], _RANKS[column.role]))
+    if share[best] <= (0 if _RANKS[best.role] and best.is_text else _SHARE_TOLD_APART):
         return None
     takes_turns = len(run_starts(best.cells.to_numpy())) > len(best.cells) / 2
     is_cycle = best.distinct in _CYCLES or best.role == "maybe time"
-    if is_cycle and takes_turns and not _rank(best):
+    if is_cycle and takes_turns and not _RANKS[best.role]:
         raise InputError(
             f"column {best.name!r} may tell series apart, or be a part of the time; set "
             f"--id-column {best.name!r}, or else keep the rows' order with --time-column none"
@@ -114,35 +113,15 @@ def further_id(table: Table, free: list[Column], key: list[str], pairs: Floats) 
     return best.name
 
 
-def refuse_possible_id(table: Table, free: list[Column], values: list[Column], timed: bool) -> None:
-    """Series whose times never coincide can be stacked in one column without any sign of it."""
-    for column in (c for c in free if c.is_text and not c.kind and c.role in (None, "maybe id")):
-        labels = column.cells.cast(pa.string()).fill_null("").to_numpy()
-        if not 1 < column.distinct <= len(labels) / FEWEST_ROWS or "" in labels:
-            continue
-        in_blocks = len(run_starts(labels)) == column.distinct
-        leads = len(values) == 1 and column.name in table.names[: table.names.index(values[0].name)]
-        is_likely = leads and (not timed or in_blocks or values[0].role == "value")
-        if is_likely or (in_blocks and not timed):
-            raise InputError(
-                f"column {column.name!r} may tell series apart; set --id-column {column.name!r} "
-                "if so, or else --layout wide"
-            )
-
-
 def _could_be_id(table: Table, column: Column, key: list[str]) -> bool:
     if column.is_text:
         return not column.kind and column.distinct < len(column.cells)
     if not column.is_whole or not (column.unnamed or column.role in (None, "maybe time")):
-        return column.is_whole and bool(_rank(column))
+        return column.is_whole and bool(_RANKS[column.role])
     # A numbered id takes each of its few values about once at every time.
     at_one_time = table.head.group_by(key).aggregate([([], "count_all")])["count_all"]
     most = min(2 * pc.max(at_one_time).as_py(), len(column.cells) / FEWEST_ROWS)
     return column.distinct <= most and is_key(table, [*key, column.name])
-
-
-def _rank(column: Column) -> int:
-    return _RANKS.get(column.role, 0)
 
 
 def _texts(column: pa.Array) -> pa.Array:

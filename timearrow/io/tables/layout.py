@@ -9,7 +9,8 @@ from timearrow.core.errors import InputError
 from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.core.wording import listing
 from timearrow.io.settings import ReadSettings
-from timearrow.io.tables.columns import Column
+from timearrow.io.spans import run_starts
+from timearrow.io.tables.columns import FEWEST_ROWS, Column
 from timearrow.io.tables.dates import DAY, from_unix
 from timearrow.io.tables.ids import constant_columns, named_ids
 from timearrow.io.tables.table import Table
@@ -55,6 +56,22 @@ class Layout:
         excluded = set(taken)
         return [column for name, column in self.columns.items() if name not in excluded]
 
+    def refuse_possible_id(self) -> None:
+        """Series whose times never coincide can be stacked in one column without any sign of it."""
+        value, names, most = self.columns[self.values[0]], self.table.names, len(self.table.head)
+        texts = (c for c in self.without() if c.name in self.skipped and c.is_text and not c.kind)
+        for column in (column for column in texts if column.role in (None, "maybe id")):
+            labels = column.cells.cast(pa.string()).fill_null("").to_numpy()
+            in_blocks = len(run_starts(labels)) == column.distinct
+            leads = len(self.values) == 1 and column.name in names[: names.index(value.name)]
+            is_likely = leads and (in_blocks or value.role == "value")
+            is_likely = is_likely if self.times else leads or in_blocks
+            if is_likely and 1 < column.distinct <= most / FEWEST_ROWS and "" not in labels:
+                raise InputError(
+                    f"column {column.name!r} may tell series apart; set --id-column "
+                    f"{column.name!r} if so, or else --layout wide"
+                )
+
     def _choose_values(self, named: list[str], free: list[Column], stamps: set[str]) -> None:
         reasons = self._reasons_to_skip(free) | dict.fromkeys(stamps, "time")
         measured = [] if named else self._measured([c for c in free if c.name not in reasons])
@@ -62,7 +79,7 @@ class Layout:
         flat = (column for column in free if self.ids and not pa.types.is_nested(column.cells.type))
         others = [column.name for column in flat if [column.name] != measured]
         self.labels = constant_columns(self.table, self.ids, others) if others else None
-        constant = set() if self.labels is None else set(self.labels.column_names)
+        constant = set(self.labels or ())
         self.values = named or [name for name in measured if name not in constant] or measured
         used = constant.union(self.values)
         unused = (column.name for column in free if column.name not in used)

@@ -35,8 +35,8 @@ def as_long(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
     if settings.layout == "rows" or (settings.layout == "auto" and _is_named_by_times(table)):
         return _series_in_rows(table, settings)
     is_open = settings.layout == "auto" and not (settings.value_column or settings.time_column)
-    for part in _CYCLES if is_open and 4 < len(table.names) < 48 else ():
-        if cells := _numbered_parts(table, part):
+    for part, (_, count, _) in _CYCLES.items():
+        if is_open and count < len(table.names) < 48 and (cells := _numbered_parts(table, part)):
             first, *_, last = cells
             before = table.names[: table.names.index(first)]
             others = [n for n in table.names if n in before or role_of(n) in ("year", "date")]
@@ -61,8 +61,6 @@ def _is_named_by_times(table: Table) -> bool:
 def _numbered_parts(table: Table, part: str) -> dict[str, int]:
     """The columns that are a row's months, quarters, days or hours, each with its number."""
     (above, count, pattern), names = _CYCLES[part], table.names
-    if len(names) <= count:
-        return {}
     numbers = {n: int(m[1]) for n in names if (m := re.fullmatch(pattern, n, re.IGNORECASE))}
     if part == "month" and not numbers:
         numbers = {name: n for name in names if (n := month_number(name)) and not role_of(name)}

@@ -21,6 +21,7 @@ _MISSING = re.compile(
     r"|#n/a|#nv|#[a-z/0]+[!?]",  # spreadsheet errors, such as #DIV/0!
     re.IGNORECASE,
 )
+is_missing = _MISSING.fullmatch
 _SPACES = " \u00a0\u202f\u2009'\u2019"
 
 
@@ -40,10 +41,6 @@ _MARK = r"([\d:]) ?(?:[*#†]+| [bcefpru][bcdefpru]?|[(\[][a-zA-Z][)\]])$"
 _DRESSED = re.compile("[$€£¥%(\\[\u2212*#†]| [a-z]|-$")
 _REWRITES = [(_MARK, r"\1"), ("[$€£¥%][ \u00a0]?|[ \u00a0][€£%]$", ""), ("\u2212", "-")]
 _REWRITES += [(r"^\((\d.*)\)$|^(\d.*)-$", r"-\1\2")]  # as accounts write a loss
-
-
-def is_missing(cell: str) -> bool:
-    return _MISSING.fullmatch(cell) is not None
 
 
 def is_number(cell: str) -> bool:

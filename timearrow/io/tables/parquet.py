@@ -1,6 +1,5 @@
 """A Parquet file, or a folder of parts that are one table, as Dask, Spark and Delta write."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate, chain
@@ -10,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from timearrow.core.errors import InputError
+from timearrow.core.wording import natural_key
 from timearrow.io.files import File
 from timearrow.io.formats.extras import missing_extra
 from timearrow.io.formats.names import format_of
@@ -49,12 +49,9 @@ def read_parquet(file: File, scratch: Scratch) -> Table:
                 inside = [*{*columns} & {*reader.schema_arrow.names}]
                 stored = reader.iter_batches(size, groups, inside, use_threads=False)
                 for batch in with_ranges(stored, indexes):
-                    held = set(batch.column_names)
-                    arrays = [
-                        plain(batch[name]) if name in held else pa.repeat(keys[name], len(batch))
-                        for name in columns
-                    ]
-                    yield with_lines(pa.table(arrays, wanted), line)
+                    arrays = {key: pa.repeat(value, len(batch)) for key, value in keys.items()}
+                    arrays |= zip(batch.column_names, map(plain, batch.columns), strict=True)
+                    yield with_lines(pa.table([arrays[name] for name in columns], wanted), line)
                     line += len(batch)
 
     starts = [*chain(*edges.values()), rows]
@@ -79,7 +76,7 @@ def _parts(file: File) -> list[tuple[File, dict[str, str]]]:
     if not file.fs.isdir(file.path):
         return [(file, {})]
     parts, is_delta = [], file.fs.isdir(f"{file.path}/_delta_log")
-    for path in _delta_files(file) if is_delta else sorted(file.fs.find(file.path), key=_natural):
+    for path in _delta_log(file) if is_delta else sorted(file.fs.find(file.path), key=natural_key):
         steps = path.removeprefix(f"{file.path}/").split("/")
         if format_of(path) == "parquet" and not any(step.startswith((".", "_")) for step in steps):
             keys = (unquote(step).partition("=") for step in steps[:-1] if "=" in step)
@@ -89,7 +86,7 @@ def _parts(file: File) -> list[tuple[File, dict[str, str]]]:
     return parts
 
 
-def _delta_files(folder: File) -> list[str]:
+def _delta_log(folder: File) -> list[str]:
     """The parts of a Delta table's latest version, in the order in which they were added."""
     try:
         from deltalake import DeltaTable
@@ -102,8 +99,3 @@ def _delta_files(folder: File) -> list[str]:
     added = pa.table(log.get_add_actions(flatten=True))
     paths = added.sort_by([("modification_time", "ascending"), ("path", "ascending")])["path"]
     return [f"{folder.path}/{unquote(path)}" for path in paths.to_pylist()]
-
-
-def _natural(path: str) -> str:
-    """So that part.2 comes before part.10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)

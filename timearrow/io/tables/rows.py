@@ -111,18 +111,15 @@ class Rows:
 def _blank(chunk: pa.Table, ids: list[str]) -> Flags:
     blank = np.full(len(chunk), bool(ids))
     for column in map(chunk.column, ids):
-        if is_text(column):
-            texts = pc.ascii_trim_whitespace(column.cast(pa.string()))
-            blank &= pc.equal(texts, "").fill_null(True).to_numpy()
-        else:
-            blank &= column.is_null(nan_is_null=True).to_numpy()
+        texts = pc.ascii_trim_whitespace(column.cast(pa.string())) if is_text(column) else None
+        empty = column.is_null(nan_is_null=True) if texts is None else pc.equal(texts, "")
+        blank &= empty.fill_null(True).to_numpy()
     return blank
 
 
 def _without_empty_end(chunks: Iterator[Floats]) -> Iterator[Floats]:
     """With no times, an empty row may be a lost sample. It stays as one unless no data follow."""
-    held: list[Floats] = []
-    has_data = False
+    held, has_data = list[Floats](), False
     for rows in chunks:
         if end := np.flatnonzero(~np.isnan(rows[VALUES:]).all(axis=0)).max(initial=-1) + 1:
             yield from (*held, rows[:, :end])

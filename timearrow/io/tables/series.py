@@ -28,12 +28,13 @@ _OBSERVATION = r"(subj(ect)?|participant|patient|session|run|trial|epoch|recordi
 def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
     table, settings = as_long(typed(table, settings), settings)
     staged = arrange(table, settings, staging)
-    rows, stored, points = staged.rows, staged.stored, staged.points
-    layout, times, channels = rows.layout, rows.times, len(rows.layout.values)
-    labels, (pauses, rates) = _labels(rows), _spacing(staged, settings)
-    channel, group = np.divmod(np.arange(channels * len(points)), len(points))
-    samples, codes = without_codes(stored, Spans.between(offsets_of(points[group])), staged.reach)
-    samples, codes = (stored, []) if "none" in settings.missing else (samples, codes)
+    rows, grid, points = staged.rows, staged.grid, staged.points
+    layout, times, lanes = rows.layout, rows.times, len(rows.layout.values)
+    (pauses, rates), found = _spacing(staged, settings), layout.labels or {}
+    labels = {n: found[n].take(pc.index_in(rows.ids.names, found[""])) for n in found if n}
+    lane, group = np.divmod(np.arange(lanes * len(points)), len(points))
+    samples, codes = without_codes(grid, Spans.between(offsets_of(points[group])), staged.reach)
+    samples, codes = (grid, []) if "none" in settings.missing else (samples, codes)
     shape = f"A long table of {listing(layout.values)} by {listing(layout.ids)}"
     timing = f"timed by {listing(times.names)}" if times else "taken in the order stored"
     details = [*table.details, f"{shape if layout.ids else 'A wide table'}, {timing}."]
@@ -98,13 +99,6 @@ def _observations(rows: Rows) -> pa.Array | None:
         return names if places else None
     parts = pc.split_pattern(pc.replace_substring(names, r"\/", "\0"), "/")
     return pc.binary_join_element_wise(*(pc.list_element(parts, i) for i in places), "/")
-
-
-def _labels(rows: Rows) -> dict[str, pa.Array]:
-    if (labels := rows.layout.labels) is None:
-        return {}
-    index = pc.index_in(rows.ids.names, labels.column(0))
-    return {name: labels[name].combine_chunks().take(index) for name in labels.column_names[1:]}
 
 
 def _notes(staged: Staged, codes: list[float]) -> Iterator[str]:

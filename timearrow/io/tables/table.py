@@ -69,8 +69,7 @@ class Table:
 
 
 def column_names(cells: Sequence[str]) -> list[str]:
-    names = [" ".join(cell.split()) or f"column {i + 1}" for i, cell in enumerate(cells)]
-    return distinct_names(names)
+    return distinct_names([" ".join(c.split()) or f"column {n}" for n, c in enumerate(cells, 1)])
 
 
 def is_numeric(column: pa.ChunkedArray) -> bool:
@@ -95,8 +94,7 @@ def with_lines(chunk: pa.Table, first: int) -> pa.Table:
 
 def regrouped(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Chunks large enough that the work on each outweighs its overhead."""
-    held: list[pa.Table] = []
-    cells = 0
+    held, cells = list[pa.Table](), 0
     for chunk in chunks:
         held.append(chunk)
         cells += len(chunk) * chunk.num_columns

@@ -50,9 +50,9 @@ def read_text(
         parse = partial(_chunks, cells, delimiter, full[-1], settings)
         chunks = parse(chain([first], blocks_of(stream, body.width)), header.first_line)
         table = cells.table(in_pieces(cells, parse, stream.encoding) or Spool(chunks, scratch))
-        how = f"{stream.encoding.lower()} text, split by {delimiter!r}"
-    mark = ", with decimal commas" if cells.numbers.decimal == "," else ""
-    table.details.append(f"Read as {how}{mark}; the data begin on line {header.first_line}.")
+    how = f"{stream.encoding.lower()} text, split by {delimiter!r}"
+    how += ", with decimal commas" if cells.numbers.decimal == "," else ""
+    table.details.append(f"Read as {how}; the data begin on line {header.first_line}.")
     return table
 
 

@@ -16,9 +16,9 @@ from timearrow.io.tables.vocabulary import PARTS, counts_back, may_count_back, r
 
 _OF_DAY = ("hour", "minute", "second")
 # The orders in which neighbouring columns give a time, where their names do not say.
-_DAYS = "date|year yearday month day|year month day|year yearday|year quarter|day month year"
-_DAYS += "|month day year"
-_ORDERS = [(*day.split(), *rest) for day in _DAYS.split("|") for rest in (_OF_DAY, [CLOCK])]
+_DAYS = [DATE, "year yearday month day", "year month day", "year yearday", "year quarter"]
+_DAYS += ["day month year", "month day year"]
+_ORDERS = [(*day.split(), *rest) for day in _DAYS for rest in (_OF_DAY, [CLOCK])]
 _NUMBERING = re.compile(r"[-._ ]*\d+$")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _HINT_OF_TIME = rf".*\d:\d\d.*|(19|20)\d\d\W.*\d|\d.*\W(19|20)\d\d|\d+\W{_MONTH}|{_MONTH}\W+\d+"
@@ -42,7 +42,8 @@ class TimeFinder:
         self.others = {name for times in found for name in times.names}
         if named and not (found := [times for times in found if len(times.parts) == len(named)]):
             raise InputError(f"cannot make one time of {[*named]}; name one with --time-column")
-        best = max(found, key=self._merit) if len(found) > 1 else next(iter(found), None)
+        found.sort(key=lambda t: (not t.dated, [*t.parts] != [DATE], -len(t.parts)))
+        best = max(found, key=self._count) if len(found) > 1 else next(iter(found), None)
         # One date on every row is the table's date of issue, unless a long table goes on.
         varies = best and any(column.distinct > 1 for column in best.parts.values())
         if not (varies or (best and table.rows > len(table.head))) and (column := self._undated()):
@@ -53,9 +54,6 @@ class TimeFinder:
 
     def _times(self, column: Column, part: str = DATE) -> Times:
         return Times(self._table, {part: column}, self._settings.date_order)
-
-    def _merit(self, times: Times) -> tuple[int, bool, bool, int]:
-        return self._count(times), times.dated, [*times.parts] == [DATE], len(times.parts)
 
     def _count(self, times: Times) -> int:
         """How many rows the times tell apart."""
@@ -147,8 +145,8 @@ class TimeFinder:
         if is_sure or (is_index and column.distinct > FEWEST_ROWS):
             return True
         is_nameless = column.unnamed or may_count_back("", self._table.preamble)
-        is_doubtful = (leads and is_steady and is_nameless) or ((is_even or is_part) and not rises)
-        is_doubtful = is_doubtful or (leads and is_even and not is_steady)
+        is_likely = leads and (is_even or (is_steady and is_nameless))
+        is_doubtful = is_likely or ((is_even or is_part) and not rises)
         if is_doubtful and (is_part or not self._settings.time_direction):
             raise InputError(
                 f"column {column.name!r} may be the time. If so, set --time-column {column.name!r}"

@@ -17,6 +17,7 @@ from timearrow.io.tables.dates import DAY, HOUR, SECOND
 from timearrow.io.tables.table import Table, floats, is_numeric
 from timearrow.io.tables.vocabulary import PARTS, may_count_back, seconds_per_unit
 
+Reader = Callable[[pa.ChunkedArray], Floats]
 _MICROSECONDS_IN = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 _SPREADSHEET_EPOCH = -25_569  # days from 1970
 _PAST_CLOCK = r"^ *(\d+ days?,? \d+|2[5-9]|[3-9]\d|\d{3,}):\d\d:"
@@ -29,11 +30,10 @@ class Times:
     """
 
     def __init__(self, table: Table, parts: dict[str, Column], date_order: str | None) -> None:
-        self.parts, self._table, self._order = parts, table, date_order
+        self.parts, self._table = parts, table
         self.dated, self.clock_only, self.seconds_per_unit = True, False, 1 / SECOND
         """The last is NaN where the unit is unknown."""
-        self._calendar: dict[str, float] = {}
-        self._read = self._reader(parts[DATE]) if DATE in parts else None
+        self._read = self._reader(parts[DATE], date_order) if DATE in parts else None
 
     @property
     def names(self) -> list[str]:
@@ -73,12 +73,12 @@ class Times:
             return f"{time:.15g}"
         return str(np.datetime64(int(time), "us")).removesuffix(".000000").removesuffix("T00:00:00")
 
-    def _reader(self, column: Column) -> Callable[[pa.ChunkedArray], Floats]:
+    def _reader(self, column: Column, order: str | None) -> Reader:
         if column.kind == CLOCK:
             self.dated, self.clock_only, self.seconds_per_unit = False, not _is_elapsed(column), 1
             return lambda cells: _time_of_day(column, cells) / SECOND
         if column.is_text or column.kind == DATE:
-            return self._dates if column.is_text else _microseconds
+            return _from_text(self._table, column.name, order) if column.is_text else _microseconds
         if not column.is_numeric:
             raise InputError(f"column {column.name!r} holds {column.cells.type}, which is no time")
         is_age = may_count_back(column.title)
@@ -92,20 +92,23 @@ class Times:
         self.dated, self.seconds_per_unit = False, unit or np.nan
         return floats
 
-    def _dates(self, cells: pa.ChunkedArray) -> Floats:
-        if not self._calendar:
+
+def _from_text(table: Table, name: str, order: str | None) -> Reader:
+    calendar: dict[str, float] = {}
+
+    def read(cells: pa.ChunkedArray) -> Floats:
+        if not calendar:
             if (times := dates.iso_times(cells.cast(pa.string()))) is not None:
                 return times
-            name, texts = self.parts[DATE].name, set[str]()
-            for chunk in self._table.chunks([name]):
-                days, _ = dates.split_stamps(chunk[name].cast(pa.string()).unique())
-                texts.update(days.unique().to_pylist())
-            self._calendar = dates.calendar(texts, self._order, name)
+            parts = (dates.split_stamps(_distinct(c[name])[0])[0] for c in table.chunks([name]))
+            texts = {text for part in parts for text in part.unique().to_pylist()}
+            calendar.update(dates.calendar(texts, order, name))
         stamps, places = _distinct(cells)
         days, clock = dates.split_stamps(stamps)
-        starts = np.array([*self._calendar.values(), np.nan])
-        found = pc.index_in(days, pa.array(self._calendar, pa.string())).fill_null(-1)
-        return (starts[found] + clock)[places]
+        found = pc.index_in(days, pa.array(calendar, pa.string())).fill_null(-1)
+        return (np.array([*calendar.values(), np.nan])[found] + clock)[places]
+
+    return read
 
 
 def part_numbers(cells: pa.ChunkedArray) -> Floats:

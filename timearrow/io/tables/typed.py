@@ -17,7 +17,6 @@ from timearrow.io.tables.table import LINE_COLUMN, Table, is_text
 from timearrow.io.tables.vocabulary import role_of
 
 Row = list[str]
-SAMPLE_ROWS = 16
 NUMBER, QUANTITY, TIME, TEXT, MISSING = "number", "number and unit", "time", "text", "missing"
 DATA, NUMERIC = (NUMBER, TIME, QUANTITY), {NUMBER, QUANTITY}
 COMMENT_SIGNS = ("#", "%", "//", "```")
@@ -30,6 +29,7 @@ UNIT = re.compile(
 _FEWEST_READINGS = 8  # fewer, such as "5 mg" and "10 mg", are labels
 _STATUS = re.compile("[A-Z][A-Za-z]{0,2}")  # in place of a reading: M, MM, Ice
 _MOST_STRAYS = 8
+_SAMPLE_STEPS = 17  # a prime, so as not to keep in step with rows that take turns
 
 
 # The same cells are judged when the delimiter is chosen, and again when the header is.
@@ -55,7 +55,8 @@ def is_comment(row: Row) -> bool:
 
 def spread(items: Sequence[Any]) -> list[Any]:
     """A few of them, from the first to the last."""
-    return [*items[:: len(items) // SAMPLE_ROWS + 1], *items[-1:]]
+    places = {(len(items) - 1) * n // _SAMPLE_STEPS for n in range(_SAMPLE_STEPS + 1) if len(items)}
+    return [items[place] for place in sorted(places)]
 
 
 def sample_of(texts: pa.ChunkedArray) -> list[str]:
