@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.io.reading import noise, read
 from timearrow import InputError
-from timearrow.io.staging import grid as staging
+from timearrow.io.staging import stored_array as staging
 from timearrow.io.tables import arrange, pauses, table
 
 DAYS = pd.date_range("2023-11-20", periods=70)
@@ -186,9 +186,9 @@ def test_a_shuffled_long_table_comes_out_in_order_in_little_memory(lengths, seed
         patch.setattr(arrange, "_PAGE_CELLS", 12)
         patch.setattr(arrange, "_MERGED_PAGES", 1)
         patch.setattr(arrange, "_MEMORY_BYTES", 100)
-        patch.setattr(table, "BLOCK_CELLS", 1)
-        patch.setattr(staging, "BLOCK_CELLS", 1)
-        patch.setattr(pauses, "BLOCK_CELLS", 50)
+        patch.setattr(table, "BLOCK_VALUES", 1)
+        patch.setattr(staging, "BLOCK_VALUES", 1)
+        patch.setattr(pauses, "BLOCK_VALUES", 50)
         reading = read(pd.concat(parts).sample(frac=1, random_state=seed, ignore_index=True))
     reading.assert_values(expected)
     assert not reading.series.breaks.any()

@@ -1,7 +1,6 @@
 """Reads what the figures of single recordings need, within a budget that they share."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from timearrow.core.arrays import Columns
 from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import CONDITIONS, PAIRS, SCALES, SERIES, SYSTEMS, WINDOWS
 from timearrow.core.limits import MAX_GROUP_CHANNELS
+from timearrow.core.wording import natural_key
 from timearrow.plots import heatmap, pairs
 from timearrow.plots.curves import OVER_LAG, OVER_SCALE
 from timearrow.plots.scalp import columns_for, has_montage
@@ -64,7 +64,7 @@ def in_order_of_name(sources: Columns, names: Mapping[str, str]) -> list[str]:
     """The inputs that have scores. sub-2 comes before sub-10."""
 
     def key(source: str) -> str:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), names[source].casefold())
+        return natural_key(names[source].casefold())
 
     return sorted(sources["source"][sources["scored"] > 0], key=key)
 

@@ -11,7 +11,7 @@ from timearrow.core.wording import listing
 from timearrow.io.missing_codes import reach
 from timearrow.io.settings import ReadSettings
 from timearrow.io.spans import Spans, run_starts
-from timearrow.io.staging.grid import BLOCK_CELLS, AnyGrid, stage
+from timearrow.io.staging.stored_array import BLOCK_VALUES, AnyStoredArray, stage
 from timearrow.io.tables.ids import further_id
 from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.pauses import JITTER_SECONDS
