@@ -84,8 +84,11 @@ class Pool:
         if not (groups := index.screened_groups()):
             return {}
         found = [each.score_groups(groups) for each in self._statistics.values()]
+        identity = index.identity()
         return concatenate(
-            _group_rows(index, table, columns) for each in found for table, columns in each.items()
+            _group_rows(identity, table, columns)
+            for each in found
+            for table, columns in each.items()
         )
 
     def combine(self, summaries: Iterable[Summary], *, final: bool = False) -> Summary:
@@ -199,10 +202,10 @@ def _rows(table: str, keys: pa.Table, columns: Mapping[str, Any]) -> pa.Table:
     return to_table(columns_in(keys) | dict(columns), _ROW_SCHEMAS[table])
 
 
-def _group_rows(index: WindowIndex, table: str, columns: Columns) -> Summary:
+def _group_rows(identity: pa.Table, table: str, columns: Columns) -> Summary:
     if not (count := len(next(iter(columns.values())))):
         return {}
-    identity = index.identity().take(np.zeros(count, np.int64))
+    identity = identity.take(np.zeros(count, np.int64))
     if table not in FROM_GROUPS:
         return {table: _rows(table, identity, columns)}
     schema = pa.schema(map(SCHEMAS[table].field, ["source", *columns]))

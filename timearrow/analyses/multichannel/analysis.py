@@ -61,7 +61,7 @@ class Multichannel(Analysis):
         if skewed := [row for row in rows if row["skew"] is not None]:
             yield (
                 f"The channels of {_inputs_of(skewed)} seem to have been sampled in turn, so the "
-                "multichannel test interpolated them to common times."
+                "multichannel test interpolated them to common times. --skew keep prevents that."
             )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf, isnan, nan
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from numpy.typing import ArrayLike
 
@@ -12,7 +12,7 @@ from timearrow.analyses.multichannel.channels import Channels
 from timearrow.analyses.multichannel.columns import SystemLag
 from timearrow.analyses.multichannel.result import ESTIMATES, System
 from timearrow.analyses.multichannel.settings import DEFAULT_LAGS, MultichannelSettings
-from timearrow.analyses.multichannel.system import examine
+from timearrow.analyses.multichannel.system import Treatment, examine
 from timearrow.core.arrays import as_floats
 from timearrow.core.columns import LEVEL, columns_of
 from timearrow.core.display import Rows, as_html, as_text
@@ -96,6 +96,7 @@ def multichannel(
     lags: int | str | Sequence[int | str] = DEFAULT_LAGS,
     *,
     rate: float | None = None,
+    skew: Literal["auto", "keep"] = "auto",
 ) -> MultichannelResult:
     """Test simultaneous series for an arrow of time between them.
 
@@ -107,6 +108,9 @@ def multichannel(
         In samples, or as durations such as "20ms". A lag needs ten times as many samples.
     rate : float, optional
         Samples a second, which durations need.
+    skew : {"auto", "keep"}, default "auto"
+        Whether to align channels that a converter sampled one after another. Beside an arrow of
+        the signal's own, that is found only if `rate` is given.
 
     Returns
     -------
@@ -129,7 +133,7 @@ def multichannel(
     precise signatures of the balance of intrinsic and extrinsic dynamics in brain states.
     Communications Biology 5, 572. doi:10.1038/s42003-022-03505-7
     """
-    settings, values = MultichannelSettings.parse({"lags": lags}), as_floats(X, "X")
+    settings, values = MultichannelSettings.parse({"lags": lags, "skew": skew}), as_floats(X, "X")
     if rate is not None and not 0 < rate < inf:
         raise SettingsError(f"rate: give a positive number of samples a second, but got {rate!r}")
     if values.ndim != 2 or not 2 <= len(values) <= MAX_GROUP_CHANNELS:
@@ -137,5 +141,6 @@ def multichannel(
             f"multichannel takes 2 to {MAX_GROUP_CHANNELS} channels, one in each row, but got "
             f"shape {values.shape}. Transpose a table that has a channel in each column."
         )
-    system = examine(Channels.of(values), settings.lags_at(rate or nan))
+    channels, rate = Channels.of(values), rate or nan
+    system = examine(channels, settings.lags_at(rate), Treatment.of(channels, rate, settings))
     return MultichannelResult(system.p_value, system, range(len(values)))

@@ -41,6 +41,16 @@ class Channels:
             return self
         return replace(self.of(self.read(0, self.length)), breaks=self.breaks)
 
+    def middle(self, length: int) -> Self:
+        """About so many samples, as far from the one end as from the other."""
+        first = max((self.length - length) // 2, 0)
+        return replace(
+            self,
+            length=self.length - 2 * first,
+            read=lambda start, stop: self.read(first + start, first + stop),
+            breaks=self.breaks - first,
+        ).cached()
+
     def steps(self) -> Self:
         """The differences from one sample to the next. None spans a break."""
 

@@ -41,8 +41,8 @@ class SystemLag:
     ]
     skew: Annotated[
         Number,
-        "How many samples after the first channel the last was sampled, if that explained the "
-        "whole arrow and was taken out.",
+        "How many samples after the first channel the last was sampled, if that was found and "
+        "taken out.",
     ]
     entropy_production: Annotated[
         Number,

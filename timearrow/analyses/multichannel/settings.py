@@ -1,7 +1,7 @@
 """The options of the multichannel test."""
 
 from math import isnan
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -17,6 +17,9 @@ class MultichannelSettings(Settings):
         tuple[Extent, ...], CommaSeparated, Field(min_length=1, max_length=_MOST_LAGS)
     ] = DEFAULT_LAGS
     """Lags of the multichannel test, in samples or as durations such as 20ms."""
+
+    skew: Literal["auto", "keep"] = "auto"
+    """Whether the multichannel test aligns channels that a converter sampled one after another."""
 
     def lags_at(self, rate: float) -> list[int]:
         """The lags in samples, rising and distinct. `rate` is in samples a second, or NaN."""

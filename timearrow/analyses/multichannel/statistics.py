@@ -1,21 +1,29 @@
 """From an input's groups of channels to its rows of `systems`, `pairs`, `series` and `sources`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain, groupby
+from math import inf
 
 import numpy as np
 
 from timearrow.analyses.base import Statistics
-from timearrow.analyses.multichannel.channels import Channels, profile
+from timearrow.analyses.multichannel.channels import VALUES_AT_ONCE, Channels, profile
 from timearrow.analyses.multichannel.result import System
 from timearrow.analyses.multichannel.settings import MultichannelSettings
 from timearrow.analyses.multichannel.significance import simes
-from timearrow.analyses.multichannel.system import examine
+from timearrow.analyses.multichannel.system import Treatment, examine
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
 from timearrow.core.limits import MAX_GROUP_CHANNELS
+from timearrow.core.spread import spread
 from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.windows.groups import ChannelGroup, ChannelReader
+
+# Any group takes as long as this many values, and each entry of its matrices as this many more.
+_GROUP_COST, _PAIR_COST = 50_000, 100
+_ByCondition = dict[str | None, System]
 
 
 class MultichannelTest(Statistics):
@@ -25,8 +33,7 @@ class MultichannelTest(Statistics):
     def score_groups(self, groups: Sequence[ChannelGroup]) -> Mapping[str, Columns]:
         tables: dict[str, list[Columns]] = {SYSTEMS: [], PAIRS: [], SERIES: []}
         in_verdict: list[System] = []
-        for group in groups:
-            systems = dict(_examine_group(group, self._settings.lags_at(group.rate)))
+        for group, systems in zip(groups, self._examine(groups), strict=True):
             for condition, system in systems.items():
                 common = {"group": group.name, "condition": condition, "type": group.type}
                 for table, rows in (
@@ -44,6 +51,35 @@ class MultichannelTest(Statistics):
         found = {table: _joined(parts) for table, parts in tables.items()}
         return found | {SOURCES: {"p_multichannel": np.array([_input_p_value(in_verdict)])}}
 
+    def _examine(self, groups: Sequence[ChannelGroup]) -> Iterator[_ByCondition]:
+        """Short groups are shared among the workers in batches. A long one shares out its time."""
+        examine_batch = partial(_examine_batch, self._settings)
+        for is_long, alike in groupby(groups, lambda group: _values(group) > VALUES_AT_ONCE):
+            batches = _batches(alike, inf if is_long else VALUES_AT_ONCE)
+            yield from chain.from_iterable(spread(examine_batch, batches))
+
+
+def _values(group: ChannelGroup) -> int:
+    return group.size * int(group.spans.lengths.sum())
+
+
+def _batches(groups: Iterable[ChannelGroup], cost: float) -> list[list[ChannelGroup]]:
+    batches: list[list[ChannelGroup]] = []
+    room = 0.0
+    for group in groups:
+        if room <= 0:
+            batches.append([])
+            room = cost
+        batches[-1].append(group)
+        room -= _values(group) + _GROUP_COST + _PAIR_COST * len(group.series) ** 2
+    return batches
+
+
+def _examine_batch(
+    settings: MultichannelSettings, groups: list[ChannelGroup]
+) -> list[_ByCondition]:
+    return [dict(_examine_group(group, settings)) for group in groups]
+
 
 def _input_p_value(systems: list[System]) -> float:
     """Every group and condition has the same weight."""
@@ -51,20 +87,23 @@ def _input_p_value(systems: list[System]) -> float:
     return simes(p_values, np.ones(len(systems)))
 
 
-def _examine_group(group: ChannelGroup, lags: list[int]) -> Iterator[tuple[str | None, System]]:
+def _examine_group(
+    group: ChannelGroup, settings: MultichannelSettings
+) -> Iterator[tuple[str | None, System]]:
     """Each condition's result."""
+    lags = settings.lags_at(group.rate)
     if group.reader is None or not len(group.spans):
         yield None, System(lags, group.size).note(_why_untested(group))
         return
-    conditions, differenced = np.unique(group.conditions), None
+    whole = _channels(group, group.reader, np.ones(len(group.spans), bool)).cached()
+    treatment, conditions = Treatment.of(whole, group.rate, settings), np.unique(group.conditions)
     if len(conditions) > 1:
-        # Decided for all conditions together, so that they can be compared.
-        whole = _channels(group, group.reader, group.conditions >= 0)
-        differenced = whole.length > BLOCKS and profile(whole.cached()).wanders
+        treatment = treatment._replace(differenced=whole.length > BLOCKS and profile(whole).wanders)
     for condition in conditions:
-        channels = _channels(group, group.reader, group.conditions == condition)
+        chosen = group.conditions == condition
         name = group.condition_names[condition] if group.condition_names else None
-        yield name, examine(channels, lags, differenced)
+        channels = whole if chosen.all() else _channels(group, group.reader, chosen)
+        yield name, examine(channels, lags, treatment)
 
 
 def _why_untested(group: ChannelGroup) -> str:

@@ -22,6 +22,7 @@ from timearrow.core.spread import spread
 LEAST_BLOCKS, LEAST_BLOCK_PAIRS, _USUAL_BLOCK_PAIRS = 9, 4, 8
 # A long recording is shared among workers in this many pieces, unless they would return more sums.
 _MOST_PIECES, _MOST_RETURNED_SUMS = 256, 2**24
+_SUMS_IN_CACHE = 2**15
 
 
 def samples_needed(lag: int) -> int:
@@ -72,12 +73,17 @@ class LaggedSums:
         shifts = [each - shares * each.sum(axis=1, keepdims=True) for each in (first, second)]
         lefts, rights = [-first, (1 - own_means) * shifts[0]], [second, shifts[1]]
         rights = [each / np.maximum(counts, 1) for each in rights]
-        if counts.shape[-1] == 1:
-            blocks = np.concatenate(lefts, axis=3) @ np.concatenate(rights, axis=2)
-        else:
-            blocks = lefts[0] * rights[0] + lefts[1] * rights[1]
-        blocks += self.lagged[..., :size, :size]
-        return np.subtract(blocks, blocks.mT, order="C")
+        if counts.shape[-1] > 1:
+            blocks = self.lagged[..., :size, :size] + lefts[0] * rights[0] + lefts[1] * rights[1]
+            return np.subtract(blocks, blocks.mT, order="C")
+        left, right = np.concatenate(lefts, axis=3), np.concatenate(rights, axis=2)
+        asymmetries = np.empty((*counts.shape[:2], size, size))
+        step = _SUMS_IN_CACHE // (len(counts) * size**2) + 1
+        for some in (np.s_[:, first : first + step] for first in range(0, BLOCKS, step)):
+            blocks = left[some] @ right[some]
+            blocks += self.lagged[some][..., :size, :size]
+            np.subtract(blocks, blocks.mT, out=asymmetries[some])
+        return asymmetries
 
     def block_variances(self) -> Floats:
         """Of each channel within each block, [lag, block, channel]."""
@@ -179,10 +185,14 @@ def _add_products(
 
 def _powers(values: Floats, places: Integers, lags: Integers) -> Floats:
     """[lag, block, channel]"""
-    running = np.zeros((len(values), values.shape[1] + 1))
-    np.cumsum(np.square(values, out=running[:, 1:]), axis=1, out=running[:, 1:])
-    later = np.minimum(places + lags[:, None], values.shape[1])
-    return np.diff(running.T[places] + running.T[later], axis=1)
+    sides = np.minimum([places, places + lags[:, None]], values.shape[1])
+    cuts = np.unique(sides)
+    running = np.zeros((len(cuts), len(values)))
+    if len(cuts) > 1:
+        between = np.add.reduceat(np.square(values[:, : cuts[-1]]), cuts[:-1], axis=1)
+        np.cumsum(between.T, axis=0, out=running[1:])
+    at_edges = running[cuts.searchsorted(sides)].sum(axis=0)
+    return at_edges[:, 1:] - at_edges[:, :-1]
 
 
 def _block_edges(length: int, lags: Integers) -> Integers:

@@ -1,6 +1,7 @@
 """The whole multichannel test, of one group of channels in one condition."""
 
 from collections.abc import Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from timearrow.analyses.multichannel.channels import Channels, Profile, profile
 from timearrow.analyses.multichannel.moments import Moments
 from timearrow.analyses.multichannel.pairs import PairEvidence, best_lags
 from timearrow.analyses.multichannel.result import System
-from timearrow.analyses.multichannel.skew import find_skew, looks_skewed, without_skew
+from timearrow.analyses.multichannel.settings import MultichannelSettings
+from timearrow.analyses.multichannel.skew import find_scan, find_skew, looks_skewed, without_skew
 from timearrow.analyses.multichannel.sums import LaggedSums, lagged_sums, samples_needed
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Integers
@@ -27,20 +29,42 @@ _TRUNCATED = (
 )
 
 
+class Treatment(NamedTuple):
+    """What is decided for all of a group's conditions together, so that they can be compared."""
+
+    differenced: bool | None = None
+    """None leaves it to the samples that are examined."""
+    skew: float | None = None
+    """The span to take out. None takes out one that is the whole arrow, and 0 takes out none."""
+
+    @classmethod
+    def of(cls, channels: Channels, rate: float, settings: MultichannelSettings) -> Self:
+        return cls(skew=find_scan(channels, rate) if settings.skew == "auto" else 0.0)
+
+
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
-def examine(channels: Channels, lags: list[int], differenced: bool | None = None) -> System:
-    """`lags` must rise. Unless `differenced` is given, it is decided from these samples."""
+def examine(channels: Channels, lags: list[int], treatment: Treatment) -> System:
+    """`lags` must rise."""
+    differenced, skew = treatment
+    channels = without_skew(channels, skew) if skew else channels.cached()
     if channels.length < samples_needed(lags[0]):
         return _empty_system(channels, lags)[0]
-    channels = channels.cached()
     seen = profile(channels)
     if differenced := seen.wanders if differenced is None else differenced:
         channels = channels.steps()
         seen = profile(channels)
     system = _examine_as_given(channels, seen, lags)
-    if system.looks_skewed and system.p_value <= LEVEL:
-        system = _examine_without_skew(channels, seen, lags) or system
-    system.differenced = differenced
+    might_be_skew = skew is None and system.looks_skewed and system.p_value <= LEVEL
+    if might_be_skew and (span := find_skew(channels, seen, lags[0])):
+        aligned = _examine_as_given(without_skew(channels, span), seen, lags)
+        if aligned.p_value > _LEVEL_WITHOUT_SKEW:
+            system, skew = aligned, span
+    system.differenced, system.skew = differenced, skew or None
+    if skew:
+        system.note(
+            f"The channels seem to have been sampled in turn, over {abs(skew):.2g} of a sample, "
+            "and were interpolated to common times."
+        )
     return system
 
 
@@ -74,28 +98,13 @@ def _examine_as_given(channels: Channels, seen: Profile, lags: list[int]) -> Sys
     return system
 
 
-def _examine_without_skew(channels: Channels, seen: Profile, lags: list[int]) -> System | None:
-    """None unless a skew accounts for the whole arrow."""
-    if (span := find_skew(channels, seen, lags[0])) is None:
-        return None
-    system = _examine_as_given(without_skew(channels, span), seen, lags)
-    if not system.p_value > _LEVEL_WITHOUT_SKEW:
-        return None
-    system.skew = span
-    return system.note(
-        f"The channels seem to have been sampled in turn, over {abs(span):.2g} of a sample, and "
-        "were interpolated to common times."
-    )
-
-
 def _moments_to_test(
     system: System, channels: Channels, seen: Profile, indexes: Integers
 ) -> Iterator[tuple[Integers, Moments]]:
     """Records the estimates, which need times that have every channel. The tests can do without."""
     sums = lagged_sums(channels, seen, system.lags[indexes])
     if indexes[0] == 0:
-        live = np.flatnonzero(seen.is_live)
-        system.looks_skewed = looks_skewed(sums, system.lags[indexes], live)
+        system.looks_skewed = looks_skewed(sums, system.lags[indexes], seen)
         if sums.artefacts:
             system.note(f"Left out as artefacts: {count_of(sums.artefacts, 'sample')}.")
     is_patchy = sums.completeness < _LEAST_COMPLETENESS
