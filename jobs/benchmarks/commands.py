@@ -83,7 +83,7 @@ def read_whole(path: Path) -> None:
             found = index_input(item, InputSettings(window=WINDOW), staging)
             for windows in found.ranges(CHUNK_POINTS):
                 found.load(windows)
-                found.series_table(windows)
+            found.series_table()
 
 
 def small_file_timings(folder: Path) -> Iterator[tuple[str, dict[str, float]]]:
