@@ -94,7 +94,7 @@ def describe_groups(
     recordings, rates = recordings_of(prepared), rates_of(prepared.series)
     in_verdict = enter_verdict(prepared.series["type"]).tolist()
     described, used = {}, Counter[str]()
-    for number in sorted(np.flatnonzero(sizes > 1), key=lambda number: members_of[number][0]):
+    for number in sorted(np.flatnonzero(sizes > 1).tolist(), key=lambda n: members_of[n][0]):
         members = members_of[number]
         kind = prepared.series["type"][members[0]].as_py()
         name = _name(recordings[members[0]].as_py() if recordings else None, kind, used)
@@ -108,7 +108,7 @@ def describe_groups(
             if alignment := align(prepared, members):
                 reader = ChannelReader(prepared.source.samples, transform, alignment)
                 group = replace(group, reader=reader, condition_names=segmenter.condition_names)
-        described[int(number)] = group
+        described[number] = group
     readers = {number: group.reader for number, group in described.items() if group.reader}
     covered, has_joins = _covered(readers, groups, segmenter)
     for number, reader in readers.items():
