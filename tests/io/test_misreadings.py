@@ -22,6 +22,7 @@ from tests.io.layouts import (
     lines,
     marked,
 )
+from tests.io.reading import read
 
 AGES = (np.cumsum(abs(Y - 4) + 0.2) * 10).round(1)[::-1]
 UNIX = HOURS.as_unit("s").astype(int)
@@ -255,6 +256,30 @@ LAYOUTS = {
         lines("id,date,x", [*"a" * 120, *"A" * 120], [*DAYS] * 2, [*X, *Y]),
         {"a": X, "A": Y},
     ),
+    "ids in two spellings": (
+        lines("id,date,x", ["Straße"] * 60 + ["STRASSE"] * 60, DAYS, X),
+        {"Straße": X},
+    ),
+    "ages with a tie": (lines("Age (ka),x", [AGES[1], *AGES[1:]], X, step=-1), ONE),
+    "weeks that count down": (
+        lines("when,x", [f"Week {n}" for n in N], X, step=-1),
+        ONE,
+        {"time_column": "none"} | BACKWARD,
+    ),
+    "working days as falling numbers": (
+        lines("Handelstag,x", 44000 + N + N // 5 * 2, X, step=-1),
+        ONE,
+        {"time_column": "Handelstag"},
+    ),
+    "seconds after HHMM": (
+        lines("", 105, 2023, 2, 100 * (11 + (N + 60) // 120) + (N // 2 + 30) % 60, N % 2 * 30, X),
+        {"column 6": X},
+    ),
+    "a code and notes below the years": (
+        lines(" 2000 2009", *BY_MONTH, separator=" ", foot=" -99.90\n An index\n example.org/a"),
+        {"value": X},
+    ),
+    "remarks of several lines": (lines("date,x,note", DAYS, X, '"one\ntwo, 2\nthree"'), ONE),
     "JSON lines": ("\n".join(json.dumps({"t": 119 - n, "x": X[119 - n]}) for n in range(120)), ONE),
     "a JSON list": (json.dumps([*X]), {"value": X}),
     **{
@@ -262,6 +287,11 @@ LAYOUTS = {
         for orient in ("columns", "index", "split", "table")
     },
 }
+
+
+def test_a_code_may_fill_its_field(save):
+    text = lines("", *BY_MONTH, separator="  ", foot="2010   1.5" + "-999.9" * 11)
+    read(save(text)).assert_values({"value": [*X, 1.5, *[np.nan] * 11]})
 
 
 @pytest.mark.parametrize("kind", LAYOUTS)

@@ -135,25 +135,21 @@ def sort_rows(chunks: Iterable[Floats], direction: int) -> Iterator[Floats]:
             yield rows[:ready].T
 
 
-def _rank(rows: Floats, direction: int) -> Floats:
-    return direction * rows[:, LINE] if direction else rows[:, TIME]
-
-
 def _keys(rows: Floats, direction: int) -> np.ndarray:
     """NumPy orders complex numbers by their real and then their imaginary parts."""
-    return rows[:, SERIES] + 1j * _rank(rows, direction)
+    return rows[:, SERIES] + 1j * (direction * rows[:, LINE] if direction else rows[:, TIME])
 
 
 def _in_order(rows: Floats, direction: int) -> Floats:
     """Equal to taking an argsort of the keys, and several times as fast."""
-    order = np.argsort(_rank(rows, direction))
+    order = np.argsort(direction * rows[:, LINE] if direction else rows[:, TIME])
     series = rows[:, SERIES].astype(np.int64)
     packed = np.sort(series[order] << 32 | np.arange(len(rows)))
     return rows.take(order[packed & (2**32 - 1)], axis=0)
 
 
 def _jittered_direction(rows: Rows) -> int:
-    """1 or -1 if each series runs forward or backward but for jitter, and otherwise 0.
+    """1 or -1 if each series runs forward or backward but for jitter and ties, and otherwise 0.
 
     A device's stamps may step back a little, and sorting by them would shuffle its samples.
     """
@@ -166,13 +162,13 @@ def _jittered_direction(rows: Rows) -> int:
             # Stamps that are even once sorted are exact, and the rows are out of order.
             steps = np.diff(np.sort(keys[TIME, keys[SERIES] == keys[SERIES, 0]]))
             is_fast = len(steps) > 100 and steps.mean() * unit < JITTER_SECONDS / 4
-            if not (is_fast and steps.min() <= 0.6 * np.median(steps)):
+            if not len(steps) or steps.min() > (0.6 * np.median(steps) if is_fast else 0):
                 return 0
-            slack = min(JITTER_SECONDS / unit, steps.sum() / 10)
+            slack = min(JITTER_SECONDS / unit, steps.sum() / 10) if is_fast else 0
         series, time = keys[:, np.argsort(keys[SERIES], kind="stable")]
         steps = np.diff(time)[series[1:] == series[:-1]]
         rise, fall = max(rise, steps.max(initial=0)), min(fall, steps.min(initial=0))
-        forward = steps.sum() > 0 if len(steps) > 100 else forward
+        forward = steps.sum() > 0 if len(steps) > 100 else forward and rise > 0
         if (-fall if forward else rise) > slack:
             return 0
     return 1 if forward else -1
@@ -194,6 +190,7 @@ def _may_repeat(staged: Staged, often: bool) -> bool:
 def _repeated_time(staged: Staged) -> str:
     rows, table, (series, time, *lines) = staged.rows, staged.rows.table, staged.repeated[:, 0]
     owner = f"series {rows.ids.names[int(series)].as_py()!r}" if rows.layout.ids else "the table"
+    shown = rows.times and rows.times.show(-time if rows.layout.backward else time)
     advice = (
         "Remove the duplicates, name the columns that tell series apart with --id-column, or "
         "keep the rows' order with --time-column none"
@@ -208,7 +205,7 @@ def _repeated_time(staged: Staged) -> str:
         parts = (f"{places[start]:.0f}:{end}" for start, end in zip(starts, ends, strict=True))
         advice = f"The time starts again, so choose one part with --data-rows {' or '.join(parts)}"
     return (
-        f"{owner} has two values for one time, {rows.times.show(time) if rows.times else ''}, on "
+        f"{owner} has two values for one time, {shown}, on "
         f"{table.row_word}s {int(min(lines))} and {int(max(lines))} (times that repeat: "
         f"{staged.repeats:,}). {advice}"
     )

@@ -132,4 +132,4 @@ def _texts(column: pa.Array) -> pa.Array:
 
 
 def _folded(texts: pa.Array) -> pa.Array:
-    return pc.utf8_lower(pc.utf8_normalize(texts, "NFD"))
+    return pc.replace_substring(pc.utf8_lower(pc.utf8_normalize(texts, "NFD")), "ß", "ss")

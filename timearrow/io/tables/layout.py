@@ -38,10 +38,9 @@ class Layout:
         self.time_names = self.times.names if self.times else []
         # With times, repeats among them will show whether one id is enough.
         self.ids = ids or guessed[: 1 if self.times else None]
-        if settings.events and not event:
-            event = next((column.name for column in free if column.role == "event"), None)
-        self.event = event if settings.events else None
-        free = self.without(*self.ids, *values, event, *self.time_names)
+        markers = (column.name for column in free if column.role == "event")
+        self.event = (event or next(markers, None)) if settings.events else None
+        free = self.without(*self.ids, *values, event, self.event, *self.time_names)
         self._choose_values(values, free, finder.others)
         is_short = table.rows < MIN_WINDOW_POINTS <= len(self.values)
         if is_short and settings.layout == "auto" and not (self.ids or self.times):
@@ -78,10 +77,9 @@ class Layout:
         # A lone column of measurements stays one, even if every series in it is constant.
         flat = (column for column in free if self.ids and not pa.types.is_nested(column.cells.type))
         others = [column.name for column in flat if [column.name] != measured]
-        self.labels = constant_columns(self.table, self.ids, others) if others else None
-        constant = set(self.labels or ())
-        self.values = named or [name for name in measured if name not in constant] or measured
-        used = constant.union(self.values)
+        self.labels = constant_columns(self.table, self.ids, others) if others else {}
+        self.values = named or [name for name in measured if name not in self.labels] or measured
+        used = {*self.labels, *self.values}
         unused = (column.name for column in free if column.name not in used)
         self.skipped = {name: reasons.get(name, "not a value column") for name in unused}
         """Every other column, with the reason."""

@@ -65,7 +65,7 @@ def _numbered_parts(table: Table, part: str) -> dict[str, int]:
     if part == "month" and not numbers:
         numbers = {name: n for name in names if (n := month_number(name)) and not role_of(name)}
     if part == "month" and len(table.unnamed) == len(names) < 16:
-        sizes = [np.median(abs(Column(table, name).steps)) for name in names[1:13]]
+        sizes = [np.median([*abs(Column(table, name).steps)] or 0) for name in names[1:13]]
         numbers = {name: n for n, name in enumerate(names[1:13], 1) if max(sizes) < 20 * min(sizes)}
     if sorted(numbers.values()) not in ([*range(1, count + 1)], [*range(24)] * (part == "hour")):
         return {}

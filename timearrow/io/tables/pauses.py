@@ -20,10 +20,7 @@ _LONGEST_HOLIDAY = 11.5 * DAY  # Golden Week closed the Tokyo exchange for ten d
 def find_pauses(
     stored: AnyStoredArray, points: Integers, unit: float, dated: bool
 ) -> tuple[Integers, Floats, bool]:
-    """The rows that follow a pause, each series' mean step, and whether any has no regular step.
-
-    The times, in `unit` seconds, are the array's last channel.
-    """
+    """The rows after a pause, each series' mean step in `unit` seconds, and if any is uneven."""
     offsets, (elapsed, counts) = offsets_of(points), np.zeros((2, len(points)))
     stop, series = int(offsets[-1]), Spans.between(offsets)
     blocks = [Spans.one(a, min(b + 1, stop)).within(series) for a, b in _blocks(offsets).pairs()]

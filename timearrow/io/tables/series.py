@@ -30,7 +30,7 @@ def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
     staged = arrange(table, settings, staging)
     rows, stored, points = staged.rows, staged.stored, staged.points
     layout, times, channels = rows.layout, rows.times, len(rows.layout.values)
-    (pauses, rates), found = _spacing(staged, settings), layout.labels or {}
+    (pauses, rates), found = _spacing(staged, settings), layout.labels
     labels = {n: found[n].take(pc.index_in(rows.ids.names, found[""])) for n in found if n}
     channel, group = np.divmod(np.arange(channels * len(points)), len(points))
     samples, codes = without_codes(stored, Spans.between(offsets_of(points[group])), staged.reach)

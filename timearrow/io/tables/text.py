@@ -25,6 +25,7 @@ from timearrow.io.tables.table import Spool, Table, with_lines
 from timearrow.io.tables.typed import DATA, NUMERIC, Row, is_comment, kind_of, spread
 
 _QUOTED = re.compile(r'"[^"]*"')
+_FIELD_OF_LINES = re.compile(r'"(?<=[,;\t]")[^"\n]*\n[^"]*"(?=[,;\t\n]|$)')
 _JUDGED_LINES = 32
 _JUDGED_CHARACTERS = 2000
 _FIELD_LINES = 100
@@ -37,9 +38,10 @@ def read_text(
 ) -> Table:
     with open_text(file, settings.encoding) as stream:
         *lines, rest = _head(stream, settings)
-        head = lines[: settings.data_lines.stop - 1]
-        delimiter = _find_delimiter(head, settings.decimal)
-        filled = [line for line in head[settings.data_lines.start - 1 :] if line[:1] not in "#%"]
+        head = "\n".join(lines[: settings.data_lines.stop - 1])
+        head = _FIELD_OF_LINES.sub('"a"', head) if '"' in head else head
+        delimiter = _find_delimiter(head.split("\n"), settings.decimal)
+        filled = [s for s in head.split("\n")[settings.data_lines.start - 1 :] if s[:1] not in "#%"]
         sample = filled if settings.layout == "rows" else spread(filled)
         rows = [_split_alone(line, delimiter) for line in sample]
         body = Body(rows, settings, spaced=delimiter == " ")
@@ -153,14 +155,12 @@ def _split_rows(
 def _split_alone(line: str, delimiter: str) -> Row:
     """A line taken out of its file, where a quote may be left open."""
     line = _tidy_spaces(line) if delimiter == " " else line
-    if '"' not in line:
-        return [*map(str.strip, line.split(delimiter))]
     return [*map(str.strip, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))]
 
 
 def _tidy_spaces(line: str) -> str:
     """One space between aligned fields, and none after the sign of a comment."""
-    line = " ".join(line.split())
+    line = " ".join(line.replace("-999", " -999").split())  # a code may fill its whole field
     return f"#{line[2:]}" if line.startswith("# ") else line
 
 
@@ -204,8 +204,8 @@ def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, i
         if any(kind_of(cell) in DATA for cell in row):
             break
         named = len(row)
-    is_named = named == width and not NUMERIC.isdisjoint(map(kind_of, chain(*rows)))
-    return is_named, digits, delimiter == "\t" and width > 1, width
+    is_numeric = 2 * sum(NUMERIC.isdisjoint(map(kind_of, row)) for row in rows) < len(rows)
+    return named == width and is_numeric, digits, delimiter == "\t" and width > 1, width
 
 
 def _has_decimal_commas(lines: list[str], decimal: str | None) -> bool:

@@ -12,13 +12,14 @@ from timearrow.io.tables.dates import DAY
 from timearrow.io.tables.ids import Codebook
 from timearrow.io.tables.table import UNNAMED_INDEX, Table
 from timearrow.io.tables.times import Times, part_numbers
+from timearrow.io.tables.typed import sample_of
 from timearrow.io.tables.vocabulary import PARTS, counts_back, may_count_back, role_of
 
 _OF_DAY = ("hour", "minute", "second")
 # The orders in which neighbouring columns give a time, where their names do not say.
 _DAYS = [DATE, "year yearday month day", "year month day", "year yearday", "year quarter"]
 _DAYS += ["day month year", "month day year"]
-_ORDERS = [(*day.split(), *rest) for day in _DAYS for rest in (_OF_DAY, [CLOCK])]
+_ORDERS = [(*day.split(), *rest) for day in _DAYS for rest in (_OF_DAY, (CLOCK, "second"))]
 _NUMBERING = re.compile(r"[-._ ]*\d+$")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _HINT_OF_TIME = rf".*\d:\d\d.*|(19|20)\d\d\W.*\d|\d.*\W(19|20)\d\d|\d+\W{_MONTH}|{_MONTH}\W+\d+"
@@ -100,7 +101,7 @@ class TimeFinder:
         for part, column in parts.items():
             if times.parts.get(part) is column:
                 continue
-            is_taken = part in times.parts or (CLOCK in times.parts and part in _OF_DAY)
+            is_taken = part in times.parts or (CLOCK in times.parts and part in ("hour", "minute"))
             if is_taken or not _could_be(column, part):
                 return
             shorter, times = times, times.adding({part: column})
@@ -144,8 +145,9 @@ class TimeFinder:
         is_sure = leads and is_even and (column.role is None or (is_steady and rises))
         if is_sure or (is_index and column.distinct > FEWEST_ROWS):
             return True
-        is_nameless = column.unnamed or may_count_back("", self._table.preamble)
-        is_likely = leads and (is_even or (is_steady and is_nameless))
+        counts_down = column.is_whole and not rises
+        is_suspect = column.unnamed or counts_down or may_count_back("", self._table.preamble)
+        is_likely = leads and (is_even or (is_steady and is_suspect))
         is_doubtful = is_likely or ((is_even or is_part) and not rises)
         if is_doubtful and (is_part or not self._settings.time_direction):
             raise InputError(
@@ -194,7 +196,7 @@ def _could_be(column: Column, part: str) -> bool:
 def _is_regular(times: Times, last: str) -> bool:
     """Whether the time goes on evenly where its last part starts again. An id's would not."""
     column, (sorted_times, rows) = times.parts[last], np.unique(times.head, return_index=True)
-    if np.isnan(times.head).mean() > 0.1:
+    if np.isnan(times.head).mean() > 0.1 or len(rows) < 3:
         return False
     if last == CLOCK and (column.role == "time" or column.high > 100) and column.one_way > 0.8:
         return True  # nights may be left out
@@ -206,9 +208,12 @@ def _is_regular(times: Times, last: str) -> bool:
 
 
 def _holds_unread_times(column: Column) -> bool:
-    cells = {cell for cell in column.cells[:50].to_pylist() if cell} if column.is_text else ()
-    pattern = r".*\d.*" if column.role in ("date", "time", "maybe time") else _HINT_OF_TIME
-    return len(cells) > 1 and all(re.fullmatch(pattern, cell.strip().lower()) for cell in cells)
+    """Text that is named as a time, is written like one, or counts down: Week 52, Week 51."""
+    cells = [*filter(None, sample_of(column.cells[:50]))] if column.is_text else []
+    counts = [int(match[1]) for cell in cells if (match := re.fullmatch(r"\D*(\d{1,9})", cell))]
+    falls = len(counts) > FEWEST_ROWS and counts == sorted(counts, reverse=True)
+    pattern = r".*\d.*" if falls or column.role in ("date", "time", "maybe time") else _HINT_OF_TIME
+    return len(cells) > 1 and all(re.fullmatch(pattern, cell.lower()) for cell in cells)
 
 
 def _counts_each_series(table: Table, column: Column, ids: list[str]) -> bool:

@@ -63,9 +63,10 @@ class Times:
             else:
                 days = given["yearday"] - 1 if "yearday" in given else 7 * (given["week"] - 1)
                 times = dates.from_fields(year) + days * DAY
-        if CLOCK in cells:
-            return times + _time_of_day(self.parts[CLOCK], cells[CLOCK])
         sizes = {"hour": HOUR, "minute": 60 * SECOND, "second": SECOND}
+        if clock := self.parts.get(CLOCK):
+            times = times + _time_of_day(clock, cells[CLOCK])
+            sizes = {"second": SECOND} if 0 < clock.high <= 2400 else {}  # HHMM leaves them out
         return sum((given[part] * size for part, size in sizes.items() if part in given), times)
 
     def show(self, time: float) -> str:

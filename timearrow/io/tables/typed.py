@@ -72,8 +72,7 @@ class Numbers:
         found = {name: _unit_of_numbers(name, cells, settings) for name, cells in samples.items()}
         self.units = {name: unit for name, unit in found.items() if unit is not None}
         """For each column of numbers, what follows them, which is mostly nothing."""
-        cells = (cell for name in self.units for cell in samples[name])
-        marked = [cell for cell in cells if "." in cell or "," in cell][:200]
+        marked = [c for name in self.units for c in samples[name] if "." in c or "," in c][:200]
         marks = {*".,"} & {*"".join(marked)}
         is_plain = len(marks) == 1 and any(map(numbers.FRACTION.fullmatch, marked))
         self.decimal: str | None = settings.decimal or (marks.pop() if is_plain else None)
