@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, comb
 from typing import NamedTuple
 
 import numpy as np
@@ -26,9 +26,9 @@ FEWEST_PARTS, MOST_PARTS = 64, 500
 _FEW_THREADS = 8
 LEAST_PART_COST = CHUNK_POINTS * 3 // 4
 MOST_PART_COST = 2**24
-# The analyses of channels side by side take about this share of a point's cost. Past this many
-# points they spread their work, so the task that leads them has no more to do.
-GROUP_COST_SHARE, MOST_GROUP_POINTS = 1 / 16, 2**23
+# The analyses of channels side by side take this share of a point's cost, and then as much as so
+# many points for each pair and condition. Past the most, they spread their work over other tasks.
+GROUP_POINT_COST, GROUP_PAIR_COST, MOST_GROUP_COST = 1 / 30, 4, 2**19
 # Indexing is counted in bytes, and opening a file for this many. Small files share a task.
 FILE_BYTES, USUAL_READING_BYTES = 2**17, 2**23
 
@@ -53,8 +53,12 @@ class IndexedInput:
     @property
     def group_cost(self) -> float:
         """What its groups of channels add to the part that holds its first window."""
-        points = sum(group.size * int(group.spans.lengths.sum()) for group in self.index.groups)
-        return GROUP_COST_SHARE * min(points, MOST_GROUP_POINTS)
+        cost = sum(
+            GROUP_POINT_COST * group.size * int(group.spans.lengths.sum())
+            + GROUP_PAIR_COST * comb(len(group.series), 2) * max(len(group.condition_names), 1)
+            for group in self.index.groups
+        )
+        return min(cost, MOST_GROUP_COST)
 
     def version(self, part_cost: int) -> InputVersion:
         # Windows from two runs may be mixed only if both cut the input alike.

@@ -193,7 +193,8 @@ class WindowIndex:
         self, plan: Records, positions: Integers, series: pa.Table, owners: Integers
     ) -> pa.Table:
         starts = positions - plan["base"]
-        places = columns_in(series.select(["series", "labels"]).take(owners)) | {"start": starts}
+        named = series.select(["series", "labels"])
+        places = columns_in(named if len(owners) == 1 else named.take(owners)) | {"start": starts}
         time, onset = self._clock.at(positions) if self._clock else (None, starts / plan["rate"])
         if time is not None:
             whole = pa.array(np.rint(time), from_pandas=True).cast(pa.int64(), safe=False)

@@ -46,10 +46,13 @@ class Axes:
         self._covered = np.empty((2, 0))
         """The starts and the ends of the times that any series covers."""
         self._longest = 0.0
+        self._latest: tuple[Records, tuple[Floats, Floats, Floats]] | None = None
+        """The last block to be covered, and its times, which may have been costly to read."""
 
     def cover(self, plan: Records, pieces: Spans) -> None:
         if len(rows := plan.compress(_is_pooled(plan))):
-            start, duration, _ = self._times_of(rows, pieces)
+            start, duration, _ = times = self._times_of(rows, pieces)
+            self._latest = plan, times
             self._longest = max(self._longest, np.bincount(rows["series"], duration).max())
             start, stop = np.hstack([self._covered, [start, start + duration]])
             order = np.argsort(start, kind="stable")
@@ -62,12 +65,13 @@ class Axes:
         used = _is_pooled(plan)
         if not len(rows := plan.compress(used)):
             return
-        start, _, spacing = self._times_of(rows, pieces)
+        kept = self._latest[1] if self._latest and self._latest[0] is plan else None
+        start, _, spacing = kept or self._times_of(rows, pieces)
         # The times that no series covers are cut out.
         begins, ends = self._covered
         before = np.append(0, np.cumsum(ends - begins))
         period = begins.searchsorted(start, side="right") - 1
-        start += before[period] - begins[period] - before[-1] / 2
+        start = start + (before[period] - begins[period] - before[-1] / 2)
         width = spacing * rows["length"]
         shared = np.array([start + width / 2, spacing * rows["step"], width]) / self._longest
         own, in_condition = (

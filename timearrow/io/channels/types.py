@@ -67,5 +67,5 @@ def of_types(series: pa.RecordBatch, chosen: Integers, types: Sequence[str]) -> 
 
 def enter_verdict(types: pa.Array) -> Flags:
     """Which series an input's own result is pooled over: its brain channels, if it has any."""
-    is_brain = np.asarray(pc.is_in(types, pa.array(BRAIN_TYPES, pa.string())))
+    is_brain = np.isin(types.to_numpy(zero_copy_only=False), BRAIN_TYPES)
     return is_brain | ~is_brain.any()

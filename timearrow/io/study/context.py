@@ -107,7 +107,8 @@ def _with_types(source: Source, declared: dict[str, str], is_recording: bool) ->
     distinct = labels.unique()
     if len(distinct) > _MOST_LABELS:
         return source
-    names, firsts = distinct.to_pylist(), series.take(pc.index_in(distinct, labels))
+    names = distinct.to_pylist()
+    firsts = series if len(names) == len(series) else series.take(pc.index_in(distinct, labels))
     units, rates = firsts["unit"].to_pylist(), firsts["rate"].to_pylist()
     types = types_from_labels(names, units, rates, is_recording=is_recording)
     for index, name in enumerate(names):
