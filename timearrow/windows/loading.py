@@ -178,8 +178,9 @@ class WindowIndex:
     def identity(self) -> pa.Table:
         """One row that names the input, with the labels that all its series have."""
         series = self.series_table()
-        rows = series["labels"].to_pylist()
-        labels = [label for label in rows[0] if all(label in row for row in rows)]
+        if labels := series["labels"][0].as_py():
+            rows = series["labels"].to_pylist()
+            labels = [label for label in labels if all(label in row for row in rows)]
         named = series.select(["source", *ENTITY_COLUMNS]).slice(0, 1)
         return named.append_column("labels", pa.array([labels], series["labels"].type))
 
