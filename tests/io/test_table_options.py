@@ -149,14 +149,16 @@ def test_a_long_unit_of_time_is_not_taken_for_seconds(unit, seconds):
     assert reading.series.rate.tolist() == [pytest.approx(2 / seconds)]
 
 
-@pytest.mark.parametrize("start", [0, 1.7e9])
-@pytest.mark.parametrize("seed", range(4))
-def test_packets_with_jittered_stamps_keep_their_order_and_show_a_pause(save, start, seed):
+@pytest.mark.parametrize(
+    ("name", "start"), [("timestamps", 2000), ("time", 1.7e9), ("lsl_clock", 0)]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_packets_with_jittered_stamps_keep_their_order_and_show_a_pause(save, name, start, seed):
     shifts = np.random.default_rng(seed).normal(0, 0.015, 400).clip(-0.04, 0.04).repeat(12)
     times = (start + np.arange(4800) / 256 + shifts).round(3)
     for lost, spans in ((0, [(0, 4800)]), (3, [(0, 2400), (2400, 2400)])):
-        path = save(lines("timestamps,x", times + lost * (np.arange(4800) >= 2400), noise(4800)))
-        reading = read(path, mains="keep")
+        text = lines(f"{name},x", times + lost * (np.arange(4800) >= 2400), noise(4800))
+        reading = read(save(text), mains="keep")
         reading.assert_values({"x": noise(4800)})
         assert reading.spans() == spans
         assert reading.series.rate["x"] == pytest.approx(256, rel=0.01)

@@ -170,7 +170,7 @@ def _packed(rows: Rows) -> bytes:
     """The rows as they travel to a worker. The table's first rows are left for it to read."""
     light = copy(rows)
     light.layout = copy(rows.layout)
-    light.layout.columns, light.layout.labels = {}, None
+    light.layout.columns, light.layout.labels = {}, {}
     if rows.times:
         rows.times.of(rows.table.head)  # Settles day against month, which takes the whole column.
         vars(rows.times).pop("head", None)

@@ -154,6 +154,7 @@ def _jittered_direction(rows: Rows) -> int:
     A device's stamps may step back a little, and sorting by them would shuffle its samples.
     """
     unit, slack = rows.times.seconds_per_unit if rows.times else np.nan, None
+    unit = 1e-3 if np.isnan(unit) and "stamp" in str(rows.layout.time_names).lower() else unit
     rise, fall, forward, last = 0.0, 0.0, True, np.empty((2, 0))
     for chunk in rows():
         keys = np.hstack([last, chunk[[SERIES, TIME]]])

@@ -101,7 +101,9 @@ class Column:
     @property
     def runs_like_time(self) -> bool:
         """For a name that may or may not be a time's. A capital T is as often a cooling curve."""
-        return (self.name != "T" and self.one_way == 1) or self.is_grid
+        least = max(0.2 * abs(self.steps).sum(), 0.98 * (self.high - self.low))  # despite jitter
+        advances = self.role == "maybe time" and len(self.steps) > 100 and self.steps.sum() > least
+        return (self.name != "T" and (self.one_way == 1 or advances)) or self.is_grid
 
     @cached_property
     def is_stamp(self) -> bool:

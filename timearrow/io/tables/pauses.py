@@ -73,7 +73,7 @@ def _judge(
         exact = (usual < DAY / 2) & (_quantile(abs(step - usual), groups, 0.7) == 0)
         scatter[exact] = np.minimum(scatter, usual / 2)[exact]
     # A fast logger whose stamps can come early, however seldom, can be as late.
-    early = np.where((usual * unit < JITTER_SECONDS / 4) & (least < usual / 2), usual - least, 0)
+    early = (usual - least) * (least < np.where(usual * unit < JITTER_SECONDS / 4, usual / 2, 0))
     limit = np.maximum(_LEAST_PAUSE * usual, usual + _JITTER_SPREADS * np.maximum(scatter, early))
     irregular = scatter > usual / 2
     # Working days make one step in five long, in whatever form their dates are given.

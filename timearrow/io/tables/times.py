@@ -86,8 +86,9 @@ class Times:
         if len(column.known) and not is_age and (read := _numbered_dates(column)):
             return lambda cells: read(floats(cells))
         unit = seconds_per_unit(column.name) or seconds_per_unit(column.title)
-        is_small = not (column.is_whole or 1000 < column.low <= column.high < 2200 or is_age)
-        if not unit and is_small and column.role in ("time", "maybe time"):
+        is_years = 1000 < column.low <= column.high < 2200 and "stamp" not in column.name.lower()
+        may_be_seconds = not (unit or column.is_whole or is_years or is_age)
+        if may_be_seconds and column.role in ("time", "maybe time"):
             steps = np.diff(np.sort(column.known))
             unit = 1 if 2 * np.count_nonzero(steps >= 1) < np.count_nonzero(steps) else None
         self.dated, self.seconds_per_unit = False, unit or np.nan

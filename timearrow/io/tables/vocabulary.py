@@ -34,7 +34,7 @@ _ROLES = {
     # These three may as well be measurements: T is often a temperature, and BP a blood pressure.
     "maybe time": rf"(t|ts|unix|elapsed|age(?=_(d|w|mo)))(_({_UNIT}))?|{_UNIT}|period|(time)?step"
     r"|(sub_?)?(sample|frame)(_?(index|idx|no|nr|num|number|id))?|tick|epoch|(.*_)?time(_.*)?"
-    r"|seas(on)?|[bhm]?jd|julian(_day)?",
+    r"|(.*_)?clock|seas(on)?|[bhm]?jd|julian(_day)?",
     "age": r"(.*_)?(age|edad|alter|[km]yrs?|ky)(_.*)?|ma|bp",
     "depth": r"(.*_)?(depth|tiefe|profondeur|mbsf|mcd)(_.*)?",
     "index": r"unnamed_\d+|index(_level_\d+)?|level_0|idx|row(_?(id|no|num|number|names?))?|no|nr"
