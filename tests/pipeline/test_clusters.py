@@ -16,6 +16,7 @@ from jobs.resilience.harness import WINDOW, assert_same_tables, finish, running,
 from timearrow.core.spread import spread
 from timearrow.pipeline.clusters import SCHEDULER_OPTIONS, local_cluster
 from timearrow.pipeline.errors import ClusterError, RunStoppedError
+from timearrow.pipeline.graph import Cluster
 from timearrow.pipeline.settings import RunSettings
 from timearrow.pipeline.workers import Workers
 
@@ -137,15 +138,23 @@ def test_a_killed_scheduler_gives_a_message_and_no_traceback(recordings, out):
             scheduler.kill()
 
 
-def test_a_task_spreads_pieces_over_the_local_cluster_even_with_one_worker():
+def assert_pieces_are_tasks(cluster):
     def lead(count):
         return list(spread(lambda n: (n, get_worker().get_current_task()), range(count)))
 
     found = []
-    with local_cluster(workers=1) as cluster:
-        cluster.map(lead, [5], lambda _, pieces: found.extend(pieces))
+    cluster.map(lead, [5, 5, 5], lambda _, pieces: found.extend(pieces))
     numbers, tasks = zip(*found, strict=True)
-    assert (numbers, len(set(tasks))) == ((0, 1, 2, 3, 4), 5)
+    assert (numbers, len(set(tasks))) == ((0, 1, 2, 3, 4) * 3, 15)
+
+
+def test_tasks_spread_pieces_over_the_local_cluster_even_with_one_thread():
+    with local_cluster(workers=1) as cluster:
+        assert_pieces_are_tasks(cluster)
+
+
+def test_tasks_spread_pieces_over_the_user_s_cluster(client):
+    assert_pieces_are_tasks(Cluster(client))
 
 
 def test_the_cluster_of_a_large_default_job_lets_nobody_in_without_its_key():

@@ -128,3 +128,24 @@ def test_small_inputs_score_together_as_they_do_alone(recordings, tmp_path):
     for table in ("windows", "series", "sources"):
         expected = getattr(alone, table)
         pd.testing.assert_frame_equal(getattr(together, table), expected, check_exact=True)
+
+
+@pytest.mark.parametrize("workers", [3, 64])
+def test_a_large_table_gives_the_same_tables_however_its_work_is_shared(
+    workers, tmp_path, monkeypatch
+):
+    values = np.random.default_rng(0).exponential(size=(20_000, 4)).round(4)
+    pd.DataFrame(values).add_prefix("c").to_csv(path := tmp_path / "a.csv", index=False)
+    options = {"window": 200, "analyses": "irreversibility,multichannel"}
+    timearrow.run(path, tmp_path / "whole", scheduler="synchronous", **options)
+    for name, value in (
+        ("io.pieces.text.LEAST_PIECE_BYTES", 50_000),
+        ("io.pieces.rows.LEAST_PIECE_CELLS", 9_000),
+        ("pipeline.plan.LEAST_PART_COST", 5_000),
+        ("pipeline.plan.CHUNK_POINTS", 2_000),
+        ("pipeline.tasks.CHUNK_POINTS", 2_000),
+    ):
+        monkeypatch.setattr(f"timearrow.{name}", value)
+    timearrow.run(path, tmp_path / "shared", scheduler="threads", workers=workers, **options)
+    assert len(parts_of(tmp_path / "shared")) > 20
+    assert_same_tables(tmp_path / "shared", tmp_path / "whole")

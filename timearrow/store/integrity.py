@@ -40,6 +40,11 @@ def rows_of_touched_files(folder: Folder) -> dict[str, int | None]:
         return dict(zip(touched, pool.map(count_rows, touched), strict=True))
 
 
+def missing_files(folder: Folder) -> set[str]:
+    """Those that the last finished run left, and that are gone."""
+    return _recorded(folder).keys() - _list_files(folder).keys()
+
+
 def check_tables(folder: Folder, run_file: RunFile) -> None:
     """Raise a `FolderError` unless a finished run's tables have all their files and rows."""
     found = _sizes(_list_files(folder))

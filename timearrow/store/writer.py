@@ -24,7 +24,7 @@ from timearrow.store.folder import (
     Folder,
     FolderError,
 )
-from timearrow.store.integrity import record_files, rows_of_touched_files
+from timearrow.store.integrity import missing_files, record_files, rows_of_touched_files
 from timearrow.store.lock import locked
 from timearrow.store.manifest import InputVersion, Manifest
 from timearrow.store.matching import Matching
@@ -190,6 +190,10 @@ class RunWriter:
         )
         if not self._tables_are_current:
             self._mark_unfinished()
+        lost = {*damaged, *missing_files(folder)}
+        if any(f"{table}/{WHOLE_TABLE}" in lost for table in SCHEMAS if table != WINDOWS):
+            manifest.note_lost_table()
+            manifest.write(folder)
         for name in damaged:
             self._parts.discard(name)
         self._parts.bring_in_line(manifest)
