@@ -63,8 +63,9 @@ def find_skew(channels: Channels, seen: Profile, lag: int) -> float | None:
     if channels.length < _LEAST_SAMPLES + lag:
         return None
     left_by = cache(partial(_asymmetry_without, channels, seen, lag))
-    # Whitening makes the fit precise, but only close to the answer is it linear in the span.
-    span = _least_squares(lambda span: left_by(span).plain, 0.0, 0.5)
+    # Whitening makes the fit precise, but only close to the answer is it linear in the span. The
+    # starts lie on both sides, so that a reversed recording takes the same steps.
+    span = _least_squares(lambda span: left_by(span).plain, -0.5, 0.5, steps=1)
     if abs(span) <= 2 * _LARGEST_SPAN:
         span = _least_squares(lambda span: left_by(span).whitened, span, 0.99 * span)
     if abs(span) <= _LARGEST_SPAN and _chance(left_by(0.0), left_by(span)) < _CHANCE_OF_WHOLE:
