@@ -7,6 +7,7 @@ from scipy import fft
 from scipy.special import gammainccinv
 
 from timearrow.core.arrays import Floats, Integers
+from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.io.source import Samples, take
 from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.io.staging.stored_array import BLOCK_VALUES
@@ -27,6 +28,8 @@ _NEAR, _FAR = 5, 13
 _FALSE_ALARMS = 1e-6
 # The level of the noise is itself uncertain, and a broad peak is not hum.
 _SAFETY, _LEAST_RATIO = 1.3, 3.0
+# Hum is also sought in all channels together: in so many values, and above the brain's rhythms.
+_JOINT_VALUES, _LOWEST_JOINT_LINE, _JOINT_SAFETY = 2**19, 30.0, 1.1
 
 
 class Line(NamedTuple):
@@ -155,7 +158,34 @@ def _spectral_peaks(
         ratios = _over_surroundings(power)
         ratio = np.fmax(ratio, ratios.max(axis=0))
         evidence = np.fmax(evidence, (ratios / least[first:stop, None]).max(axis=0))
-    return _Peaks(ratio, evidence, rate / size, rate)
+    counts, both = np.bincount(owners), np.array([ratio, evidence])
+    if 1 < len(counts) <= MAX_GROUP_CHANNELS and (counts == counts[0]).all():
+        joint = _joint_peaks(samples, starts.reshape(len(counts), -1), taper, frames[0])
+        np.fmax(both, joint, out=both, where=fft.rfftfreq(size, 1 / rate) > _LOWEST_JOINT_LINE)
+    return _Peaks(both[0], both[1], rate / size, rate)
+
+
+def _joint_peaks(samples: Samples, starts: Integers, taper: Floats, frames: float) -> Floats:
+    """The ratio and the evidence of all channels together. `starts` is [channel, frame].
+
+    Hum too faint for any one channel still gives them an arrow between them, through its phases.
+    So they are whitened, as the multichannel test does.
+    """
+    count, size = starts.shape[1], len(taper)
+    pairs = min(max(_JOINT_VALUES // (2 * len(starts) * size), 1), -(-count // 2))
+    early = np.arange(pairs) * count // (2 * pairs)
+    starts = starts[:, np.union1d(early, count - 1 - early)]
+    values = take(samples, Spans(starts.ravel(), starts.ravel() + size + 1))
+    steps = np.diff(values.reshape(*starts.shape, -1)).reshape(len(starts), -1)
+    steps /= np.abs(steps).max(axis=1, keepdims=True) + 1e-300
+    variances, axes = np.linalg.eigh(steps @ steps.T)
+    if not (kept := variances > 1e-10 * variances[-1]).any():
+        return np.zeros((2, size // 2 + 1))
+    whitened = (axes[:, kept] / np.sqrt(variances[kept])).T @ steps
+    power = (np.abs(fft.rfft(whitened.reshape(-1, size) * taper)) ** 2).sum(axis=0, keepdims=True)
+    ratio, terms = _over_surroundings(power)[0], kept.sum() * min(frames, starts.shape[1])
+    chance = gammainccinv(terms, _FALSE_ALARMS) / terms * np.exp(1 / terms)
+    return np.array([ratio, ratio / (_JOINT_SAFETY * chance)])
 
 
 def _frames(

@@ -34,30 +34,30 @@ class Moments:
         self._is_enough = (filled >= _LEAST_FILLED_BLOCKS) & (self._samples >= least_samples)
         self._covariances = Covariances(self._early + self._late, self._lagged, self._samples)
         self._asymmetries = sums.asymmetries(own_means=0)
-        self._whitening, self._whitened = whitened(self._covariances, self._asymmetries)
+        self.whitening, self.whitened = whitened(self._covariances, self._asymmetries)
 
     @property
     def is_truncated(self) -> Flags:
         """Whether there were too few samples for all the components."""
-        return self._is_enough & (self._whitening.components < self._covariances.ranks)
+        return self._is_enough & (self.whitening.components < self._covariances.ranks)
 
     def estimates(self) -> Columns:
         """The sums must be of the times that have every channel."""
-        found = entropy_production(self._whitened, self._shares, self._whitening)
-        columns = dict(zip(ESTIMATES, found, strict=True), components=self._whitening.components)
+        found = entropy_production(self.whitened, self._shares, self.whitening)
+        columns = dict(zip(ESTIMATES, found, strict=True), components=self.whitening.components)
         known = {name: np.where(self._is_enough, each, np.nan) for name, each in columns.items()}
         return known | {"samples": self._samples}
 
     def tests(self) -> tuple[Columns, PairEvidence]:
-        correlations, asymmetries, blocks = self._correlations(), self._asymmetries, self._whitened
+        correlations, asymmetries, blocks = self._correlations(), self._asymmetries, self.whitened
         if self._own_means:
             asymmetries = self._sums.asymmetries(self._own_means)
-            blocks = self._whitening.apply(asymmetries)
+            blocks = self.whitening.apply(asymmetries)
         variances = self._sums.block_variances()
         evidence = examine_pairs(asymmetries, self._counts, variances, correlations)
         strongest = evidence.strongest(axis=1)[1] / _STRONGEST_PAIR_SHARE
         whole = sign_flip_p_values(
-            blocks, self._shares, emphasis(self._covariances, self._whitening)
+            blocks, self._shares, emphasis(self._covariances, self.whitening)
         )
         whole /= 1 - _STRONGEST_PAIR_SHARE
         p_values = rounded(np.minimum(np.minimum(whole, strongest), 1))

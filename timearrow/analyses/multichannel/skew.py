@@ -17,11 +17,13 @@ from scipy.special import betainc
 
 from timearrow.analyses.multichannel.channels import Channels, Profile, profile
 from timearrow.analyses.multichannel.sums import LaggedSums, lagged_sums
-from timearrow.analyses.multichannel.whitening import Covariances
+from timearrow.analyses.multichannel.whitening import Covariances, Whitening
 from timearrow.core.arrays import Floats, Integers
 
 # A converter's span is under one sample. These leave room for the error of a guess, and of a fit.
 _LARGEST_GUESS, _LARGEST_SPAN = 4.0, 1.25
+_MOST_STEPS, _PRECISION = 6, 2e-4
+_LEAST_CHANNELS = 3
 # The share of the asymmetry that has a skew's pattern, if that is to be the whole arrow or a part.
 _WHOLE_ARROW, _PART_OF_ARROW = 0.8, 0.3
 # How seldom an arrow of another origin may point as nearly the way of a skew, in those two cases.
@@ -34,28 +36,50 @@ _REACH, _CUTOFF, _KAISER_BETA = 16, 0.8, 10.0
 _LEAST_SAMPLES = 16 * _REACH
 
 
-def looks_skewed(sums: LaggedSums, lags: Integers, seen: Profile) -> bool:
-    """Whether a skew could be the whole arrow. It reads no samples."""
-    return _first_look(sums, lags, seen)[1] > _WHOLE_ARROW
+def looks_skewed(
+    sums: LaggedSums, lags: Integers, seen: Profile, whitening: Whitening, blocks: Floats
+) -> bool:
+    """Whether a skew could be the whole arrow. It reads no samples.
 
-
-def _first_look(sums: LaggedSums, lags: Integers, seen: Profile) -> tuple[float, float]:
-    """A rough span, and the share of the asymmetry at the first lag that it could explain.
-
-    To first order, two channels' asymmetry is their delay times the covariance of their steps. That
-    is taken at the second lag, where a skew changes it less.
+    `blocks` are the whitened asymmetries. A small skew shows best in them, and a large one without.
     """
-    positions = np.flatnonzero(seen.is_live)
-    second = min(1, len(lags) - 1)
-    first, later = (sums.centred(sums.lagged[index].sum(axis=0)) for index in (0, second))
+    if (components := int(whitening.components[0])) < _LEAST_CHANNELS:
+        return False
+    look = _first_look(sums, lags, seen)
+    pattern = whitening.of_sums[0] @ look.pattern @ whitening.of_steps[0].T
+    total = blocks[0].sum(axis=0)
+    whole, explained = (
+        np.vdot(total, total),
+        np.vdot(total, pattern) ** 2 / np.vdot(pattern, pattern),
+    )
+    is_most = explained > _WHOLE_ARROW / 2 * (whole - np.vdot(blocks[0], blocks[0]))
+    is_clear = is_most and _chance_of(1 - explained / whole, components) < _CHANCE_OF_WHOLE
+    return bool(is_clear or look.share > _WHOLE_ARROW)
+
+
+class _Look(NamedTuple):
+    pattern: Floats
+    """The asymmetry that a skew would give at the first lag, up to a factor."""
+    span: float
+    share: float
+    """Of the asymmetry, which that span explains. 0 if no converter has such a span."""
+
+
+def _first_look(sums: LaggedSums, lags: Integers, seen: Profile) -> _Look:
+    """To first order, two channels' asymmetry is their delay times the covariance of their steps.
+
+    That is taken at the second lag, where a skew changes it less.
+    """
+    positions, second = np.flatnonzero(seen.is_live), min(1, len(lags) - 1)
+    first, later = sums.centred(sums.lagged[: second + 1].sum(axis=1))[[0, second]]
     steps = sums.centred(sums.early[second]) + sums.centred(sums.late[second]) - later - later.T
+    pattern = np.subtract.outer(positions, positions) / positions[-1] * steps
     scales = np.sqrt(np.outer(steps.diagonal(), steps.diagonal()))
-    asymmetry = (first - first.T) / scales
-    pattern = np.subtract.outer(positions, positions) / positions[-1] * steps / scales
-    slope = np.vdot(asymmetry, pattern) / np.vdot(pattern, pattern)
-    guess = slope * lags[second] ** 2 / (2 * lags[0])
-    share = slope * np.vdot(asymmetry, pattern) / np.vdot(asymmetry, asymmetry)
-    return guess, float(share) if len(positions) > 2 and abs(guess) < _LARGEST_GUESS else 0.0
+    found, expected = (first - first.T) / scales, pattern / scales
+    slope = np.vdot(found, expected) / np.vdot(expected, expected)
+    span = slope * lags[second] ** 2 / (2 * lags[0])
+    share = slope * np.vdot(found, expected) / np.vdot(found, found)
+    return _Look(pattern, span, float(share) if abs(span) < _LARGEST_GUESS else 0.0)
 
 
 def find_skew(channels: Channels, seen: Profile, lag: int) -> float | None:
@@ -63,12 +87,13 @@ def find_skew(channels: Channels, seen: Profile, lag: int) -> float | None:
     if channels.length < _LEAST_SAMPLES + lag:
         return None
     left_by = cache(partial(_asymmetry_without, channels, seen, lag))
-    # Whitening makes the fit precise, but only close to the answer is it linear in the span. The
-    # starts lie on both sides, so that a reversed recording takes the same steps.
-    span = _least_squares(lambda span: left_by(span).plain, -0.5, 0.5, steps=1)
-    if abs(span) <= 2 * _LARGEST_SPAN:
-        span = _least_squares(lambda span: left_by(span).whitened, span, 0.99 * span)
-    if abs(span) <= _LARGEST_SPAN and _chance(left_by(0.0), left_by(span)) < _CHANCE_OF_WHOLE:
+    # The starts lie on both sides, so that a reversed recording takes the same steps.
+    last, span = 0.0, min(-0.5, 0.5, key=lambda span: left_by(span).energy)
+    for _ in range(_MOST_STEPS):
+        last, span = span, _next_span(left_by, last, span)
+        if not (abs(span - last) > _PRECISION and abs(span) < _LARGEST_GUESS):
+            break
+    if abs(span) <= _LARGEST_SPAN and left_by(span).chance(left_by(0.0)) < _CHANCE_OF_WHOLE:
         return span
     return None
 
@@ -87,20 +112,28 @@ def find_scan(channels: Channels, rate: float) -> float | None:
     seen = profile(channels)
     if seen.is_live.sum() < _LEAST_SCAN_CHANNELS:
         return None
-    guess, share = _first_look(lagged_sums(channels, seen, lags), lags, seen)
+    _, guess, share = _first_look(lagged_sums(channels, seen, lags), lags, seen)
     if not share > _PART_OF_ARROW:
         return None
     left_by = cache(partial(_asymmetry_without, channels, seen, 1))
     scan = float(np.copysign(1 - 1 / channels.count, guess))
-    fitted = _least_squares(lambda span: left_by(span).whitened, 0.75 * scan, scan, steps=1)
+    fitted = _next_span(left_by, 0.0, scan)
     fits = abs(fitted - scan) < _SCAN_TOLERANCE
-    return scan if fits and _chance(left_by(0.0), left_by(scan)) < _CHANCE_OF_PART else None
+    return scan if fits and left_by(scan).chance(left_by(0.0)) < _CHANCE_OF_PART else None
 
 
 class _Asymmetry(NamedTuple):
     plain: Floats
-    whitened: Floats
-    components: int
+    whitening: Whitening
+
+    @property
+    def energy(self) -> float:
+        """The sum of its squares once it is whitened."""
+        return float((self.whitening.apply(self.plain) ** 2).sum())
+
+    def chance(self, before: "_Asymmetry") -> float:
+        """That so little would be left of `before` if it were no skew."""
+        return _chance_of(self.energy / (before.energy + 1e-300), before.whitening.components[0])
 
 
 def _asymmetry_without(channels: Channels, seen: Profile, lag: int, span: float) -> _Asymmetry:
@@ -109,27 +142,20 @@ def _asymmetry_without(channels: Channels, seen: Profile, lag: int, span: float)
     squares, centred = sums.centred(sums.early) + sums.centred(sums.late), sums.centred(lagged)
     covariances = Covariances(squares, centred, sums.counts(lagged)[:, 0, 0])
     whitening, plain = covariances.whitening(covariances.most_components), centred - centred.mT
-    return _Asymmetry(plain, whitening.apply(plain[:, None]), int(whitening.components[0]))
+    return _Asymmetry(plain[:, None], whitening)
 
 
-def _chance(before: _Asymmetry, after: _Asymmetry) -> float:
-    """That so little is left of an asymmetry that points any way, when one way is taken out."""
-    left = np.vdot(after.whitened, after.whitened) / np.vdot(before.whitened, before.whitened)
-    other_ways = before.components * (before.components - 1) / 2 - 1
-    return float(betainc(other_ways / 2, 0.5, left))
+def _chance_of(left: float, components: int) -> float:
+    """That only this share is left of an asymmetry that points any way, once one way is out."""
+    other_ways = components * (components - 1) / 2 - 1
+    return float(betainc(other_ways / 2, 0.5, max(left, 0)))
 
 
-def _least_squares(
-    residuals: Callable[[float], Floats], last: float, span: float, steps: int = 2
-) -> float:
-    """By the secant method, from two starts."""
-    for _ in range(steps):
-        change = residuals(span) - residuals(last)
-        step = (last - span) * np.vdot(residuals(span), change) / np.vdot(change, change)
-        if not abs(step) < _LARGEST_GUESS:
-            return np.nan
-        last, span = span, span + float(step)
-    return span
+def _next_span(left_by: Callable[[float], _Asymmetry], last: float, span: float) -> float:
+    """A secant step to the least asymmetry, which is linear in the span under one whitening."""
+    plain, whitening = left_by(span)
+    left, change = whitening.apply(plain), whitening.apply(plain - left_by(last).plain)
+    return span + float((last - span) * np.vdot(left, change) / np.vdot(change, change))
 
 
 def without_skew(channels: Channels, span: float) -> Channels:

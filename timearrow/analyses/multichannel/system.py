@@ -102,15 +102,17 @@ def _moments_to_test(
     system: System, channels: Channels, seen: Profile, indexes: Integers
 ) -> Iterator[tuple[Integers, Moments]]:
     """Records the estimates, which need times that have every channel. The tests can do without."""
-    sums = lagged_sums(channels, seen, system.lags[indexes])
-    if indexes[0] == 0:
-        system.looks_skewed = looks_skewed(sums, system.lags[indexes], seen)
-        if sums.artefacts:
-            system.note(f"Left out as artefacts: {count_of(sums.artefacts, 'sample')}.")
+    sums = lagged_sums(channels, seen, lags := system.lags[indexes])
+    if sums.artefacts and indexes[0] == 0:
+        system.note(f"Left out as artefacts: {count_of(sums.artefacts, 'sample')}.")
     is_patchy = sums.completeness < _LEAST_COMPLETENESS
     for where, moments in _moments_of(sums, seen, indexes):
         system.record(where, moments.estimates())
         system.note(_TRUNCATED, where[moments.is_truncated])
+        if where[0] == 0:
+            system.looks_skewed = looks_skewed(
+                sums, lags, seen, moments.whitening, moments.whitened
+            )
         if not is_patchy:
             yield where, moments
     del sums, moments
