@@ -137,7 +137,7 @@ def _length(random: Random, longest: int) -> int:
 
 
 def _maybe_cut(label: dict, x: np.ndarray, random: Random) -> Case:
-    if len(x) >= 200 and random.random() < 0.25:
+    if len(x) >= 200 and random.random() < (0.5 if len(x) > 2000 else 0.25):
         return label, x, round(log_uniform(random, 50, min(len(x) // 2, 1000)))
     return label, x, len(x)
 

@@ -39,8 +39,8 @@ class Member(nn.Module):
         groups[0] = groups[0] + at_scale @ self.scale_bias + log_spans[:, None] * self.span_weight
         gains = at_scale @ self.scale_gain * self._dropout("units", len(inputs), _UNITS)
         gains = gains * self._dropout("scales", len(inputs), 1)
-        owners = functional.one_hot((scales == 0).cumsum(0) - 1).float().T
-        pooled = _mixed(owners @ (_mixed(torch.stack(groups)).relu() * gains)) / 4
+        copies, owners = _mixed(torch.stack(groups)).relu() * gains, (scales == 0).cumsum(0) - 1
+        pooled = _mixed(torch.zeros(4, owners[-1] + 1, _UNITS).index_add(1, owners, copies)) / 4
         mixers = _mixed((_mixed(pooled @ self.second) + self.second_bias).relu()) / 4
         return torch.cat([pooled[ODD], mixers[ODD]], dim=1) @ self.last
 

@@ -16,8 +16,8 @@ from jobs.general.linear import (
 
 
 def physical(random: Random, n: int) -> np.ndarray:
-    process = (_shots, _shots, _ringing, _bursts, _leverage, _seasonal, _sensor)[random.integers(7)]
-    x = standardised(process(random, n))
+    processes = _shots, _ringing, _bursts, _leverage, _seasonal, _sensor, _storage, _forced, _stock
+    x = standardised(processes[random.integers(len(processes))](random, n))
     if random.random() < 0.25:
         x = np.exp(np.clip(x, -5, 5) * random.uniform(-0.7, 0.7))
     background = gaussian(random, n) if random.random() < 0.5 else random.normal(size=n)
@@ -79,6 +79,34 @@ def _seasonal(random: Random, n: int) -> np.ndarray:
     x = standardised(_decay(shocks, log_uniform(random, 0.7, 20))[BURN_IN:])
     trend = np.cumsum(random.normal(0, 1) + smooth(random, n, 30)) * log_uniform(random, 1e-3, 0.1)
     return x + log_uniform(random, 0.3, 5) * standardised(cycle) + trend
+
+
+def _storage(random: Random, n: int) -> np.ndarray:
+    """Rivers and wells: seasonal rain, of which some runs off at once and the rest seeps away."""
+    season = np.sin(2 * np.pi * np.arange(n + BURN_IN) / log_uniform(random, 12, 400))
+    wetness = random.uniform(0, 1.2) * season + random.random() * smooth(random, len(season), 5)
+    rain = _arrivals(random, n, log_uniform(random, 1.1, 10)) ** 2 * np.exp(wetness)
+    quick, slow = (_decay(rain**0.5, log_uniform(random, *span)) for span in ((0.3, 5), (5, 100)))
+    flow = quick / quick.std() + log_uniform(random, 0.2, 5) * slow / slow.std()
+    return flow[BURN_IN:] ** random.uniform(0.4, 1.6)
+
+
+def _forced(random: Random, n: int) -> np.ndarray:
+    """Air and soil temperatures: a lagging answer to sunshine that clouds interrupt."""
+    period = log_uniform(random, 8, 200)
+    phase = 2 * np.pi * np.arange(n + BURN_IN) / period
+    sun = np.maximum(np.sin(phase) + random.uniform(-0.3, 0.5), 0)
+    clouds = smooth(random, len(sun), period * log_uniform(random, 0.03, 3))
+    heat = _decay(sun * np.exp(random.uniform(0.1, 0.8) * clouds), period * random.uniform(0.04, 0.4))
+    return standardised(heat[BURN_IN:]) + random.random() * smooth(random, n, 3 * period)
+
+
+def _stock(random: Random, n: int) -> np.ndarray:
+    """Output, prices and populations, whose rate of growth is shocked and then recovers."""
+    shocks = noise(random, n + BURN_IN) if random.random() < 0.6 else _arrivals(random, n, 30)
+    growth = standardised(_decay(shocks, log_uniform(random, 0.5, 10)))
+    growth += random.random() * random.normal(size=len(growth)) + random.normal(0, 0.5)
+    return _decay(growth, log_uniform(random, 20, 10_000))[BURN_IN:]
 
 
 def _sensor(random: Random, n: int) -> np.ndarray:

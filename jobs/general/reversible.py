@@ -19,10 +19,23 @@ from jobs.general.linear import (
 
 
 def reversible(random: Random, n: int) -> np.ndarray:
+    if random.random() < 0.04:
+        return _ambiguous(random, n)
     x = _distorted(_source(random, n), random)
     if random.random() < 0.25:
         x = standardised(x) + log_uniform(random, 0.03, 2) * standardised(_source(random, n))
     return _distorted(x, random) if random.random() < 0.25 else x
+
+
+def _ambiguous(random: Random, n: int) -> np.ndarray:
+    """An autoregression whose noise takes few values. Reversed, it is a chaotic map's orbit.
+
+    Each direction is then a simple causal process, so the model must name neither.
+    """
+    levels = random.choice([2, 2, 2, 3, 4])
+    phi = random.choice([1, 1, -1]) / levels * random.uniform(0.85, 1.15) ** random.integers(2)
+    x = standardised(signal.lfilter([1], [1, -phi], random.integers(levels, size=n + 50))[50:])
+    return x + log_uniform(random, 0.01, 0.5) * random.integers(2) * random.normal(size=n)
 
 
 def _source(random: Random, n: int) -> np.ndarray:

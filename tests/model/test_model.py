@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from timearrow import train
+from timearrow.analyses.model.calls import model_columns
 from timearrow.analyses.model.model import load_model
 from timearrow.analyses.model.windows import as_batch
 from timearrow.core.errors import InputError, SettingsError
+from timearrow.preprocess.settings import PrepareSettings
 from timearrow.simulate import simulate
 
 WINDOWS = simulate(count=60, length=200, r=1.5)
@@ -49,7 +51,7 @@ def test_units_change_nothing(model, scale, offset):
 def test_only_windows_that_are_ok_get_columns(model):
     x = WINDOWS[0]
     bad = [np.ones(99), np.arange(99.0), x[:3], np.append(x, np.nan), x[:0]]
-    columns = model.columns(as_batch([*bad, np.append(x, x[::-1])]))
+    columns = model_columns(*model.verdicts(as_batch([*bad, np.append(x, x[::-1])])), 0.95)
 
     np.testing.assert_array_equal(columns["score_model"], [np.nan] * 5 + [0])
     np.testing.assert_array_equal(columns["probability_model"], [np.nan] * 5 + [0.5])
@@ -69,7 +71,7 @@ def test_scoring_needs_no_scikit_learn(tmp_path):
     train(WINDOWS, tmp_path / "model.json", method="svm-rkhs-pca")
     script = (
         "import sys; sys.modules['sklearn'] = None; import numpy as np;"
-        "from timearrow.analyses.model.model_file import load_model;"
+        "from timearrow.analyses.model.model import load_model;"
         "load_model('model.json').score(np.random.default_rng(0).random((2, 50)))"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
@@ -121,6 +123,6 @@ def test_only_a_model_is_replaced(default_model, tmp_path):
 
 def test_other_inputs_than_it_was_trained_for_are_refused(default_model):
     with pytest.raises(SettingsError, match="--transform none"):
-        default_model.require_transform("diff")
+        default_model.require_preparation(PrepareSettings(transform="diff"))
     with pytest.raises(InputError, match=r"pass \[x\]"):
         default_model.score(WINDOWS[0])

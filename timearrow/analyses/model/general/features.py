@@ -114,7 +114,7 @@ def _tables() -> tuple[Integers, Integers, Integers]:
     return np.array(list(products)), np.vstack(groups), np.cumsum([0, *map(len, groups)])
 
 
-_PRODUCTS, _TERMS, GROUP_EDGES = _tables()
+PRODUCTS, TERMS, GROUP_EDGES = _tables()
 """Features come in four groups: changed by nothing, by negation, by reversal, and by both."""
 WIDTH, FIRST_ODD = int(GROUP_EDGES[4]), int(GROUP_EDGES[2])
 
@@ -138,5 +138,5 @@ def describe(windows: Batch) -> Features:
     """The features of standardised windows."""
     values = np.zeros((len(windows), kernel.SCALES, WIDTH), np.float32)
     spans = np.zeros(values.shape[:2], np.float32)
-    kernel.describe_scales(windows.values, windows.offsets, _PRODUCTS, _TERMS, values, spans)
+    kernel.describe_scales(windows.values, windows.offsets, PRODUCTS, TERMS, values, spans)
     return Features(values, spans)
