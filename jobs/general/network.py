@@ -34,7 +34,9 @@ class Member(nn.Module):
         """A score for each example, from a row for each of its scales, the finest first."""
         inputs = inputs * self._dropout("features", *inputs.shape)
         sizes = np.diff(GROUP_EDGES).tolist()
-        groups = list(map(torch.mm, inputs.split(sizes, dim=1), self.first.split(sizes)))
+        # Half precision makes this product, which is most of the work, three times as fast.
+        pairs = inputs.bfloat16().split(sizes, dim=1), self.first.bfloat16().split(sizes)
+        groups = [product.float() for product in map(torch.mm, *pairs)]
         at_scale = functional.one_hot(scales, SCALES).float()
         groups[0] = groups[0] + at_scale @ self.scale_bias + log_spans[:, None] * self.span_weight
         gains = at_scale @ self.scale_gain * self._dropout("units", len(inputs), _UNITS)
@@ -44,12 +46,13 @@ class Member(nn.Module):
         mixers = _mixed((_mixed(pooled @ self.second) + self.second_bias).relu()) / 4
         return torch.cat([pooled[ODD], mixers[ODD]], dim=1) @ self.last
 
-    def groups(self, decay: float) -> list[dict]:
-        """The parameters for an optimiser. Biases and gains do not decay."""
+    def optimisers(self, decay: float) -> list[torch.optim.Optimizer]:
+        """Muon suits the first layer, whose inputs are much alike. Biases do not decay."""
         others = [self.scale_bias, self.span_weight, self.scale_gain, self.second_bias]
+        groups = [{"params": [self.second, self.last]}, {"params": others, "weight_decay": 0}]
         return [
-            {"params": [self.first, self.second, self.last], "weight_decay": decay},
-            {"params": others, "weight_decay": 0},
+            torch.optim.Muon([self.first], weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(groups, weight_decay=decay, fused=True),
         ]
 
     def weights(self) -> dict[str, np.ndarray]:

@@ -97,7 +97,9 @@ def _forced(random: Random, n: int) -> np.ndarray:
     phase = 2 * np.pi * np.arange(n + BURN_IN) / period
     sun = np.maximum(np.sin(phase) + random.uniform(-0.3, 0.5), 0)
     clouds = smooth(random, len(sun), period * log_uniform(random, 0.03, 3))
-    heat = _decay(sun * np.exp(random.uniform(0.1, 0.8) * clouds), period * random.uniform(0.04, 0.4))
+    heat = _decay(
+        sun * np.exp(random.uniform(0.1, 0.8) * clouds), period * random.uniform(0.04, 0.4)
+    )
     return standardised(heat[BURN_IN:]) + random.random() * smooth(random, n, 3 * period)
 
 

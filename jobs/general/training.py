@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.optim.lr_scheduler import OneCycleLR
 
 from jobs.general.examples import Examples
 from jobs.general.network import Member
@@ -16,9 +17,9 @@ from timearrow.kernels.network.forward import MOST_SPAN, USUAL_SPAN
 SHARES = {"real": 0.55, "arma": 0.08, "physical": 0.1, "nonlinear": 0.09, "reversible": 0.18}
 """Of each batch, by kind of example."""
 
-_BATCH, _RATE, _DECAY = 256, 4e-3, 0.1
+_BATCH, _RATE, _DECAY = 256, 6e-3, 0.7
 # A reversible example costs more than its log loss once its score passes this.
-_NULL_MARGIN, _NULL_PENALTY = 1.0, 0.5
+_NULL_MARGIN, _NULL_PENALTY = 1.5, 0.1
 _ROWS_AT_ONCE = 4000
 
 
@@ -54,13 +55,16 @@ class Trainer:
         stacked["last"] /= len(members)
         # Rounded as they will be stored, so that the tests are of what is shipped.
         stacked = {name: w.astype(np.float16).astype(np.float32) for name, w in stacked.items()}
-        return Network(standard=self._standard, calibration=np.ones(2, np.float32), **stacked)
+        return Network(standard=self._standard, calibration=np.eye(2, dtype=np.float32), **stacked)
 
     def _chances(self, left_out: set[int]) -> np.ndarray:
-        """A producer counts as the square root of its number of data sets."""
+        """Of being drawn. A producer counts as the square root of its number of data sets."""
         labels = self._examples.labels
-        sizes = labels.groupby("group")["kind"].transform("size")
-        weights = sizes.where(labels["kind"] == "real", 1) ** -0.5 * ~labels["fold"].isin(left_out)
+        # Long examples hold the clear cases, so within a producer or family they are favoured.
+        lengths = np.sqrt(labels["length"] * labels["windows"])
+        groups = lengths.groupby(labels["group"])
+        sizes = groups.transform("size").where(labels["kind"] == "real", 1)
+        weights = lengths / groups.transform("mean") / sizes**0.5 * ~labels["fold"].isin(left_out)
         weights *= labels["kind"].map(SHARES) / weights.groupby(labels["kind"]).transform("sum")
         return (weights / weights.sum()).to_numpy()
 
@@ -68,10 +72,11 @@ class Trainer:
         random = np.random.default_rng(seed)
         torch.manual_seed(random.integers(2**32))
         member = Member()
-        optimiser = torch.optim.AdamW(member.groups(_DECAY), _RATE, fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimiser, _RATE, total_steps=self._steps, pct_start=0.1, cycle_momentum=False
-        )
+        optimisers = member.optimisers(_DECAY)
+        schedules = [
+            OneCycleLR(each, _RATE, self._steps, pct_start=0.1, cycle_momentum=False)
+            for each in optimisers
+        ]
         is_null = torch.tensor((self._examples.labels["kind"] == "reversible").to_numpy())
         for batch in random.choice(len(chances), (self._steps, _BATCH), p=chances):
             rows, scales = map(torch.from_numpy, self._examples.rows_of(batch))
@@ -80,10 +85,10 @@ class Trainer:
             forward = functional.softplus(-scores)
             excess = (scores.abs() - _NULL_MARGIN).relu()
             either = forward + scores / 2 + _NULL_PENALTY * excess**2
-            optimiser.zero_grad()
+            member.zero_grad()
             torch.where(is_null[batch], either, forward).mean().backward()
-            optimiser.step()
-            schedule.step()
+            for each in (*optimisers, *schedules):
+                each.step()
         return member
 
 

@@ -5,8 +5,7 @@ import pytest
 
 from jobs.papers.experiment import ORDERS, Setup
 from jobs.papers.recordings import cross_validate
-from timearrow import train
-from timearrow.analyses.model.windows import as_batch
+from timearrow import score, train
 from timearrow.simulate import simulate
 
 
@@ -40,7 +39,7 @@ def test_multiscale_makes_far_fewer_errors_than_the_svm_on_recordings(data, tmp_
 
 def test_probabilities_come_true():
     model = train(simulate(count=1000, length=100, r=1.2))
-    probability = model.probability(simulate(count=2000, length=100, r=1.2, seed=1))
+    probability = model.probability(simulate(count=6000, length=100, r=1.2, seed=1))
     sureness = np.maximum(probability, 1 - probability)
     for band in (sureness < 0.7, (sureness >= 0.7) & (sureness < 0.9), sureness >= 0.9):
         assert (probability[band] > 0.5).mean() == pytest.approx(sureness[band].mean(), abs=0.06)
@@ -48,7 +47,8 @@ def test_probabilities_come_true():
 
 def test_short_windows_are_not_called_as_boldly_as_those_trained_on():
     model = train(simulate(count=100, r=1.5))
-    calls = model.columns(as_batch(simulate(count=500, length=40, r=1.5)))["direction_model"]
+    short = simulate(count=500, length=40, r=1.5)
+    calls = score(short, model=model, analyses="model")["direction_model"]
     assert (calls == "backward").mean() <= 0.01
 
 
@@ -61,7 +61,7 @@ def test_simultaneous_copies_do_not_pass_for_skill(caplog):
     model = train(channels, moments=moments)
 
     assert "no better than chance" in caplog.text
-    assert set(model.columns(as_batch(channels))["direction_model"]) == {"undecided"}
+    assert set(score(channels, model=model, analyses="model")["direction_model"]) == {"undecided"}
 
 
 def test_it_says_when_an_arrow_does_not_carry_to_another_recording(caplog):

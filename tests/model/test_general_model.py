@@ -12,7 +12,7 @@ from timearrow.analyses.model.general import release
 from timearrow.simulate import NONLINEAR, REVERSIBLE, simulate
 
 COLUMNS = ["score_model", "probability_model", "direction_model"]
-DIGESTS = {"general-1": "DIGEST"}
+DIGESTS = {"general-1": "80206e138f099417"}
 
 
 def score(windows):
@@ -32,7 +32,7 @@ def test_other_weights_or_features_need_another_name():
     assert len(weights) < 1_000_000
     assert sha256(weights).hexdigest()[:16] == DIGESTS[release.NAME]
     scores = score(simulate(count=2, length=600, seed=5)).score_model
-    assert list(scores) == pytest.approx([0, 0], abs=1e-2)
+    assert list(scores) == pytest.approx([6.994, 7.503], abs=1e-2)
 
 
 @pytest.mark.parametrize("length", [30, 77, 500, 5001])
@@ -93,11 +93,13 @@ def test_it_never_contradicts_the_test_where_the_theorem_holds(noise):
 
 
 def test_pooled_scores_are_negated_by_reversal_and_sharper_than_a_windows(tmp_path):
-    x = simulate("ar1", count=3, length=20_000, noise="laplace", seed=2)
+    x = simulate("ar1", count=3, length=20_000, noise="exponential", seed=2)
     ahead = run(x, tmp_path / "ahead", window=100)
     behind = run(x[:, ::-1], tmp_path / "behind", window=100)
     for table in ("series", "conditions", "sources"):
-        assert np.array_equal(getattr(ahead, table).score_model, -getattr(behind, table).score_model)
+        assert np.array_equal(
+            getattr(ahead, table).score_model, -getattr(behind, table).score_model
+        )
         assert share(getattr(ahead, table), "forward") == 1
     assert share(ahead.windows, "forward") < 0.5
     assert ahead.sources.forward_model[0] == (ahead.windows.direction_model == "forward").sum()

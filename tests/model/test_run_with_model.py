@@ -100,3 +100,47 @@ def test_a_models_rates_are_not_named_as_an_option(model, timed_model, tmp_path)
     timearrow.run(NEW[:2], tmp_path, model=model)
     with pytest.raises(timearrow.TimearrowError, match=r"settings: --model was [^;]*Use another"):
         timearrow.run(NEW[:2], tmp_path, model=timed_model, mains=model.mains)
+
+
+CLEANED = {"window": 200, "rate": 200, "band": (1, 40), "resample": 100}
+
+
+@pytest.fixture(scope="module")
+def cleaned_model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.json"
+    timearrow.train(simulate(count=2, length=6000), path, **CLEANED)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"band": None}, "with --band 1 40, but this run has no --band;"),
+        ({"resample": 125}, "with --resample 100, but this run has --resample 125;"),
+        ({"envelope": True}, "with no --envelope, but this run has --envelope;"),
+        ({"reference": "average"}, "with no --reference, but this run has --reference average;"),
+    ],
+)
+def test_other_cleaning_than_in_training_is_refused(cleaned_model, tmp_path, change, message):
+    with pytest.raises(timearrow.TimearrowError, match=message):
+        timearrow.run(NEW, tmp_path, model=cleaned_model, **CLEANED | change)
+
+
+def test_the_same_cleaning_is_accepted_and_pooled(cleaned_model, tmp_path):
+    x = simulate(count=2, length=2000, seed=4)
+    results = timearrow.run(x, tmp_path, model=cleaned_model, **CLEANED)
+    assert results.settings["mains"] == "auto"
+    means = results.windows.groupby("series").score_model.mean()
+    assert results.series.score_model.tolist() == pytest.approx(means.tolist(), abs=1e-5)
+    assert results.sources.score_model[0] == pytest.approx(means.mean(), abs=1e-5)
+
+
+def test_a_model_that_learnt_with_hum_scores_with_it_unless_told_otherwise(model, tmp_path):
+    x = simulate(count=1, length=5000)[0]
+    x += 3 * x.std() * np.sin(2 * np.pi * 50 * np.arange(5000) / 250)
+    options = {"model": model, "window": 200, "rate": 250}
+    kept = timearrow.run([x], tmp_path / "kept", **options)
+    assert np.array_equal(kept.windows.score_model, model.score(x.reshape(-1, 200)))
+    assert "Mains hum was left in, as it was in the model's training" in str(kept)
+    removed = timearrow.run([x], tmp_path / "removed", mains="auto", **options)
+    assert "trained with --mains keep, but this run has --mains auto" in str(removed)

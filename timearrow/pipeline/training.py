@@ -84,7 +84,6 @@ def train(
             timing = timing_of_rows(len(windows), moments, recordings)
             examples = gatherer.from_rows(windows)
             timing, rates = timing.take(np.flatnonzero(examples.kept)), []
-            settings = settings.model_copy(update={"mains": "keep"})  # Rows have no rate.
         elif moments is None and recordings is None:
             examples, places = gatherer.from_inputs(inputs, settings)
             timing = timing_of_places(places, settings)

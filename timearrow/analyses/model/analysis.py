@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _MOST_INPUTS = 3
+_LEAST_RATE_WITH_HUM = 100
 _WAYS = ("forward", "backward")
 # The general model has seen few series of these kinds, and its calibration has seen none.
 _UNFAMILIAR = ("band", "envelope")
@@ -51,6 +52,7 @@ class LearntModel(Analysis):
                 "trained_on": f"{count_of(windows, 'window')} of {count_of(inputs, 'input')}",
                 "confidence": model.confidence,
                 "rates": list(model.rates),
+                "mains": {"training": model.mains, "run": getattr(settings, "mains", model.mains)},
             }
         prepared = settings.preparation() if isinstance(settings, PrepareSettings) else {}
         return method | {
@@ -81,6 +83,8 @@ class LearntModel(Analysis):
             )
         if trained := method.get("rates"):
             yield from _other_rates(tables, trained)
+        if mains := method.get("mains"):
+            yield from _on_hum(tables, **mains)
 
     def window_rows(self, result: Any) -> Rows:
         if result.score_model is not None:
@@ -128,6 +132,22 @@ def _calls(counts: Mapping[str, int]) -> Iterator[str]:
         clauses.append(f"{forward:,} of {windows} forward and {backward:,} backward")
     if clauses:
         yield f"It calls {', and '.join(clauses)}."
+
+
+def _on_hum(tables: Tables, training: str, run: str) -> Iterator[str]:
+    rates = tables.read(SERIES, ["rate"])["rate"].drop_null().unique().to_pylist()
+    if not any(rate >= _LEAST_RATE_WITH_HUM for rate in rates):
+        return
+    if training == run == "keep":
+        yield (
+            "Mains hum was left in, as it was in the model's training. It can make a series look "
+            "irreversible; --mains auto takes it out."
+        )
+    elif "keep" in (training, run):
+        yield (
+            f"Caution: the model was trained with --mains {training}, but this run has --mains "
+            f"{run}, so its probabilities may be wrong where there is hum."
+        )
 
 
 def _other_rates(tables: Tables, trained: list[float]) -> Iterator[str]:

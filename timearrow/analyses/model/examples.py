@@ -11,8 +11,8 @@ from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.batch import Batch
 from timearrow.core.errors import InputError
 
-# Training holds them all, in single precision, and a few copies while it fits.
-MAX_FEATURE_VALUES = 150_000_000
+# Training holds them all in single precision, and twice while it joins them.
+MAX_FEATURE_VALUES = 450_000_000
 
 
 @dataclass(frozen=True)

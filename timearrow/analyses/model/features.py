@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timearrow.analyses.model.multiscale import Multiscale
+from timearrow.analyses.model.multiscale import FromGeneral, Multiscale
 from timearrow.analyses.model.thesis import Moments, Samples
 from timearrow.analyses.screening import screen
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.batch import Batch
 from timearrow.kernels.screening.canonical import OK
 
-Recipe = Multiscale | Moments | Samples
+Recipe = FromGeneral | Multiscale | Moments | Samples
 
 # A window's bands are some 50 times its size, and should stay in cache.
 _POINTS_AT_ONCE = 24_000

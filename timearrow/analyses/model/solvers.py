@@ -13,16 +13,15 @@ from sklearn.svm import SVC, LinearSVC
 from timearrow.analyses.model.classifiers import Gaussian, Linear
 from timearrow.core.arrays import Floats, Integers
 
-# The witness points forward for any ARMA process, so it need not earn its weight as the others
-# must: its prior variance is this, whatever C is.
-_WITNESS_PRIOR = 10.0
 _TINY = 1e-9
 
 
-def fit_logistic(features: Floats, c: float) -> Linear:
-    """Logistic regression on features that reversal negates, the first being the witness."""
+def fit_logistic(features: Floats, prior_variances: Floats) -> Linear:
+    """Logistic regression on features that reversal negates, each scaled to a mean square of 1."""
     scales = np.sqrt(np.einsum("ij,ij->j", features, features) / len(features)) + _TINY
-    scales[0] *= np.sqrt(c / _WITNESS_PRIOR)
+    # The solver stops sooner, and no less near the optimum, when most of its inputs are of size 1.
+    c = np.median(prior_variances)
+    scales *= np.sqrt(c / prior_variances)
     solver = LogisticRegression(C=c, fit_intercept=False, tol=1e-3, max_iter=200)
     with _stopping_quietly():
         solver.fit(*_mirror_alternate_rows(features / scales))

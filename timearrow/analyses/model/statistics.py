@@ -7,7 +7,7 @@ import numpy as np
 from timearrow.analyses.base import Scores, Statistics
 from timearrow.analyses.model.calls import model_columns
 from timearrow.analyses.model.general.features import FIRST_ODD, WIDTH, Features, describe
-from timearrow.analyses.model.general.network import built_in
+from timearrow.analyses.model.general.network import built_in, calibrated
 from timearrow.analyses.model.general.release import CONFIDENCE
 from timearrow.analyses.screening import Screened
 from timearrow.analyses.time_blocks import QUANTUM, BlockMap, quantised
@@ -107,7 +107,7 @@ class GeneralScores(_ModelScores):
 
     def _verdicts(self, features: Features) -> Floats:
         scores = self._network.score(features)
-        return np.column_stack([scores, self._network.log_odds(scores)])
+        return np.column_stack([scores, calibrated(scores, self._network.calibration)])
 
 
 def _means(sums: "Sums") -> Floats:

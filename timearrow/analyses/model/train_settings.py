@@ -35,7 +35,7 @@ class LearnSettings(Settings):
 
     c: Annotated[tuple[Cost, ...], Repeatable] = ()
     """How closely to fit the examples. Repeat it to choose by cross-validation. By default 10 for
-    the SVMs, and 0.03 for multiscale."""
+    the SVMs, and 0.02 for multiscale."""
 
     embedding: Annotated[tuple[Embedding, ...], Repeatable, Field(min_length=1)] = (3,)
     """Consecutive values in each vector that the RKHS methods embed. Repeat it to choose."""

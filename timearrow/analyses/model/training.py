@@ -57,12 +57,13 @@ def learn(
         accuracy=Accuracy.of(scores, timing.recording * _BLOCKS + timing.blocks(_BLOCKS)),
         accuracy_across=trainer.accuracy_across(),
     )
+    known_rates = distinct_rates(rates)
     return Model(
         method=settings.method,
         transform=settings.transform,
         cleaning=settings.preparation(),
-        mains=settings.mains,
-        rates=distinct_rates(rates),
+        mains=settings.mains if known_rates else "keep",  # Hum is found by its frequency.
+        rates=known_rates,
         c=best.c,
         confidence=settings.confidence,
         slope=fit_slope(final_scores, timing.moment_count) if report.accuracy.beats_chance else 0.0,
@@ -81,8 +82,9 @@ class _Trainer:
     def score(self, candidate: Candidate, fold: Fold) -> Floats:
         """The scores of the held-out windows, after training on the others."""
         features, mirror = self._features[candidate.recipe], candidate.recipe.mirror
-        classifier = candidate.fit(features[fold.training])
-        pieces = np.array_split(features[fold.held_out], 1 + len(fold.held_out) // _ROWS_AT_ONCE)
+        classifier = candidate.fit(features, fold.training)
+        groups = np.array_split(fold.held_out, 1 + len(fold.held_out) // _ROWS_AT_ONCE)
+        pieces = (features[rows] for rows in groups)
         return np.concatenate([classifier.decide(piece, mirror(piece)) for piece in pieces])
 
     def choose(self, rows: Integers) -> Candidate:

@@ -32,32 +32,26 @@ class Network:
     last: Singles
     """[member, unit + mixer]"""
     calibration: Singles
-    """The log-odds for each unit of a small score, and the most that they can be."""
+    """[2, knot]: sizes of score, and their log-odds. Straight lines join them."""
 
     @classmethod
     def read(cls, file: IO[bytes]) -> Self:
         with np.load(file, allow_pickle=False) as arrays:
             return cls(**{name: arrays[name].astype(np.float32) for name in arrays})
 
-    def units(self, features: Features) -> Singles:
-        """[row, unit]: the hidden units that the score is a weighted sum of. All are odd."""
-        out = np.empty((len(features.spans), *self.last.shape), np.float32)
-        weights = self.standard, self.first, self.by_scale, self.second, self.second_bias
-        odd_units(*features, GROUP_EDGES, *weights, out)
-        return out.reshape(len(out), self.last.size)
-
     def score(self, features: Features) -> Floats:
         """Positive for forward."""
-        return self.score_of(self.units(features))
-
-    def score_of(self, units: Singles) -> Floats:
+        units = np.empty((len(features.spans), *self.last.shape), np.float32)
+        weights = self.standard, self.first, self.by_scale, self.second, self.second_bias
+        odd_units(*features, GROUP_EDGES, *weights, units)
         # Not a matrix product, whose rounding depends on the number of rows.
-        return np.asarray((units * self.last.ravel()).sum(axis=1, dtype=float))
+        return np.asarray((units * self.last).reshape(-1, self.last.size).sum(axis=1, dtype=float))
 
-    def log_odds(self, scores: Floats) -> Floats:
-        """They level off, because some real signals look confidently backward."""
-        slope, most = self.calibration.astype(float)
-        return np.asarray(most * np.tanh(slope * scores / most))
+
+def calibrated(scores: Floats, calibration: Singles) -> Floats:
+    """The scores' log-odds. They level off, because some real signals look confidently backward."""
+    sizes, log_odds = calibration
+    return np.asarray(np.sign(scores) * np.interp(np.abs(scores), sizes, log_odds))
 
 
 @cache
