@@ -154,6 +154,16 @@ def test_a_new_method_rescores_what_is_named_and_announces_the_rest(run, inputs,
         assert len(results.conditions) == 3
 
 
+def test_an_older_method_s_rows_that_are_lost_are_not_called_ok(run, inputs, out, monkeypatch):
+    run(inputs, out, **QUICK)
+    monkeypatch.setattr(Irreversibility, "version", Irreversibility.version + 1)
+    truncate(*(out / "scales").iterdir())
+    sources = run([inputs / "b.npy", inputs / "c.npy"], out, **QUICK).sources
+    assert sources["status"].tolist() == ["failed", "ok", "ok"]
+    assert "was lost" in sources["error"][0]
+    assert run(inputs, out, **QUICK).sources["status"].tolist() == ["ok"] * 3
+
+
 @pytest.mark.parametrize(("gaps", "scored"), [("split", 0), ("join", 12)])
 def test_an_option_that_the_folder_does_not_record_never_refuses(gaps, scored, run, inputs, out):
     run(inputs, out)

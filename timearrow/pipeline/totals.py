@@ -80,8 +80,9 @@ def write_totals(
             counts.update(_count_series(rows, analyses))
             return rows
 
-        for name, table in tables.items():
-            batches = table.batches()
+        # Last comes `sources`, so that after a crash the others hold every input that it lists.
+        for name in sorted(tables, key=lambda name: name == SOURCES):
+            batches = tables[name].batches()
             _write(folder, name, map(complete_series, batches) if name == SERIES else batches)
     return {name: int(count) for name, count in counts.items()}
 

@@ -10,6 +10,7 @@ from timearrow.core.wording import first_and_more
 from timearrow.store.folder import MANIFEST, Folder, FolderError
 
 OUTDATED_NOTE = "An older version of the methods scored it; name it in a run to score it again."
+_LOST_ROWS = "a table with an older method's rows of it was lost; name it in a run to score it"
 
 
 class InputVersion(BaseModel):
@@ -81,6 +82,12 @@ class Manifest(BaseModel):
         """Every version that may have rows, after its source."""
         for source, entry in self.entries.items():
             yield from ((source, version) for version in entry.versions)
+
+    def note_lost_table(self) -> None:
+        """A table is made again from the stored sums, which only today's methods can use."""
+        for entry in self.entries.values():
+            if entry.current and entry.current.outdated:
+                entry.error = entry.error or _LOST_ROWS
 
     def alike(self) -> list[dict[str, InputVersion]]:
         """The current versions, by source, of each set of inputs that have one content."""
