@@ -1,6 +1,6 @@
 """What the report of a million windows costs in time, memory and size.
 
-python -m jobs.benchmarks.report [study] [recordings] [dense] [long] [table] [files] [--scale 0.1]
+python -m jobs.benchmarks.report [SHAPE]... [--scale 0.1]
 
 One simulated recording is scored, and its rows are tiled into a folder of each shape. The report
 is then written by a fresh process, whose imports count. Times are CPU seconds.
@@ -29,6 +29,7 @@ from timearrow.plots.montage import positions
 # Inputs, series in each, and windows in each of those.
 SHAPES = {
     "study": (500, 64, 32),
+    "meg": (500, 306, 7),
     "recordings": (26, 64, 601),
     "dense": (8, 256, 489),
     "long": (1, 64, 15_625),
@@ -107,9 +108,14 @@ def tile(real: timearrow.Results, out: Path, inputs: int, series: int, windows: 
     lags = {"lag": STEPS[step], "lag_seconds": STEPS[step] / RATE, "channels": series}
     write("systems", owner, condition=CONDITIONS.take(condition), **lags)
     ends = np.array(np.triu_indices(series if grouped else 0, 1))
-    owner, condition, pair = grid(grouped, len(per_condition), ends.shape[1])
-    leader, follower = map(names.take, random.permuted(ends[:, pair], axis=0))
-    write("pairs", owner, condition=CONDITIONS.take(condition), leader=leader, follower=follower)
+    at_once = 100 * PART_ROWS // max(ends.shape[1], 1) + 1
+    for first in range(0, max(grouped, 1), at_once):
+        owner, condition, pair = grid(
+            min(at_once, grouped - first), len(per_condition), ends.shape[1]
+        )
+        leader, follower = map(names.take, random.permuted(ends[:, pair], axis=0))
+        places = {"condition": CONDITIONS.take(condition), "leader": leader, "follower": follower}
+        write("pairs", first + owner, f"part-{first:06}-{0:010}-{0:012}", **places)
 
     counts = {name: count * total // real.counts["windows"] for name, count in real.counts.items()}
     counts |= {"sources": inputs, "series": len(pooled), "tested_series": len(pooled)}

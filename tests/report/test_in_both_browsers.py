@@ -38,7 +38,7 @@ def test_a_table_is_saved_with_its_text_as_text(browser, cap_report, cap):
     )
     assert name == "series.csv"
     assert sorted(saved.Series) == sorted(series.series.str.replace("=", "'="))
-    assert saved.q.tolist() == pytest.approx(series.q_irreversible.tolist(), 1e-8, 0, True)
+    assert saved.q.tolist() == pytest.approx(series.q_irreversible.tolist(), 1e-6, 0, True)
 
 
 @pytest.fixture(scope="module")

@@ -146,12 +146,12 @@ def test_the_dark_theme_follows_the_system_and_its_button(visit, cap_report):
 def test_it_says_what_it_leaves_out(visit, study, tmp_path, monkeypatch):
     monkeypatch.setattr(overview, "MOST_ROWS", 15)
     monkeypatch.setattr(reading, "MOST_RECORDINGS", 3)
-    monkeypatch.setattr(reading, "_PAGE_CELLS", 600)
-    monkeypatch.setattr(reading, "_PAGE_PAIRS", 90)
-    tile(study, tmp_path, inputs=21, series=12, windows=40)
+    monkeypatch.setattr("timearrow.report.page._SAMPLED", 1)
+    monkeypatch.setattr("timearrow.report.page._PAGE_BYTES", 0)
+    tile(study, tmp_path, inputs=21, series=20, windows=40)
     page = visit(write_report(tmp_path))
     text = page.locator("main").inner_text()
-    for words in ("15 of 252 series", "15 of 21 inputs", "3 of the 21 scored", "are averaged"):
+    for words in ("15 of 420 series", "15 of 21 inputs", "3 of the 21 scored", "are averaged"):
         assert words in text
     assert "only the channels that lead or follow most" in text
     assert [name[:7] for name in page.locator("option").all_inner_texts()] == [
@@ -159,7 +159,8 @@ def test_it_says_what_it_leaves_out(visit, study, tmp_path, monkeypatch):
         "sub-011",
         "sub-021",
     ]
-    assert page.locator(".recording [data-name$='_series'] tbody tr").count() == 12
+    assert page.locator(".recording [data-name$='_series'] tbody tr").count() == 16
+    assert "Its 16 series with the least p-values" in text
 
 
 def test_one_window_without_times(visit, run):

@@ -120,6 +120,12 @@ class Heatmap:
         ]
         return np.eye(len(_LANES) + 1, dtype=np.int32)[lanes][codes]
 
+    def coarsen(self) -> None:
+        """Keep about half as many cells, as far as that leaves a few in each row."""
+        if self._cells:
+            self._most_cells = len(self._cells["row"]) * 2 // 3
+            self._cells = self._merged(self._cells)
+
     @property
     def _most_columns(self) -> int:
         return min(max(self._most_cells // len(self.rows), _LEAST_COLUMNS), _MOST_COLUMNS)

@@ -70,8 +70,11 @@ def pair_charts(parts: Sequence[Columns], order: Sequence[object]) -> list[Chart
     chance = np.abs(sizes[p_values > LEVEL])
     # Most of the asymmetries that chance explains lie within twice their mean size.
     scale = scale_for("asymmetry", sizes, noise=2 * chance.mean() if len(chance) else 0.0)
+    every = np.concatenate(
+        [np.array(order, object), *(rows[end] for rows in parts for end in COLUMNS[:2])]
+    )
+    order, charts = numbered(every)[1], []
     known = pd.Index(order, dtype=object)
-    charts = []
     for rows in parts:
         ends = [known.get_indexer(pd.Index(rows[end], dtype=object)) for end in COLUMNS[:2]]
         present, places = np.unique(ends, return_inverse=True)

@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+import numpy as np
+
+from timearrow.core.limits import MAX_GROUP_CHANNELS
+from timearrow.plots.heatmap import MOST_CELLS
 from timearrow.report import reading, recordings
 from timearrow.report.figures import Figure, Panels
 from timearrow.report.files import prefixes
@@ -10,8 +14,8 @@ from timearrow.report.overview import Overview
 from timearrow.report.study import Study
 from timearrow.store.results import Results
 
-# How many recordings are read in one pass when each has a whole page's budget.
-_RECORDINGS_A_PASS = 50
+# For the files, each recording is read in full. One pass takes about this many cells and pairs.
+_VALUES_A_PASS = 5_000_000
 
 
 class Contents:
@@ -36,8 +40,12 @@ class Contents:
             yield from _figures("", panels)
         for panels in self.sections.values():
             yield from _figures("", panels)
-        for first in range(0, len(self.scored), _RECORDINGS_A_PASS):
-            sources = self.scored[first : first + _RECORDINGS_A_PASS]
+        channels = min(
+            int(np.nanmax(self.overview.sources["series_count"], initial=0)), MAX_GROUP_CHANNELS
+        )
+        at_once = _VALUES_A_PASS // (MOST_CELLS + reading.MOST_MATRICES * channels**2 // 2)
+        for first in range(0, len(self.scored), at_once):
+            sources = self.scored[first : first + at_once]
             for recording in reading.read_recordings(self.results, sources, for_page=False):
                 yield from _figures(
                     self.prefixes[recording.source], recordings.panels_of(recording)

@@ -15,7 +15,7 @@ from timearrow.core.wording import short_names
 from timearrow.plots import rules
 from timearrow.plots.histograms import Probabilities, PValues
 from timearrow.plots.intervals import MOST_LINES, intervals_chart
-from timearrow.plots.tables import batches, concatenate, numbered, read_rows, take
+from timearrow.plots.tables import batches, concatenate, numbered, read_rows
 from timearrow.report import tables
 from timearrow.report.figures import Figure, Panels, panels
 from timearrow.report.tables import POOLED_COLUMNS, Table
@@ -79,9 +79,8 @@ class Overview:
         if len(self.why_unscored) < _MOST_EXPLAINED:
             unscored = zip(rows["source"][~is_scored], rows["series"][~is_scored], strict=True)
             self.why_unscored |= {key: set() for key in unscored}
-        self._strongest = _strongest(
-            concatenate([self._strongest, rows]) if self._strongest else rows
-        )
+        rows = concatenate([self._strongest, rows]) if self._strongest else rows
+        self._strongest = tables.strongest(rows, MOST_ROWS)
 
     def _add_windows(self, rows: Columns) -> None:
         is_scored = rows["status"] == "ok"
@@ -117,7 +116,7 @@ class Overview:
         return Table.of("series", "Series", [*names, *tables.pooled(rows, self.why_unscored)])
 
     def inputs_table(self, shown: Mapping[str, int]) -> Table:
-        rows = _strongest(self.sources)
+        rows = tables.strongest(self.sources, MOST_ROWS)
         names = tables.inputs(rows["source"], self.names, shown)
         return Table.of("inputs", "Inputs", [names, *tables.pooled(rows, self.why_unscored)])
 
@@ -219,10 +218,6 @@ def _intervals(rows: Columns, things: str, count: int) -> list[Panels]:
         and f"These are the {MOST_LINES} {things} with the least p-values, and being chosen so "
         "flatters them.",
     )
-
-
-def _strongest(rows: Columns) -> Columns:
-    return take(rows, np.lexsort([rows["p_direction"], rows["p_irreversible"]])[:MOST_ROWS])
 
 
 def _count(counter: Counter[Any], values: np.ndarray) -> None:

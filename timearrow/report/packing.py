@@ -16,6 +16,8 @@ from timearrow.plots.labels import number
 
 # Positions are kept to this share of their axis, which is finer than any screen or printer.
 _RESOLUTION = 1e-4
+# Printable, and with no meaning in JSON or in an attribute.
+_LETTERS = np.r_[ord("(") : ord("<"), ord("=") : ord("\\"), ord("]") : 0x7F, 0xA1:0xD800]
 
 
 def pack(chart: Chart) -> dict[str, Any]:
@@ -58,11 +60,11 @@ def _mark(mark: Mark, chart: Chart, *, in_legend: bool) -> dict[str, Any]:
             case "x" | "y":
                 value = _positions(value, getattr(chart, field.name))
             case "edges":
-                value = _rounded(value, _decimals(1e-3 * np.diff(value).min()))
+                value = _listed(_rounded(value, _decimals(1e-3 * np.diff(value).min())))
             case "values":
-                value = _values(mark)
+                packed["levels"], value = _coded(mark)
             case "marked" if value is not None:
-                value = "".join(map(str, _flat(mark, value).astype(int).tolist()))
+                value = _as_text(_flat(mark, value) + ord("0"))
             case "scale":
                 value = _scale(value, with_bar=value is chart.colour_bar)
             case "label" if not in_legend:
@@ -77,15 +79,24 @@ def _flat(mark: Mark, values: np.ndarray) -> np.ndarray:
     return values.ravel()
 
 
-def _values(mark: Any) -> Any:
-    """To the digits that the pointer's tip shows. Those of cells make up most of a page."""
+def _coded(mark: Any) -> tuple[list[float | None], str]:
+    """The distinct values, to the digits that the pointer's tip shows, and a letter for each value.
+
+    Letters rise as the values do. These make up most of a page, and deflate well.
+    """
     values, stops = _flat(mark, mark.values), mark.scale.stops
     is_p = mark.scale.palette == "p_value"
     sizes = np.floor(np.log10(np.maximum(np.abs(values), 1e-30)))
     decimals = (1 if is_p else 2) - np.nan_to_num(sizes)
     if isinstance(mark, Cells) and not is_p:
         decimals = np.minimum(decimals, _decimals(np.diff(stops).min() / 2))
-    return _rounded(np.maximum(values, 1e-30) if is_p else values, decimals)
+    rounded = _rounded(np.maximum(values, 1e-30) if is_p else values, decimals)
+    levels, codes = np.unique(rounded, return_inverse=True)
+    return _listed(levels), _as_text(_LETTERS[codes])
+
+
+def _as_text(code_points: np.ndarray) -> str:
+    return code_points.astype("<u4").tobytes().decode("utf-32-le")
 
 
 def _scale(scale: ColourScale, *, with_bar: bool) -> dict[str, Any]:
@@ -102,17 +113,20 @@ def _scale(scale: ColourScale, *, with_bar: bool) -> dict[str, Any]:
 
 def _positions(values: Any, axis: Axis) -> Any:
     span = axis.start if axis.kind == "log" else abs(axis.end - axis.start)
-    return _rounded(np.asarray(values, float), _decimals(_RESOLUTION * span))
+    return _listed(_rounded(np.asarray(values, float), _decimals(_RESOLUTION * span)))
 
 
 def _decimals(step: float) -> int:
     return int(np.ceil(-np.log10(max(step, 1e-30))))
 
 
-def _rounded(values: Floats, decimals: Any) -> Any:
-    """A number, or a list with None for NaN."""
+def _rounded(values: Floats, decimals: Any) -> Floats:
     up, down = 10.0 ** np.maximum(decimals, 0), 10.0 ** np.maximum(-decimals, 0)
-    rounded = np.rint(values * up / down) * down / up + 0.0
-    if np.isfinite(rounded).all():
-        return rounded.tolist()
-    return [x if math.isfinite(x) else None for x in rounded.tolist()]
+    return np.rint(values * up / down) * down / up + 0.0
+
+
+def _listed(values: Floats) -> Any:
+    """As JSON, which has null for NaN."""
+    if np.isfinite(values).all():
+        return values.tolist()
+    return [x if math.isfinite(x) else None for x in values.tolist()]

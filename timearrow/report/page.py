@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 from base64 import b64encode
-from collections.abc import Iterator
+from functools import partial
 from hashlib import sha256
 from importlib.resources import files
 from posixpath import basename
@@ -28,10 +28,14 @@ from timearrow.report import methods, recordings
 from timearrow.report.contents import Contents
 from timearrow.report.files import figure_name, file_name
 from timearrow.report.packing import pack
+from timearrow.report.reading import Recording
 from timearrow.store.manifest import OUTDATED_NOTE
 
 # In the order in which they need one another.
 _SCRIPTS = ("svg.js", "marks.js", "chart.js", "saving.js", "figures.js", "tables.js", "page.js")
+# This leaves a margin for the error of a sample below the page's limit of 15 MB.
+_PAGE_BYTES, _SAMPLED = 14_300_000, 12
+_HALVINGS = 5 * (Recording.halve_heatmap, Recording.halve_table, Recording.halve_matrices)
 
 
 class Packed(NamedTuple):
@@ -49,7 +53,8 @@ def render(contents: Contents) -> str:
     script = f'"use strict";\n{script}'
     notes = notes_on_reading(results)
     notes.pop(OUTDATED_NOTE, None)  # A notice says it.
-    return templates.get_template("report.html").render(
+    fill = partial(
+        templates.get_template("report.html").render,
         name=basename(str(results.folder)),
         results=results,
         counts=contents.overview.counts,
@@ -58,7 +63,6 @@ def render(contents: Contents) -> str:
         sections=contents.sections,
         scored_inputs=len(contents.scored),
         shown={each.source: number for number, each in enumerate(contents.recordings, 1)},
-        recordings=list(_packed(contents, templates)),
         answer=list(filter(None, answer(results))),
         notes=notes,
         methods=methods.describe(contents),
@@ -71,18 +75,27 @@ def render(contents: Contents) -> str:
             "pageMm": drawing.PAGE_MM,
         },
     )
+    without = fill(
+        recordings=[
+            Packed(contents.overview.names[each.source], "") for each in contents.recordings
+        ]
+    )
+    return fill(
+        recordings=_packed(contents, templates, _PAGE_BYTES - len(without.encode(errors="replace")))
+    )
 
 
-def _packed(contents: Contents, templates: Environment) -> Iterator[Packed]:
-    results, overview = contents.results, contents.overview
+def _packed(contents: Contents, templates: Environment, room: int) -> list[Packed]:
+    """Within about `room` bytes. All recordings lose detail alike until a sample of them fits."""
+    results, overview, every = contents.results, contents.overview, contents.recordings
     analyses = [analysis for analysis in ANALYSES if analysis.name in results.methods]
     rows = {row["source"]: row for row in results.read(SOURCES).to_pylist()}
-    template = templates.get_template("recording.html")
     # Otherwise the table of all series has them.
     with_series = overview.counts["series"] > overview.listed_series and len(rows) > 1
-    for recording in contents.recordings:
+
+    def pack_one(recording: Recording) -> Packed:
         row, name = rows[recording.source], overview.names[recording.source]
-        html = template.render(
+        html = templates.get_template("recording.html").render(
             name=name,
             row=row,
             prefix=contents.prefixes[recording.source],
@@ -90,7 +103,17 @@ def _packed(contents: Contents, templates: Environment) -> Iterator[Packed]:
             groups=recordings.panels_of(recording),
             tables=recordings.tables_of(recording, overview.why_unscored, with_series=with_series),
         )
-        yield Packed(name, b64encode(zlib.compress(html.encode(errors="replace"))).decode())
+        return Packed(name, b64encode(zlib.compress(html.encode(errors="replace"))).decode())
+
+    # In order of size, so that the sample stands for all even where sizes differ.
+    by_size = sorted(every, key=lambda each: -len(each.series["series"]))
+    sample = by_size[:: len(every) // _SAMPLED] if len(every) > 2 * _SAMPLED else []
+    for halve in _HALVINGS:
+        if sum(len(pack_one(each).content) for each in sample) * len(every) <= room * len(sample):
+            break
+        for recording in every:
+            halve(recording)
+    return list(map(pack_one, every))
 
 
 def _templates() -> Environment:

@@ -24,12 +24,12 @@ MOST_RECORDINGS = 600
 MOST_MATRICES = 6
 STRONGEST_PAIRS = 12
 
-# What all the recordings of a page may hold, so that it stays under 15 MB: the cells of one heatmap
-# each, and pairs of channels.
-_PAGE_CELLS, _PAGE_PAIRS = 1_000_000, 2_100_000
+# What all the recordings of a page may hold in memory: cells of a heatmap, pairs of channels, and
+# rows of any other table.
+_PAGE_CELLS, _PAGE_PAIRS, _PAGE_ROWS = 1_500_000, 3_100_000, 2_000_000
 # No cap has more electrodes than this.
 _MOST_SERIES = 1_024
-_MOST_DETAILS = 20_000
+_LEAST_LISTED, _LEAST_CHANNELS = 16, 8
 _HEATMAPS = {
     "irreversibility": "p_irreversible",
     "direction": "score",
@@ -54,10 +54,24 @@ class Recording:
     strongest_pairs: Columns = field(default_factory=dict)
     pair_count: int = 0
     significant_pairs: int = 0
+    listed_series: int = _MOST_SERIES
+    """The most rows that its table of series may have."""
 
     @property
     def has_montage(self) -> bool:
         return has_montage(self.series)
+
+    def halve_heatmap(self) -> None:
+        self.heatmap.coarsen()
+
+    def halve_table(self) -> None:
+        listed = min(self.listed_series, len(self.series["series"]))
+        self.listed_series = max(listed // 2, _LEAST_LISTED)
+
+    def halve_matrices(self) -> None:
+        for key, rows in self.matrices.items():
+            most = max(math.isqrt(len(rows["leader"])), _LEAST_CHANNELS)
+            self.matrices[key] = _among_most_telling(rows, self.series, key[0], most)
 
 
 def in_order_of_name(sources: Columns, names: Mapping[str, str]) -> list[str]:
@@ -92,9 +106,8 @@ def read_recordings(
 
     for recording in found.values():
         recording.heatmap.add_rates(recording.series)
-    for source, rows in _pieces(
-        results, WINDOWS, [*heatmap.PLACES, *values] if values else [], found
-    ):
+    of_windows = [*heatmap.PLACES, *values] if values else []
+    for source, rows in _pieces(results, WINDOWS, of_windows, found):
         found[source].heatmap.add(rows)
     by_condition = ["series", "condition", "irreversibility", *columns_for("irreversibility")]
     for table, names in (
@@ -102,7 +115,7 @@ def read_recordings(
         (SCALES, ["series", "condition", *OVER_SCALE.columns]),
         (SYSTEMS, [*_SYSTEM_COLUMNS, *OVER_LAG.columns]),
     ):
-        for source, rows in _rows(results, table, names, found, _MOST_DETAILS).items():
+        for source, rows in _rows(results, table, names, found, _PAGE_ROWS // sharing).items():
             setattr(found[source], table, rows)
     _add_pairs(results, found, _PAGE_PAIRS // sharing)
     return list(found.values())
@@ -150,11 +163,7 @@ def _add_pairs(results: Results, found: Mapping[str, Recording], budget: int) ->
         keys = matrices_of(recording)[:MOST_MATRICES]
         most = min(math.isqrt(2 * budget // max(len(keys), 1)) + 1, MAX_GROUP_CHANNELS)
         for group, own in split(rows, "group").items():
-            if (channels := _most_telling(recording.series, group, most)) is not None:
-                leaders, followers = (
-                    channels.get_indexer(own[end]) for end in ("leader", "follower")
-                )
-                own = take(own, (leaders >= 0) & (followers >= 0))
+            own = _among_most_telling(own, recording.series, group, most)
             for condition, part in split(own, "condition").items():
                 if (key := (group, condition)) in keys:
                     parts = [*filter(None, [recording.matrices.get(key)]), part]
@@ -172,10 +181,12 @@ def matrices_of(recording: Recording) -> list[tuple[str, str | None]]:
     return list(dict.fromkeys(zip(rows["group"][tested], rows["condition"][tested], strict=True)))
 
 
-def _most_telling(series: Columns, group: str, most: int) -> pd.Index | None:
-    """The group's channels that lead or follow most, or None if all of them fit."""
+def _among_most_telling(rows: Columns, series: Columns, group: str, most: int) -> Columns:
+    """The pairs of those `most` channels of the group that lead or follow most."""
     members = np.flatnonzero(series["group"] == group)
     if len(members) <= most:
-        return None
+        return rows
     chosen = members[np.argsort(-np.abs(series["lead"][members]), kind="stable")[:most]]
-    return pd.Index(series["series"][chosen], dtype=object)
+    channels = pd.Index(series["series"][chosen], dtype=object)
+    leaders, followers = (channels.get_indexer(rows[end]) for end in ("leader", "follower"))
+    return take(rows, (leaders >= 0) & (followers >= 0))

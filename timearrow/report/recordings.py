@@ -171,9 +171,12 @@ def tables_of(recording: Recording, statuses: Statuses, *, with_series: bool) ->
         ]
         yield Table.of("pairs", "The pairs with the least p-values", columns)
     if with_series:
-        rows = recording.series
+        rows, title = recording.series, "Its series"
+        if len(rows["series"]) > recording.listed_series:
+            rows = tables.strongest(rows, recording.listed_series)
+            title = f"Its {recording.listed_series} series with the least p-values"
         names = tables.texts("Series", rows["series"], "name")
-        yield Table.of("series", "Its series", [names, *tables.pooled(rows, statuses)])
+        yield Table.of("series", title, [names, *tables.pooled(rows, statuses)])
 
 
 def _places(rows: Columns) -> Iterator[tables.Column | None]:

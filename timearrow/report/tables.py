@@ -10,6 +10,7 @@ from markupsafe import Markup
 from timearrow.analyses.result import WHY_UNSCORED
 from timearrow.core.arrays import Columns
 from timearrow.core.columns import LEVEL
+from timearrow.plots.tables import take
 
 POOLED_COLUMNS = (
     *("source", "windows", "scored", "p_irreversible", "q_irreversible", "set_aside"),
@@ -75,7 +76,7 @@ def _numbers(
     if values is None or np.isnan(values := np.asarray(values, float)).all():
         return None
     cells = [
-        f'<td{" class=strong" * (x <= bold)} data-value="{x:.9g}">{x:{form}}</td>'
+        f'<td{" class=strong" * (x <= bold)} data-value="{x:.7g}">{x:{form}}</td>'
         if x == x
         else "<td></td>"
         for x in values.tolist()
@@ -97,6 +98,11 @@ def inputs(sources: Iterable[str], names: Mapping[str, str], shown: Mapping[str,
         link = f'<a href="#recording-{shown[source]}">{name}</a>' if source in shown else name
         cells.append(f'<td class="name">{link}</td>')
     return Column("Input", "name", cells)
+
+
+def strongest(rows: Columns, most: int) -> Columns:
+    """The rows of `series` or of `sources` with the least p-values, in that order."""
+    return take(rows, np.lexsort([rows["p_direction"], rows["p_irreversible"]])[:most])
 
 
 def pooled(rows: Columns, statuses: Statuses) -> Iterator[Column | None]:

@@ -59,9 +59,16 @@ function spanText(axis, from, to) {
   return axis.label === "Time (s)" ? `${span} s` : `${axis.label.toLowerCase()} ${span}`;
 }
 
+// Each value is a letter, and the letters rise as the levels do.
+function valuesOf({ values, levels }) {
+  const levelOf = new Map([...new Set(values)].sort().map((letter, at) => [letter, levels[at]]));
+  return Array.from(values, (letter) => levelOf.get(letter));
+}
+
 // From a row and a column to the cell's value, and whether it has a dot.
-function cellReader({ values, marked, edges, antisymmetric }) {
-  const columns = edges.length - 1;
+function cellReader(mark) {
+  const { marked, edges, antisymmetric } = mark;
+  const [values, columns] = [valuesOf(mark), edges.length - 1];
   const read = (at, sign) => [values[at] && sign * values[at], marked?.[at] === "1"];
   if (!antisymmetric) return (row, column) => read(row * columns + column, 1);
   return (row, column) => {
@@ -151,17 +158,17 @@ const MARKS = {
 
   Discs(mark, frame) {
     const { svg, toX, theme } = frame;
-    const [shadeOf, points] = [colouring(mark.scale, theme), pixelsOf(mark, frame)];
+    const [shadeOf, points, values] = [colouring(mark.scale, theme), pixelsOf(mark, frame), valuesOf(mark)];
     const r = toX(mark.radius) - toX(0);
     const size = Math.min(SMALL, (1.8 * r * SMALL) / widest(mark.names, SMALL));
     const ring = { r: 1.17 * r, fill: "none", stroke: theme.colours.ink };
     points.forEach(([cx, cy], at) => {
-      const { fill, ink } = shadeOf(mark.values[at]);
+      const { fill, ink } = shadeOf(values[at]);
       add(svg, "circle", { cx, cy, r, fill, stroke: theme.colours.pale, "stroke-width": 0.6 });
       if (mark.marked[at] === "1") add(svg, "circle", { cx, cy, ...ring, "stroke-width": Math.min(0.13 * r, 1.8) });
       if (size >= 0.75 * SMALLEST) write(svg, mark.names[at], cx, cy, { size, fill: ink });
     });
-    return nearest(points, 1.2 * r, (at) => `${mark.names[at]}: ${valueText(mark.scale, mark.values[at])}`);
+    return nearest(points, 1.2 * r, (at) => `${mark.names[at]}: ${valueText(mark.scale, values[at])}`);
   },
 };
 
