@@ -71,6 +71,10 @@ def test_figures_are_written_for_every_input_with_no_heavy_import(run, tmp_path)
     command = [sys.executable, "-c", program, "report", results.folder.url, "--figures", out]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert (done.stdout, "Wrote 4 figures" in done.stderr) == ("set()\n", True)
+    assert all(
+        f"<li>{home}/rest.npy " in Path(results.folder.url, "report.html").read_text()
+        for home in "ab"
+    )
     names = [f"{home}_rest_{figure}" for home in "ab" for figure in ("lags", "pairs")]
     assert {path.name for path in out.iterdir()} == {
         f"{name}.{extension}" for name in names for extension in ("svg", "pdf")

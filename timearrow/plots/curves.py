@@ -207,10 +207,13 @@ def curves_chart(curves: Curves) -> Chart:
             bands.append(Line(*outline, colour))
         lines.append(Line(x, curve.y, colour, label=label))
         tips = np.array([_tip(label, unit, *point) for point in zip(x, *curve[1:], strict=True)])
+        size = 3 if np.isnan(curve.p_values).all() else 5.5
         for hollow in (False, True):
             if (which := (curve.p_values > LEVEL) == hollow).any():
                 told = tips[which].tolist()
-                lines.append(Points(x[which], curve.y[which], colour, shape, 5, hollow, tips=told))
+                lines.append(
+                    Points(x[which], curve.y[which], colour, shape, size, hollow, tips=told)
+                )
     ticks = [(at, number(at)) for at in factor * samples]
     title = f"{'Lag' if curves.kind == OVER_LAG else 'Time scale'} ({unit})"
     x_axis = Axis(ticks[0][0] / 1.25, ticks[-1][0] * 1.25, title, "log", ticks)

@@ -13,6 +13,7 @@ from timearrow.plots.tables import Data, batches, require_numbers
 
 _BINS = round(1 / LEVEL)
 _EDGES = np.arange(_BINS + 1) / _BINS
+_LABELS = {"p_irreversible": "p-value of irreversibility", "p_direction": "p-value of direction"}
 
 
 def plot_p_values(rows: Data, column: str = "p_irreversible", *, ax: Axes | None = None) -> Axes:
@@ -82,7 +83,7 @@ class PValues:
             _bars(self.counts, total, slice(1, None), "pale", ""),
             Rule("y", LEVEL, "ink", "dashed", "chance"),
         ]
-        return _histogram(marks, self.counts, self.column, self.things)
+        return _histogram(marks, self.counts, _LABELS.get(self.column, self.column), self.things)
 
 
 class Probabilities:

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from timearrow.plots.chart import Chart
+from timearrow.plots.chart import Cells, Chart, Discs
+
+# The names of this many channels can be read in a quarter of the page.
+_FEW = 32
 
 
 class Figure(NamedTuple):
@@ -18,6 +21,20 @@ class Panels(NamedTuple):
 
     figures: Sequence[Figure]
     caption: str
+
+    @property
+    def layout(self) -> str:
+        """How the page's width is divided among them."""
+        charts = [figure.chart for figure in self.figures]
+        if charts[0].wide:
+            return "whole"
+        marks = [mark for chart in charts for mark in chart.marks]
+        if len(charts) == 4 and all(chart.height is None for chart in charts):
+            is_dense = any(
+                len(mark.values) > _FEW for mark in marks if isinstance(mark, Cells | Discs)
+            )
+            return "halves" if is_dense else "quarters"
+        return "halves" if len(charts) in (1, 2, 4) else "thirds"
 
 
 def panels(figures: Iterable[Figure], *sentences: str | bool | None) -> list[Panels]:

@@ -74,7 +74,9 @@ def _data(contents: Contents) -> Iterator[str]:
             f"Windows whose peak-to-peak size exceeded {settings['reject']} were rejected "
             f"({rejected:,} of them)."
         )
-    yield f"Of {count_of(counts['windows'], 'window')}, {counts['scored']:,} could be scored."
+    unscored = counts["windows"] - counts["scored"]
+    others = f", and {unscored:,} could not be" * bool(unscored)
+    yield f"In all, {count_of(counts['scored'], 'window')} could be scored{others}."
 
 
 def _cleaning(settings: dict[str, Any], mains: Counter[float]) -> Iterator[str]:
@@ -156,17 +158,19 @@ def _irreversibility(contents: Contents) -> Iterator[str]:
         "feature between blocks, with a Bonferroni correction over features and scales, if that "
         "was smaller."
     )
+    channels = " (its brain channels alone, if it had any)" * (method["version"] > 1)
     yield (
         f"For a series, the windows' sums were pooled into {BLOCKS} blocks of its duration and "
-        "tested alike. For an input, each block was flipped in all its series at once, or in its "
-        "brain channels if it had any, and p-values below the flips' reach came from Bonferroni "
-        "bounds on its strongest series and on the series' mean witness of direction."
+        f"tested alike. For an input, each block was flipped in all its series at once{channels}, "
+        "and below the flips' reach the p-value was that of its strongest series after a "
+        "Bonferroni correction. That bound, and a t-test of the series' mean direction, were each "
+        "also granted a hundredth of the significance level."
     )
     yield (
-        "The effect size was the features' weighted mean square, estimated without bias from "
-        "products of distant blocks. The p-values of series, and those of inputs, were corrected "
-        f"at a false discovery rate of {LEVEL:.0%} (Benjamini and Hochberg, 1995). The test "
-        "assumes stationarity and short memory."
+        "The effect size was the weighted mean square of the features' means, estimated from "
+        "products of separate blocks so that noise does not inflate it. The p-values of series, "
+        f"and those of inputs, were corrected at a false discovery rate of {LEVEL:.0%} (Benjamini "
+        "and Hochberg, 1995). The test assumes stationarity and short memory."
     )
 
 

@@ -101,8 +101,7 @@ class Overview:
         _count(self._reasons[table], rows["reason"][is_scored])
         for histogram in self._p_values[table]:
             histogram.add(rows)
-        if "probability_model" in rows:
-            self._probabilities[table].add(rows)
+        self._probabilities[table].add(rows)
 
     @property
     def listed_series(self) -> int:
@@ -187,7 +186,7 @@ class Overview:
             for over, sweep in self._sweeps.items()
         ]
         agreements = [
-            Figure(f"agreement-{over}", f"Agreement with it, by {over}", sweep.agreement())
+            Figure(f"agreement-{over}", f"Agreement, by {over}", sweep.agreement())
             for over, sweep in self._sweeps.items()
         ]
         return panels(

@@ -63,6 +63,7 @@ def render(contents: Contents) -> str:
         sections=contents.sections,
         scored_inputs=len(contents.scored),
         shown={each.source: number for number, each in enumerate(contents.recordings, 1)},
+        opening=next((at for at, each in enumerate(contents.recordings) if each.has_montage), 0),
         answer=list(filter(None, answer(results))),
         notes=notes,
         methods=methods.describe(contents),

@@ -20,7 +20,7 @@ SCALP_TITLES = {
     "irreversibility": "Irreversibility",
     "score": "Direction",
     "lead": "Net lead",
-    "probability_model": "The model's probability",
+    "probability_model": "Learnt model",
 }
 _MOST_GROUPS, _MOST_SYSTEM_ROWS = 3, 60
 _HEATMAPS = {
@@ -30,7 +30,10 @@ _HEATMAPS = {
         "Which way each window leans, whether or not it was called: blue is forward and orange "
         "backward. Chance alone puts one window in twenty beyond ±2.",
     ),
-    "probability_model": ("The model's probability for each window", "It is not a test."),
+    "probability_model": (
+        "The model's probability for each window",
+        "Blue is forward and orange backward. These probabilities are not a test.",
+    ),
 }
 
 
@@ -51,7 +54,6 @@ def _scalps(recording: Recording) -> list[Panels]:
     figures = [
         Figure(f"scalp-{value}", title, scalp_charts([rows], value)[0])
         for value, title in SCALP_TITLES.items()
-        if value in rows
     ]
     return panels(
         figures,
@@ -61,7 +63,7 @@ def _scalps(recording: Recording) -> list[Panels]:
     )
 
 
-def condition_scalps(rows: Columns, name: str) -> list[Panels]:
+def condition_scalps(rows: Columns, name: str, title: str = "Irreversibility") -> list[Panels]:
     """From rows of `conditions`."""
     parts = split(rows, "condition") if rows and has_montage(rows) else {}
     if len(parts) < 2:
@@ -69,7 +71,7 @@ def condition_scalps(rows: Columns, name: str) -> list[Panels]:
     conditions = sorted(parts, key=str)[:MOST_CURVES]
     charts = scalp_charts([parts[condition] for condition in conditions], "irreversibility")
     figures = [
-        Figure(named(name, "irreversibility", each), titled("Irreversibility", each), chart)
+        Figure(named(name, "irreversibility", each), titled(title, each), chart)
         for each, chart in zip(conditions, charts, strict=True)
     ]
     return panels(
@@ -105,7 +107,7 @@ def _curves(recording: Recording) -> list[Panels]:
         scales is not None
         and scales.mean_of > 1
         and f"Irreversibility is the mean of {scales.mean_of:,} series, within the mean of their "
-        "intervals, and its points have no test.",
+        "intervals, which is wider than its own, and has no test.",
         most > MOST_CURVES and f"Only the first {MOST_CURVES} conditions are drawn.",
     )
 

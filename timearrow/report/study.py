@@ -218,11 +218,9 @@ class Study:
         if len(self._caps) < 2:
             return
         rows = concatenate([recording.series for recording in self._caps])
-        for value in filter(rows.__contains__, values):
+        for value in values:
             title = recordings.SCALP_TITLES.get(value, value.capitalize())
-            yield Figure(
-                f"mean-scalp-{value}", f"{title}, on average", scalp_charts([rows], value)[0]
-            )
+            yield Figure(f"mean-scalp-{value}", f"{title}, mean", scalp_charts([rows], value)[0])
 
     @cached_property
     def averages(self) -> list[Panels]:
@@ -232,7 +230,9 @@ class Study:
             "No test goes with it.",
         )
         if len(parts := [each.conditions for each in self._caps if each.conditions]) > 1:
-            found += recordings.condition_scalps(concatenate(parts), "mean-scalp")
+            found += recordings.condition_scalps(
+                concatenate(parts), "mean-scalp", "Mean irreversibility"
+            )
         scales = [recordings.over_scale(each, by_series=False) for each in self._averaged]
         lags = [next(iter(recordings.over_lag(each).values()), None) for each in self._averaged]
         figures = []

@@ -116,7 +116,7 @@ def pooled(rows: Columns, statuses: Statuses) -> Iterator[Column | None]:
     yield _directions(rows)
     yield numbers("z", rows["score"], "z.1f", "The direction score. Positive is forward")
     model = "The model's probability that it runs forward. It is not a test"
-    yield numbers("Model", rows.get("probability_model"), ".2f", model)
+    yield numbers("Model", rows["probability_model"], ".3f", model)
     yield numbers("Scored", rows["scored"], ",.0f", "Windows with scores")
     yield texts(
         "Notes", _notes(rows, statuses), hint="What half its windows show, or why it has no scores"

@@ -3,7 +3,7 @@
 const drawings = new WeakMap();
 const tip = document.getElementById("tip");
 // On paper, as the widths on a screen that look the same once they are scaled to fit.
-const PRINTED_WIDTHS = { whole: 880, halves: 430, thirds: 300 };
+const PRINTED_WIDTHS = { whole: 880, halves: 430, thirds: 300, quarters: 230 };
 let isPrinting = false;
 
 function redraw(figure) {
