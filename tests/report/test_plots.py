@@ -202,7 +202,9 @@ def test_a_ring_of_channels_shows_each_leading_the_next(ax):
     assert np.nanargmax(matrix, axis=1).tolist() == [1, 2, 3, 0]
     np.testing.assert_equal(matrix, -matrix.T)
     np.testing.assert_equal(matrix[pairs.leader, pairs.follower], pairs.asymmetry.to_numpy())
-    assert len(ax.collections[0].get_offsets()) == 2 * (pairs.p_adjusted <= 0.05).sum() >= 8
+    assert (
+        sum(len(line.get_xdata()) for line in ax.lines) == 2 * (pairs.p_adjusted <= 0.05).sum() >= 8
+    )
 
 
 def curve(ax, label):
@@ -237,7 +239,7 @@ def test_each_subject_is_a_point_and_the_difference_has_its_interval(interaction
     row = interaction.overall.iloc[0]
     drawn = {x for line in ax.lines[1:] for x, y in line.get_xydata() if y == 0}
     assert drawn == {row.difference, row.difference_low, row.difference_high}
-    assert ax.get_xlabel() == "control less patient, in task less rest"
+    assert ax.get_xlabel().replace("\n", " ").endswith(": control less patient, in task less rest")
 
 
 def test_long_names_keep_what_tells_them_apart():

@@ -1,6 +1,7 @@
 """Draws a chart with Matplotlib: on a user's axes, or into a file for a journal."""
 
 import math
+import textwrap
 import warnings
 from io import BytesIO
 from typing import Any
@@ -168,13 +169,12 @@ def _draw_cells(ax: Axes, cells: marks.Cells, points: float) -> Artist:
     )
     if cells.marked is not None:
         rows, columns = np.nonzero(cells.marked)
-        ax.scatter(
-            (cells.edges[columns] + cells.edges[columns + 1]) / 2,
-            cells.top + (rows + 0.5) * (cells.bottom - cells.top) / len(cells.values),
-            min(0.3 * points / len(cells.edges), 3) ** 2,
-            _inks_on(colours.to_rgba(cells.values[rows, columns])),
-            linewidths=0,
-        )
+        x = (cells.edges[columns] + cells.edges[columns + 1]) / 2
+        y = cells.top + (rows + 0.5) * (cells.bottom - cells.top) / len(cells.values)
+        inks = np.array(_inks_on(colours.to_rgba(cells.values[rows, columns])))
+        size = min(0.3 * points / len(cells.edges), 0.55 * _font())
+        for ink in np.unique(inks):
+            ax.plot(x[inks == ink], y[inks == ink], "o", color=ink, ms=size, mew=0)
     return image
 
 
@@ -233,7 +233,8 @@ def _draw_axis(ax: Axes, name: str, axis: Axis, points: float) -> None:
     if axis.kind == "log":
         ax.set(**{f"{name}scale": "log"})
         own.minorticks_off()
-    own.set_label_text(axis.label, **LITERAL)
+    letters = max(int(2 * points / _font()), 30)
+    own.set_label_text(textwrap.fill(axis.label, letters), **LITERAL)
     own.set_tick_params(labelsize=_SMALL * _font())
     if axis.kind == "names":
         own.set_tick_params(length=0)

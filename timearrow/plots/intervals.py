@@ -140,21 +140,20 @@ def comparison_chart(rows: Columns, value: str, most: int = MOST_LINES) -> Chart
     measure = str(rows["measure"][0]).replace("_", " ") if len(is_mean) else ""
     if is_mean.sum() > 1:
         rows = take(rows, np.flatnonzero(is_mean)[:most])
-        names, label = effects_of(rows), f"Difference in {measure}"
+        names, label = effects_of(rows), "difference"
     else:
         sizes = np.where(is_mean, np.inf, np.nan_to_num(np.abs(rows["t"].astype(float))))
         kept = np.argsort(-sizes, kind="stable")[:most]
         rows = take(rows, np.sort(kept) if len(kept) == len(sizes) else kept)
         names = distinct_labels("mean of all" if name is None else name for name in rows["series"])
         label = "".join(effects_of(take(rows, slice(1))))
-        label = label[:1].upper() + label[1:] if label.startswith("slope") else label
     kinds, looks = _significance(rows["p_adjusted"], f"corrected p ≤ {LEVEL}")
     if value == "t":
         t = rows["t"].astype(float)
         ends = [t, np.zeros(len(t)), t]
         return _lines_chart(names, ends, kinds, looks, f"t of {measure}, {label}", are_stems=True)
     ends = [rows[f"difference{end}"] for end in ("", "_low", "_high")]
-    return _lines_chart(names, ends, kinds, looks, label)
+    return _lines_chart(names, ends, kinds, looks, f"{measure.capitalize()}: {label}")
 
 
 def _significance(p_values: np.ndarray, found: str) -> tuple[np.ndarray, _Looks]:

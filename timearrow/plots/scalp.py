@@ -134,7 +134,7 @@ def _half_widths(rows: Columns, value: str) -> Floats:
         return (rows[f"{value}_high"].astype(float) - rows[f"{value}_low"].astype(float)) / 2
     if value == "lead" and "points" in rows:
         # A lead has no interval. This is the order of a correlation's error.
-        return 1 / np.sqrt(np.maximum(rows["points"], 1))
+        return 1.5 / np.sqrt(np.maximum(rows["points"], 1))
     return np.zeros(len(rows[value]))
 
 

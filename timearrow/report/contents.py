@@ -36,9 +36,12 @@ class Contents:
     def every_figure(self) -> Iterator[tuple[str, Figure]]:
         """With its input's prefix. Unlike the page, this leaves out no input."""
         compared = [panels for each in self.study.comparisons for panels in each.panels()]
-        for panels in (self.study.first_screen, compared, self.study.averages):
-            yield from _figures("", panels)
-        for panels in self.sections.values():
+        for panels in (
+            self.study.first_screen,
+            compared,
+            self.study.averages,
+            *self.sections.values(),
+        ):
             yield from _figures("", panels)
         channels = min(
             int(np.nanmax(self.overview.sources["series_count"], initial=0)), MAX_GROUP_CHANNELS

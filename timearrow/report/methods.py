@@ -176,7 +176,7 @@ def _irreversibility(contents: Contents) -> Iterator[str]:
 
 def _multichannel(contents: Contents) -> Iterator[str]:
     results = contents.results
-    rows = results.read(SYSTEMS, ["source", "p_multichannel", "differenced"]).to_pandas()
+    rows = results.read(SYSTEMS, ["source", "p_multichannel", "differenced", "skew"]).to_pandas()
     rows = rows.dropna(subset="p_multichannel")
     if rows.empty:
         return
@@ -186,6 +186,11 @@ def _multichannel(contents: Contents) -> Iterator[str]:
         f"In each group of simultaneous channels{conditions}, the asymmetry of the lagged "
         f"covariance was examined at lags of {lags}, after extreme samples were left out."
     )
+    if skewed := rows["source"][rows["skew"].notna()].nunique():
+        yield (
+            f"In {count_of(skewed, 'input')} the channels had been sampled in turn, and were first "
+            "interpolated to common times."
+        )
     if differenced := rows["source"][rows["differenced"].eq(True)].nunique():
         yield f"In {count_of(differenced, 'input')} the series wandered, so their steps were used."
     yield (

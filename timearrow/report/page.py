@@ -101,6 +101,7 @@ def _packed(contents: Contents, templates: Environment, room: int) -> list[Packe
             row=row,
             prefix=contents.prefixes[recording.source],
             verdict=verdict_on(row, analyses, alone=len(contents.scored) == 1),
+            lacks_windows=bool(recording.heatmap.rows) and not recording.spans_time,
             groups=recordings.panels_of(recording),
             tables=recordings.tables_of(recording, overview.why_unscored, with_series=with_series),
         )

@@ -61,6 +61,10 @@ class Recording:
     def has_montage(self) -> bool:
         return has_montage(self.series)
 
+    @property
+    def spans_time(self) -> bool:
+        return bool(self.series["scored"].max() > 1)
+
     def halve_heatmap(self) -> None:
         self.heatmap.coarsen()
 
@@ -178,7 +182,7 @@ def matrices_of(recording: Recording) -> list[tuple[str, str | None]]:
     if not rows:
         return []
     tested = np.isfinite(rows["p_multichannel"])
-    return list(dict.fromkeys(zip(rows["group"][tested], rows["condition"][tested], strict=True)))
+    return sorted(set(zip(rows["group"][tested], rows["condition"][tested], strict=True)), key=str)
 
 
 def _among_most_telling(rows: Columns, series: Columns, group: str, most: int) -> Columns:

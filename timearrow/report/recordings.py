@@ -22,7 +22,7 @@ SCALP_TITLES = {
     "lead": "Net lead",
     "probability_model": "Learnt model",
 }
-_MOST_GROUPS, _MOST_SYSTEM_ROWS = 3, 60
+_MOST_GROUPS, _MOST_SYSTEM_ROWS, _MOST_NOTES = 3, 60, 2
 _HEATMAPS = {
     "p_irreversible": ("Irreversibility of each window", "Each window's own p-value, uncorrected."),
     "score": (
@@ -100,6 +100,7 @@ def _curves(recording: Recording) -> list[Panels]:
         own = group if len(lags) > 1 else None
         title = titled("Entropy production by lag", own)
         figures.append(Figure(named("lags", own), title, curves_chart(curves)))
+    notes = list(filter(None, dict.fromkeys(recording.systems.get("note", ()))))
     most = max((len(each.by_name) for each in [*filter(None, [scales]), *lags.values()]), default=0)
     return panels(
         figures,
@@ -109,6 +110,7 @@ def _curves(recording: Recording) -> list[Panels]:
         and f"Irreversibility is the mean of {scales.mean_of:,} series, within the mean of their "
         "intervals, which is wider than its own, and has no test.",
         most > MOST_CURVES and f"Only the first {MOST_CURVES} conditions are drawn.",
+        f"Between channels: {' '.join(notes[:_MOST_NOTES])}" if notes else None,
     )
 
 
@@ -135,8 +137,8 @@ def _matrices(recording: Recording) -> list[Panels]:
 
 
 def _heatmaps(recording: Recording) -> Iterator[Panels]:
-    heatmap, scored = recording.heatmap, recording.series["scored"]
-    if scored.max() < 2:
+    heatmap = recording.heatmap
+    if not recording.spans_time:
         return
     limits = [
         "Grey is where no window was scored.",

@@ -3,7 +3,10 @@
 const GAP = 6;
 const LINE = 17;
 const BAR_HEIGHT = 48;
-const LARGEST_SQUARE = 470;
+
+// A matrix of a few channels needs less room than one of many.
+const largestSquare = (axis) =>
+  axis.kind === "names" ? Math.min(130 + 22 * axis.labels.length, 470) : 370;
 
 function mapping({ start, end, kind }, from, to) {
   const warp = kind === "log" ? Math.log : Number;
@@ -15,7 +18,8 @@ function spaced({ at, labels }, toPixels, sizeOf) {
   let last = null;
   const ticks = at.map((value, index) => ({ place: toPixels(value), label: labels[index] }));
   return ticks.filter((tick) => {
-    const isClear = !last || Math.abs(tick.place - last.place) >= (sizeOf(tick.label) + sizeOf(last.label)) / 2;
+    const isClear =
+      !last || Math.abs(tick.place - last.place) >= (sizeOf(tick.label) + sizeOf(last.label)) / 2;
     if (isClear) last = tick;
     return isClear;
   });
@@ -35,7 +39,10 @@ function drawLegend(svg, marks, theme, left, right) {
     if (x > left && x + width > right) [x, y] = [left, y + LINE];
     const [middle, frame] = [y + LINE / 2, { svg, theme, toX: Number, toY: Number }];
     if (mark.kind === "Points" || mark.kind === "Bars") {
-      MARKS.Points({ shape: "square", size: 7, ...mark, x: [x + 11], y: [middle], tips: [] }, frame);
+      MARKS.Points(
+        { shape: "square", size: 7, ...mark, x: [x + 11], y: [middle], tips: [] },
+        frame,
+      );
     } else {
       MARKS.Line({ ...mark, x: [x, x + 17], y: [middle, middle] }, frame);
     }
@@ -50,7 +57,10 @@ function drawColourBar(svg, { palette, bar }, theme, centre, top, room) {
   const [left, shades] = [centre - width / 2, shadesOf(theme.palettes[palette])];
   const strip = add(svg, "g", { "shape-rendering": "crispEdges" });
   shades.forEach(({ fill }, step) => {
-    add(strip, "path", { d: box(left + (step * width) / SHADES, top, left + width, top + 9), fill });
+    add(strip, "path", {
+      d: box(left + (step * width) / SHADES, top, left + width, top + 9),
+      fill,
+    });
   });
   bar.beyond.forEach((isBeyond, end) => {
     const d = `M${tidy(left + end * width)},${tidy(top)}l${end ? 8 : -8},4.5l${end ? -8 : 8},4.5Z`;
@@ -81,7 +91,8 @@ function drawXAxis({ svg, chart: { x: axis }, toX, theme }, left, right, bottom,
   const room = (right - left) / Math.abs(axis.end - axis.start);
   const turned = axis.kind === "names" && widest(axis.labels, SMALL) + 2 > room;
   const size = turned ? sizeOfNames(axis, right - left) : SMALL;
-  const sizeOf = (text) => (turned ? size : widthOf(text, size) + (axis.kind === "names" ? 0 : GAP));
+  const sizeOf = (text) =>
+    turned ? size : widthOf(text, size) + (axis.kind === "names" ? 0 : GAP);
   let d = axis.kind === "names" ? "" : `M${tidy(left)},${tidy(bottom)}H${tidy(right)}`;
   for (const { place, label } of spaced(axis, toX, sizeOf)) {
     const half = sizeOf(label) / 2;
@@ -101,13 +112,19 @@ function drawXAxis({ svg, chart: { x: axis }, toX, theme }, left, right, bottom,
 // Returns the picture, and a function from a position in it to what a mark says there.
 function drawChart(chart, title, wantedWidth, theme) {
   const { x, y, marks } = chart;
-  const svg = add(null, "svg", { role: "img", "aria-label": title, "font-family": FAMILY, fill: theme.colours.ink });
+  const svg = add(null, "svg", {
+    role: "img",
+    "aria-label": title,
+    "font-family": FAMILY,
+    fill: theme.colours.ink,
+  });
   const labelSize = sizeOfNames(y, chart.height ? chart.height * FONT : wantedWidth);
-  const margin = y.kind === "hidden" ? 0 : widest(y.labels, labelSize) + GAP + (y.label ? LINE + 3 : 2);
+  const margin =
+    y.kind === "hidden" ? 0 : widest(y.labels, labelSize) + GAP + (y.label ? LINE + 3 : 2);
   // Long names must leave room for the marks, so the picture is then drawn larger and scaled down.
   const width = Math.max(wantedWidth, margin / 0.55);
   const room = width - margin - (x.kind === "hidden" ? 0 : 10);
-  const across = chart.height ? room : Math.min(room, y.kind === "hidden" ? 0.8 * LARGEST_SQUARE : LARGEST_SQUARE);
+  const across = chart.height ? room : Math.min(room, largestSquare(y));
   const left = margin + (room - across) / 2;
   const right = left + across;
 
@@ -121,16 +138,23 @@ function drawChart(chart, title, wantedWidth, theme) {
   let height = x.kind === "hidden" ? bottom : drawXAxis(frame, left, right, bottom, width);
   const scale = marks.find((mark) => mark.scale?.bar)?.scale;
   if (scale) {
-    drawColourBar(svg, scale, theme, across < 300 ? width / 2 : (left + right) / 2, height + GAP, across < 300 ? width : across);
+    drawColourBar(
+      svg,
+      scale,
+      theme,
+      across < 300 ? width / 2 : (left + right) / 2,
+      height + GAP,
+      across < 300 ? width : across,
+    );
     height += BAR_HEIGHT;
   }
   svg.setAttribute("viewBox", `0 0 ${tidy(width)} ${tidy(height + 2)}`);
 
   function tipAt(atX, atY) {
-    if (atX < left - REACH || atX > right + REACH || atY < top - REACH || atY > bottom + REACH) return;
+    if (atX < left - REACH || atX > right + REACH || atY < top - REACH || atY > bottom + REACH)
+      return;
     const found = pointers.map((pointer) => pointer(atX, atY)).filter(Boolean);
     return found.reverse().sort((a, b) => a.distance - b.distance)[0]?.text;
   }
   return { svg, tipAt };
 }
-

@@ -12,7 +12,11 @@ function redraw(figure) {
   const width = isPrinting ? PRINTED_WIDTHS[figure.parentElement.classList[1]] : figure.clientWidth;
   if (!drawing || !width || (drawing.width === width && drawing.theme === theme)) return;
   drawing.svg?.remove();
-  Object.assign(drawing, { width, theme }, drawChart(drawing.chart, drawing.title, width, LOOK[theme]));
+  Object.assign(
+    drawing,
+    { width, theme },
+    drawChart(drawing.chart, drawing.title, width, LOOK[theme]),
+  );
   figure.append(drawing.svg);
 }
 
@@ -22,7 +26,9 @@ function showTip(event) {
   const drawing = drawings.get(event.target.closest?.("figure"));
   let text;
   if (drawing?.svg) {
-    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(drawing.svg.getScreenCTM().inverse());
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(
+      drawing.svg.getScreenCTM().inverse(),
+    );
     text = drawing.tipAt(x, y);
   }
   tip.hidden = !text;
@@ -36,7 +42,11 @@ function setUpFigures(part) {
   const figures = [...part.querySelectorAll("figure")];
   for (const figure of figures) {
     const caption = figure.querySelector("figcaption");
-    const [chart, title, name] = [JSON.parse(figure.dataset.chart), caption.textContent, figure.dataset.name];
+    const [chart, title, name] = [
+      JSON.parse(figure.dataset.chart),
+      caption.textContent,
+      figure.dataset.name,
+    ];
     drawings.set(figure, { chart, title });
     caption.after(
       button("SVG", `Save as SVG: ${title}`, () => saveSvg(name, chart, title)),
@@ -55,4 +65,3 @@ for (const kind of ["beforeprint", "afterprint"]) {
     redrawAll();
   });
 }
-

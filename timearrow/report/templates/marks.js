@@ -3,12 +3,38 @@
 
 const DASHES = { solid: null, dashed: "5 3", dotted: "1.5 2.5" };
 const CORNERS = {
-  diamond: [[0, -1.3], [1.3, 0], [0, 1.3], [-1.3, 0]],
-  square: [[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
-  up: [[0, -1.3], [1.2, 0.9], [-1.2, 0.9]],
-  down: [[0, 1.3], [1.2, -0.9], [-1.2, -0.9]],
-  left: [[-1.3, 0], [0.9, 1.2], [0.9, -1.2]],
-  right: [[1.3, 0], [-0.9, 1.2], [-0.9, -1.2]],
+  diamond: [
+    [0, -1.3],
+    [1.3, 0],
+    [0, 1.3],
+    [-1.3, 0],
+  ],
+  square: [
+    [-0.9, -0.9],
+    [0.9, -0.9],
+    [0.9, 0.9],
+    [-0.9, 0.9],
+  ],
+  up: [
+    [0, -1.3],
+    [1.2, 0.9],
+    [-1.2, 0.9],
+  ],
+  down: [
+    [0, 1.3],
+    [1.2, -0.9],
+    [-1.2, -0.9],
+  ],
+  left: [
+    [-1.3, 0],
+    [0.9, 1.2],
+    [0.9, -1.2],
+  ],
+  right: [
+    [1.3, 0],
+    [-0.9, 1.2],
+    [-0.9, -1.2],
+  ],
 };
 const REACH = 10;
 
@@ -24,11 +50,15 @@ const box = (x0, y0, x1, y1) => `M${tidy(x0)},${tidy(y0)}H${tidy(x1)}V${tidy(y1)
 
 // The mark's points in pixels, with null where one is missing.
 function pixelsOf(mark, { toX, toY }) {
-  return mark.x.map((x, at) => (x === null || mark.y[at] === null ? null : [toX(x), toY(mark.y[at])]));
+  return mark.x.map((x, at) =>
+    x === null || mark.y[at] === null ? null : [toX(x), toY(mark.y[at])],
+  );
 }
 
 function pathThrough(points) {
-  return points.map((point, at) => (point ? (points[at - 1] ? "L" : "M") + point.map(tidy) : "")).join("");
+  return points
+    .map((point, at) => (point ? (points[at - 1] ? "L" : "M") + point.map(tidy) : ""))
+    .join("");
 }
 
 function nearest(points, reach, tipOf) {
@@ -83,7 +113,9 @@ const MARKS = {
     const { paper, [mark.colour]: colour } = frame.theme.colours;
     const points = pixelsOf(mark, frame);
     const d = points.map((point) => (point ? outline(mark.shape, ...point, 0.62 * mark.size) : ""));
-    const paint = mark.hollow ? { fill: paper, stroke: colour, "stroke-width": 1.2 } : { fill: colour };
+    const paint = mark.hollow
+      ? { fill: paper, stroke: colour, "stroke-width": 1.2 }
+      : { fill: colour };
     add(frame.svg, "path", { d: d.join(""), opacity: mark.opacity, ...paint });
     return mark.tips.length ? nearest(points, REACH, (at) => mark.tips[at]) : null;
   },
@@ -123,7 +155,10 @@ const MARKS = {
   },
 
   Text(mark, { svg, toX, toY, theme }) {
-    write(svg, mark.text, toX(mark.x), toY(mark.y), { size: FONT, fill: theme.colours[mark.colour] });
+    write(svg, mark.text, toX(mark.x), toY(mark.y), {
+      size: FONT,
+      fill: theme.colours[mark.colour],
+    });
   },
 
   // Cells of one colour share a path, which keeps a large grid quick and sharp at any size.
@@ -139,8 +174,9 @@ const MARKS = {
         const [value, isMarked] = cellAt(row, column);
         const [{ fill, ink }, left, right] = [shadeOf(value), xs[column], xs[column + 1]];
         extend(boxes, fill, box(left, y, right, y + height));
-        const radius = Math.min(0.17 * height, 2.5);
-        if (isMarked) extend(dots, ink, outline("circle", (left + right) / 2, y + height / 2, radius));
+        const radius = Math.min(0.17 * height, 3.5);
+        if (isMarked)
+          extend(dots, ink, outline("circle", (left + right) / 2, y + height / 2, radius));
       }
     }
     const grid = add(svg, "g", { "shape-rendering": "crispEdges" });
@@ -150,7 +186,8 @@ const MARKS = {
       const [row, column] = [Math.floor((y - top) / height), indexBelow(xs, x)];
       if (!(row in mark.rows) || column < 0 || column >= xs.length - 1) return null;
       const [value, isMarked] = cellAt(row, column);
-      const place = mark.columns[column] ?? spanText(chart.x, ...mark.edges.slice(column, column + 2));
+      const place =
+        mark.columns[column] ?? spanText(chart.x, ...mark.edges.slice(column, column + 2));
       const text = `${mark.rows[row]}, ${place}: ${valueText(mark.scale, value)}`;
       return { distance: 0, text: isMarked ? `${text}, significant` : text };
     };
@@ -158,17 +195,25 @@ const MARKS = {
 
   Discs(mark, frame) {
     const { svg, toX, theme } = frame;
-    const [shadeOf, points, values] = [colouring(mark.scale, theme), pixelsOf(mark, frame), valuesOf(mark)];
+    const [shadeOf, points, values] = [
+      colouring(mark.scale, theme),
+      pixelsOf(mark, frame),
+      valuesOf(mark),
+    ];
     const r = toX(mark.radius) - toX(0);
     const size = Math.min(SMALL, (1.8 * r * SMALL) / widest(mark.names, SMALL));
     const ring = { r: 1.17 * r, fill: "none", stroke: theme.colours.ink };
     points.forEach(([cx, cy], at) => {
       const { fill, ink } = shadeOf(values[at]);
       add(svg, "circle", { cx, cy, r, fill, stroke: theme.colours.pale, "stroke-width": 0.6 });
-      if (mark.marked[at] === "1") add(svg, "circle", { cx, cy, ...ring, "stroke-width": Math.min(0.13 * r, 1.8) });
+      if (mark.marked[at] === "1")
+        add(svg, "circle", { cx, cy, ...ring, "stroke-width": Math.min(0.13 * r, 1.8) });
       if (size >= 0.75 * SMALLEST) write(svg, mark.names[at], cx, cy, { size, fill: ink });
     });
-    return nearest(points, 1.2 * r, (at) => `${mark.names[at]}: ${valueText(mark.scale, values[at])}`);
+    return nearest(
+      points,
+      1.2 * r,
+      (at) => `${mark.names[at]}: ${valueText(mark.scale, values[at])}`,
+    );
   },
 };
-

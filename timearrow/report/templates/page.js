@@ -1,26 +1,36 @@
 // The theme, and the choice of a recording.
 
 function setUpTheme() {
-  const [toggle, system] = [document.getElementById("theme"), matchMedia("(prefers-color-scheme: dark)")];
+  const [toggle, system] = [
+    document.getElementById("theme"),
+    matchMedia("(prefers-color-scheme: dark)"),
+  ];
   function setTheme(isDark) {
     document.documentElement.dataset.theme = isDark ? "dark" : "light";
     toggle.setAttribute("aria-pressed", isDark);
     redrawAll();
   }
-  toggle.addEventListener("click", () => setTheme(document.documentElement.dataset.theme !== "dark"));
+  toggle.addEventListener("click", () =>
+    setTheme(document.documentElement.dataset.theme !== "dark"),
+  );
   system.addEventListener("change", () => isPrinting || setTheme(system.matches));
   setTheme(system.matches);
 }
 
 function unpacked(content) {
   const bytes = Uint8Array.from(atob(content), (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
+  return new Response(
+    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")),
+  ).text();
 }
 
 function setUpRecordings(chooser) {
-  const [finder, count, previous, next] = ["find-recording", "recording-count", "previous", "next"].map((id) =>
-    document.getElementById(id),
-  );
+  const [finder, count, previous, next] = [
+    "find-recording",
+    "recording-count",
+    "previous",
+    "next",
+  ].map((id) => document.getElementById(id));
   const [options, holder] = [[...chooser.options], document.querySelector(".recording")];
 
   async function showChosen() {

@@ -6,13 +6,19 @@ const PIXELS_A_MM = (FONT / 7) * (72 / 25.4);
 const PNG_DOTS_A_MM = 600 / 25.4;
 
 function download(name, blob) {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: name });
+  const link = Object.assign(document.createElement("a"), {
+    href: URL.createObjectURL(blob),
+    download: name,
+  });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
 function button(text, label, action) {
-  const node = Object.assign(document.createElement("button"), { type: "button", textContent: text });
+  const node = Object.assign(document.createElement("button"), {
+    type: "button",
+    textContent: text,
+  });
   node.setAttribute("aria-label", label);
   node.addEventListener("click", action);
   return node;
@@ -25,7 +31,10 @@ function forJournal(chart, title) {
   const { width, height } = svg.viewBox.baseVal;
   svg.setAttribute("width", `${mm}mm`);
   svg.setAttribute("height", `${tidy((mm * height) / width)}mm`);
-  svg.prepend(add(null, "title", {}, title), add(null, "rect", { width, height, fill: LOOK.light.colours.paper }));
+  svg.prepend(
+    add(null, "title", {}, title),
+    add(null, "rect", { width, height, fill: LOOK.light.colours.paper }),
+  );
   return { text: new XMLSerializer().serializeToString(svg), size: [mm, (mm * height) / width] };
 }
 
@@ -36,7 +45,9 @@ function saveSvg(name, chart, title) {
 async function savePng(name, chart, title) {
   const { text, size } = forJournal(chart, title);
   const [width, height] = size.map((mm) => Math.round(mm * PNG_DOTS_A_MM));
-  const image = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(text)}` });
+  const image = Object.assign(new Image(), {
+    src: `data:image/svg+xml,${encodeURIComponent(text)}`,
+  });
   await image.decode();
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
   canvas.getContext("2d").drawImage(image, 0, 0, width, height);
@@ -55,4 +66,3 @@ function saveCsv(name, rows) {
   // Without the byte order mark, Excel does not read the file as UTF-8.
   download(`${name}.csv`, new Blob(["\ufeff", ...lines], { type: "text/csv" }));
 }
-

@@ -72,4 +72,3 @@ function colouring({ palette, stops }, theme) {
     return shades[Math.round(place * (SHADES - 1))];
   };
 }
-

@@ -25,7 +25,9 @@ function sortBy(heading) {
     const cell = row.cells[heading.cellIndex];
     return { row, key: (isNumeric ? cell.dataset.value : cell.textContent) ?? "" };
   });
-  entries.sort((a, b) => (a.key && b.key ? (isRising ? 1 : -1) * compare(a.key, b.key) : !a.key - !b.key));
+  entries.sort((a, b) =>
+    a.key && b.key ? (isRising ? 1 : -1) * compare(a.key, b.key) : !a.key - !b.key,
+  );
   body.replaceChildren(...entries.map((entry) => entry.row));
   for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", isRising ? "ascending" : "descending");
@@ -33,7 +35,10 @@ function sortBy(heading) {
 
 // It is made here and not in the page's markup, so that Back cannot restore its text alone.
 function addFilter(tools, rows) {
-  const input = Object.assign(document.createElement("input"), { type: "search", placeholder: "Filter" });
+  const input = Object.assign(document.createElement("input"), {
+    type: "search",
+    placeholder: "Filter",
+  });
   input.setAttribute("aria-label", "Filter the rows");
   input.autocomplete = "off";
   const count = document.createElement("output");
@@ -65,8 +70,13 @@ function setUpTables(part) {
       });
     }
     if (rows.length >= FILTERED_FROM) addFilter(tools, rows);
-    const save = () => saveCsv(holder.dataset.name, [...table.rows].filter((row) => !row.hidden));
-    tools.append(button("CSV", `Save as CSV: ${table.parentElement.getAttribute("aria-label")}`, save));
+    const save = () =>
+      saveCsv(
+        holder.dataset.name,
+        [...table.rows].filter((row) => !row.hidden),
+      );
+    tools.append(
+      button("CSV", `Save as CSV: ${table.parentElement.getAttribute("aria-label")}`, save),
+    );
   }
 }
-
