@@ -4,19 +4,21 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from timearrow.core.arrays import Columns
 from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import CONDITIONS, PAIRS, SCALES, SERIES, SYSTEMS, WINDOWS
-from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.core.wording import natural_key
 from timearrow.plots import heatmap, pairs
 from timearrow.plots.curves import OVER_LAG, OVER_SCALE
 from timearrow.plots.scalp import columns_for, has_montage
-from timearrow.plots.tables import batches, concatenate, split, take
+from timearrow.plots.tables import batches, concatenate, from_arrow, split, take
 from timearrow.report.tables import POOLED_COLUMNS
 from timearrow.store.results import Results
 
@@ -29,6 +31,8 @@ STRONGEST_PAIRS = 12
 _PAGE_CELLS, _PAGE_PAIRS, _PAGE_ROWS = 1_500_000, 3_100_000, 2_000_000
 # No cap has more electrodes than this.
 _MOST_SERIES = 1_024
+_MOST_ROWS = 100_000
+_ENDS = ("leader", "follower")
 _LEAST_LISTED, _LEAST_CHANNELS = 16, 8
 _HEATMAPS = {
     "irreversibility": "p_irreversible",
@@ -75,7 +79,9 @@ class Recording:
     def halve_matrices(self) -> None:
         for key, rows in self.matrices.items():
             most = max(math.isqrt(len(rows["leader"])), _LEAST_CHANNELS)
-            self.matrices[key] = _among_most_telling(rows, self.series, key[0], most)
+            minor = pd.Index(_least_telling(self.series, key[0], most), dtype=object)
+            leaders, followers = (minor.get_indexer(rows[end]) < 0 for end in _ENDS)
+            self.matrices[key] = take(rows, leaders & followers)
 
 
 def in_order_of_name(sources: Columns, names: Mapping[str, str]) -> list[str]:
@@ -102,6 +108,7 @@ def read_recordings(
     sharing = len(sources) if for_page else 1
     values = [column for name, column in _HEATMAPS.items() if name in results.methods]
     most_cells = min(_PAGE_CELLS // sharing, heatmap.MOST_CELLS)
+    most_rows = min(_PAGE_ROWS // sharing, _MOST_ROWS)
     wanted = ["series", "type", "rate", "points", "group", "lead"]
     series = _rows(results, SERIES, wanted, dict.fromkeys(sources), _MOST_SERIES, POOLED_COLUMNS)
     found = {
@@ -119,7 +126,7 @@ def read_recordings(
         (SCALES, ["series", "condition", *OVER_SCALE.columns]),
         (SYSTEMS, [*_SYSTEM_COLUMNS, *OVER_LAG.columns]),
     ):
-        for source, rows in _rows(results, table, names, found, _PAGE_ROWS // sharing).items():
+        for source, rows in _rows(results, table, names, found, most_rows).items():
             setattr(found[source], table, rows)
     _add_pairs(results, found, _PAGE_PAIRS // sharing)
     return list(found.values())
@@ -155,25 +162,45 @@ def _rows(
 
 
 def _add_pairs(results: Results, found: Mapping[str, Recording], budget: int) -> None:
-    names = [*pairs.COLUMNS, "group", "condition", "lag", "lag_seconds"]
-    for source, rows in _pieces(results, PAIRS, names, found):
-        recording = found[source]
-        recording.pair_count += len(rows["lag"])
-        recording.significant_pairs += int((rows["p_adjusted"] <= LEVEL).sum())
-        every = concatenate([*filter(None, [recording.strongest_pairs]), rows])
-        order = np.lexsort([-every["asymmetry"], every["p_value"]])
-        recording.strongest_pairs = take(every, order[:STRONGEST_PAIRS])
+    """Pairs can outnumber windows fifty to one, so those that are not needed never leave Arrow."""
+    if PAIRS not in results.run_file.tables:
+        return
+    names = ["source", *pairs.COLUMNS, "group", "condition", "lag", "lag_seconds"]
+    for batch in results.batches(PAIRS, names):
+        runs = pc.run_end_encode(batch["source"].combine_chunks())
+        spans = pairwise([0, *runs.run_ends.to_pylist()])
+        for source, (start, stop) in zip(runs.values.to_pylist(), spans, strict=True):
+            if source in found:
+                _tally_pairs(found[source], batch[start:stop])
+                _keep_pairs(found[source], batch[start:stop], budget)
 
-        keys = matrices_of(recording)[:MOST_MATRICES]
-        most = min(math.isqrt(2 * budget // max(len(keys), 1)) + 1, MAX_GROUP_CHANNELS)
-        for group, own in split(rows, "group").items():
-            own = _among_most_telling(own, recording.series, group, most)
-            for condition, part in split(own, "condition").items():
-                if (key := (group, condition)) in keys:
-                    parts = [*filter(None, [recording.matrices.get(key)]), part]
-                    recording.matrices[key] = concatenate(
-                        [{name: each[name] for name in pairs.COLUMNS} for each in parts]
-                    )
+
+def _tally_pairs(recording: Recording, table: pa.Table) -> None:
+    recording.pair_count += len(table)
+    recording.significant_pairs += int((table["p_adjusted"].to_numpy() <= LEVEL).sum())
+    p_values = table["p_value"].to_numpy()
+    last = min(STRONGEST_PAIRS, len(p_values)) - 1
+    rows = from_arrow(table.filter(p_values <= np.partition(p_values, last)[last]))
+    rows = concatenate([*filter(None, [recording.strongest_pairs]), rows])
+    order = np.lexsort([-rows["asymmetry"], rows["p_value"]])
+    recording.strongest_pairs = take(rows, order[:STRONGEST_PAIRS])
+
+
+def _keep_pairs(recording: Recording, table: pa.Table, budget: int) -> None:
+    keys = matrices_of(recording)[:MOST_MATRICES]
+    most = math.isqrt(2 * budget // max(len(keys), 1)) + 1
+    groups = {group for group, _ in keys}
+    minor = [name for group in groups for name in _least_telling(recording.series, group, most)]
+    for end in _ENDS if minor else ():
+        table = table.filter(pc.invert(pc.is_in(table[end], pa.array(minor, pa.string()))))
+    rows = from_arrow(table.select([*pairs.COLUMNS, "group", "condition"]))
+    for group, own in split(rows, "group").items():
+        for condition, part in split(own, "condition").items():
+            if (key := (group, condition)) in keys:
+                parts = [*filter(None, [recording.matrices.get(key)]), part]
+                recording.matrices[key] = concatenate(
+                    [{name: each[name] for name in pairs.COLUMNS} for each in parts]
+                )
 
 
 def matrices_of(recording: Recording) -> list[tuple[str, str | None]]:
@@ -185,12 +212,8 @@ def matrices_of(recording: Recording) -> list[tuple[str, str | None]]:
     return sorted(set(zip(rows["group"][tested], rows["condition"][tested], strict=True)), key=str)
 
 
-def _among_most_telling(rows: Columns, series: Columns, group: str, most: int) -> Columns:
-    """The pairs of those `most` channels of the group that lead or follow most."""
+def _least_telling(series: Columns, group: str, most: int) -> list[str]:
+    """The group's channels, other than the `most` that lead or follow most."""
     members = np.flatnonzero(series["group"] == group)
-    if len(members) <= most:
-        return rows
-    chosen = members[np.argsort(-np.abs(series["lead"][members]), kind="stable")[:most]]
-    channels = pd.Index(series["series"][chosen], dtype=object)
-    leaders, followers = (channels.get_indexer(rows[end]) for end in ("leader", "follower"))
-    return take(rows, (leaders >= 0) & (followers >= 0))
+    order = np.argsort(-np.abs(series["lead"][members]), kind="stable")
+    return list(series["series"][members[order[most:]]])
