@@ -55,6 +55,8 @@ def content_hash(data: Any) -> str:
             return hash_of(data)
         case "xarray":
             parts = _xarray_parts(data)
+        case "array" if np.ma.isMaskedArray(data):  # Dask cannot hash one until it loads its arrays
+            parts = [data.data, np.ma.getmaskarray(data)]
         case "arrow":
             parts = [pa.table(data)]
         case _:
