@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from timearrow.core.errors import InputError
+from timearrow.core.spread import spreading_with
 from timearrow.io.inputs import find_inputs
 from timearrow.io.pieces import rows, text
 from timearrow.io.staging.stored_array import Stack
@@ -79,7 +80,8 @@ def both_ways(tmp_path, monkeypatch):
         monkeypatch.setattr(rows, "LEAST_PIECE_CELLS", 200)
         monkeypatch.setattr(text, "LEAST_PIECE_BYTES", path.stat().st_size // 9)
         monkeypatch.setattr("timearrow.io.tables.parquet.BLOCK_VALUES", 0)
-        found, index = read(path, options)
+        with spreading_with(map):
+            found, index = read(path, options)
         assert found == expected
         return (
             found

@@ -12,7 +12,7 @@ Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 MOST_ITEMS = 512
 """More than a large cluster has threads would only add to the overhead."""
 
-_mapper: ContextVar[Mapper] = ContextVar("mapper", default=map)
+_mapper: ContextVar[Mapper | None] = ContextVar("mapper", default=None)
 
 
 def spread(function: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Value]:
@@ -22,7 +22,13 @@ def spread(function: Callable[[Item], Value], items: Sequence[Item]) -> Iterator
     Each item should be worth a tenth of a second or more. Choose the items by the data alone, and
     the results will not depend on the number of workers.
     """
-    return _mapper.get()(function, items) if len(items) > 1 else map(function, items)
+    mapper = _mapper.get() if len(items) > 1 else None
+    return mapper(function, items) if mapper else map(function, items)
+
+
+def is_in_a_run() -> bool:
+    """Outside one there are no workers, so work that is costly to divide had better stay whole."""
+    return _mapper.get() is not None
 
 
 @contextmanager

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
-from timearrow.core.spread import MOST_ITEMS, spread
+from timearrow.core.spread import MOST_ITEMS, is_in_a_run, spread
 from timearrow.io.source import take
 from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.io.staging.divisible import Divisible
@@ -76,7 +76,7 @@ class _Joined(Staged):
 
 def stage_in_pieces(rows: Rows, staging: str) -> Staged | None:
     """None if the table is small, or needs one reader to go through it from start to end."""
-    if not isinstance(chunks := rows.table.chunks, Divisible):
+    if not (isinstance(chunks := rows.table.chunks, Divisible) and is_in_a_run()):
         return None
     spans = _divide(chunks, len(rows.table.names))
     is_serial = rows.times.clock_only if rows.times else rows.layout.backward

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.core.errors import InputError
-from timearrow.core.spread import MOST_ITEMS, spread
+from timearrow.core.spread import MOST_ITEMS, is_in_a_run, spread
 from timearrow.io.files import File
 from timearrow.io.formats.names import split_name
 from timearrow.io.limits import MAX_LINE_CHARACTERS
@@ -57,7 +57,9 @@ def parse_in_pieces(
     """
     size, codec = file.size(), _ENCODINGS.get(codecs.lookup(encoding).name)
     step = min(max(size // MOST_ITEMS, LEAST_PIECE_BYTES), MOST_PIECE_BYTES)
-    if size < FEWEST_PIECES * step or not codec or split_name(file.name)[1] or settings.data_rows:
+    if size < FEWEST_PIECES * step or not is_in_a_run():
+        return None
+    if not codec or split_name(file.name)[1] or settings.data_rows:
         return None
     spans = [range(*pair) for pair in pairwise([*range(0, size, step), size])]
     chunks, line = list[_Chunk](), cells.header.first_line
