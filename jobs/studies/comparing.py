@@ -18,7 +18,7 @@ from scipy import stats
 
 import timearrow
 from jobs.studies.cleaning import cleaned
-from timearrow.comparing.effects import Sample, effect_rows
+from timearrow.comparing.effects import Dataset, effect_rows
 from timearrow.comparing.measures import NEVER_NEGATIVE
 from timearrow.comparing.settings import WINDOW_MEASURES, CompareSettings
 from timearrow.core.columns import LEVEL
@@ -125,7 +125,7 @@ def drawn(pools, measure, design, count, generator):
 def compared(values, measure, levels, strata=None, names=None) -> pd.DataFrame:
     """The rows that `compare` gives for `values[observation, channel]`. No name is the mean."""
     variables = pd.DataFrame({"series": names or range(values.shape[1]), "measure": measure})
-    sample = Sample(
+    sample = Dataset(
         values,
         variables.assign(never_negative=measure in NEVER_NEGATIVE),
         levels,

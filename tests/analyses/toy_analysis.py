@@ -1,4 +1,4 @@
-"""A whole analysis, with one option, one column and one pooled sum. See test_adding_one.py."""
+"""A whole analysis, with one option, one column and one pooled sum."""
 
 from dataclasses import dataclass
 from typing import Annotated

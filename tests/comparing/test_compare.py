@@ -98,6 +98,19 @@ def test_a_tables_ids_are_subjects_in_labelled_groups(tmp_path):
     assert found.table["t"][1:].tolist() == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("label", ["patient", "participant_id"])
+def test_a_label_that_names_the_subject_joins_its_ids(label, tmp_path):
+    table = pd.concat(
+        channels(300, n, arrow=0).assign(
+            id=f"s{n}", **{label: f"p{n // 2}"}, group="ab"[n // 6], time=np.arange(300)
+        )
+        for n in range(12)
+    )
+    results = timearrow.run(table.reset_index(drop=True), tmp_path, id_column="id", **QUICK)
+    found = compare(results, "b", "a", measure="score")
+    assert (found.unit, found.overall["count_a"].tolist()) == ("subject", [3])
+
+
 def test_a_tables_ids_with_trials_of_their_own_are_paired(tmp_path):
     table = pd.concat(
         channels(400, n, arrow=n % 2).assign(

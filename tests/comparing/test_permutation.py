@@ -8,7 +8,7 @@ from scipy import stats
 
 from jobs.studies.comparing import Design, rejected
 from timearrow.comparing.permutation import permutation_test
-from timearrow.comparing.regression import Model, estimate
+from timearrow.comparing.regression import LinearModel, estimate
 
 OPTIONS = {"permutations": 999, "seed": 0}
 
@@ -16,7 +16,7 @@ OPTIONS = {"permutations": 999, "seed": 0}
 def groups(levels, strata=None, covariates=None):
     levels = np.asarray(levels, int)
     covariates = np.empty((len(levels), 0)) if covariates is None else covariates
-    return Model.of_levels(levels, covariates, 0 * levels if strata is None else strata)
+    return LinearModel.of_levels(levels, covariates, 0 * levels if strata is None else strata)
 
 
 def deviate(t, freedom):
@@ -104,7 +104,7 @@ def test_a_slope_with_a_covariate_is_freedman_and_lane_by_refitting():
 
     null = np.array([size(fitted + (y - fitted)[list(each)]) for each in permutations(range(6))])
     found = permutation_test(
-        Model(x[:, None], age[:, None], np.zeros(6, int)), y[:, None], **OPTIONS
+        LinearModel(x[:, None], age[:, None], np.zeros(6, int)), y[:, None], **OPTIONS
     )
     assert (found.labellings, abs(found.estimates.t[0])) == (720, pytest.approx(null[0]))
     assert found.p_value[0] == pytest.approx(np.mean(null >= null[0] * (1 - 1e-9)))

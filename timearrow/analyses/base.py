@@ -34,9 +34,9 @@ class Scores(NamedTuple):
 
     columns: Columns
     evidence: Any = None
-    """Whatever its `add` needs besides."""
+    """Anything else that `Statistics.add` needs from the scoring."""
     failed: Flags | None = None
-    """The windows that it could not score. They get the status `failed`, and no scores at all."""
+    """The windows that could not be scored. They get the status `failed`, and no scores at all."""
 
 
 class Statistics:
@@ -54,29 +54,32 @@ class Statistics:
     """The same for an input. One whose name begins with `largest_` is a maximum, from 0."""
 
     def score(self, windows: Screened) -> Scores:
-        """Its columns of `windows`."""
+        """Compute this analysis' columns of the table `windows`."""
         return Scores({})
 
     def fill_unscored(self, columns: Columns, unscored: Flags) -> None:
         """Give the windows whose status is not `ok` their values, where those are not null."""
 
     def count(self, columns: Columns) -> Columns:
-        """From its columns of `windows`, whether each window adds to each of its counts."""
+        """For each of its `count_columns`, which windows count, given the columns of `windows`."""
         return {}
 
     def add(self, sums: Sums, windows: Screened, scores: Scores, blocks: BlockMap) -> None:
         """Add the windows to the `series_sums` in the rows `blocks.owners`."""
 
     def pool_series(self, sums: Sums) -> tuple[Columns, Sums]:
-        """Its pooled columns for whole series or conditions, and their terms of `input_sums`."""
+        """From complete `series_sums`, the pooled columns and what each adds to `input_sums`."""
         return {}, {}
 
     def pool_input(self, sums: Sums) -> Columns:
-        """Its pooled columns for whole inputs, from `input_sums`."""
+        """From complete `input_sums`, the pooled columns of `sources`."""
         return {}
 
     def details(self, sums: Sums) -> Mapping[str, Columns]:
-        """Its tables of rows within each whole condition. Column `row` points into the sums."""
+        """Further tables, such as `scales`, from the complete `series_sums` of conditions.
+
+        Each needs a column `row`, which says from which row of the sums each of its rows came.
+        """
         return {}
 
     def score_groups(self, groups: Sequence[ChannelGroup]) -> Mapping[str, Columns]:
@@ -108,9 +111,9 @@ class Finding:
     text: str
     """Such as "is irreversible (p = 0.001)" or "shows no clear sign of irreversibility"."""
     caveat: str | None = None
-    """What to add instead, if it found nothing and another analysis did."""
+    """Replaces `text` if this analysis found nothing and another did."""
     sequel: str | None = None
-    """What to add instead, after the first analysis' text, if none found anything."""
+    """Replaces `text`, after that of the first analysis, if none found anything."""
 
 
 class Analysis:
@@ -132,10 +135,10 @@ class Analysis:
     table_columns: Mapping[str, tuple[type, ...]] = _NONE
     """Further columns of single tables, and all the columns of its own tables."""
     q_values: Mapping[str, str] = _NONE
-    """Columns that hold another's p-values after correction over all rows of their table."""
+    """Each column of q-values, with the column of p-values that it corrects over its table."""
 
     def statistics(self, settings: Any) -> Statistics:
-        """`settings` is an instance of its own class, and has the other analyses' options too."""
+        """Make its `Statistics`. `settings` has its own options and those of the whole run."""
         raise NotImplementedError
 
     def applies(self, settings: Any) -> bool:
@@ -151,7 +154,7 @@ class Analysis:
         return {}
 
     def finding(self, source: Mapping[str, Any], *, alone: bool) -> Finding | None:
-        """What a row of `sources` says. Unless it is `alone`, q-values stand in for p-values."""
+        """Put a row of `sources` into words. If the input is not `alone`, quote q and not p."""
         return None
 
     def describe_inputs(self, sources: Sequence[Mapping[str, Any]]) -> str | None:

@@ -34,6 +34,7 @@ class Scored(NamedTuple):
     scores: dict[str, Scores]
     """By analysis."""
     succeeded: Flags
+    """False for a window on which any analysis failed."""
 
 
 class Scorer:
@@ -49,7 +50,10 @@ class Scorer:
         load_kernels(["screening", *used, *more])
 
     def score(self, windows: Batch, context: "Windows | None" = None) -> Iterator[Scored]:
-        """Score the windows, a few hundred at a time. Without a context they stand alone."""
+        """Score the windows, a few hundred at a time.
+
+        `context` gives the rates and places of windows that were cut from an input.
+        """
         longest = windows.lengths.max(initial=0)
         if longest > MAX_WINDOW_POINTS:
             raise InputError(

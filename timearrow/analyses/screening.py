@@ -21,8 +21,9 @@ Value = TypeVar("Value")
 class Screened:
     """Windows whose status is `ok`. There is at least one.
 
-    A window and its reversal have the very same `canonical` values. An analysis computes on those
-    and turns its results back by `orientations`, which makes reversal exact.
+    Of a window and its reversal, one is chosen as canonical by their values alone, so both have the
+    same `canonical` values. An analysis computes on those, and mirrors its results where
+    `orientations` is -1. Reversing an input then mirrors its results exactly.
     """
 
     given: Batch

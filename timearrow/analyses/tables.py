@@ -7,7 +7,7 @@ from timearrow.analyses.registry import ANALYSES
 from timearrow.analyses.result import Result
 from timearrow.core.arrow import schema_of
 from timearrow.core.folder_names import CONDITIONS, SERIES, SOURCES, WINDOWS
-from timearrow.core.places import Place, SeriesCondition, SeriesFacts, SourceFacts
+from timearrow.core.places import Place, SeriesCondition, SeriesMetadata, SourceMetadata
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ POOLED = (*COUNTS, *(record for analysis in ANALYSES for record in analysis.pool
 def _records() -> dict[str, tuple[type, ...]]:
     records: dict[str, tuple[type, ...]] = {
         WINDOWS: (Place, Result),
-        SERIES: (SeriesFacts, *POOLED),
-        SOURCES: (SourceFacts, *POOLED),
+        SERIES: (SeriesMetadata, *POOLED),
+        SOURCES: (SourceMetadata, *POOLED),
         CONDITIONS: (SeriesCondition, *POOLED),
     }
     for analysis in ANALYSES:

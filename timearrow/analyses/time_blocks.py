@@ -1,4 +1,4 @@
-"""Pools windows into a fixed number of blocks of time, between which errors are taken.
+"""Pools windows into a fixed number of blocks of time, whose scatter gives standard errors.
 
 A sample counts once however many windows hold it, and all channels' samples of one moment land in
 one block. So overlapping windows and correlated channels add no false evidence.
@@ -15,7 +15,7 @@ from timearrow.core.arrays import Floats, Integers
 if TYPE_CHECKING:
     from timearrow.windows.placement import Placement
 
-# Of a window, and of a series. Odd, so that reversal leaves the middle block in place.
+# The blocks in a window, and in a series. Odd, so that reversal leaves the middle block in place.
 BLOCKS = 21
 # Each series is pooled on two time axes: its own, and the one that all series of its input share.
 AXES = OWN, SHARED = 0, 1
@@ -37,13 +37,13 @@ class BlockMap:
     owners: Integers
     """For each window, its row of the sums."""
     signs: Floats
-    """Its orientation, or 0 if it has nothing to add."""
+    """Each window's orientation, or 0 if it has nothing to add."""
     points: Floats
-    """[window, 1]: how many lie in each of its blocks."""
+    """[window, 1]: the points in each of its blocks."""
     shares: Floats
-    """[window, block]: how much of it counts, which is less than 1 where windows overlap."""
+    """[window, block]: how much of the block counts, which is less than 1 where windows overlap."""
     targets: Integers
-    """[axis, window, block]: the series' block in which its middle lies."""
+    """[axis, window, block]: the block of the series that holds the middle of this one."""
     window_shares: Floats
     """How much of its series' own axis each window covers."""
 

@@ -10,6 +10,7 @@ from timearrow.cli.options import options_from
 from timearrow.core.errors import InputError
 from timearrow.core.settings import SECONDS_IN
 from timearrow.core.wording import count_of, without_secrets
+from timearrow.io.study.bids import ENTITY_COLUMNS
 from timearrow.preprocess.settings import InputSettings
 
 if TYPE_CHECKING:
@@ -58,9 +59,7 @@ def _describe(index: "WindowIndex", show_all: bool) -> Iterator[str]:
     series = index.series_table()
     rows = (series if show_all else series.slice(0, _MOST_SERIES)).to_pylist()
     yield f"{len(series):,} series, {count_of(index.window_count, 'window')}."
-    entities = [
-        f"{key} {rows[0][key]}" for key in ("subject", "session", "task", "run") if rows[0][key]
-    ]
+    entities = [f"{key} {rows[0][key]}" for key in ENTITY_COLUMNS if rows[0][key]]
     if entities:
         yield f"It belongs to {', '.join(entities)}."
     yield from index.details

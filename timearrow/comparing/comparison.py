@@ -9,11 +9,11 @@ import pandas as pd
 
 from timearrow.comparing import confounds
 from timearrow.comparing.design import Design, choose_design
-from timearrow.comparing.effects import Sample, effect_rows
+from timearrow.comparing.effects import Dataset, effect_rows
 from timearrow.comparing.labels import unit_names
 from timearrow.comparing.measures import weights_of
+from timearrow.comparing.observations import MOST_LEVELS, Predictors, values_of
 from timearrow.comparing.question import AVERAGED, measured_rows, read_conditions
-from timearrow.comparing.samples import MOST_LEVELS, Layout, values_of
 from timearrow.comparing.settings import (
     PERMUTATIONS,
     WINDOW_MEASURES,
@@ -132,29 +132,29 @@ def _answer(results: Results, conditions: Sequence[str], settings: CompareSettin
     if design.unit != "trial":
         sums = with_pooled_measures(sums)
 
-    layout = Layout.of(sums, conditions, settings, notes)
-    observations, tables, models = _observations(sums, layout, design), [], {}
+    predictors = Predictors.of(sums, conditions, settings, notes)
+    observations, tables, models = _observations(sums, predictors, design), [], {}
     for rows, names, nuisances in measured_rows(results, sums, settings, equal, notes):
-        values = values_of(rows, names, layout, notes)
-        sample, adjusted = layout.sample(values, nuisances, notes)
-        found = effect_rows(sample, settings)
+        values = values_of(rows, names, predictors, notes)
+        dataset, adjusted = predictors.dataset(values, nuisances, notes)
+        found = effect_rows(dataset, settings)
         for nuisance in nuisances:
-            is_explained = confounds.could_explain(nuisance, found, values, sample.model())
-            if is_explained.any() and (objection := layout.objection(sample, nuisance)):
+            is_explained = confounds.could_explain(nuisance, found, values, dataset.model())
+            if is_explained.any() and (objection := predictors.objection(dataset, nuisance)):
                 if is_explained[found["series"].isna()].all():
                     raise InputError(objection)
                 found.loc[is_explained, ["p_value", "p_adjusted"]] = np.nan
                 notes.append(f"Some findings get no p-value, since {objection}.")
         tables.append(found.assign(covariates=", ".join(adjusted) or None))
-        for number in np.flatnonzero(sample.variables["series"].isna()).tolist():
-            name = sample.variables["measure"][number]
+        for number in np.flatnonzero(dataset.variables["series"].isna()).tolist():
+            name = dataset.variables["measure"][number]
             observations[name] = values.iloc[:, number]
-            models[name] = _model_of(sample, number, layout)
+            models[name] = _model_of(dataset, number, predictors)
 
-    table = _table(pd.concat(tables), layout, settings)
+    table = _table(pd.concat(tables), predictors, settings)
     table = table.assign(by=by, unit=design.unit, within=design.within)
     question: tuple[Any, ...] = (by, *(*conditions, None, None)[:2], *conditions[2:])
-    if any(further := (layout.label, sorted(settings.covariate), sorted(settings.where))):
+    if any(further := (predictors.label, sorted(settings.covariate), sorted(settings.where))):
         question += further
     return write_comparison(
         results, table, question, notes=notes, observations=observations, models=models
@@ -170,7 +170,7 @@ def _check_count(conditions: Sequence[str], settings: CompareSettings) -> None:
         raise SettingsError("name two conditions or more, or a label with --slope")
 
 
-def _observations(sums: pd.DataFrame, layout: Layout, design: Design) -> pd.DataFrame:
+def _observations(sums: pd.DataFrame, predictors: Predictors, design: Design) -> pd.DataFrame:
     firsts = sums.drop_duplicates("observation").sort_values("observation")
     names = unit_names(firsts)
     if design.unit != "subject":
@@ -178,31 +178,31 @@ def _observations(sums: pd.DataFrame, layout: Layout, design: Design) -> pd.Data
         names = inputs.where(names == inputs, inputs + ", " + names)
     if design.unit == "trial":
         names += ", trial " + firsts["trial"].astype(int).astype(str)
-    conditions = np.array(layout.conditions or [None], object)[firsts["level"]]
+    conditions = np.array(predictors.conditions or [None], object)[firsts["level"]]
     known = pd.DataFrame({"name": names.to_numpy(), "condition": conditions})
-    return known.join(layout.observations[["group", "x"]])
+    return known.join(predictors.observations[["group", "x"]])
 
 
-def _model_of(sample: Sample, variable: int, layout: Layout) -> dict[str, Any]:
+def _model_of(dataset: Dataset, variable: int, predictors: Predictors) -> dict[str, Any]:
     """What `Comparison.fit` needs, as JSON."""
-    names = [f"{level} less {sample.levels[-1]}" for level in sample.levels[:-1]] or [
-        str(layout.label)
+    names = [f"{level} less {dataset.levels[-1]}" for level in dataset.levels[:-1]] or [
+        str(predictors.label)
     ]
-    terms = dict(zip(names, sample.model().tested.T.tolist(), strict=True))
-    values = [None if np.isnan(value) else value for value in sample.values[:, variable].tolist()]
-    terms |= sample.covariates.to_dict("list")
-    return {"values": values, "terms": terms, "strata": sample.strata.tolist()}
+    terms = dict(zip(names, dataset.model().tested.T.tolist(), strict=True))
+    values = [None if np.isnan(value) else value for value in dataset.values[:, variable].tolist()]
+    terms |= dataset.covariates.to_dict("list")
+    return {"values": values, "terms": terms, "strata": dataset.strata.tolist()}
 
 
-def _table(rows: pd.DataFrame, layout: Layout, settings: CompareSettings) -> pd.DataFrame:
+def _table(rows: pd.DataFrame, predictors: Predictors, settings: CompareSettings) -> pd.DataFrame:
     """The rows in the order of the measures, with their levels named as conditions or groups."""
     untested = [name for name in settings.measures if name not in rows["measure"].array]
     blank = rows.iloc[[0] * len(untested)][["effect", "first", "second"]]
     rows = pd.concat([rows, blank.assign(measure=untested, count_a=0, permutations=0)])
     rows = rows.sort_values("measure", key=lambda m: m.map(settings.measures.index), kind="stable")
-    rows = rows.assign(between=layout.label, where=", ".join(settings.where) or None)
-    if not layout.label:
+    rows = rows.assign(between=predictors.label, where=", ".join(settings.where) or None)
+    if not predictors.label:
         return rows.rename(columns={"first": "a", "second": "b"})
-    a, b = (*layout.conditions, None, None)[:2]
+    a, b = (*predictors.conditions, None, None)[:2]
     rows = rows.rename(columns={"first": "group_a", "second": "group_b"})
     return rows.assign(a=a, b=b, effect=rows["effect"].replace("difference", "interaction"))

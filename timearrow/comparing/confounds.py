@@ -24,7 +24,7 @@ from timearrow.comparing.passbands import (
     rate_as_read,
 )
 from timearrow.comparing.permutation import permutation_test
-from timearrow.comparing.regression import Model
+from timearrow.comparing.regression import LinearModel
 from timearrow.core.arrays import Flags, Floats
 from timearrow.core.columns import LEVEL
 from timearrow.core.wording import listing
@@ -68,11 +68,11 @@ def recording_nuisances(
     """The rate, the filter and the hum of each observation, in a run with these settings."""
     sums = sums[sums["in_mean"]]
     rates = sums["rate"].map(_rounded_rates(sums["rate"].dropna().unique()))
-    facts = pd.DataFrame({"declared": sums["declared_filter"], "rate": rates})
-    kind = facts.groupby(["declared", "rate"], observed=True, dropna=False, sort=False).ngroup()
+    recorded = pd.DataFrame({"declared": sums["declared_filter"], "rate": rates})
+    kind = recorded.groupby(["declared", "rate"], observed=True, dropna=False, sort=False).ngroup()
     kinds = [
         ("" if pd.isna(declared) else declared, rate)
-        for declared, rate in facts[~kind.duplicated()].itertuples(index=False)
+        for declared, rate in recorded[~kind.duplicated()].itertuples(index=False)
     ]
     band, resample = settings.get("band"), settings.get("resample")
 
@@ -88,7 +88,7 @@ def recording_nuisances(
     remedy = f"run again with {band_inside(passbands)}, inside all of them"
     return [
         _rate_nuisance(sums, rates),
-        _of_names("filter", sums, filters, remedy),
+        _categorical("filter", sums, filters, remedy),
         _hum_nuisance(sums, top=min(band[1] if band else np.inf, (resample or np.inf) / 2)),
     ]
 
@@ -98,14 +98,14 @@ def _rate_nuisance(sums: pd.DataFrame, rates: pd.Series) -> Nuisance:
         remedy = "give every input the same rate with --rate or --resample"
     else:
         remedy = f"run again with {_rate_below(rates.min())}, which filters all of them alike"
-    return _of_names("sampling rate", sums, _in_hertz(rates, "unknown"), remedy)
+    return _categorical("sampling rate", sums, _in_hertz(rates, "unknown"), remedy)
 
 
 def _hum_nuisance(sums: pd.DataFrame, top: float) -> Nuisance:
     """`top` is the highest frequency that the run's own filters keep."""
     hertz = sums["mains_removed"].round(-1) * (1 if top * BEYOND_NYQUIST > _LOWEST_HUM else np.nan)
     remedy = "run again with --band 0 35, below it"
-    nuisance = _of_names("removal of mains hum", sums, _in_hertz(hertz, "none"), remedy)
+    nuisance = _categorical("removal of mains hum", sums, _in_hertz(hertz, "none"), remedy)
     return replace(nuisance, share=_SLIGHT_SHARE)
 
 
@@ -117,7 +117,7 @@ def _in_hertz(values: pd.Series, missing: str) -> pd.Series:
 def window_nuisance(sums: pd.DataFrame) -> Nuisance:
     sums = sums[sums["in_mean"]]
     lengths = sums["points"] / sums["windows"]
-    return _of_sizes("window length", sums, lengths, "run again with a --window that all can fill")
+    return _numeric("window length", sums, lengths, "run again with a --window that all can fill")
 
 
 def system_nuisances(systems: pd.DataFrame) -> list[Nuisance]:
@@ -127,25 +127,25 @@ def system_nuisances(systems: pd.DataFrame) -> list[Nuisance]:
         "short or slow signals and copied channels give fewer, so run again with --series, to read "
         f"at most {systems['components'].min():.0f} channels"
     )
-    components = _of_sizes("number of components", systems, systems["components"], fewer_channels)
+    components = _numeric("number of components", systems, systems["components"], fewer_channels)
     forms = systems["differenced"].map({True: "differences", False: "levels"})
-    form = _of_names("form of the signals", systems, forms, "run again with --transform diff")
+    form = _categorical("form of the signals", systems, forms, "run again with --transform diff")
     same_amounts = "compare equal amounts, or run again with fewer --series"
-    amount = _of_sizes("amount of data", systems, systems["samples"], same_amounts)
+    amount = _numeric("amount of data", systems, systems["samples"], same_amounts)
     return [
-        _of_sizes("number of channels", systems, systems["channels"], same_channels),
+        _numeric("number of channels", systems, systems["channels"], same_channels),
         replace(components, share=np.inf),
         replace(form, share=np.inf),
         replace(amount, share=_SLIGHT_SHARE, above=_UNBIASED_ENTROPY),
     ]
 
 
-def _of_names(name: str, rows: pd.DataFrame, values: pd.Series, remedy: str) -> Nuisance:
+def _categorical(name: str, rows: pd.DataFrame, values: pd.Series, remedy: str) -> Nuisance:
     columns = observation_means(rows, indicators(values, name))
     return Nuisance(name, columns, listing(sorted(values.unique())), remedy)
 
 
-def _of_sizes(name: str, rows: pd.DataFrame, sizes: pd.Series, remedy: str) -> Nuisance:
+def _numeric(name: str, rows: pd.DataFrame, sizes: pd.Series, remedy: str) -> Nuisance:
     columns = observation_means(rows, pd.DataFrame({f"log {name}": np.log(sizes)}))
     found = f"{sizes.min():,.0f} to {sizes.max():,.0f}"
     return Nuisance(name, columns, found, remedy, np.log1p(_SAME_SIZE))
@@ -164,12 +164,12 @@ def _rounded_rates(rates: Floats) -> dict[float, float]:
     return rounded
 
 
-def is_uneven(model: Model, columns: Floats, nuisance: Nuisance) -> bool:
+def is_uneven(model: LinearModel, columns: Floats, nuisance: Nuisance) -> bool:
     """Whether the nuisance's columns differ at all with what the model tests."""
     return bool(_uneven_columns(model, columns, nuisance).size)
 
 
-def is_confounded(model: Model, columns: Floats, nuisance: Nuisance) -> bool:
+def is_confounded(model: LinearModel, columns: Floats, nuisance: Nuisance) -> bool:
     """Whether they differ by more than chance, or so that no adjustment can part the two."""
     if not (uneven := _uneven_columns(model, columns, nuisance)).size:
         return False
@@ -179,7 +179,7 @@ def is_confounded(model: Model, columns: Floats, nuisance: Nuisance) -> bool:
 
 
 def could_explain(
-    nuisance: Nuisance, rows: pd.DataFrame, values: pd.DataFrame, model: Model
+    nuisance: Nuisance, rows: pd.DataFrame, values: pd.DataFrame, model: LinearModel
 ) -> Flags:
     """Which of the rows are findings that the nuisance could make by scaling the measure.
 
@@ -195,7 +195,7 @@ def could_explain(
     return np.asarray(is_small.ravel() & (rows["p_adjusted"] <= LEVEL))
 
 
-def _uneven_columns(model: Model, columns: Floats, nuisance: Nuisance) -> Floats:
+def _uneven_columns(model: LinearModel, columns: Floats, nuisance: Nuisance) -> Floats:
     if not columns.size:
         return columns
     tested = model.residuals(model.tested)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from timearrow.comparing.design import varies_within
 from timearrow.comparing.permutation import permutation_test
-from timearrow.comparing.regression import Model, estimate
+from timearrow.comparing.regression import LinearModel, estimate
 from timearrow.comparing.settings import CompareSettings
 from timearrow.core.arrays import Flags, Floats, Integers
 
@@ -18,7 +18,7 @@ _ABOVE_ZERO = 1.645
 
 
 @dataclass(frozen=True)
-class Sample:
+class Dataset:
     """Observations that are ready to be tested. Each array has a row for each."""
 
     values: Floats
@@ -32,13 +32,13 @@ class Sample:
     covariates: pd.DataFrame
     strata: Integers
 
-    def model(self) -> Model:
+    def model(self) -> LinearModel:
         covariates = self.covariates.to_numpy(float)
         if not self.levels:
-            return Model(self.factor[:, None].astype(float), covariates, self.strata)
-        return Model.of_levels(self.factor.astype(np.int64), covariates, self.strata)
+            return LinearModel(self.factor[:, None].astype(float), covariates, self.strata)
+        return LinearModel.of_levels(self.factor.astype(np.int64), covariates, self.strata)
 
-    def pair(self, first: int, second: int) -> "Sample":
+    def pair(self, first: int, second: int) -> "Dataset":
         """The observations of two levels, in the strata that have both."""
         rows = np.isin(self.factor, (first, second))
         in_second = (self.factor == second).astype(np.int64)
@@ -53,15 +53,15 @@ class Sample:
         )
 
 
-def effect_rows(sample: Sample, settings: CompareSettings) -> pd.DataFrame:
+def effect_rows(dataset: Dataset, settings: CompareSettings) -> pd.DataFrame:
     """A row for each effect and variable. `first` and `second` name the levels."""
-    whole = _tested(sample, settings)
-    if (count := len(sample.levels)) <= 2:
+    whole = _tested(dataset, settings)
+    if (count := len(dataset.levels)) <= 2:
         return whole
-    pairs = [_tested(sample.pair(*pair), settings) for pair in combinations(range(count), 2)]
+    pairs = [_tested(dataset.pair(*pair), settings) for pair in combinations(range(count), 2)]
     p_values = np.array([rows["p_adjusted"] for rows in pairs])
     adjusted = np.where(
-        sample.variables["series"].isna(),
+        dataset.variables["series"].isna(),
         _after_omnibus(p_values, whole["p_value"].to_numpy(), count),
         p_values * len(pairs),
     )
@@ -81,12 +81,12 @@ def _after_omnibus(p_values: Floats, omnibus: Floats, levels: int) -> Floats:
     return np.maximum(np.take_along_axis(ranked, np.argsort(order, axis=0), 0), omnibus)
 
 
-def _tested(sample: Sample, settings: CompareSettings) -> pd.DataFrame:
-    model, variables, levels = sample.model(), sample.variables, sample.levels
+def _tested(dataset: Dataset, settings: CompareSettings) -> pd.DataFrame:
+    model, variables, levels = dataset.model(), dataset.variables, dataset.levels
     is_overall = variables["series"].isna().to_numpy()
     found = permutation_test(
         model,
-        _without_negative_means(sample),
+        _without_negative_means(dataset),
         permutations=settings.permutations,
         seed=settings.seed,
         families=2 * pd.factorize(variables["measure"])[0] + is_overall,
@@ -95,17 +95,17 @@ def _tested(sample: Sample, settings: CompareSettings) -> pd.DataFrame:
         p_value=found.p_value, p_adjusted=found.p_adjusted, permutations=found.labellings
     )
     sides: list[Flags | slice] = (
-        [sample.factor == 0, sample.factor == 1] if len(levels) == 2 else [np.s_[:]]
+        [dataset.factor == 0, dataset.factor == 1] if len(levels) == 2 else [np.s_[:]]
     )
     for side, members in zip("ab", sides, strict=False):
-        rows[f"count_{side}"], rows[f"mean_{side}"], _ = _moments(sample.values[members])
+        rows[f"count_{side}"], rows[f"mean_{side}"], _ = _moments(dataset.values[members])
     if len(levels) > 2:
         return rows.assign(effect="omnibus", first=", ".join(levels), second=None)
 
-    plain, tested = estimate(model, sample.values)[0], found.estimates
+    plain, tested = estimate(model, dataset.values)[0], found.estimates
     if levels:
         # Relabelling dilutes a small, noisy group, and so finds it more often than Welch's test.
-        floor = np.where(_smaller_is_noisier(sample), tested.p_value, 0.0)
+        floor = np.where(_smaller_is_noisier(dataset), tested.p_value, 0.0)
         for name in ("p_value", "p_adjusted"):
             rows[name] = np.maximum(rows[name], np.nan_to_num(floor))
     first, second = levels or (None, None)
@@ -120,17 +120,17 @@ def _tested(sample: Sample, settings: CompareSettings) -> pd.DataFrame:
     )
 
 
-def _without_negative_means(sample: Sample) -> Floats:
+def _without_negative_means(dataset: Dataset) -> Floats:
     """The values, with negative means raised to 0 where no level shows that it lies above 0.
 
     Levels that cannot be negative differ only if one is positive. Their estimates are skewed, so a
     noisy level often has a negative mean together with a small spread, and a t-test would take that
     for a difference from a level with more data.
     """
-    values, is_doubtful = sample.values.copy(), sample.variables["never_negative"].to_numpy()
+    values, is_doubtful = dataset.values.copy(), dataset.variables["never_negative"].to_numpy()
     shortfalls = np.zeros_like(values)
-    for level in range(len(sample.levels)):
-        members = sample.factor == level
+    for level in range(len(dataset.levels)):
+        members = dataset.factor == level
         counts, means, variances = _moments(values[members])
         errors = np.sqrt(variances / np.maximum(counts, 1))
         is_doubtful = is_doubtful & ~(means > _ABOVE_ZERO * errors)
@@ -138,10 +138,10 @@ def _without_negative_means(sample: Sample) -> Floats:
     return values - shortfalls * is_doubtful
 
 
-def _smaller_is_noisier(sample: Sample) -> Flags:
+def _smaller_is_noisier(dataset: Dataset) -> Flags:
     """For each variable, whether the one of two levels with fewer values has more variance."""
     (count_a, _, variance_a), (count_b, _, variance_b) = (
-        _moments(sample.values[sample.factor == level]) for level in (0, 1)
+        _moments(dataset.values[dataset.factor == level]) for level in (0, 1)
     )
     return np.asarray((count_a - count_b) * (variance_a - variance_b) < 0)
 

@@ -71,11 +71,11 @@ def by_channel(means: pd.DataFrame, count: int) -> pd.DataFrame:
     return channels.reindex(index=range(count), columns=names if len(names) > 1 else [])
 
 
-def lopsided(present: pd.DataFrame, groups: Integers) -> list[str]:
+def unbalanced(present: pd.DataFrame, groups: Integers) -> list[str]:
     """The columns that some groups of rows mostly lack, provided that all groups share another."""
     shares = present.groupby(groups).mean()
-    is_lopsided = shares.max() - shares.min() > _MOST_IMBALANCE
-    return present.columns[is_lopsided].tolist() if (shares.min() >= 0.5).any() else []
+    is_unbalanced = shares.max() - shares.min() > _MOST_IMBALANCE
+    return present.columns[is_unbalanced].tolist() if (shares.min() >= 0.5).any() else []
 
 
 def read_systems(results: Results, sums: pd.DataFrame) -> pd.DataFrame | None:

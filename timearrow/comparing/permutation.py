@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timearrow.comparing.regression import Contrasts, Estimates, Model, estimate
+from timearrow.comparing.regression import Contrasts, Estimates, LinearModel, estimate
 from timearrow.core.arrays import Floats, Integers
 
 _VALUES_AT_ONCE = 2**17
@@ -30,7 +30,12 @@ class Differences(NamedTuple):
 
 
 def permutation_test(
-    model: Model, values: Floats, *, permutations: int, seed: int, families: Integers | None = None
+    model: LinearModel,
+    values: Floats,
+    *,
+    permutations: int,
+    seed: int,
+    families: Integers | None = None,
 ) -> Differences:
     """Test `values[observation, variable]`, with NaN for missing.
 
@@ -77,7 +82,9 @@ def _evidence(contrasts: Contrasts, orders: Integers | None, residuals: Floats) 
     return np.asarray(np.sqrt(np.fmax(squares, 0).max(axis=0)))
 
 
-def _labellings(model: Model, permutations: int, seed: int, at_once: int) -> Iterator[Integers]:
+def _labellings(
+    model: LinearModel, permutations: int, seed: int, at_once: int
+) -> Iterator[Integers]:
     """All the labellings if they are few. Otherwise the observed one, then random ones."""
     _, strata, sizes = np.unique(model.strata, return_inverse=True, return_counts=True)
     members = np.split(np.argsort(strata, kind="stable"), np.cumsum(sizes)[:-1])

@@ -7,8 +7,8 @@ import pandas as pd
 from timearrow.comparing import confounds
 from timearrow.comparing.design import may_count_trials
 from timearrow.comparing.labels import unit_names, without_unknown
-from timearrow.comparing.measures import ENTROPY, lopsided, read_systems, weights_of
-from timearrow.comparing.selection import Vocabulary
+from timearrow.comparing.measures import ENTROPY, read_systems, unbalanced, weights_of
+from timearrow.comparing.selection import FolderLabels
 from timearrow.comparing.settings import CompareSettings
 from timearrow.comparing.sums import (
     OUTDATED,
@@ -35,15 +35,15 @@ def read_conditions(
     results: Results, conditions: Sequence[str], settings: CompareSettings, notes: list[str]
 ) -> tuple[str | None, pd.DataFrame]:
     """What tells the conditions apart, and their sums, each with its condition's `level`."""
-    vocabulary, by, levels = Vocabulary(results), None, {}
-    kept = vocabulary.restrictions(settings.where)
+    known, by, levels = FolderLabels(results), None, {}
+    kept = known.restrictions(settings.where)
     if conditions:
-        by, values = vocabulary.conditions(conditions, settings.by)
+        by, values = known.conditions(conditions, settings.by)
         levels = {value: level for level, own in enumerate(values) for value in own}
         kept[by] = [value for value in levels if value in kept.get(by, levels)]
     labels = [name for name in (settings.subject_label, *settings.covariate) if name]
     for name in labels:
-        vocabulary.require(name)
+        known.require(name)
 
     def read(*, trials: bool) -> pd.DataFrame:
         sums = read_sums(results, [*filter(None, [by]), *labels], kept, trials=trials)
@@ -55,7 +55,7 @@ def read_conditions(
             notes.append("Each id of a table counts as a subject.")
         return without_unknown(sums, labels, notes)
 
-    trials = may_count_trials(settings, vocabulary.count_subjects())
+    trials = may_count_trials(settings, known.count_subjects())
     sums = read(trials=trials)
     if not trials and may_count_trials(settings, sums["subject"].nunique()):
         sums = read(trials=True)  # The question has left few of the folder's subjects.
@@ -66,17 +66,17 @@ def read_conditions(
             raise InputError(f"no window of {name!r} {cause}")
     for name in AVERAGED:
         if name != by:
-            sums = _without_one_sided(sums, name, notes)
+            sums = _without_unbalanced(sums, name, notes)
     return by, sums
 
 
-def _without_one_sided(sums: pd.DataFrame, name: str, notes: list[str]) -> pd.DataFrame:
+def _without_unbalanced(sums: pd.DataFrame, name: str, notes: list[str]) -> pd.DataFrame:
     """If only the controls did a task, it would pass for a difference from the patients."""
     if sums[name].nunique() < 2:
         return sums
     held = sums.drop_duplicates(["level", "source", "subject", name])
     counts = pd.crosstab([held["level"], unit_names(held)], held[name].astype(object))
-    if left_out := lopsided(counts > 0, counts.index.get_level_values(0).to_numpy()):
+    if left_out := unbalanced(counts > 0, counts.index.get_level_values(0).to_numpy()):
         notes.append(f"Left out, as one side mostly lacks them: {name} {listing(left_out)}.")
     return sums[~sums[name].isin(left_out)]
 

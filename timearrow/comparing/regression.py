@@ -22,7 +22,7 @@ _TINY = 1e-10
 
 
 @dataclass(frozen=True)
-class Model:
+class LinearModel:
     """Each array has a row for each observation."""
 
     tested: Floats
@@ -75,7 +75,7 @@ class Estimates(NamedTuple):
     """By Student's t."""
 
 
-def estimate(model: Model, values: Floats) -> tuple[Estimates, Floats]:
+def estimate(model: LinearModel, values: Floats) -> tuple[Estimates, Floats]:
     """Fit `values[observation, variable]`, with NaN for missing.
 
     Returns the slope, or the first level less the second, and the residuals of the
@@ -110,7 +110,7 @@ class Contrasts:
     labellings of all the variables take a few matrix products, and no model is fitted again.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: LinearModel) -> None:
         tested = model.residuals(model.tested)
         self._strata = np.unique(model.strata, return_inverse=True)[1]
         self._sizes = np.bincount(self._strata)

@@ -31,7 +31,7 @@ def label_names(table: pa.Table) -> list[str]:
     return _distinct(table["labels"].combine_chunks().keys)
 
 
-class Vocabulary:
+class FolderLabels:
     """The columns and labels of a folder, and the values that each takes."""
 
     def __init__(self, results: Results) -> None:

@@ -7,7 +7,6 @@ schema and a comparison can never be parted from the values behind it.
 import json
 import re
 from dataclasses import dataclass, field
-from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -18,6 +17,7 @@ from timearrow.comparing.columns import Difference
 from timearrow.core.arrow import conform, schema_of
 from timearrow.core.errors import SettingsError
 from timearrow.core.folder_names import COMPARISONS
+from timearrow.io.identity import short_hash
 from timearrow.store.folder import COMPARISON_NAME, FolderError, to_parquet
 from timearrow.store.results import Results
 
@@ -122,7 +122,7 @@ def write_comparison(
     first = rows.iloc[0]
     words = (first["unit"], *(text if isinstance(text, str) else "" for text in question[1:3]))
     unit, a, b = (re.sub(r"[^A-Za-z0-9]+", "", word)[:30] for word in words)
-    digest = sha256(repr(question).encode()).hexdigest()[:8]
+    digest = short_hash(question)[:8]
     name = f"{COMPARISONS}/{unit}-{a}-vs-{b}-{digest}.parquet"
     results.write_derived(name, to_parquet(table))
     return _from_table(table, f"{results.folder}/{name}")

@@ -10,15 +10,15 @@ from timearrow.comparing.selection import COLUMNS, column_or_label, label
 from timearrow.comparing.settings import WINDOW_MEASURES
 from timearrow.core.arrow import columns_in
 from timearrow.core.folder_names import CONDITIONS, SERIES, WINDOWS
+from timearrow.core.places import SUBJECT_LABELS
 from timearrow.io.channels.labels import type_named_in
 from timearrow.io.settings import BRAIN_TYPES
 from timearrow.store.results import Results
 
 POOLED_MEASURES = ("irreversibility", "arrow")
 OUTDATED = "were scored by an earlier version; repeat the `run` that made the folder"
-_SUBJECT_LABELS = ("subject", "participant", "patient")
 _POOLED = ("scored", *POOLED_MEASURES)
-_FACTS = ("type", "rate", "declared_filter", "mains_removed")
+_METADATA = ("type", "rate", "declared_filter", "mains_removed")
 
 
 def column_name(name: str) -> str:
@@ -33,7 +33,7 @@ def read_sums(
 
     A row has the `COLUMNS`, the labels among `names`, the counts `windows` and `points`, the mean
     of each of the `WINDOW_MEASURES`, each of the `POOLED_MEASURES` of its whole condition as
-    `pooled_NAME`, and some facts of its series. `kept` has the values to keep of some names.
+    `pooled_NAME`, and the `_METADATA` of its series. `kept` has the values to keep of some names.
 
     There may be as many trials as windows, so they are kept apart only if `trials` asks for it, or
     if they may be what tells unnamed subjects apart. Otherwise `trial` is null.
@@ -49,7 +49,7 @@ def read_sums(
     if "trial" not in sums:
         sums["trial"] = float("nan")
 
-    sums = sums.join(_matching_rows(results, SERIES, _FACTS, sums[["source", "series"]]))
+    sums = sums.join(_matching_rows(results, SERIES, _METADATA, sums[["source", "series"]]))
     if CONDITIONS in results.run_file.tables:
         owners = sums[["source", "series", "condition"]]
         pooled = _matching_rows(results, CONDITIONS, _POOLED, owners)
@@ -70,7 +70,7 @@ def _add_up(
     groups = {name: part[name] for name in keys}
     groups |= {column_name(name): label(part, name) for name in labels}
     if part["subject"].null_count:
-        named = (label(part, name) for name in _SUBJECT_LABELS)
+        named = (label(part, name) for name in SUBJECT_LABELS)
         groups["subject"] = pc.coalesce(part["subject"], *named)
     rows = pa.table(groups | columns_in(part.select(["length", *WINDOW_MEASURES]))).filter(wanted)
     totals = [("length", "sum"), ([], "count_all"), *((name, "mean") for name in WINDOW_MEASURES)]
@@ -130,15 +130,15 @@ def with_ids_as_subjects(sums: pd.DataFrame, names: Iterable[str]) -> pd.DataFra
     series, sources = sums["series"].cat.categories.to_series(), sums["source"]
     ids = sums["series"].map(series.str.replace(r"/[^/]*$", "", regex=True)).astype("category")
 
-    def kinds(values: pd.Series, *within: pd.Series) -> pd.Series:
+    def count_distinct(values: pd.Series, *within: pd.Series) -> pd.Series:
         return values.groupby([sources, *within], observed=True).transform("nunique")
 
     def always(holds: pd.Series) -> pd.Series:
         return holds.groupby(sources, observed=True).transform("all")
 
-    apart = always(kinds(ids, sums["trial"]).eq(1)) & (kinds(ids) > 1)
+    apart = always(count_distinct(ids, sums["trial"]).eq(1)) & (count_distinct(ids) > 1)
     for values in (sums[column_name(name)] for name in names if name not in COLUMNS):
-        apart |= always(kinds(values, ids) <= 1) & (kinds(values) > 1)
+        apart |= always(count_distinct(values, ids) <= 1) & (count_distinct(values) > 1)
     apart &= sums["subject"].isna()
     if not apart.any():
         return None

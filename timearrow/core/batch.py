@@ -23,6 +23,16 @@ class Batch:
     def lengths(self) -> Integers:
         return np.diff(self.offsets)
 
+    def peak_to_peak(self) -> Floats:
+        """Each window's largest value less its smallest, or 0 if it has no values."""
+        sizes, filled = np.zeros(len(self)), self.lengths > 0
+        values, starts = self.values, self.offsets[:-1][filled]
+        with np.errstate(over="ignore"):
+            sizes[filled] = np.maximum.reduceat(values, starts) - np.minimum.reduceat(
+                values, starts
+            )
+        return sizes
+
     def select(self, wanted: Flags) -> Self:
         """The windows where `wanted` holds."""
         if wanted.all():
@@ -31,7 +41,10 @@ class Batch:
         return type(self)(values, np.concatenate([[0], np.cumsum(self.lengths[wanted])]))
 
     def split(self, points: int, windows: int) -> Iterator[Self]:
-        """Consecutive batches within both limits, or of one window. Never none at all."""
+        """Consecutive batches within both limits. A longer window is a batch by itself.
+
+        An empty batch gives one empty batch, so that callers still get their columns.
+        """
         first = 0
         while True:
             fitting = int(np.searchsorted(self.offsets, self.offsets[first] + points, "right")) - 1

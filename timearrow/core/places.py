@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
+# The labels that stand for the subject where one input holds several.
+SUBJECT_LABELS = ("subject", "participant", "participant_id", "patient")
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -11,11 +14,16 @@ class Identity:
 
     source: Annotated[str, "The input's resolved path or URL, or a name for data in memory."]
     series: Annotated[str, "The channel, column or id."]
-    subject: Annotated[str | None, "The `sub` entity of a BIDS file name."]
-    session: Annotated[str | None, "The `ses` entity of a BIDS file name."]
-    task: Annotated[str | None, "The `task` entity of a BIDS file name."]
-    run: Annotated[str | None, "The `run` entity of a BIDS file name."]
-    labels: Annotated[dict[str, str], "Whatever else the input says about the series."]
+    subject: Annotated[
+        str | None,
+        "From a BIDS name, `--name-pattern`, a key of a dict of inputs or the file itself.",
+    ]
+    session: Annotated[str | None, "From a BIDS name, `--name-pattern` or the file itself."]
+    task: Annotated[str | None, "From a BIDS name or `--name-pattern`."]
+    run: Annotated[str | None, "From a BIDS name or `--name-pattern`."]
+    labels: Annotated[
+        dict[str, str], "Whatever else the input, its path or a table of subjects says about it."
+    ]
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class Place(Identity):
 
 
 @dataclass(frozen=True)
-class SeriesFacts(Identity):
+class SeriesMetadata(Identity):
     """How one series was read."""
 
     type: Annotated[
@@ -69,7 +77,7 @@ class SeriesCondition(Identity):
 
 
 @dataclass(frozen=True)
-class SourceFacts:
+class SourceMetadata:
     """What became of one input."""
 
     source: Annotated[str, "The input's resolved path or URL."]

@@ -53,7 +53,7 @@ class File:
         return stream
 
     def stream(self) -> IO[bytes]:
-        """For reading once through. A web server need not serve ranges."""
+        """Open it for one pass from start to end, which needs no range requests of a web server."""
         if self.is_local:
             return open(self.path, "rb", buffering=0)  # noqa: PTH123
         return self.open(block_size=0) if "://" in self.path else self.open()
@@ -74,7 +74,7 @@ class File:
         return self.read(Spans.one(start, stop))
 
     def _read_local(self, ranges: Spans) -> Bytes:
-        """fsspec would open the file anew for each range, and the parts would need a copy."""
+        # fsspec would open the file anew for each range, and the parts would need a copy.
         data, done = np.empty(ranges.lengths.sum(), np.uint8), 0
         with open(self.path, "rb") as stream:  # noqa: PTH123 (making a Path is slow)
             for start, stop in ranges.pairs():

@@ -39,7 +39,7 @@ def short_hash(value: object) -> str:
 
 
 def name_in_memory(data: object, digest: str, index: int, count: int) -> str:
-    """The hash is in the name, so that other data never replaces these rows in a rerun."""
+    """A name for an object. It holds the hash, so that other data never replaces its rows."""
     return f"<{type(data).__name__} {index:0{len(str(count))}} {digest[:8]}>"
 
 
@@ -78,12 +78,12 @@ def public_url(url: str, whole_query: bool = False) -> str:
 
 
 def fingerprint_of(fs: AbstractFileSystem, files: Mapping[str, dict[str, Any]]) -> str:
-    """From the listed details of an input's files. While it stays, they need not be read again."""
+    """A hash of the files' sizes, times or tags. While it is unchanged, they need not be read."""
     return short_hash([change_mark(fs, *item) or uuid4() for item in files.items()])
 
 
 def change_mark(fs: AbstractFileSystem, path: str, info: Mapping[str, Any]) -> str | None:
-    """What any write to the file changes, or None if its file system tells of no such thing."""
+    """A text that changes with any write to the file, or None if its file system has none."""
     if isinstance(fs, LocalFileSystem):
         try:
             found = os.stat(path)  # noqa: PTH116

@@ -1,6 +1,5 @@
 """From what the user hands over to a list of inputs, each with its side files and its subject."""
 
-import hashlib
 import logging
 import os
 from dataclasses import dataclass, field, replace
@@ -10,16 +9,16 @@ from typing import Any
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing, without_secrets
 from timearrow.io.files import File, Folders
-from timearrow.io.identity import fingerprint_of
+from timearrow.io.identity import fingerprint_of, short_hash
 from timearrow.io.name_pattern import FIELD
-from timearrow.io.recordings.side_facts import EventsFile
+from timearrow.io.recordings.side_info import EventsFile
 from timearrow.io.search.candidates import Candidate, as_list, find_candidates
-from timearrow.io.search.listing import holds_no_signal
+from timearrow.io.search.folders import holds_no_signal
 from timearrow.io.search.named_files import Finder, file_at
 from timearrow.io.search.side_files import SideFiles, stem_of
 from timearrow.io.settings import ReadSettings
 from timearrow.io.study import bids
-from timearrow.io.study.subjects import BidsTables, StudyFacts, SubjectTable
+from timearrow.io.study.subjects import BidsTables, StudyInfo, SubjectTable
 
 __all__ = ["Input", "as_list", "find_inputs"]
 
@@ -36,7 +35,7 @@ class Input:
     sides: tuple[File, ...] = field(default=(), compare=False)
     """Every other file whose content decides its rows."""
     data: Any = field(default=None, compare=False, repr=False)
-    study: StudyFacts = field(default_factory=StudyFacts, compare=False)
+    study: StudyInfo = field(default_factory=StudyInfo, compare=False)
     size: int = field(default=0, compare=False)
     """Bytes in its file or folder, where that is known."""
 
@@ -178,7 +177,7 @@ def _input(each: Candidate, folders: Folders) -> Input:
         size = sum(info.get("size") or 0 for info in parts.values())
     marks += [fingerprint_of(side.fs, {side.path: folders.info(side) or {}}) for side in each.sides]
     marks += filter(None, [each.study.as_text()])
-    fingerprint = hashlib.sha256(repr(marks).encode()).hexdigest()[:32] if marks[1:] else marks[0]
+    fingerprint = short_hash(marks) if marks[1:] else marks[0]
     return Input(
         each.source, fingerprint, each.file, tuple(each.sides), each.data, each.study, size
     )

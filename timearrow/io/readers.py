@@ -13,17 +13,17 @@ from timearrow.core.errors import InputError
 from timearrow.io.arrays.axes import array_source
 from timearrow.io.files import File
 from timearrow.io.formats.extras import require_extra
-from timearrow.io.formats.identify import identify
 from timearrow.io.formats.names import format_of, split_name
+from timearrow.io.formats.sniffing import sniff_format
 from timearrow.io.formats.unpack import open_unpacked
 from timearrow.io.inputs import Input
-from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.search.named_files import printable
 from timearrow.io.search.objects import kind_of
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source
 from timearrow.io.staging.scratch import Scratch
-from timearrow.io.study.context import in_its_study
+from timearrow.io.study.context import add_study_info
 from timearrow.io.study.sidecars import read_sides
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ _READ_BY_PATH = ("netcdf", "xdf", "nwb", "wav")  # their libraries want a local 
 
 def open_source(input: Input, settings: ReadSettings, staging: str) -> Source:
     """The input's series, with all that its side files and its study say about them."""
-    with _explained(), closing(Scratch()) as scratch:
+    with _as_input_errors(), closing(Scratch()) as scratch:
         sides = read_sides(input.sides, settings.event_column)
         if sides.events and sides.events.has_event_column:
             settings = settings.model_copy(update={"event_column": None})
@@ -45,11 +45,11 @@ def open_source(input: Input, settings: ReadSettings, staging: str) -> Source:
             source = _open_object(input.data, sides, settings, staging, scratch)
         else:
             source = _open_file(input.file, sides, settings, staging, scratch)
-    return in_its_study(source, sides, input.study, settings)
+    return add_study_info(source, sides, input.study, settings)
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _as_input_errors() -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError):
@@ -58,14 +58,17 @@ def _explained() -> Iterator[None]:
         raise InputError(f"reading it needs another package: {error}") from None
     except Exception as error:
         # Parsers raise all sorts on damaged bytes, bare OSErrors among them.
-        if _may_pass(error):
+        if _is_transient(error):
             raise
         reason = f"{type(error).__name__}: {error}"
         raise InputError(f"it is damaged, or not what its name says ({reason})") from error
 
 
-def _may_pass(error: Exception) -> bool:
-    """Trouble with a disk or a network has an error number, or a class or a cause of its own."""
+def _is_transient(error: Exception) -> bool:
+    """Whether a disk or a network failed, so that another try may succeed.
+
+    Such an error has a number, a class or a cause. A parser's bare `OSError` has none of them.
+    """
     if type(error).__module__.partition(".")[0] in ("aiohttp", "botocore", "fsspec"):
         return True
     if not isinstance(error, OSError) or type(error).__module__ == "gzip":
@@ -76,7 +79,7 @@ def _may_pass(error: Exception) -> bool:
 
 
 def _open_object(
-    data: Any, sides: SideFacts, settings: ReadSettings, staging: str, scratch: Scratch
+    data: Any, sides: SideInfo, settings: ReadSettings, staging: str, scratch: Scratch
 ) -> Source:
     match kind_of(data):
         case "array":
@@ -96,7 +99,7 @@ def _open_object(
 
 
 def _open_file(
-    named: File, sides: SideFacts, settings: ReadSettings, staging: str, scratch: Scratch
+    named: File, sides: SideInfo, settings: ReadSettings, staging: str, scratch: Scratch
 ) -> Source:
     file, kind = _readable(named, settings, staging, scratch)
     if kind in _RECORDINGS:
@@ -118,7 +121,7 @@ def _open_file(
 def _read_recording(
     file: File,
     kind: str,
-    sides: SideFacts,
+    sides: SideInfo,
     settings: ReadSettings,
     staging: str,
     scratch: Scratch,
@@ -152,7 +155,7 @@ def _read_recording(
 def _read_arrays(
     file: File,
     kind: str,
-    sides: SideFacts,
+    sides: SideInfo,
     settings: ReadSettings,
     staging: str,
     scratch: Scratch,
@@ -222,7 +225,7 @@ def _readable(
     is_on_web = "://" in file.path
     if is_on_web and kind not in ("wfdb", "zarr"):  # a web server need not serve ranges
         file = _copy(file.open(block_size=0), File.local(scratch.path(file.name)))
-    file, kind = identify(file, settings)
+    file, kind = sniff_format(file, settings)
     require_extra(kind)
     is_packed = split_name(file.name)[1] is not None
     if is_packed and kind not in _UNPACKED_BY_READER:

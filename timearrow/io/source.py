@@ -1,7 +1,8 @@
 """The one interface that every input stands behind.
 
-A source lays its series end to end on one axis, each oldest first. Every position here, be it of
-a sample, a pause or an event, is on that axis, so a million series need no loop.
+A source lays its series end to end on one axis, each oldest first: if the first has 1,000 samples,
+the second begins at position 1,000. Every position of a sample, a pause or an event is on that
+axis, so that array operations handle a million series at once.
 """
 
 from collections import Counter
@@ -16,7 +17,7 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.arrow import schema_of
-from timearrow.core.places import SeriesFacts
+from timearrow.core.places import SeriesMetadata
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 
 # Skipping fewer samples than this costs more than reading them.
@@ -59,7 +60,7 @@ class Events:
     """
 
     start: Floats
-    """On that time line, as is `stop`."""
+    """Where each event begins on that time line. `stop` is where it ends."""
     stop: Floats
     labels: pa.Array
     trials: Integers
@@ -89,6 +90,7 @@ class Source:
     pauses: Integers = field(default_factory=no_ints)
     """Positions of the samples that follow a pause."""
     bad: Spans = field(default_factory=Spans)
+    """Samples that the input marks as bad."""
     events: Events | None = None
     epoched: bool = False
     """Whether the events are separate pieces of data, which no window may ever span."""
@@ -112,18 +114,20 @@ class Source:
         return Spans.between(offsets_of(self.series["points"].to_numpy()))
 
     def with_column(self, name: str, values: pa.Array) -> "Source":
-        """With one fact of its series replaced."""
+        """A copy with one column of `series` replaced."""
         index = self.series.schema.get_field_index(name)
         column = values.cast(self.series.schema.field(index).type)
         return replace(self, series=self.series.set_column(index, name, column))
 
 
-def describe_series(names: Sequence[str] | pa.Array, points: Any, **facts: Any) -> pa.RecordBatch:
-    """The columns of `SeriesFacts` that a reader knows. A lone value holds for every series."""
-    schema = schema_of(SeriesFacts)
+def describe_series(
+    names: Sequence[str] | pa.Array, points: Any, **metadata: Any
+) -> pa.RecordBatch:
+    """The columns of `SeriesMetadata` that a reader knows. A lone value holds for every series."""
+    schema = schema_of(SeriesMetadata)
     given: dict[str, Any] = dict.fromkeys(["rate", "unit", "declared_filter"])
     given |= {"series": names, "points": points, "type": "misc", "time_order": "as_stored"}
-    given |= {"labels": {}, **facts}
+    given |= {"labels": {}, **metadata}
     columns = {}
     for name, value in given.items():
         kind = schema.field(name).type

@@ -79,7 +79,7 @@ class BandPass:
 
 @lru_cache(maxsize=8)
 def _spectra(band: BandPass, size: int) -> np.ndarray:
-    """That of the taps and, for an envelope, that of their Hilbert transform."""
+    """The spectrum of the taps and, for an envelope, that of their Hilbert transform."""
     taps = [band.taps()]
     if band.envelope:
         lags = np.arange(-2 * band.margin, 2 * band.margin + 1)

@@ -32,6 +32,10 @@ class Unbroken:
     def breaks(self) -> Integers:
         return np.maximum(np.bincount(self.series, minlength=len(self.missing_points)) - 1, 0)
 
+    def pieces_of(self, members: Integers) -> Spans:
+        """For each of these chosen series, the range of indexes of its pieces."""
+        return Spans(*(self.series.searchsorted(members, side) for side in ("left", "right")))
+
     def within(self, allowed: Spans) -> "Unbroken":
         """With each piece cut down to the disjoint spans that are `allowed`."""
         pieces, piece, _ = self.pieces.within(allowed[np.argsort(allowed.start)])
@@ -61,8 +65,8 @@ def _scan(source: Source, extents: Spans, settings: InputSettings) -> tuple[Span
         for first in range(start, stop, BLOCK_VALUES)
     ]
     step = max(len(blocks) * _VALUES_A_TASK // max(int(extents.lengths.sum()), 1), 1)
-    shares = [blocks[first : first + step] for first in range(0, len(blocks), step)]
-    found = list(spread(partial(_scan_blocks, source.samples, marks, takes_log), shares))
+    tasks = [blocks[first : first + step] for first in range(0, len(blocks), step)]
+    found = list(spread(partial(_scan_blocks, source.samples, marks, takes_log), tasks))
     runs = [run for own, _ in found for run in own]
     missing, notes = Spans.chain(runs), list[str]()
     if runs and (count := missing.within(extents)[0].lengths.sum()):

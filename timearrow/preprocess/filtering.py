@@ -36,7 +36,7 @@ class Piece(NamedTuple):
 
 
 class Filter(Protocol):
-    """It must commute with reversal, so that it cannot make a reversible process irreversible."""
+    """A filter must commute with reversal, or it could make a reversible process irreversible."""
 
     @property
     def block(self) -> int:
@@ -102,13 +102,13 @@ class Filtered:
 
 
 def _goes_backward(samples: Samples, pieces: Spans) -> Flags:
-    """Whether the last samples, read from the end, come before the first in dictionary order."""
+    """Which pieces to filter from their end: those whose reversal sorts first, sample by sample."""
     counts = np.minimum(pieces.lengths, _END_POINTS)
     heads = Spans(pieces.start, pieces.start + counts)
     tails = Spans((pieces.stop - counts)[::-1], pieces.stop[::-1])
-    lead = take(samples, heads) - take(samples, tails)[::-1]
-    differing = np.flatnonzero(lead)
+    excess = take(samples, heads) - take(samples, tails)[::-1]
+    differing = np.flatnonzero(excess)
     owners, firsts = np.unique(heads.owners()[differing], return_index=True)
     backward = np.zeros(len(pieces), bool)
-    backward[owners] = lead[differing[firsts]] > 0
+    backward[owners] = excess[differing[firsts]] > 0
     return backward

@@ -16,7 +16,7 @@ from timearrow.io.source import Samples
 from timearrow.io.spans import Spans
 from timearrow.preprocess.filtering import Filtered, Piece
 from timearrow.preprocess.low_rank import BlockLowRank
-from timearrow.preprocess.mains_search import DRIFT, Line, find_lines, with_breadths
+from timearrow.preprocess.mains_search import DRIFT, Line, find_lines, mark_broad_lines
 
 _FRAME_SECONDS, _MOST_FRAME_POINTS = 8.0, 2**14
 _MOST_DEGREE = 11
@@ -78,7 +78,10 @@ class HumRemoval:
         return (old + _rising(hop) * (new - old)).ravel()[: stop - start]
 
     def _fitted(self, steps: Floats) -> Floats:
-        """The hum in frames, from the step after each sample. The last step is not the frame's."""
+        """The hum in each frame, fitted to `steps[frame, time]`, the differences of its samples.
+
+        The last difference reaches beyond the frame, and is left out.
+        """
         waves, fit = _least_squares(self, steps.shape[1])
         steps[:, -1] = 0.0
         return waves.combine(fit.project(steps))
@@ -91,7 +94,7 @@ def hum_removal(
     lines = find_lines(samples, pieces, series, rate, forced)
     if any(line.strength > _LEAST_BROAD_STRENGTH for line in lines):
         narrow = Filtered.of(samples, [HumRemoval(rate, lines)], pieces, 0 * series, staging)
-        lines = with_breadths(lines, narrow, pieces, series, rate)
+        lines = mark_broad_lines(lines, narrow, pieces, series, rate)
     return HumRemoval(rate, lines) if lines else None
 
 
@@ -122,7 +125,10 @@ def _least_squares(removal: HumRemoval, size: int) -> tuple[BlockLowRank, BlockL
 
 
 def _degree(line: Line, seconds: float) -> int:
-    """By the error of a Chebyshev series for a phase that drifts as fast as the mains may."""
+    """The least degree of the envelope that follows a drifting line to within the noise.
+
+    The bound is the error of a Chebyshev series for a phase that drifts by `DRIFT`.
+    """
     if line.is_broad:
         return min(_MOST_DEGREE, round(_MOST_DEGREE * seconds / _BROAD_FRAME_SECONDS))
     half_turn = pi * DRIFT * line.harmonic * seconds / 2

@@ -11,8 +11,8 @@ from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.io.source import Samples, take
 from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.io.staging.stored_array import BLOCK_VALUES
+from timearrow.preprocess.settings import MAINS_HERTZ
 
-MAINS_HERTZ = (50, 60)
 # How far the mains frequency wanders, in Hz.
 DRIFT = 0.06
 _MOST_HARMONICS = 40
@@ -37,18 +37,18 @@ class Line(NamedTuple):
     """The fundamental, in Hz."""
     harmonic: int
     strength: float
-    """Its power over that of the noise in a band 1 Hz wide, in the channel where that is most."""
+    """Its power divided by that of the noise in a band 1 Hz wide, in the worst channel."""
     is_broad: bool = False
     """Whether its size changes within seconds, as it does when electrodes move."""
 
 
 class _Peaks(NamedTuple):
-    """Each array has an entry for each bin of a spectrum, and holds the most of any channel."""
+    """Each array has an entry for each bin of a spectrum: the largest among the channels."""
 
     ratio: Floats
-    """The power over that of the bins beside it."""
+    """The bin's power divided by that of the bins beside it."""
     evidence: Floats
-    """That ratio over the least that counts as a line."""
+    """That ratio divided by the threshold for a line, so that above 1 is a line."""
     bin_hertz: float
     rate: float
 
@@ -68,10 +68,10 @@ class _Peaks(NamedTuple):
 def find_lines(
     samples: Samples, pieces: Spans, series: Integers, rate: float, forced: int | None
 ) -> tuple[Line, ...]:
-    """The lines in any of these unbroken pieces. `series` says whose each is, in rising order.
+    """The lines in any of these unbroken pieces. `series` has each piece's series, ascending.
 
-    A `forced` fundamental is among them even if it cannot be seen. The frames that are looked at
-    lie alike from both ends of a piece, so a reversed series has the very same lines.
+    A `forced` fundamental is among them even if it cannot be seen. The frames are placed
+    symmetrically in each piece, so a reversed series has exactly the same lines.
     """
     peaks, lines = _spectral_peaks(samples, pieces, series, rate), []
     for nominal in [forced] if forced else MAINS_HERTZ:
@@ -83,10 +83,10 @@ def find_lines(
     return tuple(line for line in lines if _alias(line.mains * line.harmonic, rate) > _LOWEST_ALIAS)
 
 
-def with_breadths(
+def mark_broad_lines(
     lines: tuple[Line, ...], cleaned: Samples, pieces: Spans, series: Integers, rate: float
 ) -> tuple[Line, ...]:
-    """Marks the lines beside which a peak is left, once they have been taken out as narrow."""
+    """Mark as broad each line that still leaves a peak after its removal as a narrow one."""
     peaks = _spectral_peaks(cleaned, pieces, series, rate)
     return tuple(
         line._replace(is_broad=bool(peaks and peaks.near(line.mains * line.harmonic, 1.0)[2] > 1))
@@ -127,7 +127,7 @@ def _alias(hertz: float, rate: float) -> float:
 def _spectral_peaks(
     samples: Samples, pieces: Spans, series: Integers, rate: float
 ) -> _Peaks | None:
-    """From Welch's spectrum of each series. None if the pieces are too short to show a line."""
+    """The peaks of the series' Welch spectra, or None if the pieces are too short to show any."""
     lengths = np.sort(pieces.lengths)
     typical = lengths[np.searchsorted(lengths.cumsum(), lengths.sum() / 2)]
     size = int(min(_FRAME_SECONDS * rate, _MOST_FRAME_POINTS, typical - 1)) // 2 * 2
@@ -191,7 +191,7 @@ def _joint_peaks(samples: Samples, starts: Integers, taper: Floats, frames: floa
 def _frames(
     pieces: Spans, series: Integers, size: int, points: Floats
 ) -> tuple[Integers, Integers]:
-    """Where each frame starts, and whose it is. Each has its mirror image in the same piece."""
+    """Each frame's start and series. A frame has its mirror image in the same piece."""
     share = np.minimum(1 / size, _MOST_FRAMES / points[series])
     halves = np.ceil(pieces.lengths * share / 2).astype(np.int64)
     ranks = Spans(np.zeros_like(halves), halves)
@@ -203,7 +203,7 @@ def _frames(
 
 
 def _over_surroundings(power: Floats) -> Floats:
-    """Each bin over the higher of its two sides, so that the edge of a filter is no line."""
+    """Each bin's power divided by that of its higher side, so that a filter's edge is no line."""
     floor = 1e-14 * power.max(axis=1, keepdims=True) + 1e-300
     levels = np.pad(np.log(power + floor), ((0, 0), (_FAR + 1, _FAR)), "reflect")
     totals, width = levels.cumsum(axis=1), _FAR + 1 - _NEAR

@@ -39,10 +39,10 @@ class Prepared:
     series: pa.RecordBatch
     """The rows of the chosen series."""
     bases: Integers
-    """Where each of those begins on the axis of the cleaned samples."""
+    """Where each chosen series begins on the axis of the cleaned samples."""
     unbroken: Unbroken
     as_read: Spans
-    """Where each lay on the axis as it was read, which is that of the source's events."""
+    """Where each lay before any resampling. The source's events are on that axis."""
     new_axis: "NewAxis | None" = None
 
     def with_source(self, note: str, **changes: Any) -> "Prepared":
@@ -50,7 +50,7 @@ class Prepared:
             self, source=replace(self.source, notes=(*self.source.notes, note), **changes)
         )
 
-    def with_facts(self, **columns: Any) -> "Prepared":
+    def with_columns(self, **columns: Any) -> "Prepared":
         arrays = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
         return replace(self, series=pa.record_batch(columns_in(self.series) | arrays))
 
@@ -89,7 +89,7 @@ def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
     """Channels of one type and rate lose the same lines, so that they stay comparable."""
     forced = None if mains == "auto" else int(mains)
     rates = _known_rates(prepared, "--mains") if forced else rates_of(prepared.series)
-    is_fast = rates > 0 if forced else rates >= _LEAST_RATE_FOR_HUM
+    is_fast = rates >= _LEAST_RATE_FOR_HUM
     if not is_fast.any():
         return prepared
     from timearrow.preprocess.mains import hum_removal
@@ -100,7 +100,7 @@ def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
     which, removed = np.full(len(rates), -1), np.full(len(rates), np.nan)
     for kind, rate in np.unique(np.column_stack([types, rates])[is_fast], axis=0).tolist():
         members = (types == kind) & (rates == rate)
-        if rate < _LEAST_RATE_FOR_HUM or not (own := members[owners]).any():
+        if not (own := members[owners]).any():
             continue
         if removal := hum_removal(samples, pieces[own], owners[own], rate, forced, staging):
             which[members] = len(filters)
@@ -110,7 +110,7 @@ def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
         return prepared
     hertz = " and ".join(f"{hertz:g}" for hertz in np.unique(removed[which >= 0].round()))
     note = f"Mains hum at {hertz} Hz and its harmonics were taken out."
-    return _filtered(prepared, filters, which, note, staging).with_facts(mains_removed=removed)
+    return _filtered(prepared, filters, which, note, staging).with_columns(mains_removed=removed)
 
 
 def _in_band(
@@ -141,7 +141,7 @@ def _resampled(prepared: Prepared, wanted: float, staging: str) -> Prepared:
     note = f"Resampled to {wanted:g} Hz."
     prepared = replace(prepared, bases=axis.bases[:-1], unbroken=unbroken, new_axis=axis)
     prepared = prepared.with_source(note, samples=new, clock=source.clock and new)
-    return _declared(prepared.with_facts(points=points, rate=rates * axis.up / axis.down), done)
+    return _declared(prepared.with_columns(points=points, rate=rates * axis.up / axis.down), done)
 
 
 def _filtered(
@@ -157,7 +157,7 @@ def _filtered(
 def _declared(prepared: Prepared, done: str | pa.Array) -> Prepared:
     before = prepared.series["declared_filter"]
     joined = pc.binary_join_element_wise(before, done, "; ", null_handling="skip")
-    return prepared.with_facts(declared_filter=joined)
+    return prepared.with_columns(declared_filter=joined)
 
 
 def _known_rates(prepared: Prepared, option: str) -> Floats:

@@ -1,4 +1,4 @@
-"""`--reference`: takes the mean of some channels from every EEG channel."""
+"""`--reference`: subtracts the mean of some channels from every EEG channel."""
 
 from dataclasses import dataclass, replace
 
@@ -108,10 +108,14 @@ def _named(source: Source, reference: str) -> Integers:
 
 def _require_one_clock(source: Source, channels: Integers) -> None:
     series, extents = source.series.take(channels), source.extents[channels]
-    facts = [extents.lengths, rates_of(series), series["unit"].dictionary_encode("encode").indices]
+    must_agree = [
+        extents.lengths,
+        rates_of(series),
+        series["unit"].dictionary_encode("encode").indices,
+    ]
     if source.clock and extents.lengths.all():
-        facts += [times for times in source.clock.at(extents.start) if times is not None]
-    if source.unrelated or any(len(np.unique(fact)) > 1 for fact in facts):
+        must_agree += [times for times in source.clock.at(extents.start) if times is not None]
+    if source.unrelated or any(len(np.unique(values)) > 1 for values in must_agree):
         raise InputError(
             "--reference needs channels that were sampled together, but "
             f"{listing(series['series'].to_pylist())} differ in start, length, rate or unit"

@@ -6,7 +6,8 @@ from unicodedata import normalize
 import numpy as np
 import pyarrow as pa
 
-from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.arrays import Flags, Floats
+from timearrow.core.batch import Batch
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.channels.types import enter_verdict
@@ -24,7 +25,7 @@ _SPELLED_OUT = {
 
 
 def size_limits(series: pa.RecordBatch, size: str | None) -> Floats:
-    """For each series, in its own unit. A recording's limit is for its brain channels only."""
+    """Each series' limit in its own unit. If there are brain channels, only they have one."""
     if size is None:
         return np.full(len(series), np.inf)
     number, unit = size_and_unit(size)
@@ -40,18 +41,15 @@ def size_limits(series: pa.RecordBatch, size: str | None) -> Floats:
     return limits
 
 
-def too_large(values: Floats, offsets: Integers, limits: Floats) -> Flags:
-    """For each of the windows laid end to end, whether it passes its limit."""
-    rejected, judged = np.zeros(len(limits), bool), np.diff(offsets) > 0
-    if np.isfinite(limits[judged]).any():
-        starts = offsets[:-1][judged]
-        sizes = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts)
-        rejected[judged] = sizes > limits[judged]
-    return rejected
+def too_large(windows: Batch, limits: Floats) -> Flags:
+    """Whether each window's peak-to-peak size is above its limit."""
+    if np.isinf(limits).all():
+        return np.zeros(len(limits), bool)
+    return windows.peak_to_peak() > limits
 
 
 def _conversion(given: str, own: str) -> float:
-    """How many of the series' own unit make the given one. Infinite if they are unlike."""
+    """The factor from the given unit to the series' own, or infinity if they are unrelated."""
     (factor, base), (own_factor, own_base) = _in_base_unit(given), _in_base_unit(own)
     return factor / own_factor if base == own_base else np.inf
 

@@ -40,7 +40,7 @@ class NewAxis:
     up: Integers
     down: Integers
     bases: Integers
-    """Where each begins on the new axis, and then where the last ends."""
+    """Where each series begins on the new axis, and then where the last ends."""
 
     @classmethod
     def of(cls, old: Spans, rates: Floats, wanted: float) -> Self:
@@ -76,7 +76,7 @@ class Resampled:
         rates: Floats,
         staging: str,
     ) -> Self:
-        """`series` says whose each of the unbroken `pieces` is, and `rates` are the old ones."""
+        """`series` has the series of each of the unbroken `pieces`. `rates` are the old ones."""
         own = axis.bases[:-1], axis.old.start, axis.up, axis.down, rates
         columns = axis.positions(pieces.start, series), pieces.start, pieces.stop
         rows = np.rec.fromarrays([*columns, *(each[series] for each in own)], _ROWS)

@@ -8,6 +8,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from timearrow.core.settings import Settings, WhenAbsent
 from timearrow.io.settings import ReadSettings
 
+MAINS_HERTZ = (50, 60)
+
 Hertz = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Seconds = Annotated[float, Field(ge=-1e9, le=1e9)]
 

@@ -18,9 +18,7 @@ from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.preprocess.prepare import Prepared
 from timearrow.preprocess.transform import extra_points, transformed
 from timearrow.windows.segments import Segmenter, Segments
-from timearrow.windows.simultaneous import Alignment, align, find_groups, recordings_of
-
-__all__ = ["ChannelGroup", "describe_groups", "find_groups"]
+from timearrow.windows.simultaneous import Alignment, align, recordings_of
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.arrow import columns_in, schema_of, to_table
-from timearrow.core.places import Place, SeriesFacts
+from timearrow.core.batch import Batch
+from timearrow.core.places import Place, SeriesMetadata
 from timearrow.io.source import Clock, Samples, take
 from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.io.staging.paged_table import PagedTable, Records
@@ -24,10 +25,10 @@ from timearrow.windows.plan import PLAN, window_costs
 from timearrow.windows.segments import NO_EVENT
 
 # Where each unbroken piece begins when all are laid end to end, and on the source's axis.
-PIECES = np.dtype([("kept", np.int64), ("start", np.int64), ("length", np.int64)])
-SERIES_FACTS = pa.schema(
+PIECES = np.dtype([("joined_start", np.int64), ("start", np.int64), ("length", np.int64)])
+SERIES_SCHEMA = pa.schema(
     [
-        *schema_of(SeriesFacts),
+        *schema_of(SeriesMetadata),
         ("position", pa.int64()),  # among the input's series
         ("windows", pa.int64()),
         ("input_windows", pa.int64()),
@@ -38,7 +39,7 @@ SERIES_FACTS = pa.schema(
 )
 # These are the same throughout an input, and are added when they are asked for.
 _COMMON = ("source", *ENTITY_COLUMNS, "input_windows", "has_conditions")
-OWN_FACTS = pa.schema(column for column in SERIES_FACTS if column.name not in _COMMON)
+STORED_SERIES_SCHEMA = pa.schema(column for column in SERIES_SCHEMA if column.name not in _COMMON)
 
 
 @dataclass(frozen=True)
@@ -49,20 +50,20 @@ class Windows:
     values: Floats
     """The windows end to end."""
     offsets: Integers
-    """Where each begins in `values`, and then where the last ends."""
+    """Where each window begins in `values`, and then where the last ends."""
     rejected: Flags
     """The windows that `--reject` rules out. Their values are NaN."""
     rates: Floats
     """Samples a second, or NaN."""
     placement: Placement
     series: pa.Table
-    """The `SERIES_FACTS` of the series that they belong to."""
+    """The `SERIES_SCHEMA` of the series that they belong to."""
     owners: Integers
     """For each window, its row of `series`."""
     conditions: Integers
     """For each window, a number for its condition, from 0."""
     condition_windows: Integers
-    """For each window, how many its whole series has in that condition."""
+    """For each window, the number of windows that its series has in its condition."""
 
     @classmethod
     def join(cls, parts: Sequence["Windows"]) -> "Windows":
@@ -126,8 +127,9 @@ class WindowIndex:
         return [range(*pair) for pair in pairwise(np.unique(np.concatenate(edges)).tolist())]
 
     def load(self, windows: range) -> Windows:
+        """Read, clean and transform the samples of these windows."""
         plan, ranks = self._plan_of(windows)
-        lengths, filled = plan["length"], ~plan["blank"]
+        lengths, filled = plan["length"], ~plan["placeholder"]
         offsets, positions = offsets_of(lengths), plan["base"].copy()
         values = np.empty(0)
         if filled.any():
@@ -140,7 +142,7 @@ class WindowIndex:
             values[np.repeat(filled, lengths)] = fetched
         members, owners = np.unique(plan["series"], return_inverse=True)
         series = self._series_rows(members)
-        rejected = too_large(values, offsets, series["size_limit"].to_numpy()[owners])
+        rejected = too_large(Batch(values, offsets), series["size_limit"].to_numpy()[owners])
         if rejected.any():
             values[rejected.repeat(lengths)] = np.nan
         return Windows(
@@ -157,7 +159,7 @@ class WindowIndex:
         )
 
     def for_part(self, first_window: int) -> "WindowIndex":
-        """What a task needs of it. Only the task that holds the first window reads the groups."""
+        """The index to send to a task. Only the one with the first window needs the groups."""
         return replace(self, groups=()) if first_window else self
 
     def screened_groups(self) -> tuple[ChannelGroup, ...]:
@@ -172,7 +174,7 @@ class WindowIndex:
         return tuple(group.without(Spans.chain(found)) for group in self.groups)
 
     def series_table(self) -> pa.Table:
-        """The `SERIES_FACTS` of every series."""
+        """The `SERIES_SCHEMA` of every series."""
         return self._series_rows(np.arange(self.series_count))
 
     def identity(self) -> pa.Table:
@@ -185,10 +187,10 @@ class WindowIndex:
         return named.append_column("labels", pa.array([labels], series["labels"].type))
 
     def _series_rows(self, members: Integers) -> pa.Table:
-        series = self._series.batch(OWN_FACTS, members[0], members[-1])
+        series = self._series.batch(STORED_SERIES_SCHEMA, members[0], members[-1])
         if len(series) > len(members):
             series = series.take(members - members[0])
-        return self._table(columns_in(series), SERIES_FACTS)
+        return self._table(columns_in(series), SERIES_SCHEMA)
 
     def _places(
         self, plan: Records, positions: Integers, series: pa.Table, owners: Integers
@@ -222,17 +224,17 @@ class WindowIndex:
         return plan, numbers - plan["first"] + plan["skipped"]
 
     def _locate(self, plan: Records, ranks: Integers) -> tuple[Spans, Integers]:
-        """Where the samples of windows lie on the source's axis, and whose each span is."""
-        starts = plan["kept"] + ranks * plan["step"]
+        """The spans of the source's axis that hold the windows' samples, and each span's window."""
+        starts = plan["joined_start"] + ranks * plan["step"]
         wanted = Spans(starts, starts + plan["length"] + extra_points(self._transform))
         pieces = self._pieces.records(PIECES, wanted.start.min(), wanted.stop.max())
-        kept, start, length = pieces["kept"], pieces["start"], pieces["length"]
-        parts, window, piece = wanted.within(Spans(kept, kept + length))
-        shift = (start - kept)[piece]
+        joined, start, length = pieces["joined_start"], pieces["start"], pieces["length"]
+        parts, window, piece = wanted.within(Spans(joined, joined + length))
+        shift = (start - joined)[piece]
         return Spans(parts.start + shift, parts.stop + shift), window
 
     def _table(self, columns: dict[str, Any], schema: pa.Schema) -> pa.Table:
-        """With what is common to the input on every row."""
+        """A table of the columns, and of the values that are the same throughout the input."""
         rows = len(columns["series"])
         for name in self._common.keys() & schema.names:
             columns[name] = pa.repeat(pa.scalar(self._common[name], schema.field(name).type), rows)

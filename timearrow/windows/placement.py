@@ -24,7 +24,10 @@ class Placement(NamedTuple):
     """[axis, window]"""
     widths: Floats
     reach: Floats
-    """How far back and ahead of its centre, in window lengths, a window speaks for the samples."""
+    """[back or ahead, window]: how far from its centre, in window lengths, its samples are pooled.
+
+    It is less than 1/2 where windows overlap, so that each sample counts once.
+    """
     from_edge: Integers
     """How many windows lie between it and the nearer end of its segment."""
 
@@ -37,8 +40,8 @@ class Placement(NamedTuple):
         return self._replace(centres=self.centres[[2, 2]], widths=self.widths[[2, 2]])
 
 
-class Axes:
-    """The axes of one input. All of its plan goes through `cover` before any through `lay`."""
+class TimeAxes:
+    """The time axes of one input. Call `cover` on every block of its plan, then `place` on each."""
 
     def __init__(self, clock: Clock | None) -> None:
         self._clock = clock
@@ -50,6 +53,7 @@ class Axes:
         """The last block to be covered, and its times, which may have been costly to read."""
 
     def cover(self, plan: Records, pieces: Spans) -> None:
+        """Note the times that these rows' windows cover."""
         if len(rows := plan.compress(_is_pooled(plan))):
             start, duration, _ = times = self._times_of(rows, pieces)
             self._latest = plan, times
@@ -60,13 +64,13 @@ class Axes:
             apart = start[1:] > reach[:-1]
             self._covered = np.array([start[np.append(True, apart)], reach[np.append(apart, True)]])
 
-    def lay(self, plan: Records, pieces: Spans) -> None:
+    def place(self, plan: Records, pieces: Spans) -> None:
         """Fill in each segment's first centre, step and window width, on each of the axes."""
         used = _is_pooled(plan)
         if not len(rows := plan.compress(used)):
             return
-        kept = self._latest[1] if self._latest and self._latest[0] is plan else None
-        start, _, spacing = kept or self._times_of(rows, pieces)
+        times = self._latest[1] if self._latest and self._latest[0] is plan else None
+        start, _, spacing = times or self._times_of(rows, pieces)
         # The times that no series covers are cut out.
         begins, ends = self._covered
         before = np.append(0, np.cumsum(ends - begins))
@@ -82,7 +86,9 @@ class Axes:
     def _times_of(self, rows: Records, pieces: Spans) -> tuple[Floats, Floats, Floats]:
         """When the windows of each row begin, how long they last, and the time between samples."""
         covered = (rows["count"] - 1) * rows["step"] + rows["length"]
-        ends = positions_of(np.array([rows["kept"], rows["kept"] + covered - 1]), pieces)
+        ends = positions_of(
+            np.array([rows["joined_start"], rows["joined_start"] + covered - 1]), pieces
+        )
         first, last = _times(ends, rows, self._clock)
         if self._origin is None:
             self._origin = first.min()
@@ -91,7 +97,7 @@ class Axes:
 
 
 def _is_pooled(plan: Records) -> Flags:
-    return np.asarray(~plan["blank"] & (plan["length"] >= MIN_WINDOW_POINTS))
+    return np.asarray(~plan["placeholder"] & (plan["length"] >= MIN_WINDOW_POINTS))
 
 
 def _own_axis(rows: Records, owners: Integers) -> Floats:
@@ -108,13 +114,13 @@ def _own_axis(rows: Records, owners: Integers) -> Floats:
 
 
 def place_windows(plan: Records, ranks: Integers) -> Placement:
-    """From each window's row of the plan, and its rank among its segment's windows."""
+    """Place windows, given each one's row of the plan and its rank within its segment."""
     centres, steps, widths = plan["axes"].T.copy()
     count, length, step = plan["segment_windows"], plan["length"], plan["step"]
     from_edge = np.minimum(ranks, count - 1 - ranks)
 
-    # Of overlapping windows, those about half a window apart share out the samples. They are
-    # counted from both ends, so that a reversed series is shared out alike.
+    # Where windows overlap, only those about half a window apart are pooled, each as far as
+    # halfway to the next. They are counted from both ends, so reversal picks the same ones.
     every = np.maximum(length // (2 * step), 1)
     to_mirror = count - 1 - 2 * from_edge
     outward = np.where(from_edge > 0, every, np.inf)
@@ -124,14 +130,14 @@ def place_windows(plan: Records, ranks: Integers) -> Placement:
     return Placement(centres + ranks * steps, widths, reach, from_edge)
 
 
-def positions_of(kept: Integers, pieces: Spans) -> Integers:
-    """From places in the pieces laid end to end, to the source's axis."""
+def positions_of(joined: Integers, pieces: Spans) -> Integers:
+    """Convert positions in the pieces laid end to end to positions on the source's axis."""
     stops = np.cumsum(pieces.lengths)
-    return kept + (pieces.stop - stops)[np.searchsorted(stops, kept, side="right")]
+    return joined + (pieces.stop - stops)[np.searchsorted(stops, joined, side="right")]
 
 
 def _times(ends: Integers, plan: Records, clock: Clock | None) -> Floats:
-    """By the input's clock if it has a usable one. Otherwise all series start together."""
+    """The times at these positions, by the input's clock. Without one, series start together."""
     for times in reversed(clock.at(ends.ravel()) if clock else ()):
         if times is not None and ((found := times.reshape(ends.shape))[0] < found[1]).all():
             return found

@@ -15,24 +15,25 @@ from timearrow.preprocess.settings import InputSettings
 from timearrow.preprocess.transform import extra_points
 from timearrow.windows.segments import NO_EVENT, Segments
 
-# Rows for each segment that has windows, and a blank row for each series that has none.
+# A row for each segment that has windows. A series that has none gets a placeholder: one window
+# of NaN, whose row in the table says why the series was not scored.
 PLAN = np.dtype(
     [
         ("first", np.int64),  # the number of its first window
         ("count", np.int64),
-        ("skipped", np.int64),  # the segment's windows that earlier rows hold
+        ("skipped", np.int64),  # its segment's windows in earlier rows, if it was sliced
         ("segment_windows", np.int64),
-        ("condition_windows", np.int64),  # those of the whole series in this condition
+        ("condition_windows", np.int64),  # of the whole series in this condition
         ("length", np.int64),
         ("step", np.int64),
-        ("kept", np.int64),  # where it begins when all pieces are laid end to end
+        ("joined_start", np.int64),  # where it begins, with all pieces laid end to end
         ("series", np.int64),
         ("base", np.int64),  # where the series begins on the source's axis
         ("rate", np.float64),
         ("condition", np.int64),
         ("trial", np.int64),
-        ("axes", np.float64, (3, 3)),  # filled in by `placement.Axes`
-        ("blank", np.bool_),
+        ("axes", np.float64, (3, 3)),  # filled in by `placement.TimeAxes`
+        ("placeholder", np.bool_),
     ],
     align=True,
 )
@@ -47,8 +48,8 @@ def plan_windows(
 ) -> Records:
     """The rows of `PLAN` for some of the chosen series, one series after another."""
     series = prepared.series
-    kept = offsets_of(segments.pieces.lengths)
-    edges = np.append(kept[segments.first_piece], kept[-1])
+    joined = offsets_of(segments.pieces.lengths)
+    edges = np.append(joined[segments.first_piece], joined[-1])
     room = np.diff(edges) - extra_points(settings.transform)
     if settings.window is None:
         wanted = np.full(len(series), MIN_WINDOW_POINTS)
@@ -64,17 +65,26 @@ def plan_windows(
 
     used = np.flatnonzero(count > 0)
     plan = np.zeros(len(used), PLAN)
-    plan["series"], plan["kept"] = segments.series[used], edges[used]
+    plan["series"], plan["joined_start"] = segments.series[used], edges[used]
     plan["count"], plan["length"], plan["step"] = count[used], length[used], step[used]
     plan["condition"], plan["trial"] = segments.conditions[used], segments.trials[used]
-    bare = members[np.bincount(plan["series"], minlength=len(series))[members] == 0]
-    if len(bare):
-        points, missing = series["points"].to_numpy()[bare], prepared.unbroken.missing_points[bare]
-        blank = np.zeros(len(bare), PLAN)
-        blank[["count", "step", "condition", "trial", "blank"]] = 1, 1, NO_EVENT, NO_EVENT, True
-        blank["series"] = bare
-        blank["length"] = _blank_lengths(points, missing, wanted[bare], settings)
-        plan = np.concatenate([plan, blank])
+    windowless = members[np.bincount(plan["series"], minlength=len(series))[members] == 0]
+    if len(windowless):
+        points, missing = (
+            series["points"].to_numpy()[windowless],
+            prepared.unbroken.missing_points[windowless],
+        )
+        placeholders = np.zeros(len(windowless), PLAN)
+        placeholders[["count", "step", "condition", "trial", "placeholder"]] = (
+            1,
+            1,
+            NO_EVENT,
+            NO_EVENT,
+            True,
+        )
+        placeholders["series"] = windowless
+        placeholders["length"] = _placeholder_lengths(points, missing, wanted[windowless], settings)
+        plan = np.concatenate([plan, placeholders])
     plan = plan.take(np.argsort(plan["series"], kind="stable"))
     plan["segment_windows"], conditions = plan["count"], series_conditions(plan)
     plan["condition_windows"] = np.bincount(conditions, plan["count"])[conditions]
@@ -116,10 +126,10 @@ def number_windows(plan: Records, starts: Integers, group_sizes: Integers) -> Re
     return plan
 
 
-def _blank_lengths(
+def _placeholder_lengths(
     points: Integers, missing: Integers, wanted: Integers, settings: InputSettings
 ) -> Integers:
-    """The scorer calls a blank window `missing` if it is long enough, and otherwise `too_short`."""
+    """Lengths for which screening gives each placeholder its status: `missing` or `too_short`."""
     whole = np.minimum(points, MAX_WINDOW_POINTS) if settings.window is None else wanted
     short = np.where(points < np.minimum(wanted, MIN_WINDOW_POINTS), points, 0)
     return np.where((missing > 0) & (points >= wanted), whole, short)

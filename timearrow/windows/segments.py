@@ -26,12 +26,13 @@ class Segments:
     pieces: Spans
     """On the source's axis, in the order of their segments."""
     first_piece: Integers
+    """For each segment, an index into `pieces`."""
     series: Integers
     """For each segment, an index into the chosen series."""
     conditions: Integers
-    """For each segment, an index into `condition_names`. This and `trials` may be `NO_EVENT`."""
+    """For each segment, an index into `Segmenter.condition_names`, or `NO_EVENT`."""
     trials: Integers
-    condition_names: tuple[str, ...]
+    """For each segment, its event's number, or `NO_EVENT`."""
 
 
 class Segmenter:
@@ -40,7 +41,7 @@ class Segmenter:
     def __init__(self, prepared: Prepared, settings: InputSettings) -> None:
         self._prepared, self._settings, source = prepared, settings, prepared.source
         self.events: Events | None = None
-        """Those that were asked for, labelled with their conditions."""
+        """The events that were asked for, labelled with their conditions."""
         self.condition_names: tuple[str, ...] = ()
         if settings.events or source.epoched:
             self.events = _choose_events(source.events, settings.events or {"*": ""})
@@ -53,18 +54,14 @@ class Segmenter:
     def blocks(self) -> Iterator[Integers]:
         """All the chosen series, some at a time."""
         count, events = len(self._prepared.series), self.events
-        each = (
-            len(events.labels) * len(events.bases) / len(self._prepared.source.series)
-            if events
-            else 0
-        )
-        size = max(int(_SEGMENTS_AT_ONCE / (1 + each)), 1)
+        spans = len(events.labels) * len(events.bases) if events else 0
+        size = max(int(_SEGMENTS_AT_ONCE / (1 + spans / len(self._prepared.source.series))), 1)
         return (np.arange(first, min(first + size, count)) for first in range(0, count, size))
 
     def segments_of(self, members: Integers) -> Segments:
         """`members` are indexes into the chosen series, in rising order."""
         unbroken = self._prepared.unbroken
-        own = Spans(*(unbroken.series.searchsorted(members, side) for side in ("left", "right")))
+        own = unbroken.pieces_of(members)
         pieces, series = unbroken.pieces[own.positions()], unbroken.series[own.positions()]
         if self.events:
             spans, owners, event = self._event_spans(self.events, members)
@@ -75,11 +72,10 @@ class Segmenter:
             group, conditions = series, np.full(len(pieces), NO_EVENT)
             trials = conditions
         first = run_starts(group) if self._settings.gaps == "join" else np.arange(len(pieces))
-        facts = series[first], conditions[first], trials[first]
-        return Segments(pieces, first, *facts, self.condition_names)
+        return Segments(pieces, first, series[first], conditions[first], trials[first])
 
     def trials_of(self, members: Integers) -> Integers:
-        """The trials that begin in these series, or that their recording ended before."""
+        """The trials that belong to these series, whether or not they give a window."""
         if not self.events:
             return np.empty(0, np.int64)
         if len(self.events.bases) == len(self._prepared.source.series):

@@ -69,7 +69,7 @@ def find_groups(prepared: Prepared) -> Integers:
 def align(prepared: Prepared, members: Integers) -> Alignment | None:
     """None if the series have too few times in common."""
     unbroken, clock = prepared.unbroken, prepared.source.clock
-    own = Spans(*(unbroken.series.searchsorted(members, side) for side in ("left", "right")))
+    own = unbroken.pieces_of(members)
     pieces, channel = unbroken.pieces[own.positions()], own.owners()
     bases, points = prepared.bases[members], prepared.series["points"].to_numpy()[members]
     starts, length = pieces.start - bases[channel], int(points[0])

@@ -24,9 +24,9 @@ class Diagnostics(Analysis):
     count_columns = (columns.DiagnosticCounts,)
 
     def statistics(self, settings: Any) -> Statistics:
-        from timearrow.analyses.diagnostics.statistics import WindowChecks
+        from timearrow.analyses.diagnostics.statistics import WindowFlags
 
-        return WindowChecks()
+        return WindowFlags()
 
     def remarks(self, tables: Tables) -> Iterator[str]:
         for flag, caution in _CAUTIONS.items():

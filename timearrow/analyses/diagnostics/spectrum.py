@@ -9,8 +9,8 @@ from timearrow.analyses.screening import Screened
 from timearrow.core.arrays import Floats
 from timearrow.core.batch import Batch
 from timearrow.kernels.screening.lines import MAX_LINES, find_peaks
+from timearrow.preprocess.settings import MAINS_HERTZ
 
-MAINS_HERTZ = (50.0, 60.0)
 # The taper spreads a line over 3 bins on each side. These are the line, and what lies beyond it.
 _LINE_BINS, _BESIDE_BINS = np.arange(-1, 2), np.r_[-14:-4, 5:15]
 _LEAST_BAND_BINS = 3

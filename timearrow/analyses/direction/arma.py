@@ -17,7 +17,7 @@ from timearrow.kernels.arma.search import search_orders
 
 # The last bits of a window can tip the search into another local optimum, and a change of units
 # changes them. So the search sees the window rounded to this many standard deviations.
-_SEARCH_GRID = 2.0**-20
+_SEARCH_ROUNDING = 2.0**-20
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def fit_arma(windows: Batch, settings: DirectionSettings) -> tuple[Fits, Fits]:
     penalties = np.stack([bic if settings.criterion == "bic" else np.ones_like(bic), bic])
     orders = np.empty((2, len(windows), 2), np.int64)
     polynomials = np.empty((2, len(windows), 2, MAX_ORDER + 1))
-    rounded = np.rint(windows.values / _SEARCH_GRID) * _SEARCH_GRID
+    rounded = np.rint(windows.values / _SEARCH_ROUNDING) * _SEARCH_ROUNDING
     search_orders(rounded, windows.offsets, *settings.max_order, penalties, orders, polynomials)
     _make_invertible(polynomials[0, :, 1], orders[0, :, 1])
     chosen, by_bic = (filter_with(windows, *fit) for fit in zip(orders, polynomials, strict=True))
@@ -64,7 +64,7 @@ def filter_with(windows: Batch, orders: Integers, polynomials: Floats) -> Fits:
 
 
 def _make_invertible(b: Floats, orders: Integers) -> None:
-    """Reflect the MA roots that strayed past the unit circle, which leaves the likelihood alone."""
+    """Reflect the MA roots that lie past the unit circle, which leaves the likelihood alone."""
     outside = np.empty(len(b), bool)
     find_outside(b[:, 1:].copy(), outside)
     for q in set(orders[outside].tolist()):

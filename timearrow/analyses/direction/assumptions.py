@@ -17,8 +17,8 @@ from timearrow.kernels.residuals.assumptions import examine_residuals
 
 Reasons = NDArray[np.object_]
 
-# A series keeps a weighted sum of each of seven measures, then its weight, points and windows.
-POOLED_MEASURES = 10
+# How many sums a series keeps: of seven weighted measures, then of weights, points and windows.
+CHECK_SUMS = 10
 _WEIGHT = 7
 
 # The winning residuals of a window count as dependent on the past below this p-value.
@@ -27,7 +27,8 @@ _DEPENDENCE_LEVEL = 1e-3
 # With 12 features in n points, chance gives a standard deviation of sqrt(24) / n.
 _MAX_DEPENDENCE = 0.04
 _CHANCE_DEPENDENCE = 3 * 24**0.5
-# Of the losing residuals' location, the past explains over 0.6 for noiseless chaotic maps.
+# The share of the losing direction's residuals that the past may explain. In a chaotic map with no
+# noise it explains over 0.6.
 _MAX_LOSER_EXPLAINED = 0.3
 # Decibels an octave. Only a filter falls so steeply, and its faint arrow adds up over a recording.
 _MAX_ROLLOFF = 40.0
@@ -55,15 +56,15 @@ class Checks(NamedTuple):
     coarse: Flags
     filtered: Flags
 
-    def objections(self, forward_wins: Flags) -> Reasons:
+    def reasons_to_withhold(self, forward_wins: Flags) -> Reasons:
         """For each examined window, the reason to withhold its direction, or None."""
         forward_wins = forward_wins[self.examined]
         independent = np.fmin(*np.where(forward_wins, *self.p_independent)) > _DEPENDENCE_LEVEL
         loser = np.where(forward_wins, self.explained[1, 0], self.explained[0, 0])
-        return _objections(independent, loser, self.contrast, self.coarse, self.filtered)
+        return _reasons_to_withhold(independent, loser, self.contrast, self.coarse, self.filtered)
 
     def for_pooling(self, orientations: Integers, weights: Floats, lengths: Integers) -> Floats:
-        """[window, measure] of `POOLED_MEASURES`. NaN for a window that was not examined."""
+        """[window, sum]: its terms of the `CHECK_SUMS`, or NaN if it was not examined."""
         examined = self.examined
         explained = np.where(orientations[examined] < 0, self.explained[::-1], self.explained)
         others = self.contrast, self.coarse, self.filtered
@@ -74,7 +75,7 @@ class Checks(NamedTuple):
         )
 
 
-def examine(windows: Batch, fits: Fits, rolloff: Floats, examined: Flags) -> Checks:
+def check_assumptions(windows: Batch, fits: Fits, rolloff: Floats, examined: Flags) -> Checks:
     windows, residuals = windows.select(examined), fits.residuals.select(examined)
     regressions, contrast = np.empty((2, 4, len(windows))), np.empty(len(windows))
     examine_residuals(windows.values, residuals.values, windows.offsets, regressions, contrast)
@@ -95,14 +96,14 @@ def examine(windows: Batch, fits: Fits, rolloff: Floats, examined: Flags) -> Che
 
 
 def reweighted(sums: Floats, weights: Floats) -> Floats:
-    """Series' sums of `POOLED_MEASURES`, scaled so that each series has the given weight."""
+    """Rows of `CHECK_SUMS`, scaled so that each series has the given weight."""
     scaled = sums.copy()
     scaled[:, : _WEIGHT + 1] *= (weights / np.maximum(sums[:, _WEIGHT], 1e-9))[:, None]
     return scaled
 
 
-def pooled_objections(sums: Floats, forward_wins: Flags) -> Reasons:
-    """The reasons for rows of `POOLED_MEASURES`. A row with no examined window is `nonlinear`."""
+def pooled_reasons_to_withhold(sums: Floats, forward_wins: Flags) -> Reasons:
+    """The reasons for rows of `CHECK_SUMS`. A row with no examined window is `nonlinear`."""
     *weighted, weight, points, windows = sums.T
     with np.errstate(invalid="ignore", divide="ignore"):
         *explained, contrast, coarse, filtered = weighted / weight
@@ -110,10 +111,10 @@ def pooled_objections(sums: Floats, forward_wins: Flags) -> Reasons:
     pairs = np.reshape(explained, (2, 2, len(sums)))
     winner, loser = np.where(forward_wins, pairs, pairs[::-1])
     independent = winner.max(axis=0) < allowed
-    return _objections(independent, loser[0], contrast, coarse > 0.5, filtered > 0.5)
+    return _reasons_to_withhold(independent, loser[0], contrast, coarse > 0.5, filtered > 0.5)
 
 
-def _objections(
+def _reasons_to_withhold(
     independent: Flags, loser_explained: Floats, contrast: Floats, coarse: Flags, filtered: Flags
 ) -> Reasons:
     """Where several reasons hold, the last one is given."""

@@ -7,11 +7,15 @@ from scipy.special import ndtri
 
 from timearrow.analyses.base import Scores, Statistics
 from timearrow.analyses.direction.arma import fit_arma
-from timearrow.analyses.direction.assumptions import POOLED_MEASURES, pooled_objections, reweighted
+from timearrow.analyses.direction.assumptions import (
+    CHECK_SUMS,
+    pooled_reasons_to_withhold,
+    reweighted,
+)
 from timearrow.analyses.direction.rules import direction_of
 from timearrow.analyses.direction.settings import DirectionSettings
 from timearrow.analyses.direction.windows import window_columns
-from timearrow.analyses.direction.witness import judge
+from timearrow.analyses.direction.witness import decide_windows
 from timearrow.analyses.irreversibility.features import features_of
 from timearrow.analyses.irreversibility.fluctuations import keeps_lines
 from timearrow.analyses.irreversibility.settings import SCALES, WITNESS
@@ -35,7 +39,7 @@ class DirectionTest(Statistics):
     def __init__(self, settings: DirectionSettings) -> None:
         self._settings = settings
         self._filtered = any(getattr(settings, option, None) for option in _FILTERS)
-        common = {"checks": (POOLED_MEASURES,), "largest_window_share": ()}
+        common = {"checks": (CHECK_SUMS,), "largest_window_share": ()}
         self.series_sums = {"witness": (len(AXES), BLOCKS, 2), **common}
         self.input_sums = {"witness": (BLOCKS, 2), **common}
 
@@ -44,12 +48,12 @@ class DirectionTest(Statistics):
         # Coefficients that AIC admits by chance blur the residuals, so the direction rests on BIC.
         chosen, bic_fit = fit_arma(canonical, settings)
         checked = _checked_for_series(windows)
-        verdicts = judge(windows, bic_fit, checked, settings.alpha)
+        decisions = decide_windows(windows, bic_fit, checked, settings.alpha)
         if self._filtered:
-            verdicts.reason[:] = "filtered"
-        columns = window_columns(canonical, orientations, chosen, verdicts, settings)
+            decisions.reason[:] = "filtered"
+        columns = window_columns(canonical, orientations, chosen, decisions, settings)
         failed = ~np.isfinite(columns["log_likelihood"] + columns["score"])
-        return Scores(columns, (verdicts.checks, checked), failed)
+        return Scores(columns, (decisions.checks, checked), failed)
 
     def fill_unscored(self, columns: Columns, unscored: Flags) -> None:
         status = columns["status"]
@@ -84,11 +88,11 @@ class DirectionTest(Statistics):
         """The mean witness as a z-score, and its direction if the assumptions hold."""
         witness, points = np.moveaxis(blocks, -1, 0)
         mean, margin, p_value = block_mean(witness, points)
-        # A window's blocks share its witness function, so their scatter misses that function's
-        # error. It is nothing without an arrow, and about doubles the variance of a strong one.
+        # A window's blocks share one estimated witness function, so their scatter leaves out its
+        # error. That is 0 for a reversible process, and about doubles a strong arrow's variance.
         margin *= np.sqrt(2 - 1 / np.maximum(BLOCKS * sums["largest_window_share"], 1))
         score = -np.sign(mean) * ndtri(p_value / 2) + 0.0
-        reason = pooled_objections(sums["checks"], mean > 0)
+        reason = pooled_reasons_to_withhold(sums["checks"], mean > 0)
         reason[~(p_value < self._settings.alpha)] = "weak_evidence"
         if self._filtered:
             reason[:] = "filtered"

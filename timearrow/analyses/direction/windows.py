@@ -8,7 +8,7 @@ from timearrow.analyses.direction.independence import hsic_against_past
 from timearrow.analyses.direction.residuals import ljung_box_p, measure_gaussianity
 from timearrow.analyses.direction.rules import direction_of, less_gaussian_rule, thesis_rule
 from timearrow.analyses.direction.settings import DirectionSettings
-from timearrow.analyses.direction.witness import Verdicts
+from timearrow.analyses.direction.witness import Decisions
 from timearrow.core.arrays import Columns, Floats, Integers
 from timearrow.core.batch import Batch
 
@@ -17,11 +17,11 @@ def window_columns(
     windows: Batch,
     orientations: Integers,
     chosen: Fits,
-    verdicts: Verdicts,
+    decisions: Decisions,
     settings: DirectionSettings,
 ) -> Columns:
     """Score windows in canonical order, and turn the results back to the order they came in."""
-    score = verdicts.score * orientations + 0.0  # The sum turns -0.0 into 0.0.
+    score = decisions.score * orientations + 0.0  # The sum turns -0.0 into 0.0.
 
     hsic, hsic_p = hsic_against_past(windows, chosen.residuals, settings)
     canonical = {"hsic": hsic, "hsic_p": hsic_p, **measure_gaussianity(chosen.residuals)._asdict()}
@@ -29,9 +29,9 @@ def window_columns(
     pairs = {name: _as_given(pair, orientations) for name, pair in canonical.items()}
     return {
         "score": score,
-        "p_direction": verdicts.p_value,
-        "direction": direction_of(score * ~verdicts.reason.astype(bool)),
-        "reason": verdicts.reason,
+        "p_direction": decisions.p_value,
+        "direction": direction_of(score * ~decisions.reason.astype(bool)),
+        "reason": decisions.reason,
         **_model_columns(chosen),
         **{f"{name}_forward": pair[0] for name, pair in pairs.items()},
         **{f"{name}_backward": pair[1] for name, pair in pairs.items()},

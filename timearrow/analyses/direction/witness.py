@@ -11,13 +11,13 @@ from scipy.special import ndtri, stdtr
 
 from timearrow.analyses.diagnostics.spectrum import spectra_of
 from timearrow.analyses.direction.arma import Fits
-from timearrow.analyses.direction.assumptions import Checks, examine
+from timearrow.analyses.direction.assumptions import Checks, check_assumptions
 from timearrow.analyses.screening import Screened
 from timearrow.core.arrays import Flags, Floats
 from timearrow.kernels.residuals.witness import witness_scores
 
 
-class Verdicts(NamedTuple):
+class Decisions(NamedTuple):
     score: Floats
     p_value: Floats
     reason: NDArray[np.object_]
@@ -34,7 +34,7 @@ def direction_scores(fits: Fits) -> tuple[Floats, Floats]:
     return -np.sign(t) * ndtri(tail), 2 * tail
 
 
-def judge(windows: Screened, fits: Fits, pooled: Flags, alpha: float) -> Verdicts:
+def decide_windows(windows: Screened, fits: Fits, pooled: Flags, alpha: float) -> Decisions:
     """Say which scores are decisive.
 
     Assumptions are checked where the score is strong, and where the checks will be `pooled`.
@@ -43,10 +43,12 @@ def judge(windows: Screened, fits: Fits, pooled: Flags, alpha: float) -> Verdict
     symmetric = windows.orientations == 0
     score[symmetric], p_value[symmetric] = 0.0, 1.0
     strong = p_value < alpha
-    checks = examine(windows.canonical, fits, windows.shared(spectra_of).rolloff, strong | pooled)
+    checks = check_assumptions(
+        windows.canonical, fits, windows.shared(spectra_of).rolloff, strong | pooled
+    )
     reason = np.full(len(windows), None, object)
-    reason[checks.examined] = checks.objections(score > 0)
+    reason[checks.examined] = checks.reasons_to_withhold(score > 0)
     reason[~strong] = "weak_evidence"
     reason[fits.memoryless] = "white_noise"
     reason[symmetric] = "symmetric"
-    return Verdicts(score, p_value, reason, checks)
+    return Decisions(score, p_value, reason, checks)

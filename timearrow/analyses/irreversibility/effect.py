@@ -1,7 +1,9 @@
 """The effect size: the weighted mean square of the features' means.
 
 Squaring a mean would add its noise. So the estimate multiplies the sums of blocks of time that lie
-far enough apart to share none. It leaves out the products of the first blocks with the last: even
+far enough apart for their noise to be independent.
+
+It leaves out the products of the first blocks with the last: even
 in a reversible process the terms at a window's two edges have equal and opposite means.
 """
 
@@ -23,7 +25,7 @@ _SINGLE_WINDOW = 0.9
 
 
 def block_products(blocks: BlockSums, window_shares: Floats) -> Floats:
-    """[row, sums or points, block]: each block's times those of the distant blocks.
+    """[row, sums or points, block]: each block's products with the blocks far from it.
 
     The ratio of the two totals is the effect size, and rows can be added. `window_shares` says how
     much of each row's time its longest window covers.

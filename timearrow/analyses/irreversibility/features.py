@@ -27,8 +27,8 @@ from timearrow.kernels.screening.lines import ONLY_LINES
 
 # Neighbouring blocks are too alike in a window under this length, and are joined in threes.
 _SHORT_POINTS = 72
-# So they are in a smooth one. Each entry gives how many are joined, if the window is under so many
-# times as long as its steps stay alike.
+# The same holds in a smooth window. Each key is a number of blocks to join, which applies if the
+# window is shorter than the value times the correlation time of its steps.
 _JOINED = {3: 30, 7: 10}
 
 
@@ -41,7 +41,7 @@ class OddFeatures(NamedTuple):
     """[window, scale, feature]: the root mean square of a single point's term."""
 
     def oriented(self, orientations: Integers) -> "OddFeatures":
-        """Those of the reversed window where an orientation is -1, and zeros where it is 0."""
+        """The features of the reversed window where an orientation is -1, and zeros where 0."""
         signs = orientations[:, None, None, None]
         sums = np.where(signs < 0, self.sums[..., ::-1], self.sums) * signs.astype(float)
         return OddFeatures(sums, self.spreads)
@@ -55,7 +55,7 @@ class OddFeatures(NamedTuple):
 def features_of(
     windows: Screened, scales: Scales = SCALES, keep_lines: bool = False
 ) -> OddFeatures:
-    """Those of the test, in canonical order. Analyses share them through `Screened.shared`."""
+    """The test's features, in canonical order. Analyses share them through `Screened.shared`."""
     fluctuations = windows.shared(fluctuations_of, keep_lines)
     samples = scales_in_samples(scales, windows.rates)
     samples[(windows.orientations == 0) | (fluctuations.lines == ONLY_LINES)] = 0
@@ -63,9 +63,10 @@ def features_of(
 
 
 def odd_features(windows: Batch, orientations: Integers) -> OddFeatures:
-    """Those that stored `multiscale` models were trained on, for the order the windows came in.
+    """The features of `multiscale` models, for the order in which the windows came.
 
-    The windows are as `screen` returns them. Nothing is taken out of them or of the features.
+    The windows are as `screen` returns them. No trend or sine is taken out, since stored models
+    were trained without that step.
     """
     values = windows.values.copy()
     add_dither(windows.values, windows.offsets, False, values)
@@ -74,7 +75,7 @@ def odd_features(windows: Batch, orientations: Integers) -> OddFeatures:
 
 
 def scales_in_samples(scales: Scales, rates: Floats) -> Integers:
-    """[window, scale]. One that comes to as many samples as an earlier one is 0."""
+    """[window, scale], with 0 for a scale that rounds to the same length as an earlier one."""
     samples = np.empty((len(rates), len(scales)), np.int64)
     for k, scale in enumerate(scales):
         if isinstance(scale, int):
@@ -91,7 +92,7 @@ def scales_in_samples(scales: Scales, rates: Floats) -> Integers:
 
 
 def fitting(scales: Integers, lengths: Integers) -> Integers:
-    """With 0 for each scale that is too long for its window."""
+    """The scales, with 0 for each that is too long for its window."""
     return scales * (POINTS_PER_SCALE * scales <= lengths[:, None])
 
 

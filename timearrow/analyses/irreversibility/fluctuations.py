@@ -1,4 +1,4 @@
-"""Takes out of each window what differs from its reversal without being what the test is about.
+"""Takes trends and pure sines out of each window: they are irreversible, but trivially so.
 
 Each step commutes with reversal, so none can make a reversible process irreversible.
 """
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timearrow.analyses.diagnostics.spectrum import MAINS_HERTZ, spectra_of
+from timearrow.analyses.diagnostics.spectrum import spectra_of
 from timearrow.analyses.screening import Screened
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.batch import Batch
@@ -15,6 +15,7 @@ from timearrow.core.settings import Settings
 from timearrow.kernels.irreversibility.dither import add_dither
 from timearrow.kernels.screening.lines import remove_lines
 from timearrow.kernels.screening.trend import remove_trends
+from timearrow.preprocess.settings import MAINS_HERTZ
 
 # A sine is slow if the window holds fewer of its cycles than this.
 _SLOW_CYCLES = 4.5
@@ -37,7 +38,7 @@ class Fluctuations(NamedTuple):
 
 
 def keeps_lines(settings: Settings) -> bool:
-    """Whoever keeps mains hum keeps other sines too. Windows in memory have no such option."""
+    """Whether sines stay in, as under `--mains keep`. `detect` and `score` have no such option."""
     return getattr(settings, "mains", None) == "keep"
 
 
@@ -57,7 +58,10 @@ def fluctuations_of(windows: Screened, keep_lines: bool) -> Fluctuations:
 
 
 def _is_hum(peaks: Floats, cycles: Floats, rates: Floats) -> Flags:
-    """[window, peak]. Where the rate is known, hum was taken out before the windows were cut."""
+    """[window, peak]: whether a peak lies where hum would, in windows of unknown rate.
+
+    Where the rate is known, hum was taken out before the windows were cut.
+    """
     is_hum: Flags = np.isnan(rates)[:, None] & (cycles >= _LEAST_HUM_CYCLES)
     misses = np.abs(_HUM_FREQUENCIES / peaks[is_hum, None] - 1).min(axis=1)
     is_hum[is_hum] = misses < _PEAK_ERROR / cycles[is_hum] + _MAINS_DRIFT

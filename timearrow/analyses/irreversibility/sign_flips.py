@@ -42,7 +42,7 @@ class BlockSums(NamedTuple):
 
 
 def feature_weights(scales: Integers | Floats) -> Floats:
-    """From `scales[row, scale]`. A longer one has fewer independent points, and half the weight."""
+    """Weights for `scales[row, scale]`. Each longer scale has fewer points, and half the weight."""
     shorter = ((scales[:, None] > 0) & (scales[:, None] < scales[..., None])).sum(axis=2)
     weights = (scales > 0) * np.maximum(0.5**shorter, _LEAST_WEIGHT)
     totals = len(FEATURES) * weights.sum(axis=1, keepdims=True)
@@ -66,7 +66,7 @@ def flip_signs(blocks: BlockSums, statistics: Floats | None = None) -> Floats:
 
 
 def p_of_flips(statistics: Floats, bound: Floats) -> Floats:
-    """From `statistics[row, flip]`, and another valid p-value to serve below 1 / `FLIPS`."""
+    """p-values from `statistics[row, flip]`. `bound` is another test's, for below 1 / `FLIPS`."""
     ranks = np.empty((2, len(statistics)), np.int64)
     rank_flips(np.ascontiguousarray(statistics), ranks)
     return _p_values(ranks, lambda rows: bound[rows])
@@ -75,7 +75,8 @@ def p_of_flips(statistics: Floats, bound: Floats) -> Floats:
 def _p_values(ranks: Integers, bound: Callable[[Flags], Floats]) -> Floats:
     """The share of flips that reach the observed statistic, or `bound` if none exceeds it.
 
-    Both are valid p-values and the second serves only below the first's floor, so this is too.
+    The result is a valid p-value, since both are and `bound` is used only below the least value
+    that the flips can give.
     """
     reaching, exceeding = ranks
     p_values: Floats = reaching / FLIPS

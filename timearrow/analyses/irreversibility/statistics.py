@@ -143,7 +143,7 @@ class IrreversibilityTest(Statistics):
         return {SCALES: {**place, "p_irreversible": flip_signs(blocks), **effect}}
 
     def _over_scales(self, blocks: Floats, weights: Floats) -> BlockSums:
-        """From the sums `blocks[row, block, term]` on one time axis."""
+        """The features of all scales, out of the sums `blocks[row, block, term]` on one axis."""
         points = blocks[..., self._features + 1 :].max(axis=2)
         return BlockSums(blocks[..., : self._features].mT, points, weights)
 

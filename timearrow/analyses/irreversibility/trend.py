@@ -11,13 +11,14 @@ from timearrow.analyses.time_blocks import BLOCKS, OWN, BlockMap
 from timearrow.core.arrays import Flags, Floats
 from timearrow.kernels.screening.trend import block_means
 
-# Each rule gives a polynomial's degree and the most that it may leave of the levels' sum of
-# squares, then of their steps'. Noise about a curve leaves half of the second, and a walk more.
+# A series has a trend if a polynomial fits its levels. Each rule gives the degree, and the largest
+# residual sum of squares as a share of that of the levels and as a share of that of their steps.
+# Noise about a curve makes the last 0.5, and a random walk makes it more.
 _CURVES = ((1, 0.5, 0.65), (3, 0.1, 0.45), (3, 0.03, np.inf))
 _POLYNOMIALS = np.linalg.qr(np.vander(np.linspace(-1, 1, BLOCKS), 4, increasing=True)).Q.T
-# Or Student's t of the steps between levels, as for a walk with drift.
+# It also has one if Student's t of the steps is above this, as for a walk with drift,
 _STEADY = 4.2
-# Or the correlation of successive steps, about zero, as for a smooth curve.
+# or if the uncentred correlation of successive steps is above this, as for a smooth curve.
 _SMOOTH = 0.8
 
 

@@ -25,7 +25,7 @@ CORNER = 512  # rows and columns that are enough to judge an array by
 
 
 @dataclass(frozen=True)
-class Axes:
+class ArrayLayout:
     """How an array's values make up series."""
 
     shape: tuple[int, ...]
@@ -76,8 +76,8 @@ def array_source(array: Array, settings: ReadSettings, staging: str, scratch: Sc
 
         columns = pa.table({name: array[name].ravel() for name in array.dtype.names})
         return table_source(from_arrow([columns], scratch), settings, staging)
-    axes = axes_of(array, settings)
-    return axes.source(stage(end_to_end(array, axes), 1, staging), settings)
+    layout = layout_of(array, settings)
+    return layout.source(stage(end_to_end(array, layout), 1, staging), settings)
 
 
 def check_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
@@ -108,7 +108,7 @@ def time_runs_along_rows(
         return False
     if rows <= columns or settings.window == columns:
         return True
-    along, down = _memory(corner())
+    along, down = _neighbour_correlations(corner())
     if abs(along - down) > 0.2:
         return along > down
     if max(along, down) < 0.2 and (rows <= 10 * columns or columns >= _USUAL_WINDOW):
@@ -119,21 +119,21 @@ def time_runs_along_rows(
     )
 
 
-def axes_of(array: Array, settings: ReadSettings) -> Axes:
+def layout_of(array: Array, settings: ReadSettings) -> ArrayLayout:
     check_array(array.shape, array.dtype)
     shape = squeezed(array.shape)
 
     def corner() -> Array:
         return _unmasked(array.reshape(shape)[:CORNER, :CORNER])
 
-    return Axes(shape, time_runs_along_rows(shape, corner, settings))
+    return ArrayLayout(shape, time_runs_along_rows(shape, corner, settings))
 
 
 def _unmasked(array: Array) -> Array:
     return np.ma.filled(array.astype(float), np.nan) if np.ma.isMaskedArray(array) else array
 
 
-def _memory(corner: Array) -> tuple[float, float]:
+def _neighbour_correlations(corner: Array) -> tuple[float, float]:
     """How strongly neighbours correlate along the rows, and down the columns."""
     centred = np.nan_to_num(corner.astype(float), posinf=0, neginf=0)
     for axis in (1, 0):
@@ -143,9 +143,9 @@ def _memory(corner: Array) -> tuple[float, float]:
     return abs(float(np.sin(along * np.pi / 2))), abs(float(np.sin(down * np.pi / 2)))
 
 
-def end_to_end(array: Array, axes: Axes) -> Iterator[Array]:
+def end_to_end(array: Array, layout: ArrayLayout) -> Iterator[Array]:
     """The series one after another, in chunks of one channel."""
-    matrix = array.reshape(-1, axes.shape[-1])
-    rows, step = matrix if axes.in_rows else matrix.T, max(BLOCK_VALUES // axes.points, 1)
+    matrix = array.reshape(-1, layout.shape[-1])
+    rows, step = matrix if layout.in_rows else matrix.T, max(BLOCK_VALUES // layout.points, 1)
     for first in range(0, len(rows), step):
         yield _unmasked(rows[first : first + step]).reshape(1, -1)

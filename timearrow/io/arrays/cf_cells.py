@@ -20,7 +20,7 @@ _POSITIONS = ("lat", "latitude", "lon", "longitude")
 
 
 @dataclass(frozen=True)
-class Cells:
+class GriddedVariable:
     """A variable of a dataset, seen as a series for each index of its other dimensions."""
 
     dataset: xr.Dataset

@@ -12,7 +12,7 @@ import xarray as xr
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.arrays.axes import array_source
-from timearrow.io.arrays.cf_cells import Cells, keys_of
+from timearrow.io.arrays.cf_cells import GriddedVariable, keys_of
 from timearrow.io.arrays.cf_time import (
     TimeAxis,
     is_dated,
@@ -34,7 +34,7 @@ _CALENDAR_ROLES = ("date", "time", "year", "month", "day", "hour", "minute", "se
 
 
 class _Variable(NamedTuple):
-    cells: Cells
+    cells: GriddedVariable
     names: pa.Array
     times_name: str | None
     recording: str
@@ -63,7 +63,7 @@ def groups_source(
         for instance, dataset in _instances(_with_inherited(path, datasets)):
             times = time_dimensions(dataset, settings)
             for name, time in _variables(dataset, times, settings, skipped):
-                cells = Cells(dataset, name, time)
+                cells = GriddedVariable(dataset, name, time)
                 names = cells.names("/".join(filter(None, (path, name, instance))))
                 # The vectors of one station go together, and each gridded variable stands alone.
                 recording = f"{path}/{instance}/{name if cells.count > 1 else ''}".strip("/")
@@ -178,7 +178,7 @@ def _nothing_to_score(
 
 
 def _axis(
-    cells: Cells, name: str | None, settings: ReadSettings, staging: str, scratch: Scratch
+    cells: GriddedVariable, name: str | None, settings: ReadSettings, staging: str, scratch: Scratch
 ) -> TimeAxis:
     if name:
         return time_axis(name, cells.dataset.variables[name], settings, staging, scratch)
@@ -188,7 +188,11 @@ def _axis(
 
 
 def _source(
-    cells: Cells, names: pa.Array, labels: dict[str, pa.Array], axis: TimeAxis, staging: str
+    cells: GriddedVariable,
+    names: pa.Array,
+    labels: dict[str, pa.Array],
+    axis: TimeAxis,
+    staging: str,
 ) -> Source:
     arrays, template, length = (
         list(cells.staged(axis.order, staging)),

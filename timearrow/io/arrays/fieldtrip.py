@@ -10,7 +10,7 @@ from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.io.arrays.axes import Array
 from timearrow.io.channels.types import declared_type
-from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.recordings.stamps import Timing
 from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.settings import ReadSettings
@@ -24,7 +24,7 @@ def is_fieldtrip(value: Any) -> bool:
 
 
 def fieldtrip_source(
-    name: str, data: dict[str, Any], sides: SideFacts, settings: ReadSettings, staging: str
+    name: str, data: dict[str, Any], sides: SideInfo, settings: ReadSettings, staging: str
 ) -> Source:
     """A series for each channel. Several trials are epochs, labelled by `trialinfo`."""
     labels = [str(label) for label in _cells(data["label"])]

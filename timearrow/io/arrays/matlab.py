@@ -16,7 +16,7 @@ from timearrow.io.arrays.variables import holds_series, variables_source
 from timearrow.io.formats.extras import missing_extra
 from timearrow.io.join import join_sources
 from timearrow.io.limits import check_loaded
-from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source
 from timearrow.io.staging.scratch import Scratch
@@ -28,7 +28,7 @@ _NOT_NUMBERS = np.empty(0, object)
 
 
 def read_mat(
-    stream: IO[bytes], sides: SideFacts, settings: ReadSettings, staging: str, scratch: Scratch
+    stream: IO[bytes], sides: SideInfo, settings: ReadSettings, staging: str, scratch: Scratch
 ) -> Source:
     leaves = dict(_leaves("", _load(stream)))
     structs = {name: leaf for name, leaf in leaves.items() if isinstance(leaf, dict)}

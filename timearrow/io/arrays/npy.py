@@ -10,7 +10,7 @@ from timearrow.core.errors import InputError
 from timearrow.io.arrays.axes import (
     CORNER,
     Array,
-    Axes,
+    ArrayLayout,
     array_source,
     check_array,
     squeezed,
@@ -55,7 +55,7 @@ def read_npy(file: File, settings: ReadSettings, staging: str, scratch: Scratch)
         step = block_length(width) * width
         blocks = (values.read(first, min(first + step, size)) for first in range(0, size, step))
         values = stage((block.reshape(-1, width).T for block in blocks), width, staging)
-    return Axes(shape, in_rows).source(values, settings)
+    return ArrayLayout(shape, in_rows).source(values, settings)
 
 
 def load_npz(stream: IO[bytes]) -> dict[str, Array]:

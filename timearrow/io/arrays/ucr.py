@@ -26,7 +26,7 @@ _BETWEEN_STAMPED = re.compile(r":(?![^(]*\))")  # a colon outside brackets
 
 @dataclass
 class _Cases:
-    """Notes each series' facts as its values go by."""
+    """Notes each series' metadata as its values go by."""
 
     is_stamped: bool
     has_label: bool

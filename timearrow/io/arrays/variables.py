@@ -12,7 +12,7 @@ import pyarrow as pa
 from timearrow.core.errors import InputError
 from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.core.wording import listing
-from timearrow.io.arrays.axes import Array, axes_of, end_to_end, recordings_of, squeezed
+from timearrow.io.arrays.axes import Array, end_to_end, layout_of, recordings_of, squeezed
 from timearrow.io.arrays.conventions import oldest_first, without_missing_codes
 from timearrow.io.join import MOST_DETAILS, join_sources
 from timearrow.io.settings import ReadSettings
@@ -191,15 +191,15 @@ def _stacked(
     found, names, details = {}, list[str](), list[str]()
     for key, array in arrays.items():
         try:
-            axes = found[key] = axes_of(array, settings)
+            layout = found[key] = layout_of(array, settings)
         except InputError as error:
             raise InputError(f"{key}: {error}") from None
-        names += [f"{key}/{name}" for name in axes.names()] if axes.count > 1 else [key]
-        details += (f"{key}: {detail}" for detail in axes.details)
-    blocks = (block for key, axes in found.items() for block in end_to_end(arrays[key], axes))
+        names += [f"{key}/{name}" for name in layout.names()] if layout.count > 1 else [key]
+        details += (f"{key}: {detail}" for detail in layout.details)
+    blocks = (block for key, layout in found.items() for block in end_to_end(arrays[key], layout))
     stored = stage(blocks, 1, staging)
-    counts = [axes.count for axes in found.values()]
-    points = np.repeat([axes.points for axes in found.values()], counts)
+    counts = [layout.count for layout in found.values()]
+    points = np.repeat([layout.points for layout in found.values()], counts)
     rates = np.repeat(np.array([rate_of[key] for key in found], float), counts)
     series = describe_series(names, points, rate=rates)
     source = Source(

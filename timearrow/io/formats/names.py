@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from posixpath import splitext
 
-from timearrow.io.formats.unread import UNREAD
+from timearrow.io.formats.unsupported import UNSUPPORTED
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".zip": "zip"}
 
@@ -93,7 +93,7 @@ def other_format(name: str) -> str | None:
     suffix = split_name(name)[0]
     if suffix in JSON_SUFFIXES:
         return "JSON"
-    return next((other.name for other in UNREAD if suffix in other.suffixes.split()), None)
+    return next((other.name for other in UNSUPPORTED if suffix in other.suffixes.split()), None)
 
 
 def format_by_content(head: bytes) -> str | None:

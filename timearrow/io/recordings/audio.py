@@ -8,7 +8,7 @@ import soundfile
 from timearrow.core.arrays import Floats
 from timearrow.io.files import File
 from timearrow.io.limits import check_unpacked
-from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.recordings.stamps import Timing
 from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.settings import ReadSettings
@@ -19,7 +19,7 @@ _BITS = {"PCM_U8": 8, "PCM_S8": 8, "PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
 _MEMORYLESS = (*_BITS, "FLOAT", "DOUBLE", "ULAW", "ALAW")
 
 
-def read_audio(file: File, sides: SideFacts, settings: ReadSettings, staging: str) -> Source:
+def read_audio(file: File, sides: SideInfo, settings: ReadSettings, staging: str) -> Source:
     """Integer samples keep their stored values, which libsndfile scales to between -1 and 1."""
     with soundfile.SoundFile(file.path) as sound:
         check_unpacked(sound.frames * sound.channels, file.size())

@@ -11,8 +11,8 @@ from timearrow.io.channels.labels import is_instrument, is_trigger
 from timearrow.io.channels.types import left_out_notes
 from timearrow.io.files import File
 from timearrow.io.recordings.edf_header import Header, read_header
-from timearrow.io.recordings.edf_records import Records, find_records, read_annotations
-from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.recordings.edf_records import DataRecords, find_records, read_annotations
+from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.recordings.timeline import Timeline, biosemi_pauses, recording, trigger_events
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Source, describe_series, distinct_names
@@ -21,9 +21,13 @@ from timearrow.io.spans import offsets_of
 
 @dataclass(frozen=True)
 class Channels:
-    records: Records
+    """The samples of all signals, in physical units. Each array has an entry for each signal."""
+
+    records: DataRecords
     at: Integers
+    """Its first byte in a record."""
     samples: Integers
+    """Its samples in a record."""
     gain: Floats
     zero: Floats
 
@@ -40,7 +44,7 @@ class Channels:
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def read_edf(file: File, sides: SideFacts, settings: ReadSettings, staging: str) -> Source:
+def read_edf(file: File, sides: SideInfo, settings: ReadSettings, staging: str) -> Source:
     header = read_header(file)
     records, notes = find_records(file, header)
     # From a remote store, every task would fetch all channels to get one.

@@ -48,9 +48,12 @@ class Signal:
 @dataclass(frozen=True)
 class Header:
     size: int
+    """Bytes in the header."""
     width: int
+    """Bytes in a sample."""
     records: int
     duration: float
+    """Seconds in a record."""
     discontinuous: bool
     start: str
     signals: list[Signal]

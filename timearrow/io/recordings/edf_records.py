@@ -18,7 +18,7 @@ _TAL = re.compile(rb"([+-]\d+\.?\d*)(?:\x15(\d*\.?\d*))?\x14([^\x00]*)")
 
 
 @dataclass(frozen=True)
-class Records:
+class DataRecords:
     """The body of a file. Each record holds a few samples of every signal in turn."""
 
     file: File
@@ -56,7 +56,7 @@ class Records:
                 padded[:, 1:] = rows.reshape(-1, 3)
                 yield padded.view("<i4").ravel() >> 8
 
-    def staged(self, signals: list[Signal], staging: str) -> "Records":
+    def staged(self, signals: list[Signal], staging: str) -> "DataRecords":
         """A copy in which one signal can be fetched without the others."""
         group, file = max(4 * _VIEW_BYTES // self.size, 2), File.new_in(staging)
         with file.open("wb") as stream:
@@ -69,7 +69,7 @@ class Records:
         return replace(self, file=file, offset=0, group=group)
 
 
-def find_records(file: File, header: Header) -> tuple[Records, list[str]]:
+def find_records(file: File, header: Header) -> tuple[DataRecords, list[str]]:
     size = header.width * sum(signal.samples for signal in header.signals)
     whole, spare = divmod(file.size() - header.size, max(size, 1))
     if size == 0 or whole <= 0:
@@ -84,10 +84,10 @@ def find_records(file: File, header: Header) -> tuple[Records, list[str]]:
         notes.append(f"The header counts {header.records} records, but the file holds {whole:,}.")
     if spare and whole >= header.records:
         notes.append(f"The last {spare:,} bytes are less than a record, and were left out.")
-    return Records(file, header.size, whole, size, header.width), notes
+    return DataRecords(file, header.size, whole, size, header.width), notes
 
 
-def read_annotations(records: Records, header: Header) -> tuple[Floats, list[Annotation]]:
+def read_annotations(records: DataRecords, header: Header) -> tuple[Floats, list[Annotation]]:
     """When each record begins, and the annotations."""
     stamps = np.full(records.count, np.nan)
     annotations = []

@@ -24,7 +24,7 @@ from timearrow.io.channels.types import NOT_SIGNALS, is_read, left_out_notes
 from timearrow.io.files import File
 from timearrow.io.formats.extras import import_mne
 from timearrow.io.recordings import mne_objects
-from timearrow.io.recordings.side_facts import EventsFile, SideFacts
+from timearrow.io.recordings.side_info import EventsFile, SideInfo
 from timearrow.io.recordings.timeline import Timeline, biosemi_pauses, recording, trigger_events
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Events, Source, describe_series
@@ -91,7 +91,7 @@ def _load_fif(mne: Any, path: Path) -> Any:
     )
 
 
-def mne_source(data: Any, sides: SideFacts, settings: ReadSettings, staging: str) -> Source:
+def mne_source(data: Any, sides: SideInfo, settings: ReadSettings, staging: str) -> Source:
     """MNE reads all channels to give one, so they are staged in one pass."""
     if mne_objects.is_source_estimate(data):
         return _source_estimate(data, sides, settings, staging)
@@ -132,7 +132,7 @@ def mne_source(data: Any, sides: SideFacts, settings: ReadSettings, staging: str
     return replace(source, all_finite=stored.all_finite, notes=(*notes, *source.notes))
 
 
-def _types(data: Any, sides: SideFacts) -> list[str]:
+def _types(data: Any, sides: SideInfo) -> list[str]:
     """MNE's readers call any voltage `eeg`, so there a label such as ECG knows better."""
     types = []
     for channel, declared in zip(data.info["chs"], data.get_channel_types(), strict=True):
@@ -188,7 +188,7 @@ def _timeline(series: pa.RecordBatch, first_time: float, began: Any) -> Timeline
     return replace(timeline, origin=first_time)
 
 
-def _continuous(raw: Any, source: Source, sides: SideFacts, settings: ReadSettings) -> Source:
+def _continuous(raw: Any, source: Source, sides: SideInfo, settings: ReadSettings) -> Source:
     rate = raw.info["sfreq"]
     timeline = _timeline(source.series, raw.first_time, raw.info["meas_date"])
     annotations = mne_objects.annotations_of(raw.annotations, raw.first_time)
@@ -230,7 +230,7 @@ def _epoched(epochs: Any, source: Source) -> Source:
     )
 
 
-def _source_estimate(data: Any, sides: SideFacts, settings: ReadSettings, staging: str) -> Source:
+def _source_estimate(data: Any, sides: SideInfo, settings: ReadSettings, staging: str) -> Source:
     """A series for each vertex, such as `lh/1024`, or three where sources have a direction."""
     if np.iscomplexobj(data.data):
         raise InputError("the source estimate holds complex numbers; take their size with abs()")

@@ -59,33 +59,35 @@ def trial_labels_of(epochs: Any) -> pa.Array | None:
 def hash_of(data: Any) -> str:
     """Of the values, and of everything else that decides the object's rows."""
     digest = hashlib.sha256()
-    facts: list[Any]
+    metadata: list[Any]
     if is_source_estimate(data):
         digest.update(np.ascontiguousarray(data.data).data)
-        facts = [[part.tolist() for part in data.vertices], data.tmin, data.tstep]
-        return _finished(digest, facts)
+        metadata = [[part.tolist() for part in data.vertices], data.tmin, data.tstep]
+        return _finished(digest, metadata)
     info = data.info
-    facts = [info[key] for key in ("ch_names", "bads", "sfreq", "highpass", "lowpass", "meas_date")]
-    facts.append(data.get_channel_types())
+    metadata = [
+        info[key] for key in ("ch_names", "bads", "sfreq", "highpass", "lowpass", "meas_date")
+    ]
+    metadata.append(data.get_channel_types())
     if is_epochs(data):
         digest.update(np.ascontiguousarray(data.get_data(copy=False, verbose="error")).data)
-        facts += [data.events.tolist(), data.event_id, data.tmin]
+        metadata += [data.events.tolist(), data.event_id, data.tmin]
         if (labels := trial_labels_of(data)) is not None:
-            facts.append(labels.to_pylist())
+            metadata.append(labels.to_pylist())
     else:
         for start in range(0, data.n_times, _HASHED_POINTS):
             digest.update(data.get_data(start=start, stop=start + _HASHED_POINTS).tobytes())
         marks = data.annotations
-        facts += [marks.onset.tolist(), marks.duration.tolist(), marks.description.tolist()]
+        metadata += [marks.onset.tolist(), marks.duration.tolist(), marks.description.tolist()]
         if any(marks.ch_names):
-            facts.append(marks.ch_names.tolist())
+            metadata.append(marks.ch_names.tolist())
         if data.first_samp:
-            facts.append(int(data.first_samp))
+            metadata.append(int(data.first_samp))
     pending = [projector["data"] for projector in info["projs"] if not projector["active"]]
-    facts += [(vectors["col_names"], vectors["data"].tolist()) for vectors in pending]
-    return _finished(digest, facts)
+    metadata += [(vectors["col_names"], vectors["data"].tolist()) for vectors in pending]
+    return _finished(digest, metadata)
 
 
-def _finished(digest: "hashlib._Hash", facts: list[Any]) -> str:
-    digest.update(repr(facts).encode())
+def _finished(digest: "hashlib._Hash", metadata: list[Any]) -> str:
+    digest.update(repr(metadata).encode())
     return digest.hexdigest()[:32]

@@ -18,7 +18,7 @@ from timearrow.core.wording import listing
 from timearrow.io.channels.types import declared_type
 from timearrow.io.files import File
 from timearrow.io.limits import check_columns, check_loaded
-from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.recordings.stamps import Timing, timing_of
 from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.settings import ReadSettings
@@ -40,7 +40,7 @@ _ELECTRODE_NAMES = ("label", "channel_name")
 _ELECTRODE_LABELS = ("location", "group_name")
 
 
-def read_nwb(file: File, sides: SideFacts, settings: ReadSettings, staging: str) -> Source:
+def read_nwb(file: File, sides: SideInfo, settings: ReadSettings, staging: str) -> Source:
     with warnings.catch_warnings(action="ignore"), pynwb.NWBHDF5IO(file.path, "r") as reader:
         nwb = reader.read()
         streams, skipped = [], ["units"] if nwb.units is not None else []

@@ -14,7 +14,7 @@ from timearrow.core.errors import InputError
 from timearrow.io.channels.labels import checked_type, is_trigger, types_from_labels
 from timearrow.io.channels.types import is_read, left_out_notes
 from timearrow.io.join import join_sources
-from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.recordings.stamps import Timing
 from timearrow.io.recordings.timeline import Timeline, recording, trigger_events
 from timearrow.io.settings import ReadSettings
@@ -55,7 +55,7 @@ def streams_source(
     streams: Sequence[Stream],
     annotations: Sequence[Annotation],
     began: datetime | None,
-    sides: SideFacts,
+    sides: SideInfo,
     settings: ReadSettings,
     staging: str,
 ) -> Source:
@@ -82,7 +82,7 @@ def _carries_triggers(channel: Channel) -> bool:
     return channel.type == "stim" or is_trigger(channel.label.rpartition("/")[2])
 
 
-def _is_scored(channel: Channel, sides: SideFacts, settings: ReadSettings) -> bool:
+def _is_scored(channel: Channel, sides: SideInfo, settings: ReadSettings) -> bool:
     is_left_out = channel.is_bad or channel.label in sides.left_out or _carries_triggers(channel)
     return not is_left_out and is_read(channel.type, settings.types)
 
@@ -91,7 +91,7 @@ def _staged(
     stream: Stream,
     names: list[str],
     picks: list[int],
-    sides: SideFacts,
+    sides: SideInfo,
     settings: ReadSettings,
     staging: str,
 ) -> tuple[Source, list[NDArray[Any]]]:
@@ -135,7 +135,7 @@ def _timed(
     codes: list[NDArray[Any]],
     annotations: Sequence[Annotation],
     began: datetime | None,
-    sides: SideFacts,
+    sides: SideInfo,
     settings: ReadSettings,
 ) -> Source:
     timing, series = stream.timing, source.series

@@ -11,7 +11,7 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import count_of, listing
 from timearrow.io.recordings.annotations import roles_of
-from timearrow.io.recordings.side_facts import EventList, SideFacts
+from timearrow.io.recordings.side_info import EventList, SideInfo
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import (
     ROUNDING,
@@ -94,7 +94,7 @@ def recording(
     timeline: Timeline,
     annotations: Sequence[Annotation],
     triggers: Callable[[], Iterable[Annotation]],
-    sides: SideFacts,
+    sides: SideInfo,
     settings: ReadSettings,
 ) -> Source:
     """A source whose gaps, joins, BAD annotations and events are marked in its channels."""

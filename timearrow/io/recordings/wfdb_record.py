@@ -13,7 +13,7 @@ from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.files import File
-from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.recordings.stamps import Timing
 from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.recordings.wfdb_files import ANNOTATORS, record_files
@@ -24,7 +24,7 @@ from timearrow.io.staging.stored_array import block_length
 
 
 def read_wfdb(
-    file: File, sides: SideFacts, settings: ReadSettings, staging: str, scratch: Scratch
+    file: File, sides: SideInfo, settings: ReadSettings, staging: str, scratch: Scratch
 ) -> Source:
     record = _local_record(file, scratch)
     annotators = [name for name in ANNOTATORS if Path(f"{record}.{name}").is_file()]

@@ -18,7 +18,7 @@ from timearrow.io.channels.labels import is_trigger, type_named_in
 from timearrow.io.channels.types import declared_type
 from timearrow.io.files import File
 from timearrow.io.limits import MAX_LOADED_BYTES, check_loaded
-from timearrow.io.recordings.side_facts import SideFacts
+from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.recordings.stamps import Timing, timing_of
 from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.settings import ReadSettings
@@ -31,7 +31,7 @@ _DRIFT = 0.005  # a measured rate this close to the nominal one is that rate on 
 Element = Any
 
 
-def read_xdf(file: File, sides: SideFacts, settings: ReadSettings, staging: str) -> Source:
+def read_xdf(file: File, sides: SideInfo, settings: ReadSettings, staging: str) -> Source:
     """Onsets count from the first sample of any signal, on the recording computer's clock."""
     stored, is_damaged = _load(file)
     loaded = [stream for stream in stored if len(stream["time_stamps"])]

@@ -18,12 +18,12 @@ from timearrow.io.recordings import mne_objects
 from timearrow.io.search.named_files import Finder, file_at, printable
 from timearrow.io.search.objects import content_hash, kind_of
 from timearrow.io.study import bids
-from timearrow.io.study.subjects import StudyFacts
+from timearrow.io.study.subjects import StudyInfo
 
 
 @dataclass
 class Candidate:
-    """It becomes an input, unless it turns out to be a side file of another."""
+    """A file or object that becomes an input, unless it turns out to be another's side file."""
 
     source: str
     key: str | None
@@ -35,7 +35,7 @@ class Candidate:
     """Of data in memory."""
     origin: File | None = None
     """Its file, or the one that an MNE object was read from."""
-    study: StudyFacts = field(default_factory=StudyFacts)
+    study: StudyInfo = field(default_factory=StudyInfo)
     sides: list[File] = field(default_factory=list)
 
     @property
@@ -90,7 +90,7 @@ def find_candidates(inputs: Any, finder: Finder) -> list[Candidate]:
             source = printable(source_of(name, file))
             if "://" in file.path and source in found and found[source].file != file:
                 source = source_of(name, file, whole_query=True)
-            study = StudyFacts(bids.entities_of(file.name))
+            study = StudyInfo(bids.entities_of(file.name))
             found[source] = Candidate(source, key, file, info, origin=file, study=study)
     return list(found.values())
 
@@ -129,4 +129,4 @@ def _take_origin(candidate: Candidate) -> None:
     if not first and (subject := mne_objects.bids_subject_of(candidate.data)):
         shared = {"subject": subject}
     candidate.origin = file_at(paths[0]) if paths else None
-    candidate.study = StudyFacts(shared)
+    candidate.study = StudyInfo(shared)

@@ -17,7 +17,7 @@ from timearrow.core.locations import locate
 from timearrow.core.wording import count_of, listing, without_secrets
 from timearrow.io.files import File, Folders, Info
 from timearrow.io.identity import resolve
-from timearrow.io.search.listing import Search, kind_of_file
+from timearrow.io.search.folders import Search, kind_of_file
 
 logger = logging.getLogger(__name__)
 

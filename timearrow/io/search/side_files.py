@@ -12,7 +12,7 @@ from fsspec import AbstractFileSystem
 from timearrow.io.files import File, Folders
 from timearrow.io.formats.names import COMPANIONS, format_of, split_name
 from timearrow.io.recordings import fif_parts
-from timearrow.io.recordings.side_facts import EventsFile
+from timearrow.io.recordings.side_info import EventsFile
 from timearrow.io.recordings.wfdb_files import record_files
 from timearrow.io.study import bids
 

@@ -82,14 +82,15 @@ class PageWriter:
         self._staging = staging
         self._file: tuple[File, IO[bytes]] | None = None
         self._pages: list[bytes] = []
-        self._facts: list[tuple[int, int, int]] = []
+        self._directory: list[tuple[int, int, int]] = []
+        """Each page's first key, and its size packed and unpacked."""
 
     def add(self, rows: Records | pa.RecordBatch, keys: Integers) -> None:
         for first in range(0, len(rows), _PAGE_ROWS):
             part = rows[first : first + _PAGE_ROWS]
             page = part.tobytes() if isinstance(part, np.ndarray) else part.serialize()
             self._pages.append(pa.compress(page, _CODEC, asbytes=True))
-            self._facts.append((keys[first], len(self._pages[-1]), len(page)))
+            self._directory.append((keys[first], len(self._pages[-1]), len(page)))
         if not self._file and sum(map(len, self._pages)) > _INLINE_BYTES:
             file = File.new_in(self._staging)
             self._file = file, file.open("wb")
@@ -98,7 +99,7 @@ class PageWriter:
             self._pages = []
 
     def close(self) -> PagedTable:
-        keys, packed, sizes = np.array(self._facts, np.int64).reshape(-1, 3).T.copy()
+        keys, packed, sizes = np.array(self._directory, np.int64).reshape(-1, 3).T.copy()
         if self._file:
             self._file[1].close()
         content = self._file[0] if self._file else b"".join(self._pages)

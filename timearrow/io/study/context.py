@@ -9,24 +9,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.core.errors import InputError
+from timearrow.core.places import SUBJECT_LABELS
 from timearrow.core.wording import listing
 from timearrow.io.channels.labels import checked_type, types_from_labels
 from timearrow.io.files import File
 from timearrow.io.join import JoinedClock
-from timearrow.io.recordings.side_facts import EventList, SideFacts
+from timearrow.io.recordings.side_info import EventList, SideInfo
 from timearrow.io.recordings.timeline import Timeline, annotate
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Clock, Source, as_labels, matching, rates_of
 from timearrow.io.study.sidecars import read_rate
-from timearrow.io.study.subjects import StudyFacts, SubjectTable
+from timearrow.io.study.subjects import StudyInfo, SubjectTable
 
 # More labels than this name a table's rows or a grid's cells, and not channels.
 _MOST_LABELS = 2_048
-_SUBJECT_LABELS = ("subject", "participant", "participant_id", "patient")
 
 
-def in_its_study(
-    source: Source, sides: SideFacts, facts: StudyFacts, settings: ReadSettings
+def add_study_info(
+    source: Source, sides: SideInfo, study: StudyInfo, settings: ReadSettings
 ) -> Source:
     if not len(source.series):
         return source
@@ -36,7 +36,7 @@ def in_its_study(
         source = _with_rate(source, sides.files)
         if sides.events:
             source = _with_events(source, sides.events, settings)
-    return _with_subjects(_with_types(source, sides.types, is_recording), facts)
+    return _with_subjects(_with_types(source, sides.types, is_recording), study)
 
 
 def _is_timeline(clock: Clock | None) -> bool:
@@ -53,7 +53,7 @@ def _with_rate(source: Source, sides: Sequence[File]) -> Source:
 
 
 def _with_events(source: Source, file: EventList, settings: ReadSettings) -> Source:
-    """A table's own column of events comes first, unless the file was named."""
+    """Add a file's events. Unless `--events-file` named it, a table's own events come first."""
     own = source.events.labels.unique().to_pylist() if source.events else []
     if not file.was_named and (
         source.epoched or any(matching(own, p) for p in settings.events or ())
@@ -97,7 +97,7 @@ def _timeline_of(source: Source) -> Timeline:
 
 
 def _with_types(source: Source, declared: dict[str, str], is_recording: bool) -> Source:
-    """For a reader that gave no types: from `channels.tsv`, or else from the labels."""
+    """Where the reader gave no types, take them from `channels.tsv` or else from the labels."""
     series = source.series
     if source.unrelated or series["type"].unique().to_pylist() != ["misc"]:
         return source
@@ -121,7 +121,7 @@ def _with_types(source: Source, declared: dict[str, str], is_recording: bool) ->
     )
 
 
-def _with_subjects(source: Source, study: StudyFacts) -> Source:
+def _with_subjects(source: Source, study: StudyInfo) -> Source:
     entities, count = source.entities | study.entities, len(source.series)
     source = replace(source, entities=entities, notes=(*source.notes, *study.notes))
     if study.table and "subject" in entities:  # as an NWB file states it
@@ -142,7 +142,7 @@ def _rows_by_series(
     names: pa.Array, labels: dict[str, pa.Array], table: SubjectTable
 ) -> dict[str, pa.Array]:
     """One file may hold many subjects, and name them in a label or in its series' names."""
-    stated = next((labels[key] for key in (table.key, *_SUBJECT_LABELS) if key in labels), None)
+    stated = next((labels[key] for key in (table.key, *SUBJECT_LABELS) if key in labels), None)
     if stated is None:
         guesses = (names, pc.replace_substring_regex(names, "(?s)/.*", ""))
         stated = next((g for g in guesses if any(map(table.lists, g.unique().to_pylist()))), None)

@@ -45,7 +45,7 @@ def _text_cells(file: File) -> Iterable[Iterable[str]]:
     if len(text) == _MAX_CHARACTERS:
         raise InputError(f"it is longer than the limit of {_MAX_CHARACTERS:,} characters")
     header = text.lstrip().partition("\n")[0]
-    delimiter = "\t" if "\t" in header else max(",; ", key=lambda d: (d != " ", header.count(d)))
+    delimiter = "\t" if "\t" in header else max(",;", key=header.count)
     if delimiter not in header:
         return (line.split() if " " in header else [line] for line in text.splitlines())
     try:

@@ -16,7 +16,7 @@ from timearrow.io.formats.names import format_of, split_name
 from timearrow.io.recordings.edf_header import read_header
 from timearrow.io.recordings.edf_records import find_records, read_annotations
 from timearrow.io.recordings.mne_objects import annotations_of
-from timearrow.io.recordings.side_facts import EventList, EventsFile, SideFacts
+from timearrow.io.recordings.side_info import EventList, EventsFile, SideInfo
 from timearrow.io.source import Annotation
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.study.side_tables import Row, read_rows
@@ -28,7 +28,7 @@ _LABEL = ("trial_type", "condition", "description", "label", "stage", "event", "
 _CHANNELS = ("channel", "channels", "ch_names")
 
 
-def read_sides(files: tuple[File, ...], event_column: str | None) -> SideFacts:
+def read_sides(files: tuple[File, ...], event_column: str | None) -> SideInfo:
     return replace(_channels(files), files=files, events=_events(files, event_column))
 
 
@@ -44,11 +44,11 @@ def _events(sides: Sequence[File], column: str | None) -> EventList | None:
         return EventList(file.name, problem=str(error))
 
 
-def _channels(sides: Sequence[File]) -> SideFacts:
+def _channels(sides: Sequence[File]) -> SideInfo:
     """What a BIDS `channels.tsv` says."""
     file = next((file for file in sides if file.name.endswith("channels.tsv")), None)
     if file is None:
-        return SideFacts()
+        return SideInfo()
     try:
         names, rows = read_rows(file)
     except InputError as error:
@@ -57,7 +57,7 @@ def _channels(sides: Sequence[File]) -> SideFacts:
         raise InputError(f"{file.name} lacks the column 'name', which BIDS requires")
     channels = {row["name"]: row for row in rows if "name" in row}
     types = {name: declared_type(row.get("type", "")) for name, row in channels.items()}
-    return SideFacts(
+    return SideInfo(
         bad={name for name, row in channels.items() if row.get("status", "").lower() == "bad"},
         types={name: kind for name, kind in types.items() if kind},
     )

@@ -92,7 +92,7 @@ class SubjectTable:
 
 
 @dataclass(frozen=True)
-class StudyFacts:
+class StudyInfo:
     """What an input's name and the study's tables say about it."""
 
     entities: dict[str, str] = field(default_factory=dict)
@@ -108,11 +108,11 @@ class StudyFacts:
         return replace(self, entities=self.entities | entities, labels=self.labels | labels)
 
     def with_row(self, row: Row) -> Self:
-        """What the input's own name says comes first."""
+        """With a table's row among its labels. Those from the input's own name take precedence."""
         return replace(self, labels=row | self.labels)
 
     def as_text(self) -> str:
-        """Equal for equal facts, and empty if there are none."""
+        """A text that is equal for equal information, and empty if there is none."""
         known = [sorted(self.entities.items()), sorted(self.labels.items()), self.notes]
         return repr([*known, self.table and self.table.digest]) if any(known) or self.table else ""
 
@@ -124,7 +124,7 @@ class BidsTables:
         self._folders = folders
         self._tables: dict[File, SubjectTable | InputError] = {}
 
-    def add_rows(self, facts: StudyFacts, file: File) -> StudyFacts:
+    def add_rows(self, study: StudyInfo, file: File) -> StudyInfo:
         """Nobody asked for these tables, so trouble with them is a note and stops nothing."""
         own = bids.entities_of(file.name)
         for table, key in self._tables_above(file, own):
@@ -132,14 +132,14 @@ class BidsTables:
                 if isinstance(table, InputError):
                     raise table.with_traceback(None)
                 if table.key == "session_id":
-                    facts = facts.with_row(next(iter(table.find(key)), {}))
+                    study = study.with_row(next(iter(table.find(key)), {}))
                 elif table.find(key):
-                    facts = facts.with_row(table.labels_of(key, own.get("session")))
+                    study = study.with_row(table.labels_of(key, own.get("session")))
                 else:
                     raise InputError(f"subject {key!r} is missing from {table.name}")
             except InputError as error:
-                facts = replace(facts, notes=(*facts.notes, f"Labels are lacking: {error}."))
-        return facts
+                study = replace(study, notes=(*study.notes, f"Labels are lacking: {error}."))
+        return study
 
     def _tables_above(
         self, file: File, own: dict[str, str]
@@ -165,5 +165,5 @@ class BidsTables:
 
 
 def _plain(name: str) -> str:
-    """macOS stores an accent apart from its letter, and BIDS' tables have a prefix."""
+    """The name without BIDS' prefix, and with accents composed: macOS stores them apart."""
     return re.sub(r"^(sub|ses)-", "", unicodedata.normalize("NFC", name))

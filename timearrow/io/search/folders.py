@@ -55,7 +55,7 @@ class Search:
             if self._is_folder(path, info):
                 self.walk(path, (*above, real))
             else:
-                self._meet(path, info, is_asked_for=False)
+                self._consider(path, info, is_asked_for=False)
 
     def glob(self, pattern: str) -> None:
         # A pattern that spells out a suffix asks for those files, known format or not.
@@ -71,7 +71,7 @@ class Search:
             if self._is_folder(path, info):
                 self.walk(path)
             elif not self._holds_results(dirname(path)):
-                self._meet(path, info, is_asked_for)
+                self._consider(path, info, is_asked_for)
 
     def _matches(
         self, folder: str, steps: list[str], above: tuple[str, ...]
@@ -104,7 +104,7 @@ class Search:
                 if fnmatchcase(basename(path), step) and not _is_hidden(basename(path)):
                     yield path, info
 
-    def _meet(self, path: str, info: Info, is_asked_for: bool) -> None:
+    def _consider(self, path: str, info: Info, is_asked_for: bool) -> None:
         name = basename(path)
         if bids.is_side_file(name) or name == RUN_FILE:
             return

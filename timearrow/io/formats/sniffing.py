@@ -13,13 +13,13 @@ from timearrow.io.formats.names import (
     split_name,
 )
 from timearrow.io.formats.unpack import open_unpacked, unpacked_name
-from timearrow.io.formats.unread import refusal_by_content, refusal_by_suffix
+from timearrow.io.formats.unsupported import refusal_by_content, refusal_by_suffix
 from timearrow.io.settings import ReadSettings
 
 _HEAD_BYTES = 4096
 
 
-def identify(file: File, settings: ReadSettings) -> tuple[File, str]:
+def sniff_format(file: File, settings: ReadSettings) -> tuple[File, str]:
     """The file to open, which for WFDB samples is their header, and the format.
 
     Raises `InputError`, with the format's name where it is known, for what cannot be read.

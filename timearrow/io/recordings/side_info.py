@@ -35,7 +35,7 @@ class EventList:
 
 
 @dataclass(frozen=True)
-class SideFacts:
+class SideInfo:
     files: tuple[File, ...] = ()
     """All the input's side files, its later parts among them."""
     events: EventList | None = None

@@ -1,4 +1,4 @@
-"""From the rows of each observation to the sample that answers a question."""
+"""From the rows of each observation to the values and predictors that a question tests."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,9 +9,9 @@ import pandas as pd
 from timearrow.comparing import measures
 from timearrow.comparing.confounds import Nuisance, is_confounded, is_uneven
 from timearrow.comparing.design import varies_within
-from timearrow.comparing.effects import Sample
+from timearrow.comparing.effects import Dataset
 from timearrow.comparing.labels import MOST_CODES, as_numbers, covariate_columns
-from timearrow.comparing.regression import Model
+from timearrow.comparing.regression import LinearModel
 from timearrow.comparing.settings import CompareSettings
 from timearrow.comparing.sums import column_name
 from timearrow.core.errors import InputError, SettingsError
@@ -21,11 +21,11 @@ MOST_LEVELS = 12
 
 
 @dataclass(frozen=True)
-class Layout:
-    """All that is known of the observations but their measures. Each frame has a row for each."""
+class Predictors:
+    """What is known of the observations besides their measures. Each frame has a row for each."""
 
     observations: pd.DataFrame
-    """Its `level` and `stratum`, and its `group` or `x` if the question has a label of subjects."""
+    """The `level` and `stratum`, and a `group` or `x` if the question has a label of subjects."""
     conditions: tuple[str, ...]
     label: str | None
     covariates: dict[str, pd.DataFrame]
@@ -37,7 +37,7 @@ class Layout:
         conditions: Sequence[str],
         settings: CompareSettings,
         notes: list[str],
-    ) -> "Layout":
+    ) -> "Predictors":
         firsts = sums.drop_duplicates("observation").set_index("observation").sort_index()
         observations = firsts[["level", "stratum"]].assign(group=None, x=np.nan)
         if name := settings.subject_label:
@@ -63,14 +63,14 @@ class Layout:
         """Whether what is tested is each subject's A less B."""
         return bool(self.label) and len(self.conditions) == 2
 
-    def sample(
+    def dataset(
         self, values: pd.DataFrame, nuisances: Sequence[Nuisance], notes: list[str]
-    ) -> tuple[Sample, list[str]]:
-        """The sample, and what it is adjusted for. `values` has (measure, series) for columns."""
+    ) -> tuple[Dataset, list[str]]:
+        """The dataset, and what it is adjusted for. `values` has (measure, series) for columns."""
         variables = pd.DataFrame(values.columns.tolist(), columns=["measure", "series"])
         bounded = variables["measure"].isin(measures.NEVER_NEGATIVE) & (not self.takes_differences)
         level, strata = (self.observations[name].to_numpy() for name in ("level", "stratum"))
-        sample = Sample(
+        dataset = Dataset(
             values.to_numpy(float),
             variables.assign(never_negative=bounded),
             level,
@@ -79,47 +79,47 @@ class Layout:
             strata,
         )
         if self.label:
-            sample = self._by_label(sample)
+            dataset = self._regrouped_by_label(dataset)
         effect, adjusted = self.label or "the condition", []
         for name, columns in self.covariates.items():
             columns = self._of_units(columns)
-            if not sample.model().centred(columns.to_numpy()).round(9).any():
+            if not dataset.model().centred(columns.to_numpy()).round(9).any():
                 notes.append(f"{name} is the same in all that is compared, so it changes nothing.")
                 continue
-            sample = _adjusted(sample, columns)
+            dataset = _adjusted(dataset, columns)
             adjusted.append(name)
-            if not sample.model().is_estimable():
+            if not dataset.model().is_estimable():
                 raise SettingsError(f"{name} cannot be told apart from {effect}; leave it out")
         for nuisance in nuisances:
             if nuisance.share is not None:
                 continue
-            if objection := self.objection(sample, nuisance):
+            if objection := self.objection(dataset, nuisance):
                 raise InputError(objection)
             columns = self._of_units(self._filled(nuisance))
-            if is_uneven(sample.model(), columns.to_numpy(), nuisance):
-                sample = _adjusted(sample, columns)
+            if is_uneven(dataset.model(), columns.to_numpy(), nuisance):
+                dataset = _adjusted(dataset, columns)
                 adjusted.append(nuisance.name)
-        return sample, adjusted
+        return dataset, adjusted
 
-    def objection(self, sample: Sample, nuisance: Nuisance) -> str | None:
-        """Why the sample cannot answer, if the nuisance goes with what is tested."""
+    def objection(self, dataset: Dataset, nuisance: Nuisance) -> str | None:
+        """Why the dataset cannot answer, if the nuisance goes with what is tested."""
         columns = self._filled(nuisance)
         if self.takes_differences:
             level, strata = (self.observations[name].to_numpy() for name in ("level", "stratum"))
-            by_condition = Model.of_levels(level, np.empty((len(level), 0)), strata)
+            by_condition = LinearModel.of_levels(level, np.empty((len(level), 0)), strata)
             if is_confounded(by_condition, columns.to_numpy(), nuisance):
                 return nuisance.objection("the condition")
-        if is_confounded(sample.model(), self._of_units(columns).to_numpy(), nuisance):
+        if is_confounded(dataset.model(), self._of_units(columns).to_numpy(), nuisance):
             return nuisance.objection(self.label or "the condition")
         return None
 
     def _filled(self, nuisance: Nuisance) -> pd.DataFrame:
-        """An observation without the measure has no say in the fit either."""
+        """The nuisance's columns, with their mean where an observation lacks the measure."""
         columns = nuisance.columns.reindex(self.observations.index)
         return columns.fillna(columns.mean())
 
-    def _by_label(self, sample: Sample) -> Sample:
-        units, values = self.observations, sample.values
+    def _regrouped_by_label(self, dataset: Dataset) -> Dataset:
+        units, values = self.observations, dataset.values
         if self.takes_differences:
             first, second = self._sides()
             units, values = units.loc[first], values[first] - values[second]
@@ -135,10 +135,10 @@ class Layout:
                 f"{self.label} has {count:,} groups, and at most {MOST_LEVELS} are compared at once"
             )
         covariates, strata = pd.DataFrame(index=range(len(units))), np.zeros(len(units), np.int64)
-        return Sample(values, sample.variables, factor, tuple(groups), covariates, strata)
+        return Dataset(values, dataset.variables, factor, tuple(groups), covariates, strata)
 
     def _of_units(self, columns: pd.DataFrame) -> pd.DataFrame:
-        """A subject's A less B may depend on a covariate's level, and on its change."""
+        """Covariates for each unit. For A less B, those are their means and their changes."""
         if not self.takes_differences:
             return columns
         first, second = (columns.loc[side].reset_index(drop=True) for side in self._sides())
@@ -155,24 +155,24 @@ def _is_many(values: pd.Series) -> bool:
     return bool(values.nunique() > MOST_CODES)
 
 
-def _adjusted(sample: Sample, columns: pd.DataFrame) -> Sample:
-    return replace(sample, covariates=pd.concat([sample.covariates, columns], axis=1))
+def _adjusted(dataset: Dataset, columns: pd.DataFrame) -> Dataset:
+    return replace(dataset, covariates=pd.concat([dataset.covariates, columns], axis=1))
 
 
 def values_of(
-    rows: pd.DataFrame, names: Sequence[str], layout: Layout, notes: list[str]
+    rows: pd.DataFrame, names: Sequence[str], predictors: Predictors, notes: list[str]
 ) -> pd.DataFrame:
     """A row for each observation. For each measure, its mean over channels and each channel."""
-    count, columns = len(layout.observations), {}
-    groups = layout.observations.groupby(["level", "group"], dropna=False).ngroup().to_numpy()
+    count, columns = len(predictors.observations), {}
+    groups = predictors.observations.groupby(["level", "group"], dropna=False).ngroup().to_numpy()
     for name in names:
         means = measures.by_series(rows, name)
         channels = measures.by_channel(means, count)
         in_mean = channels.columns.isin(means["series"][means["in_mean"]].unique())
-        if lopsided := measures.lopsided(channels.loc[:, in_mean].notna(), groups):
-            means["in_mean"] &= ~means["series"].isin(lopsided)
+        if unbalanced := measures.unbalanced(channels.loc[:, in_mean].notna(), groups):
+            means["in_mean"] &= ~means["series"].isin(unbalanced)
             notes.append(
-                f"Left out of the mean, as one side mostly lacks them: {listing(lopsided)}."
+                f"Left out of the mean, as one side mostly lacks them: {listing(unbalanced)}."
             )
         columns[name, None] = measures.overall(means, count)
         columns |= {(name, series): values.to_numpy() for series, values in channels.items()}
