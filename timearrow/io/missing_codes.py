@@ -26,18 +26,21 @@ def is_code(values: Floats) -> Flags:
     return _CODES.take(_CODES.searchsorted(values), mode="clip") == values
 
 
-def reach(values: Floats, starts: Integers) -> Floats:
-    """For each run of each row, minus its least value and its largest: with codes, and without."""
+def extremes(values: Floats, starts: Integers) -> Floats:
+    """[with codes or without, low or high, row, run]: the extremes of runs that begin at `starts`.
 
-    def extremes(rows: Floats) -> Floats:
-        least, most = (ends.reduceat(rows, starts, axis=1) for ends in (np.fmin, np.fmax))
+    The low one is negated, so that a maximum combines both.
+    """
+
+    def ends(rows: Floats) -> Floats:
+        least, most = (end.reduceat(rows, starts, axis=1) for end in (np.fmin, np.fmax))
         return np.array([-least, most])
 
-    outer = extremes(values)
-    reached = np.array([outer, outer])
+    outer = ends(values)
+    found = np.array([outer, outer])
     if (coded := (is_code(-outer[0]) | is_code(outer[1])).any(axis=1)).any():
-        reached[1][:, coded] = extremes(np.where(is_code(values[coded]), np.nan, values[coded]))
-    return reached
+        found[1][:, coded] = ends(np.where(is_code(values[coded]), np.nan, values[coded]))
+    return found
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class WithoutCodes:
     samples: Samples
     extents: Spans
     bounds: Floats
-    """For each of those series, minus the least value that it may have, and the largest."""
+    """[low or high, series]: the values that each may take, with the low bound negated."""
 
     def read(self, start: int, stop: int) -> Floats:
         values = self.samples.read(start, stop)
@@ -57,13 +60,13 @@ class WithoutCodes:
         return values
 
 
-def without_codes(samples: Samples, extents: Spans, reached: Floats) -> tuple[Samples, list[float]]:
-    """The samples and the codes that they now lack, given the `reach` of each series.
+def without_codes(samples: Samples, extents: Spans, found: Floats) -> tuple[Samples, list[float]]:
+    """The samples and the codes that they now lack, given the `extremes` of each series.
 
-    A code is far out if it is over twice as far from zero as any other value on its side. So it is
-    if it is under half as far as any, and further from them than they are from each other.
+    A code counts as missing if it is over twice as far from zero as any other value on its side. It
+    also does if it is under half as far as any of them, and further from them than their range.
     """
-    outer, inner = reached.reshape(2, 2, -1)
+    outer, inner = found.reshape(2, 2, -1)
     if np.array_equal(outer, inner, equal_nan=True):
         return samples, []
     inward = np.minimum(np.maximum(inner / 2, inner + inner.sum(axis=0)), 0)

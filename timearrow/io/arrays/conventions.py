@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from timearrow.core.arrays import Floats
-from timearrow.io.missing_codes import note_on, reach, without_codes
+from timearrow.io.missing_codes import extremes, note_on, without_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Samples, Source, matching_any, take
 from timearrow.io.spans import Spans
@@ -20,15 +20,15 @@ def without_missing_codes(source: Source, settings: ReadSettings) -> Source:
     extents, all_finite = source.extents, source.all_finite or not settings.series
     if settings.series:
         extents = extents[matching_any(source.series["series"].to_pylist(), settings.series)]
-    reached = np.full((2, 2, len(extents)), np.nan)
+    found_extremes = np.full((2, 2, len(extents)), np.nan)
     for start, stop in extents.merged().pairs():
         for first in range(start, stop, BLOCK_VALUES):
             values = source.samples.read(first, min(first + BLOCK_VALUES, stop))
             parts, _, owners = Spans.one(first, first + len(values)).within(extents)
-            found = reach(values[None], parts.start - first)[:, :, 0]
-            reached[..., owners] = np.fmax(reached[..., owners], found)
+            found = extremes(values[None], parts.start - first)[:, :, 0]
+            found_extremes[..., owners] = np.fmax(found_extremes[..., owners], found)
             all_finite = all_finite and bool(np.isfinite(values).all())
-    samples, codes = without_codes(source.samples, extents, reached)
+    samples, codes = without_codes(source.samples, extents, found_extremes)
     notes = (*source.notes, note_on(codes)) if codes else source.notes
     return replace(source, samples=samples, all_finite=all_finite and not codes, notes=notes)
 

@@ -17,9 +17,9 @@ from timearrow.core.errors import InputError
 from timearrow.core.spread import MOST_ITEMS, is_in_a_run, spread
 from timearrow.io.source import take
 from timearrow.io.spans import Spans, offsets_of, run_starts
-from timearrow.io.staging.divisible import Divisible
+from timearrow.io.staging.seekable import SeekableChunks
 from timearrow.io.staging.stored_array import Stack, StoredArray, stage
-from timearrow.io.tables.arrange import OutOfOrderError, Staged
+from timearrow.io.tables.arrange import OutOfOrderError, StagedRows
 from timearrow.io.tables.columns import Column
 from timearrow.io.tables.rows import SERIES, Rows
 from timearrow.io.tables.table import Table
@@ -27,18 +27,18 @@ from timearrow.io.tables.table import Table
 LEAST_PIECE_CELLS = 2**22
 FEWEST_PIECES = 4
 _MOST_REPEATED = 400
-# Of series in pieces. One worker puts them in order.
+# The most runs of one series within a piece, over all pieces. A single worker must sort them.
 _MOST_RUNS = 2**22
 
 
 @dataclass
 class _Piece:
-    """What `Staged` found in some rows. Their series are numbered from 0, each as one run."""
+    """What `StagedRows` found in some rows. Their series are numbered from 0, each as one run."""
 
     stored: StoredArray
     names: pa.Array
     points: Integers
-    reach: Floats
+    extremes: Floats
     ends: Floats
     """The first and last time of each run."""
     repeats: int
@@ -46,16 +46,16 @@ class _Piece:
     was_sorted: bool
 
 
-class _Joined(Staged):
+class _Joined(StagedRows):
     def __init__(self, rows: Rows, pieces: list[_Piece], series: Integers, staging: str) -> None:
         """`series` has the number in the whole table of each run of each piece."""
         order = np.argsort(series, kind="stable")
         starts = run_starts(series[order])
         points = np.concatenate([piece.points for piece in pieces])
-        reached = np.concatenate([piece.reach for piece in pieces], axis=-1)
+        found_extremes = np.concatenate([piece.extremes for piece in pieces], axis=-1)
         self.rows, self.orders = rows, np.full(len(starts), "oldest_first")
         self.points = np.add.reduceat(points[order], starts)
-        self.reach = np.fmax.reduceat(reached[..., order], starts, axis=-1)
+        self.extremes = np.fmax.reduceat(found_extremes[..., order], starts, axis=-1)
 
         firsts, lasts = np.hstack([piece.ends for piece in pieces])[:, order]
         steps = (firsts[1:] - lasts[:-1])[np.diff(series[order]) == 0]
@@ -74,9 +74,9 @@ class _Joined(Staged):
             self.stored = _in_order(self.stored, Spans.between(offsets_of(points))[order], staging)
 
 
-def stage_in_pieces(rows: Rows, staging: str) -> Staged | None:
+def stage_in_pieces(rows: Rows, staging: str) -> StagedRows | None:
     """None if the table is small, or needs one reader to go through it from start to end."""
-    if not (isinstance(chunks := rows.table.chunks, Divisible) and is_in_a_run()):
+    if not (isinstance(chunks := rows.table.chunks, SeekableChunks) and is_in_a_run()):
         return None
     spans = _divide(chunks, len(rows.table.names))
     is_serial = rows.times.clock_only if rows.times else rows.layout.backward
@@ -90,20 +90,22 @@ def stage_in_pieces(rows: Rows, staging: str) -> Staged | None:
         if piece is None or (runs := runs + len(piece.points)) > _MOST_RUNS:
             return None
         pieces.append(piece)
-    book, series = copy(rows.ids), np.zeros(len(pieces), np.int64)
-    if book.columns:
-        book.columns = ["id"]
-        series = book.codes(pa.table({"id": pa.concat_arrays([piece.names for piece in pieces])}))
-        book.columns = rows.ids.columns
+    codebook, series = copy(rows.ids), np.zeros(len(pieces), np.int64)
+    if codebook.columns:
+        codebook.columns = ["id"]
+        series = codebook.codes(
+            pa.table({"id": pa.concat_arrays([piece.names for piece in pieces])})
+        )
+        codebook.columns = rows.ids.columns
     try:
         joined = _Joined(rows, pieces, series, staging)
     except OutOfOrderError:
         return None
-    rows.ids = book
+    rows.ids = codebook
     return joined
 
 
-def _divide(table: Divisible, columns: int) -> list[range]:
+def _divide(table: SeekableChunks, columns: int) -> list[range]:
     least = max(LEAST_PIECE_CELLS // columns, table.rows // MOST_ITEMS, 1)
     starts = [0]
     for edge in table.edges:
@@ -116,19 +118,19 @@ def _stage_piece(packed: bytes, staging: str, span: range) -> _Piece | None:
     """None if a series is out of order, or a row wrong or left out: the rest may bear on that."""
     rows: Rows = pickle.loads(packed)
     whole = rows.table.chunks
-    assert isinstance(whole, Divisible)
+    assert isinstance(whole, SeekableChunks)
     rows.table = replace(rows.table, chunks=lambda names: whole.read(names, span))
     try:
         try:
-            staged, was_sorted = Staged(rows, staging, sort=False), False
+            staged, was_sorted = StagedRows(rows, staging, sort=False), False
         except OutOfOrderError:  # As when the rows of all series are stored in order of time.
-            staged, was_sorted = Staged(rows, staging, sort=True), True
+            staged, was_sorted = StagedRows(rows, staging, sort=True), True
     except InputError:
         return None
     stored, offsets = staged.stored, offsets_of(staged.points)
     assert isinstance(stored, StoredArray)
     # Without times, an empty row counts only if data follow it.
-    is_empty = not rows.times and np.isnan(staged.reach).all()
+    is_empty = not rows.times and np.isnan(staged.extremes).all()
     if (
         rows.notes
         or is_empty
@@ -143,7 +145,7 @@ def _stage_piece(packed: bytes, staging: str, span: range) -> _Piece | None:
         if not np.isin(np.flatnonzero(np.diff(times) < 0) + 1, offsets).all():
             return None
     ends = times[np.array([offsets[:-1], offsets[1:] - 1])]
-    found = staged.points, staged.reach, ends, staged.repeats, staged.repeated
+    found = staged.points, staged.extremes, ends, staged.repeats, staged.repeated
     return _Piece(stored, rows.ids.names, *found, was_sorted)
 
 

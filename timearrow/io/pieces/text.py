@@ -19,8 +19,8 @@ from timearrow.io.formats.names import split_name
 from timearrow.io.limits import MAX_LINE_CHARACTERS
 from timearrow.io.pieces.rows import FEWEST_PIECES
 from timearrow.io.settings import ReadSettings
-from timearrow.io.staging.divisible import Divisible
-from timearrow.io.tables.cells import Cells
+from timearrow.io.staging.seekable import SeekableChunks
+from timearrow.io.tables.converter import RowConverter
 from timearrow.io.tables.table import LINE_COLUMN, regrouped
 from timearrow.io.tables.text import blocks_of
 
@@ -48,8 +48,13 @@ class _Chunk:
 
 
 def parse_in_pieces(
-    file: File, settings: ReadSettings, staging: str, cells: Cells, parse: Parse, encoding: str
-) -> Divisible | None:
+    file: File,
+    settings: ReadSettings,
+    staging: str,
+    converter: RowConverter,
+    parse: Parse,
+    encoding: str,
+) -> SeekableChunks | None:
     """None if the file is small, cannot be divided or has anything odd in its first piece.
 
     What is odd, such as a comment or a word among numbers, may bear on the lines after it. So from
@@ -62,15 +67,17 @@ def parse_in_pieces(
     if not codec or split_name(file.name)[1] or settings.data_rows:
         return None
     spans = [range(*pair) for pair in pairwise([*range(0, size, step), size])]
-    chunks, line = list[_Chunk](), cells.header.first_line
-    parsed = spread(partial(_parse_piece, file, staging, deepcopy((cells, parse)), codec), spans)
+    chunks, line = list[_Chunk](), converter.header.first_line
+    parsed = spread(
+        partial(_parse_piece, file, staging, deepcopy((converter, parse)), codec), spans
+    )
     for span, piece in zip(spans, parsed, strict=True):
         if piece is None:
             if not chunks:
                 return None
             with file.open() as stream:
                 _seek_line(stream, span.start)
-                rest = blocks_of(TextIOWrapper(stream, codec), len(cells.names))
+                rest = blocks_of(TextIOWrapper(stream, codec), len(converter.names))
                 chunks += _store(parse(rest, line), staging)
             break
         chunks += [replace(chunk, first_line=line) for chunk in piece[0]]
@@ -80,11 +87,11 @@ def parse_in_pieces(
     def read(names: Sequence[str], rows: range) -> Iterator[pa.Table]:
         return (each.read(names) for edge, each in zip(edges, chunks, strict=False) if edge in rows)
 
-    return Divisible(edges, read)
+    return SeekableChunks(edges, read)
 
 
 def _parse_piece(
-    file: File, staging: str, parser: tuple[Cells, Parse], codec: str, span: range
+    file: File, staging: str, parser: tuple[RowConverter, Parse], codec: str, span: range
 ) -> tuple[list[_Chunk], int] | None:
     """The chunks of the lines that begin in the span, and the number of those lines."""
     with file.open() as stream:
@@ -98,7 +105,7 @@ def _parse_piece(
     # An odd number of quotes means that a field goes on in the next piece.
     if not (is_last or data.endswith(b"\n")) or (b'"' in data and data.count(b'"') % 2):
         return None
-    (cells, parse), lines = deepcopy(parser), 0
+    (converter, parse), lines = deepcopy(parser), 0
 
     def counted(blocks: Iterable[str]) -> Iterator[str]:
         nonlocal lines
@@ -108,12 +115,12 @@ def _parse_piece(
 
     try:
         text = TextIOWrapper(BytesIO(data), codec)
-        for _ in range(0 if span.start else cells.header.first_line - 1):
+        for _ in range(0 if span.start else converter.header.first_line - 1):
             text.readline()
-        chunks = _store(parse(counted(blocks_of(text, len(cells.names))), 0), staging)
+        chunks = _store(parse(counted(blocks_of(text, len(converter.names))), 0), staging)
     except (InputError, UnicodeError):
         return None
-    return (chunks, lines) if cells.oddities == parser[0].oddities else None
+    return (chunks, lines) if converter.irregularities == parser[0].irregularities else None
 
 
 def _seek_line(stream: IO[bytes], position: int) -> None:

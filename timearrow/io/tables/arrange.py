@@ -8,7 +8,7 @@ import numpy as np
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.missing_codes import reach
+from timearrow.io.missing_codes import extremes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.spans import Spans, run_starts
 from timearrow.io.staging.stored_array import BLOCK_VALUES, AnyStoredArray, stage
@@ -31,12 +31,12 @@ class OutOfOrderError(Exception):
     """The rows need sorting."""
 
 
-class Staged:
+class StagedRows:
     """Sorted rows in a stored array, and what they showed about each series as they went by."""
 
     def __init__(self, rows: Rows, staging: str, sort: bool) -> None:
         self.rows, self.repeats, self.repeated = rows, 0, np.empty((4, 0))
-        """The last has some of the rows that repeat a time: series, time, line, earlier line."""
+        """`repeated` has some rows that repeat a time: series, time, line and earlier line."""
         self._last, self._is_sorted = np.full((VALUES, 1), np.nan), sort
         chunks = sort_rows(rows(), _jittered_direction(rows)) if sort else rows()
         self._runs: list[tuple[Floats, Floats]] = []
@@ -47,10 +47,12 @@ class Staged:
         """A channel for each value column, then the events if any, and last the times if any."""
         if not self.stored.length:
             raise InputError("the table has no rows of data")
-        counts, reached = (np.concatenate(part, axis=-1) for part in zip(*self._runs, strict=True))
+        counts, found_extremes = (
+            np.concatenate(part, axis=-1) for part in zip(*self._runs, strict=True)
+        )
         starts = run_starts(counts[0])
         self.points, falls = np.add.reduceat(counts[1:], starts, axis=1).astype(np.int64)
-        self.reach = np.fmax.reduceat(reached, starts, axis=-1)
+        self.extremes = np.fmax.reduceat(found_extremes, starts, axis=-1)
         unsorted = np.where(falls == self.points - 1, "newest_first", "shuffled")
         self.orders = np.where(falls == 0, "oldest_first", unsorted)
 
@@ -63,7 +65,9 @@ class Staged:
             raise OutOfOrderError
         falls = np.add.reduceat(same & (after[LINE] < before[LINE]), starts, dtype=np.int64)
         counts = np.array([after[SERIES, starts], np.append(starts[1:], len(same)) - starts, falls])
-        self._runs.append((counts, reach(chunk[VALUES:][: len(self.rows.layout.values)], starts)))
+        self._runs.append(
+            (counts, extremes(chunk[VALUES:][: len(self.rows.layout.values)], starts))
+        )
         repeats = np.flatnonzero(same & (before[TIME] == after[TIME]))
         self.repeats += len(repeats)
         if len(repeats) and self.repeated.shape[1] < _PAIRS:
@@ -72,7 +76,9 @@ class Staged:
         return chunk
 
 
-def arrange(table: Table, settings: ReadSettings, staging: str, ids: Sequence[str] = ()) -> Staged:
+def arrange(
+    table: Table, settings: ReadSettings, staging: str, ids: Sequence[str] = ()
+) -> StagedRows:
     layout = Layout(table, settings, ids)
     staged = _stage_in_order(Rows(layout), staging)
     if layout.ids and (twins := staged.rows.ids.twins()):
@@ -98,11 +104,11 @@ def arrange(table: Table, settings: ReadSettings, staging: str, ids: Sequence[st
     return staged
 
 
-def _stage_in_order(rows: Rows, staging: str) -> Staged:
+def _stage_in_order(rows: Rows, staging: str) -> StagedRows:
     try:
-        return rows.table.stage_in_pieces(rows, staging) or Staged(rows, staging, sort=False)
+        return rows.table.stage_in_pieces(rows, staging) or StagedRows(rows, staging, sort=False)
     except OutOfOrderError:
-        return Staged(rows, staging, sort=True)
+        return StagedRows(rows, staging, sort=True)
 
 
 def sort_rows(chunks: Iterable[Floats], direction: int) -> Iterator[Floats]:
@@ -175,8 +181,8 @@ def _jittered_direction(rows: Rows) -> int:
     return 1 if forward else -1
 
 
-def _may_repeat(staged: Staged, often: bool) -> bool:
-    """A logger's rows may share a coarse stamp. A long table's may not, nor may unsorted ones."""
+def _may_repeat(staged: StagedRows, often: bool) -> bool:
+    """Whether rows may share a time, as when a fast logger has a coarse clock."""
     rows, stored = staged.rows, staged.stored
     if "shuffled" in staged.orders or rows.times is None:
         return False
@@ -188,7 +194,7 @@ def _may_repeat(staged: Staged, often: bool) -> bool:
     return not often or bool(seconds <= JITTER_SECONDS)
 
 
-def _repeated_time(staged: Staged) -> str:
+def _repeated_time(staged: StagedRows) -> str:
     rows, table, (series, time, *lines) = staged.rows, staged.rows.table, staged.repeated[:, 0]
     owner = f"series {rows.ids.names[int(series)].as_py()!r}" if rows.layout.ids else "the table"
     shown = rows.times and rows.times.show(-time if rows.layout.backward else time)

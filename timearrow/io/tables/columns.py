@@ -33,7 +33,7 @@ class Column:
 
     @cached_property
     def role(self) -> str | None:
-        """What the name suggests, unless the values deny it: HR is an hour, or a heart rate."""
+        """The role that the name suggests, if the values fit it. HR may be hours or heart rates."""
         role = "time" if self.title != self.name and counts_back(self.title) else role_of(self.name)
         if not len(self.known):
             return role
@@ -66,13 +66,13 @@ class Column:
         return len(self.cells.unique())
 
     @cached_property
-    def one_way(self) -> float:
+    def monotonicity(self) -> float:
         """The share of its changes that go in the commoner direction."""
         rises, falls = np.count_nonzero(self.steps > 0), np.count_nonzero(self.steps < 0)
         return max(rises, falls) / (rises + falls) if rises + falls >= FEWEST_ROWS else 0.0
 
     @cached_property
-    def is_grid(self) -> bool:
+    def is_evenly_spaced(self) -> bool:
         """Evenly spaced once sorted, but for a few gaps."""
         steps = np.diff(np.sort(self.known))
         return len(steps) >= FEWEST_ROWS and bool(np.mean(steps < 1.4 * steps.min()) > 0.9)
@@ -80,7 +80,7 @@ class Column:
     @cached_property
     def is_ramp(self) -> bool:
         """A straight line to within its rounding, but for where it wraps or skips."""
-        if self.one_way < 0.9:
+        if self.monotonicity < 0.9:
             return False
         steps = self.steps[:_JUDGED_ROWS]
         usual = np.sort(steps)[len(steps) // 2]
@@ -92,7 +92,7 @@ class Column:
     @property
     def is_counter(self) -> bool:
         """Whether it goes up by one, or starts again, after every so many rows."""
-        if self.one_way < 0.6 or not self.is_whole:
+        if self.monotonicity < 0.6 or not self.is_whole:
             return False
         moves = np.flatnonzero(self.steps)
         counts = (self.steps[moves] == 1) | (self.known[moves + 1] == self.low)
@@ -100,16 +100,16 @@ class Column:
 
     @property
     def runs_like_time(self) -> bool:
-        """For a name that may or may not be a time's. A capital T is as often a cooling curve."""
+        """Whether the values advance as a time does. A falling T may be a temperature."""
         least = max(0.2 * abs(self.steps).sum(), 0.98 * (self.high - self.low))  # despite jitter
         advances = self.role == "maybe time" and len(self.steps) > 100 and self.steps.sum() > least
-        return (self.name != "T" and (self.one_way == 1 or advances)) or self.is_grid
+        return (self.name != "T" and (self.monotonicity == 1 or advances)) or self.is_evenly_spaced
 
     @cached_property
     def is_stamp(self) -> bool:
         """Whether the numbers, by themselves, are years, Unix times or dates such as 20240131."""
         if self.is_years:
-            is_even = self.one_way == 1 and (self.is_grid or self.is_ramp)
+            is_even = self.monotonicity == 1 and (self.is_evenly_spaced or self.is_ramp)
             is_yearly = is_even and abs(np.median(self.steps)) <= 10
             return bool(is_yearly or dates.periods_in(self.known))
         if self.low < 160_000:
@@ -117,7 +117,7 @@ class Column:
         is_varied = self.distinct >= (2 if self.low > 1e7 else FEWEST_ROWS)
         if self.is_whole and is_varied and dates.are_digits(self.known, 1):
             return True
-        if self.one_way < 0.8 or not dates.are_unix(self.known):
+        if self.monotonicity < 0.8 or not dates.are_unix(self.known):
             return False
         # A population may be as large and as steady, but not so exact or slow.
         steps = np.diff(times := np.unique(dates.from_unix(self.known)))

@@ -62,7 +62,7 @@ _FIELDS = {"Ynn": "ymd", "YMn": "ymd", "Mnn": "mdy", "MnY": "mdy", "nMY": "dmy",
 _FIELDS |= {"Yn": "ym", "YM": "ym", "nY": "my", "MY": "my", "Mn": "my"}
 _FIELDS |= {"nnY": "dmy mdy -", "nMn": "dmy dmy ymd", "nnn": "dmy mdy ymd"}
 _LONGEST_STAMP = 80
-Readings = dict[str, tuple[int, int, int]]  # year, month and day under each order that fits
+DateFields = dict[str, tuple[int, int, int]]  # year, month and day under each order that fits
 
 
 def month_number(name: str) -> int | None:
@@ -82,7 +82,7 @@ def is_date(cell: str) -> bool:
     cell = cell.lower() if len(cell) <= _LONGEST_STAMP else ""
     for pattern, plain in _REWRITES.items() if _RESPELLING.search(cell) else ():
         cell = re.sub(pattern, plain, cell)
-    return (match := _STAMP.match(cell)) is not None and bool(_readings(match["date"]))
+    return (match := _STAMP.match(cell)) is not None and bool(_date_fields(match["date"]))
 
 
 def iso_times(cells: pa.Array) -> Floats | None:
@@ -118,7 +118,7 @@ def calendar(texts: Collection[str], order: str | None, column: str) -> dict[str
     """The start of the day that each text stands for, under the one order that fits them all."""
     if len(texts) > 59 and (model := _model_days(texts)):
         return model
-    readings = {text: _readings(text) for text in sorted(texts)}
+    readings = {text: _date_fields(text) for text in sorted(texts)}
     calendars = {name: _days(readings, name) for name in ([order] if order else _ORDERS)}
     most = max(map(len, calendars.values()))
     fitting = {name: days for name, days in calendars.items() if len(days) == most}
@@ -137,7 +137,7 @@ def calendar(texts: Collection[str], order: str | None, column: str) -> dict[str
     return first
 
 
-def _days(readings: dict[str, Readings], order: str) -> dict[str, float]:
+def _days(readings: dict[str, DateFields], order: str) -> dict[str, float]:
     known = {text: fields[order] for text, fields in readings.items() if order in fields}
     year, month, day = np.array([*known.values()], float).reshape(-1, 3).T
     times = from_fields(with_century(year, year), month, day)
@@ -214,7 +214,7 @@ def periods_in(years: Floats) -> int:
 
 
 @lru_cache(maxsize=4096)  # files side by side tend to share their dates
-def _readings(text: str) -> Readings:
+def _date_fields(text: str) -> DateFields:
     text, found = _WEEKDAY.sub("", text), {}
     if period := _PERIOD.fullmatch(text):
         year, unit, count = period.groups()[:3] if period[1] else (period[6], "q", period[5])

@@ -85,8 +85,11 @@ class Body:
         named = len(self.typed) - (cells[0] == "" and 0 in self.typed)
         return 2 * fits.count(False) > named and not (any(fits) and len(cells) != self.width)
 
-    def claim(self, row: Row) -> tuple[float, ...]:
-        """Names are as many as the columns, and more varied than groups above or units below."""
+    def rank_as_names(self, row: Row) -> tuple[float, ...]:
+        """A key that is largest for the row likeliest to hold the names.
+
+        Names are as many as the columns, and more varied than headings above or units below.
+        """
         names = self.as_names(row)
         cells = [cell for cell in names if cell]
         is_text = all(kind_of(cell) not in DATA for cell in cells)
@@ -110,7 +113,7 @@ class Body:
 
 
 class Header:
-    """The names are in the rows nearest above the data that are not like the data."""
+    """A table's names, units and rate, from the nearest rows above the data that are unlike it."""
 
     def __init__(self, rows: Iterator[tuple[int, Row]], body: Body, settings: ReadSettings) -> None:
         top, line = _down_to_data(rows, body, settings), settings.header_row
@@ -145,7 +148,7 @@ class Header:
         self.cells = [c.strip(",; ") for c in self.cells] + [""] * (body.width - len(self.cells))
 
     def _read_names(self, top: dict[int, Row], block: list[int], body: Body) -> None:
-        line = max(block, key=lambda n: body.claim(top[n])) if len(block) > 1 else block[0]
+        line = max(block, key=lambda n: body.rank_as_names(top[n])) if len(block) > 1 else block[0]
         self.cells = names = body.as_names(top[line])
         below = body.as_names(top.get(line + 1, [""]))
         rest = (n for n in top if n > max(block) and not body.is_remark(top[n]))
@@ -185,7 +188,10 @@ class Header:
 def _down_to_data(
     rows: Iterator[tuple[int, Row]], body: Body, settings: ReadSettings
 ) -> dict[int, Row]:
-    """The filled rows, down to the first of two like the data: one alone may be "Rows,500"."""
+    """The filled rows by line, down to the first row of data.
+
+    It takes two such rows in turn, since one alone may be a remark such as "Rows,500".
+    """
     top, was_data, was_name = dict[int, Row](), False, False
     for line, row in ((line, row) for line, row in rows if _filled(row)):
         is_data = line >= settings.data_lines.start and (settings.data_rows or body.is_data(row))

@@ -53,7 +53,7 @@ class Codebook:
 
 
 def constant_columns(table: Table, ids: Sequence[str], names: Sequence[str]) -> Labels:
-    """Those of the columns that never vary within a series, as text, and under "" the ids.
+    """Each series' value, as text, of each column that never varies within one. "" has the ids.
 
     Blank cells do not count, since a label is often written on a series' first row only.
     """

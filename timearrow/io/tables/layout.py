@@ -23,6 +23,8 @@ _NOT_MEASURED |= dict.fromkeys(["date", "time", *PARTS], "time")
 
 
 class Layout:
+    """The role of each of a table's columns, from the options and from its first rows."""
+
     def __init__(self, table: Table, settings: ReadSettings, known_ids: Sequence[str]) -> None:
         self.table, self.columns = table, {name: Column(table, name) for name in table.names}
         ids = [table.find(name, "--id-column") for name in known_ids or settings.id_column]
@@ -56,7 +58,7 @@ class Layout:
         return [column for name, column in self.columns.items() if name not in excluded]
 
     def refuse_possible_id(self) -> None:
-        """Series whose times never coincide can be stacked in one column without any sign of it."""
+        """Ask about a column of text that may be an id, though no time repeats to show it."""
         value, names, most = self.columns[self.values[0]], self.table.names, len(self.table.head)
         texts = (c for c in self.without() if c.name in self.skipped and c.is_text and not c.kind)
         for column in (column for column in texts if column.role in (None, "maybe id")):
@@ -124,7 +126,7 @@ class Layout:
         return "index or counter" if is_index else None
 
     def _measured(self, numeric: list[Column]) -> list[str]:
-        """Beside a column that is named as the value or the signal, the others only go with it."""
+        """The columns to score: any that are named as the value or the signal, or else all."""
         names = [column.name for column in numeric]
         # Among x, y and z, y is no more the value than the others are.
         has_value = self.ids and "x" not in map(str.lower, names)

@@ -19,7 +19,7 @@ from timearrow.io.tables.vocabulary import role_of
 # No column that was read can have a name with a space at its end.
 _ROW, _TIME = "row ", "column name "
 # R puts X before a name that begins with a digit, and the World Bank writes 2020 [YR2020].
-_DRESSING = re.compile(r"^(X|YR|Y|F)(?=(19|20)\d\d(\D|$))| \[YR\d+\]$")
+_DECORATION = re.compile(r"^(X|YR|Y|F)(?=(19|20)\d\d(\D|$))| \[YR\d+\]$")
 # Each part of a time that columns may number: the part above it, how many, and how they are named.
 _CYCLES = {
     "month": ("year", 12, r"(?:m|mon|month)?\W?(\d\d?)"),
@@ -50,11 +50,11 @@ def as_long(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
 
 def _is_named_by_times(table: Table) -> bool:
     """Whether most columns are named by dates or years, and no other one gives a time."""
-    stamps = (_DRESSING.sub("", name) for name in table.names[-FEWEST_ROWS - 2 :])
+    stamps = (_DECORATION.sub("", name) for name in table.names[-FEWEST_ROWS - 2 :])
     dated = (s for s in stamps if len(table.names) >= FEWEST_ROWS and is_date(s))
     if sum(not s.isdecimal() or 1600 < int(s[:4]) < 2200 for s in dated) < FEWEST_ROWS:
         return False
-    others = (Column(table, name) for name in table.names if not is_date(_DRESSING.sub("", name)))
+    others = (Column(table, name) for name in table.names if not is_date(_DECORATION.sub("", name)))
     return not any(c.distinct == table.rows > 30 and (c.kind or c.role == "time") for c in others)
 
 
@@ -78,7 +78,7 @@ def _numbered_parts(table: Table, part: str) -> dict[str, int]:
 def _series_in_rows(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
     ids = [table.find(name, "--id-column") for name in settings.id_column]
     cells = [table.find(name, "--value-column") for name in settings.value_column]
-    stamps = {name: _DRESSING.sub("", name) for name in cells or _sample_columns(table, ids)}
+    stamps = {name: _DECORATION.sub("", name) for name in cells or _sample_columns(table, ids)}
     others, cells = [name for name in table.names if name not in stamps], [*stamps]
     times: Mapping[str, object] = stamps
     if all(re.fullmatch(r"-?\d+\.?\d*", stamp) for stamp in stamps.values()):
@@ -124,7 +124,7 @@ def _melted(
 
 def _sample_columns(table: Table, ids: list[str]) -> list[str]:
     numeric = [name for name in table.names if is_numeric(table.head[name]) and name not in ids]
-    timed = [name for name in table.names if is_date(_DRESSING.sub("", name)) or is_number(name)]
+    timed = [name for name in table.names if is_date(_DECORATION.sub("", name)) or is_number(name)]
     index = table.unnamed & {table.names[0]} if len(table.unnamed) < len(table.names) else set()
     roles = ("index", "series id", "id", "maybe id", "event")
     samples = [name for name in numeric if role_of(name) not in roles and name not in index]

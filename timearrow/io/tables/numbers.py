@@ -38,13 +38,13 @@ _ANY_NUMBER = re.compile("|".join(_NUMBER.values()), re.IGNORECASE | re.ASCII)
 FRACTION = re.compile(r"(?![-+]?[1-9]\d{0,2}[.,]\d{3}$)[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
 # After a value, a sign or a letter may say that it is estimated or provisional.
 _MARK = r"([\d:]) ?(?:[*#†]+| [bcefpru][bcdefpru]?|[(\[][a-zA-Z][)\]])$"
-_DRESSED = re.compile("[$€£¥%(\\[\u2212*#†]| [a-z]|-$")
+_DECORATED = re.compile("[$€£¥%(\\[\u2212*#†]| [a-z]|-$")
 _REWRITES = [(_MARK, r"\1"), ("[$€£¥%][ \u00a0]?|[ \u00a0][€£%]$", ""), ("\u2212", "-")]
 _REWRITES += [(r"^\((\d.*)\)$|^(\d.*)-$", r"-\1\2")]  # as accounts write a loss
 
 
 def is_number(cell: str) -> bool:
-    for pattern, plain in _REWRITES if _DRESSED.search(cell) else ():
+    for pattern, plain in _REWRITES if _DECORATED.search(cell) else ():
         cell = re.sub(pattern, plain, cell)
     return _ANY_NUMBER.fullmatch(cell) is not None
 
@@ -85,7 +85,7 @@ def parse_numbers(cells: pa.Array, decimal: str, missing: Sequence[str]) -> tupl
 
 
 def _plain(cells: pa.Array) -> pa.Array:
-    if _matches(cells, f".*(?:{_DRESSED.pattern}).*").any():
+    if _matches(cells, f".*(?:{_DECORATED.pattern}).*").any():
         for pattern, plain in _REWRITES:
             cells = pc.replace_substring_regex(cells, pattern, plain)
     return cells

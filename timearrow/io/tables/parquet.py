@@ -14,8 +14,8 @@ from timearrow.io.files import File
 from timearrow.io.formats.extras import missing_extra
 from timearrow.io.formats.names import format_of
 from timearrow.io.limits import check_columns
-from timearrow.io.staging.divisible import Divisible
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.seekable import SeekableChunks
 from timearrow.io.staging.stored_array import BLOCK_VALUES, block_length
 from timearrow.io.tables.frames import index_ranges, plain, with_ranges
 from timearrow.io.tables.table import Spool, Table, column_names, regrouped, with_lines
@@ -55,7 +55,9 @@ def read_parquet(file: File, scratch: Scratch) -> Table:
                     line += len(batch)
 
     starts = [*chain(*edges.values()), rows]
-    chunks = Divisible(starts, lambda some, span: regrouped(batches([*dict.fromkeys(some)], span)))
+    chunks = SeekableChunks(
+        starts, lambda some, span: regrouped(batches([*dict.fromkeys(some)], span))
+    )
     # A table of one chunk is decoded once, however often it is gone through.
     is_small = rows * len(names) <= BLOCK_VALUES
     table = Table(list(names), rows, Spool(chunks(list(names)), scratch) if is_small else chunks)

@@ -26,7 +26,7 @@ _NO_TIME = (
 
 
 class Rows:
-    """Can be gone through several times, and gives the same rows each time."""
+    """Each call goes through the table again, and gives the same chunks of rows."""
 
     def __init__(self, layout: Layout, fold_ids: bool = False) -> None:
         self.table, self.layout, self.times = layout.table, layout, layout.times
@@ -70,7 +70,10 @@ class Rows:
         return self._only_readings(rows) if self.times and len(self.ids.names) < 2 else rows
 
     def _only_readings(self, rows: Floats) -> Floats:
-        """A row too near a reading to be a lost one is of another kind, such as an event."""
+        """Drop the empty rows that lie between readings, such as a logger's events.
+
+        An empty row stays as a missing sample only if it lies where a reading was due.
+        """
         if not (empty := np.isnan(rows[VALUES : VALUES + len(self.layout.values)])).any():
             return rows
         fullest, time = empty.sum(axis=1).argmin(), rows[TIME]

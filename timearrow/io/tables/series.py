@@ -15,7 +15,7 @@ from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Events, Source, as_labels, describe_series, take
 from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.io.staging.stored_array import BLOCK_VALUES, TimeChannel
-from timearrow.io.tables.arrange import Staged, arrange
+from timearrow.io.tables.arrange import StagedRows, arrange
 from timearrow.io.tables.melt import as_long
 from timearrow.io.tables.pauses import find_pauses
 from timearrow.io.tables.rows import Rows
@@ -33,7 +33,9 @@ def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
     (pauses, rates), found = _spacing(staged, settings), layout.labels
     labels = {n: found[n].take(pc.index_in(rows.ids.names, found[""])) for n in found if n}
     channel, group = np.divmod(np.arange(channels * len(points)), len(points))
-    samples, codes = without_codes(stored, Spans.between(offsets_of(points[group])), staged.reach)
+    samples, codes = without_codes(
+        stored, Spans.between(offsets_of(points[group])), staged.extremes
+    )
     samples, codes = (stored, []) if "none" in settings.missing else (samples, codes)
     shape = f"A long table of {listing(layout.values)} by {listing(layout.ids)}"
     timing = f"timed by {listing(times.names)}" if times else "taken in the order stored"
@@ -69,7 +71,7 @@ def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
     )
 
 
-def _spacing(staged: Staged, settings: ReadSettings) -> tuple[Integers, Floats]:
+def _spacing(staged: StagedRows, settings: ReadSettings) -> tuple[Integers, Floats]:
     """The rows that follow a pause, and each series' rate."""
     rows, points, declared = staged.rows, staged.points, settings.rate or staged.rows.table.rate
     if not (times := rows.times):
@@ -101,7 +103,7 @@ def _observations(rows: Rows) -> pa.Array | None:
     return pc.binary_join_element_wise(*(pc.list_element(parts, i) for i in places), "/")
 
 
-def _notes(staged: Staged, codes: list[float]) -> Iterator[str]:
+def _notes(staged: StagedRows, codes: list[float]) -> Iterator[str]:
     layout = staged.rows.layout
     for order, words in (("newest_first", "newest first"), ("shuffled", "out of order")):
         if count := np.count_nonzero(staged.orders == order):
@@ -117,7 +119,7 @@ def _notes(staged: Staged, codes: list[float]) -> Iterator[str]:
         yield f"Skipped {listing(names, 20)}: {reason}."
 
 
-def _events(staged: Staged) -> Events:
+def _events(staged: StagedRows) -> Events:
     """Runs of one label. A marker on a single row lasts until the next marker."""
     stored, names = staged.stored, staged.rows.events.names
     channels, edges = len(staged.rows.layout.values), offsets_of(staged.points)

@@ -41,7 +41,7 @@ class Table:
     settled: set[str] = field(default_factory=set)
     """Columns that are known not to be numbers stored as text."""
     stage_in_pieces: Callable[..., Any] = lambda rows, staging: None
-    """A quicker way to `arrange.Staged`, which gives None where it does not apply."""
+    """Makes `arrange.StagedRows` on all the workers, or gives None if it cannot."""
 
     @cached_property
     def head(self) -> pa.Table:
@@ -58,7 +58,7 @@ class Table:
         return name if name in self.names else alike[0]
 
     def checked(self, names: Sequence[str], used: Sequence[str]) -> Iterator[pa.Table]:
-        """Chunks of the `names` and the `used` columns, up to a fault in one of the latter."""
+        """Chunks of the `names` and the `used` columns. A fault in a used one raises an error."""
         for chunk in self.chunks([*names, *used]):
             for name in (name for name in used if name in self.faults):
                 raise InputError(self.faults[name])

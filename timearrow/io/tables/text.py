@@ -1,4 +1,4 @@
-"""CSV, TSV and other delimited text. Arrow parses each block that is clean, `Cells` the rest."""
+"""CSV, TSV and other delimited text. Arrow parses the clean blocks, `RowConverter` the rest."""
 
 import csv
 import re
@@ -16,13 +16,13 @@ from timearrow.core.errors import InputError
 from timearrow.io.files import File
 from timearrow.io.lines import open_text, read_line
 from timearrow.io.settings import ReadSettings
-from timearrow.io.staging.divisible import Divisible
 from timearrow.io.staging.scratch import Scratch
-from timearrow.io.tables.cells import Cells
+from timearrow.io.staging.seekable import SeekableChunks
+from timearrow.io.tables.converter import RowConverter
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
 from timearrow.io.tables.numbers import COMMON_MISSING, is_number
 from timearrow.io.tables.table import Spool, Table, with_lines
-from timearrow.io.tables.typed import DATA, NUMERIC, Row, is_comment, kind_of, spread
+from timearrow.io.tables.typed import DATA, NUMERIC, Row, few_of, is_comment, kind_of
 
 _QUOTED = re.compile(r'"[^"]*"')
 _FIELD_OF_LINES = re.compile(r'"(?<=[,;\t]")[^"\n]*\n[^"]*"(?=[,;\t\n]|$)')
@@ -34,7 +34,10 @@ _BLOCK_CHARACTERS = 2**23
 
 
 def read_text(
-    file: File, settings: ReadSettings, scratch: Scratch, in_pieces: Callable[..., Divisible | None]
+    file: File,
+    settings: ReadSettings,
+    scratch: Scratch,
+    in_pieces: Callable[..., SeekableChunks | None],
 ) -> Table:
     with open_text(file, settings.encoding) as stream:
         *lines, rest = _head(stream, settings)
@@ -42,18 +45,20 @@ def read_text(
         head = _FIELD_OF_LINES.sub('"a"', head) if '"' in head else head
         delimiter = _find_delimiter(head.split("\n"), settings.decimal)
         filled = [s for s in head.split("\n")[settings.data_lines.start - 1 :] if s[:1] not in "#%"]
-        sample = filled if settings.layout == "rows" else spread(filled)
+        sample = filled if settings.layout == "rows" else few_of(filled)
         rows = [_split_alone(line, delimiter) for line in sample]
         body = Body(rows, settings, spaced=delimiter == " ")
         header = Header(_split_rows(lines, delimiter, 1), body, settings)
-        cells = Cells(header, body, settings, delimiter)
+        converter = RowConverter(header, body, settings, delimiter)
         full = [line for line, row in zip(sample, rows, strict=True) if len(row) == body.width]
         first = "\n".join([*lines[header.first_line - 1 :], rest])
-        parse = partial(_chunks, cells, delimiter, full[-1], settings)
+        parse = partial(_chunks, converter, delimiter, full[-1], settings)
         chunks = parse(chain([first], blocks_of(stream, body.width)), header.first_line)
-        table = cells.table(in_pieces(cells, parse, stream.encoding) or Spool(chunks, scratch))
+        table = converter.table(
+            in_pieces(converter, parse, stream.encoding) or Spool(chunks, scratch)
+        )
     how = f"{stream.encoding.lower()} text, split by {delimiter!r}"
-    how += ", with decimal commas" if cells.numbers.decimal == "," else ""
+    how += ", with decimal commas" if converter.numbers.decimal == "," else ""
     table.details.append(f"Read as {how}; the data begin on line {header.first_line}.")
     return table
 
@@ -84,7 +89,12 @@ def _block(stream: TextIO, size: int, lines: int = 1) -> str:
 
 
 def _chunks(
-    cells: Cells, delimiter: str, full: str, settings: ReadSettings, blocks: Iterator[str], at: int
+    converter: RowConverter,
+    delimiter: str,
+    full: str,
+    settings: ReadSettings,
+    blocks: Iterator[str],
+    at: int,
 ) -> Iterator[pa.Table]:
     """`full` is a line that has every field, and `at` the number of the blocks' first line."""
     line, stop = at, settings.data_lines.stop
@@ -95,27 +105,29 @@ def _chunks(
         breaks = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         # Arrow passes over blank lines, which spoils the numbering unless they come last.
         rows = breaks + 1 - (len(data) - len(data.rstrip(b"\n")))
-        chunk = _parse_clean(data, cells, delimiter, settings)
-        if chunk is not None and len(chunk) == rows > 0 and not cells.may_hold_prose(chunk):
+        chunk = _parse_clean(data, converter, delimiter, settings)
+        if chunk is not None and len(chunk) == rows > 0 and not converter.may_hold_prose(chunk):
             yield with_lines(chunk, line)
         else:
-            yield cells.convert(_split_rows(block.split("\n"), delimiter, line, full))
-        if cells.end or (line := line + breaks) >= stop or len(block) < len(whole):
+            yield converter.convert(_split_rows(block.split("\n"), delimiter, line, full))
+        if converter.end or (line := line + breaks) >= stop or len(block) < len(whole):
             return
 
 
 def _parse_clean(
-    data: bytes, cells: Cells, delimiter: str, settings: ReadSettings
+    data: bytes, converter: RowConverter, delimiter: str, settings: ReadSettings
 ) -> pa.Table | None:
     """None unless every line has every field, and every number is plainly written."""
-    numbers, size = cells.numbers, max(2**20, 512 * len(cells.names))
+    numbers, size = converter.numbers, max(2**20, 512 * len(converter.names))
     if b'"' in data and f'{delimiter} "'.encode() in data:  # Arrow would keep these quotes
         return None
-    doubles = {name: pa.float64() if name in numbers.units else pa.string() for name in cells.names}
+    doubles = {
+        name: pa.float64() if name in numbers.units else pa.string() for name in converter.names
+    }
     # Until a decimal mark is known, only whole numbers are beyond doubt.
     types = doubles if numbers.decimal else doubles | dict.fromkeys(numbers.units, pa.int64())
     nulls = [*COMMON_MISSING, *settings.missing, *chain(*numbers.statuses.values())]
-    reading = ReadOptions(column_names=cells.names, use_threads=len(data) > size)
+    reading = ReadOptions(column_names=converter.names, use_threads=len(data) > size)
     converting = ConvertOptions(column_types=types, null_values=nulls, check_utf8=False)
     reading.block_size, converting.decimal_point = size, numbers.decimal or "."
     parsing = ParseOptions(delimiter=delimiter)
@@ -173,9 +185,9 @@ def _find_delimiter(lines: list[str], decimal: str | None) -> str:
     if all("\t" in line.strip() for line in sample) and len({s.count("\t") for s in sample}) == 1:
         present = [d for d in present if d != " "]  # so that "1.5 kg" stays one cell
     absent = next((d for d in ";\t|" if d not in present), "\x1f")  # for a table of one column
-    merits = {d: _merit(sample, lines, d) for d in [*present, absent] if present}
-    best = max(merits, key=lambda d: merits[d], default=absent)
-    if best == "," and merits[","][:2] == merits[absent][:2]:
+    scores = {d: _delimiter_score(sample, lines, d) for d in [*present, absent] if present}
+    best = max(scores, key=lambda d: scores[d], default=absent)
+    if best == "," and scores[","][:2] == scores[absent][:2]:
         return absent if _has_decimal_commas(last, decimal) else ","
     return best
 
@@ -195,7 +207,9 @@ def _plain_lines(lines: Iterable[str]) -> Iterator[str]:
             yield plain[:_JUDGED_CHARACTERS].replace('"', "")
 
 
-def _merit(sample: list[str], lines: list[str], delimiter: str) -> tuple[bool, int, bool, int]:
+def _delimiter_score(
+    sample: list[str], lines: list[str], delimiter: str
+) -> tuple[bool, int, bool, int]:
     """Whether the names fit the columns, the digits in cells of data, and two tie-breaks."""
     rows = [_split_alone(line, delimiter) for line in sample]
     data = "".join(cell for row in rows for cell in row if kind_of(cell) in DATA)

@@ -71,7 +71,7 @@ class TimeFinder:
         for column in (column for column in free if column.is_numeric):
             is_stamp = column.role in (None, "maybe time") and column.is_stamp
             is_time = is_stamp or column.role in ("date", "time")
-            if is_time and ((times := self._times(column)).dated or column.one_way == 1):
+            if is_time and ((times := self._times(column)).dated or column.monotonicity == 1):
                 yield times
         years = [c for c in free if c.role == "year" and not c.kind and (c.is_whole or c.is_text)]
         years += [c for c in free[:FEWEST_ROWS] if c.role is None and c.is_whole and c.is_years]
@@ -119,9 +119,13 @@ class TimeFinder:
         if (found := found or [*filter(_holds_unread_times, free)]) or len(numeric) < 2:
             return next(iter(found), None)
         ages = [column for column in numeric if column.role == "age"]
-        found = [c for c in ages if c.one_way > 0.8 or c.is_grid or self._settings.time_direction]
+        found = [
+            c
+            for c in ages
+            if c.monotonicity > 0.8 or c.is_evenly_spaced or self._settings.time_direction
+        ]
         found += [c for c in numeric if c.name == "t"]
-        found += [c for c in numeric if c.role == "depth" and c.one_way > 0.95]
+        found += [c for c in numeric if c.role == "depth" and c.monotonicity > 0.95]
         maybe = [c for c in numeric if c.role in ("maybe time", *PARTS)]
         found += sorted((c for c in maybe if c.runs_like_time), key=lambda c: len(c.name))
         rest = maybe + [column for column in numeric if column.role in (None, "index")]
@@ -132,12 +136,12 @@ class TimeFinder:
         """Whether a column is the time by its shape alone. Where it only may be, the user says."""
         is_index = column.name.startswith(UNNAMED_INDEX)
         leads = is_index or column.name == self._table.names[0]
-        is_part = column.role in PARTS and column.one_way > 0.8
-        if not (leads or is_part or column.one_way == 1):
+        is_part = column.role in PARTS and column.monotonicity > 0.8
+        if not (leads or is_part or column.monotonicity == 1):
             return False
-        is_steady, rises = column.one_way == 1, np.sign(column.steps).sum() > 0
-        is_exact = column.is_grid and np.ptp(np.diff(np.sort(column.known))) < 1e-6
-        is_even = is_exact or (column.is_grid and (column.unnamed or column.is_ramp))
+        is_steady, rises = column.monotonicity == 1, np.sign(column.steps).sum() > 0
+        is_exact = column.is_evenly_spaced and np.ptp(np.diff(np.sort(column.known))) < 1e-6
+        is_even = is_exact or (column.is_evenly_spaced and (column.unnamed or column.is_ramp))
         is_row_number = leads and column.unnamed and column.is_whole and column.low < 1000
         if is_row_number and (is_even or not is_steady):
             # Row numbers stay with their rows when a user turns a table the right way up.
@@ -161,7 +165,7 @@ class TimeFinder:
         """Series may stand side by side, each with times of its own: Date, A, Date, B."""
         stem = _NUMBERING.sub("", own.name)
         twins = (c for c in self._free if role_of(stem) and _NUMBERING.sub("", c.name) == stem)
-        for twin in (c for c in twins if c is not own and (c.kind or c.one_way == 1)):
+        for twin in (c for c in twins if c is not own and (c.kind or c.monotonicity == 1)):
             if not own.cells.equals(twin.cells):
                 raise InputError(
                     f"columns {own.name!r} and {twin.name!r} give different times; name one with "
@@ -198,7 +202,7 @@ def _is_regular(times: Times, last: str) -> bool:
     column, (sorted_times, rows) = times.parts[last], np.unique(times.head, return_index=True)
     if np.isnan(times.head).mean() > 0.1 or len(rows) < 3:
         return False
-    if last == CLOCK and (column.role == "time" or column.high > 100) and column.one_way > 0.8:
+    if last == CLOCK and (column.role == "time" or column.high > 100) and column.monotonicity > 0.8:
         return True  # nights may be left out
     steps, stored = np.diff(sorted_times), abs(np.diff(times.head))
     usual = 1.1 * np.nanmedian(steps)

@@ -28,7 +28,7 @@ UNIT = re.compile(
 )
 _FEWEST_READINGS = 8  # fewer, such as "5 mg" and "10 mg", are labels
 _STATUS = re.compile("[A-Z][A-Za-z]{0,2}")  # in place of a reading: M, MM, Ice
-_MOST_STRAYS = 8
+_MOST_NON_NUMBERS = 8
 _SAMPLE_STEPS = 17  # a prime, so as not to keep in step with rows that take turns
 
 
@@ -53,18 +53,18 @@ def is_comment(row: Row) -> bool:
     return bool(row) and row[0].startswith(COMMENT_SIGNS) and not numbers.is_missing(row[0])
 
 
-def spread(items: Sequence[Any]) -> list[Any]:
-    """A few of them, from the first to the last."""
+def few_of(items: Sequence[Any]) -> list[Any]:
+    """A few of the items, evenly spaced from the first to the last."""
     places = {(len(items) - 1) * n // _SAMPLE_STEPS for n in range(_SAMPLE_STEPS + 1) if len(items)}
     return [items[place] for place in sorted(places)]
 
 
 def sample_of(texts: pa.ChunkedArray) -> list[str]:
-    return [cell.as_py().strip() for cell in spread(texts[:2000].unique().drop_null())]
+    return [cell.as_py().strip() for cell in few_of(texts[:2000].unique().drop_null())]
 
 
-class Numbers:
-    """Turns columns of text into numbers, and remembers the cells that were none."""
+class NumberConverter:
+    """Turns columns of text into numbers, and remembers the cells that were not numbers."""
 
     def __init__(
         self, samples: Mapping[str, Sequence[str]], settings: ReadSettings, delimiter: str | None
@@ -77,7 +77,7 @@ class Numbers:
         is_plain = len(marks) == 1 and any(map(numbers.FRACTION.fullmatch, marked))
         self.decimal: str | None = settings.decimal or (marks.pop() if is_plain else None)
         self.statuses: dict[str, set[str]] = {}
-        self.strays: dict[str, dict[str, int]] = {}
+        self.non_numbers: dict[str, dict[str, int]] = {}
         """For a column, some other texts in it, each with its first line."""
         self._missing, self._delimiter = settings.missing, delimiter
 
@@ -87,18 +87,18 @@ class Numbers:
         texts = [_without_unit(columns[name], self.units[name]) for name in names]
         cells = pa.concat_arrays([pa.array([], pa.string()), *texts])
         self.decimal = self.decimal or numbers.decimal_mark(cells, self._delimiter)
-        values, strays = numbers.parse_numbers(cells, self.decimal or ".", self._missing)
+        values, non_numbers = numbers.parse_numbers(cells, self.decimal or ".", self._missing)
         for i, name in enumerate(names):
             own = slice(i * len(chunk), (i + 1) * len(chunk))
             columns[name] = pa.array(values[own], from_pandas=True)
-            if len(rows := np.flatnonzero(strays[own])):
+            if len(rows := np.flatnonzero(non_numbers[own])):
                 self._remember(name, texts[i].take(rows), chunk[LINE_COLUMN].take(rows))
         return pa.table(columns)
 
     def report(self, table: Table) -> None:
         """Put what has been found so far into the table's units, faults and notes."""
         table.units |= {name: unit.strip() for name, unit in self.units.items() if unit}
-        for name, lines in self.strays.items():
+        for name, lines in self.non_numbers.items():
             text, line = next(iter(lines.items()))
             table.faults[name] = (
                 f"{table.where(line, name)}: {text[:60]!r} is not a number. If it stands for a "
@@ -112,7 +112,7 @@ class Numbers:
         for text in texts.unique()[:1000].to_pylist():
             if _STATUS.fullmatch(text):
                 self.statuses.setdefault(name, set()).add(text)
-            elif len(known := self.strays.setdefault(name, {})) < _MOST_STRAYS:
+            elif len(known := self.non_numbers.setdefault(name, {})) < _MOST_NON_NUMBERS:
                 known.setdefault(text, lines[texts.index(text).as_py()].as_py())
 
 
@@ -122,7 +122,7 @@ def typed(table: Table, settings: ReadSettings) -> Table:
     texts = (name for name in table.names if name not in table.settled and is_text(head[name]))
     found = {name: sample_of(head[name]) for name in texts}
     samples = {name: cells for name, cells in found.items() if re.search(r"\d", "".join(cells))}
-    if not samples or not (converter := Numbers(samples, settings, None)).units:
+    if not samples or not (converter := NumberConverter(samples, settings, None)).units:
         return table
 
     def chunks(names: Sequence[str]) -> Iterator[pa.Table]:
@@ -135,7 +135,7 @@ def typed(table: Table, settings: ReadSettings) -> Table:
 
 
 def _unit_of_numbers(name: str, cells: Sequence[str], settings: ReadSettings) -> str | None:
-    """None for a column that stays text. Ids do, since 007 is not 7."""
+    """The unit after a column's numbers, or None if it stays text, as ids do: 007 is not 7."""
     role, named = role_of(name), map(str.casefold, settings.id_column)
     is_padded = role == "maybe id" and any(re.fullmatch(r"0\d+", cell) for cell in cells)
     if name.casefold() in named or role in ("series id", "id") or is_padded:

@@ -12,11 +12,11 @@ from timearrow.core.wording import listing
 from timearrow.io.formats.unpack import check_archive
 from timearrow.io.settings import ReadSettings
 from timearrow.io.staging.scratch import Scratch
-from timearrow.io.tables.cells import Cells
+from timearrow.io.tables.converter import RowConverter
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
 from timearrow.io.tables.numbers import decimal_mark, is_number
 from timearrow.io.tables.table import Spool, Table
-from timearrow.io.tables.typed import Row, spread
+from timearrow.io.tables.typed import Row, few_of
 
 _CHUNK_CELLS = 2**18
 _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
@@ -30,17 +30,17 @@ def read_workbook(stream: IO[bytes], settings: ReadSettings, scratch: Scratch) -
     # Only numbers that were typed as text have a decimal mark to find.
     typed = [cell.strip() for row in head for cell in row if isinstance(cell, str)]
     decimal = settings.decimal or decimal_mark(pa.array(typed, pa.string()), None) or "."
-    body = Body([_texts(row, decimal) for row in spread(head)], settings)
+    body = Body([_texts(row, decimal) for row in few_of(head)], settings)
 
     def numbered(first: int, stop: int) -> Iterator[tuple[int, Row]]:
         rows = islice(_rows(sheet), first - 1, stop - 1)
         return enumerate((_texts(row, decimal) for row in rows), first)
 
     header = Header(numbered(1, wanted.start + HEAD_ROWS), body, settings)
-    cells = Cells(header, body, settings.model_copy(update={"decimal": decimal}))
+    converter = RowConverter(header, body, settings.model_copy(update={"decimal": decimal}))
     rows = numbered(header.first_line, wanted.stop)
-    groups = iter(lambda: list(islice(rows, _CHUNK_CELLS // len(cells.names) + 1)), [])
-    table = cells.table(Spool(map(cells.convert, groups), scratch))
+    groups = iter(lambda: list(islice(rows, _CHUNK_CELLS // len(converter.names) + 1)), [])
+    table = converter.table(Spool(map(converter.convert, groups), scratch))
     table.details.append(f"Read sheet {sheet.name!r}; the data begin on row {header.first_line}.")
     return table
 

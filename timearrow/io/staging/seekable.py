@@ -7,7 +7,7 @@ import pyarrow as pa
 
 
 @dataclass(frozen=True)
-class Divisible:
+class SeekableChunks:
     edges: Sequence[int]
     """The rows at which reading can begin, from 0, and then the number of rows."""
     read: Callable[[Sequence[str], range], Iterator[pa.Table]]

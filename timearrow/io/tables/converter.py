@@ -10,17 +10,25 @@ import pyarrow.compute as pc
 
 from timearrow.core.errors import InputError
 from timearrow.io.settings import ReadSettings
-from timearrow.io.staging.divisible import Divisible
+from timearrow.io.staging.seekable import SeekableChunks
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
 from timearrow.io.tables.numbers import is_missing, is_number
 from timearrow.io.tables.table import LINE_COLUMN, Spool, Table, column_names, is_text
-from timearrow.io.tables.typed import COMMENT_SIGNS, DATA, TEXT, Numbers, Row, is_comment, kind_of
+from timearrow.io.tables.typed import (
+    COMMENT_SIGNS,
+    DATA,
+    TEXT,
+    NumberConverter,
+    Row,
+    is_comment,
+    kind_of,
+)
 
 _TOTAL = "(?i:(grand )?totals?|sum|summe|gesamt|average|mean|median|min|max|std ?(dev)?)[: ]*$"
 _PROSE = re.compile(f" *({'|'.join(COMMENT_SIGNS)}|{_TOTAL})")
 
 
-class Cells:
+class RowConverter:
     """Converts one table's rows, and remembers what it had to pass over."""
 
     def __init__(
@@ -28,7 +36,7 @@ class Cells:
     ) -> None:
         self.header, self.names, self._body = header, column_names(header.cells), body
         samples = dict(zip(self.names, chain(body.columns, repeat(())), strict=False))
-        self.numbers = Numbers(samples, settings, delimiter)
+        self.numbers = NumberConverter(samples, settings, delimiter)
         self.end: int | None = None
         """The line on which another table begins."""
         self._row_word, self._is_bounded = "line" if delimiter else "row", bool(settings.data_rows)
@@ -37,7 +45,7 @@ class Cells:
         self._skipped: list[int] = []
 
     def convert(self, rows: Iterable[tuple[int, Row]]) -> pa.Table:
-        """Rows with their line numbers."""
+        """Convert rows, each with its line number, leaving out those that are not data."""
         kept = dict(self._data(rows))
         columns = [*zip(*kept.values(), strict=True)] or [()] * len(self.names)
         arrays = [*(pa.array(c, pa.string()) for c in columns), np.array([*kept], np.int64)]
@@ -55,14 +63,14 @@ class Cells:
         return bool(self._between) or not any(chunk[n][-1].is_valid for n in self.numbers.units)
 
     @property
-    def oddities(self) -> object:
-        """All that it remembers of the rows so far."""
+    def irregularities(self) -> object:
+        """What it has met so far that bears on later rows. It stays equal while rows are plain."""
         return self.end, self._skipped, vars(self.numbers)
 
-    def table(self, spool: Spool | Divisible) -> Table:
+    def table(self, spool: Spool | SeekableChunks) -> Table:
         header, word = self.header, self._row_word
         unnamed = {n for n, cell in zip(self.names, header.cells, strict=True) if not cell}
-        worded = self.numbers.strays.keys() | self.numbers.statuses.keys()
+        worded = self.numbers.non_numbers.keys() | self.numbers.statuses.keys()
         empty = (unnamed | worded) & self.numbers.units.keys()
         for chunk in spool([*empty]) if empty else ():
             empty = {name for name in empty if chunk[name].null_count == len(chunk)}
