@@ -8,5 +8,6 @@ import timearrow.pipeline.tasks  # noqa: F401
 from timearrow.analyses.settings import ScoreSettings
 from timearrow.pooling.pool import Pool
 
-Pool(ScoreSettings())  # Imports the analyses. Their kernels wait, since the job may not need them.
+# Imports the analyses. Their kernels wait, since the job may not need them.
+Pool(ScoreSettings.parse({}))
 cpu_target.target_context.refresh()  # Imports Numba's own library.
