@@ -10,10 +10,10 @@ from scipy.signal import lfilter
 from tests.io.reading import noise, read
 from timearrow import InputError
 from timearrow.io import limits
-from timearrow.io.arrays import conventions
 from timearrow.io.inputs import find_inputs
 from timearrow.io.readers import open_source
 from timearrow.io.settings import ReadSettings
+from timearrow.io.staging import stored_array
 
 
 def by_row(matrix, prefix=""):
@@ -143,7 +143,8 @@ def test_a_cut_off_npy_file(tmp_path, save):
 
 @pytest.mark.parametrize("form", ["npy", "npz", "memory"])
 def test_a_code_of_nines_far_from_its_own_series_is_missing(tmp_path, monkeypatch, form):
-    monkeypatch.setattr(conventions, "BLOCK_VALUES", 70)
+    monkeypatch.setattr(stored_array, "BLOCK_VALUES", 70)
+    monkeypatch.setattr(stored_array, "_VALUES_A_TASK", 150)
     values = noise(3, 100) * [[1], [5000], [1]]
     values[:2, 40:43] = -999
     np.save(tmp_path / "x.npy", values)

@@ -10,10 +10,8 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.core.spread import spread
 from timearrow.io.source import Samples, Source
 from timearrow.io.spans import Spans
-from timearrow.io.staging.stored_array import BLOCK_VALUES
+from timearrow.io.staging.stored_array import BLOCK_VALUES, blocks_by_task
 from timearrow.preprocess.settings import InputSettings
-
-_VALUES_A_TASK = 2**24
 
 
 @dataclass(frozen=True)
@@ -59,13 +57,7 @@ def _scan(source: Source, extents: Spans, settings: InputSettings) -> tuple[Span
     marks, takes_log = settings.missing_numbers, settings.transform.startswith("log")
     if source.all_finite and not marks and not takes_log:
         return Spans(), ()
-    blocks = [
-        (first, min(first + BLOCK_VALUES, stop))
-        for start, stop in extents.merged(BLOCK_VALUES // 64).pairs()
-        for first in range(start, stop, BLOCK_VALUES)
-    ]
-    step = max(len(blocks) * _VALUES_A_TASK // max(int(extents.lengths.sum()), 1), 1)
-    tasks = [blocks[first : first + step] for first in range(0, len(blocks), step)]
+    tasks = blocks_by_task(extents.merged(BLOCK_VALUES // 64))
     found = list(spread(partial(_scan_blocks, source.samples, marks, takes_log), tasks))
     runs = [run for own, _ in found for run in own]
     missing, notes = Spans.chain(runs), list[str]()

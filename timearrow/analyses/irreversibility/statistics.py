@@ -136,7 +136,7 @@ class IrreversibilityTest(Statistics):
         blocks = BlockSums(
             by_scale[rows, :, chosen].mT,
             own[rows, :, self._features + 1 + chosen],
-            feature_weights(np.ones((len(rows), 1))),
+            np.full((len(rows), len(FEATURES)), 1 / len(FEATURES)),
         )
         effect = effect_columns(block_products(blocks, sums["largest_window_share"][rows]))
         place = {"row": rows, "scale": scales[rows, chosen].astype(np.int64)}

@@ -1,16 +1,18 @@
 """What arrays share with tables: missing codes such as -999, and `--time-direction`."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from timearrow.core.arrays import Floats
+from timearrow.core.arrays import Floats, Integers
+from timearrow.core.spread import spread
 from timearrow.io.missing_codes import extremes, note_on, without_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Samples, Source, matching_any, take
 from timearrow.io.spans import Spans
-from timearrow.io.staging.stored_array import BLOCK_VALUES
+from timearrow.io.staging.stored_array import blocks_by_task
 
 
 def without_missing_codes(source: Source, settings: ReadSettings) -> Source:
@@ -21,16 +23,29 @@ def without_missing_codes(source: Source, settings: ReadSettings) -> Source:
     if settings.series:
         extents = extents[matching_any(source.series["series"].to_pylist(), settings.series)]
     found_extremes = np.full((2, 2, len(extents)), np.nan)
-    for start, stop in extents.merged().pairs():
-        for first in range(start, stop, BLOCK_VALUES):
-            values = source.samples.read(first, min(first + BLOCK_VALUES, stop))
-            parts, _, owners = Spans.one(first, first + len(values)).within(extents)
-            found = extremes(values[None], parts.start - first)[:, :, 0]
-            found_extremes[..., owners] = np.fmax(found_extremes[..., owners], found)
-            all_finite = all_finite and bool(np.isfinite(values).all())
+    tasks = [
+        [Spans.one(*block).within(extents) for block in blocks]
+        for blocks in blocks_by_task(extents.merged())
+    ]
+    for found in spread(partial(_extremes_in, source.samples), tasks):
+        for owners, own, is_finite in found:
+            found_extremes[..., owners] = np.fmax(found_extremes[..., owners], own)
+            all_finite = all_finite and is_finite
     samples, codes = without_codes(source.samples, extents, found_extremes)
     notes = (*source.notes, note_on(codes)) if codes else source.notes
     return replace(source, samples=samples, all_finite=all_finite and not codes, notes=notes)
+
+
+def _extremes_in(
+    samples: Samples, blocks: list[tuple[Spans, Integers, Integers]]
+) -> list[tuple[Integers, Floats, bool]]:
+    """For each block, its series, their `extremes` in it and whether all its values are finite."""
+    found = []
+    for parts, _, owners in blocks:
+        values = samples.read(first := int(parts.start[0]), int(parts.stop[-1]))
+        own = extremes(values[None], parts.start - first)[:, :, 0]
+        found.append((owners, own, bool(np.isfinite(values).all())))
+    return found
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,24 @@ from timearrow.io.source import take
 from timearrow.io.spans import Spans, offsets_of
 
 BLOCK_VALUES = 2**21  # values that a reader holds at a time
+_VALUES_A_TASK = 2**23
 MOST_STAGED_VALUES = 4 * BLOCK_VALUES  # in one block, however many channels there are
 _MANY_CHANNELS = 8  # from here on, reading the rest of the two outer channels costs little
 
 
 def block_length(channels: int) -> int:
     return max(BLOCK_VALUES // max(channels, 1), 64)
+
+
+def blocks_by_task(spans: Spans) -> list[list[tuple[int, int]]]:
+    """The spans cut into blocks to be read at a time, in groups that are each worth a task."""
+    blocks = [
+        (first, min(first + BLOCK_VALUES, stop))
+        for start, stop in spans.pairs()
+        for first in range(start, stop, BLOCK_VALUES)
+    ]
+    step = max(len(blocks) * _VALUES_A_TASK // max(int(spans.lengths.sum()), 1), 1)
+    return [blocks[first : first + step] for first in range(0, len(blocks), step)]
 
 
 @dataclass(frozen=True)
