@@ -1,7 +1,7 @@
-"""A folder that 0.1.0 wrote must open, and take further runs, in every later release.
+"""A folder that a release wrote must open, and take further runs, in every later release.
 
-`released/format-1` holds a run of `store_recording("a")` with `OPTIONS`, and one comparison.
-Never write it again: a new format gets a folder beside it.
+Each folder in `released` was made by `write_folder`. Never write one again once its format is
+released: a new format gets a folder beside it.
 """
 
 import itertools
@@ -23,6 +23,7 @@ from timearrow.analyses.tables import SCHEMAS
 from timearrow.cli import main
 from timearrow.simulate import simulate
 
+RELEASED = Path(__file__).parent / "released"
 OPTIONS = {"window": 300, "events": "rest,task", "max_order": (2, 2), "scheduler": "synchronous"}
 
 
@@ -36,9 +37,36 @@ def store_recording(name):
     return url
 
 
+def write_folder(path):
+    timearrow.compare(timearrow.run(store_recording("a"), path, **OPTIONS), "rest", "task")
+    Path(path, "_timearrow/lock").unlink(missing_ok=True)
+
+
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(Path(__file__).parent / "released" / "format-1", tmp_path / "copy")
+    return shutil.copytree(RELEASED / "format-1", tmp_path / "copy")
+
+
+def test_format_2_opens_whole_and_takes_a_further_run(tmp_path):
+    folder = shutil.copytree(RELEASED / "format-2", tmp_path / "copy")
+    rows = {"windows": 16, "series": 2, "sources": 1, "conditions": 4, "scales": 20}
+    rows |= {"systems": 10, "pairs": 2}
+    stored = {table: pd.read_parquet(folder / table) for table in rows}
+    assert {table: len(frame) for table, frame in stored.items()} == rows
+    results = timearrow.open_results(folder)
+    assert results.series["direction"].tolist() == ["forward", "backward"]
+    for table, frame in stored.items():
+        pd.testing.assert_frame_equal(getattr(results, table)[frame.columns], frame)
+    for command in ("status", "report"):
+        assert CliRunner().invoke(main, [command, str(folder)]).exit_code == 0
+    assert "rest against task" in (folder / "report.html").read_text("utf-8")
+
+    results = timearrow.run(store_recording("b"), folder, **OPTIONS)
+    assert results.sources["status"].tolist() == ["ok", "ok"]
+    for table, frame in stored.items():
+        same = [name for name in frame if not name.startswith(("q_", "notes"))]
+        found = results.read(table)[: len(frame)].to_pandas()
+        pd.testing.assert_frame_equal(found[same], frame[same], check_exact=True)
 
 
 def test_it_opens_with_its_stored_values(folder):
