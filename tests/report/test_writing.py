@@ -96,6 +96,16 @@ def test_figures_are_written_for_every_input_with_no_heavy_import(run, tmp_path)
     assert not (out / "a_rest_lags.svg").exists()
 
 
+def test_several_processes_write_the_same_files(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_AT_ONCE", 2)
+    results = run(simulate(count=2, length=600), analyses="multichannel")
+    for workers in (1, 2):
+        write_report(results, figures=tmp_path / str(workers), workers=workers)
+    one, two = ([path.read_bytes() for path in sorted(tmp_path.glob(f"{n}/*.svg"))] for n in "12")
+    assert len(one) == 2
+    assert one == two
+
+
 def test_files_are_named_apart_on_any_system():
     names = [
         "a/x.edf",
@@ -117,6 +127,7 @@ def test_files_are_named_apart_on_any_system():
         ("irreversibility", {"scalp-irreversibility", "scales", "heatmap-p_irreversible"}, "flips"),
         ("direction", {"scalp-score", "heatmap-score"}, "ARMA models"),
         ("multichannel", {"scalp-lead", "lags", "pairs"}, "entropy production was"),
+        ("model", {"scalp-probability_model", "heatmap-probability_model"}, "public data sets"),
     ],
 )
 def test_one_analysis_alone_shows_and_states_only_itself(run, cap, analysis, figures, words):
@@ -127,7 +138,12 @@ def test_one_analysis_alone_shows_and_states_only_itself(run, cap, analysis, fig
     shown = {figure.name for each in recordings.panels_of(recording) for figure in each.figures}
     assert shown == figures
     page = Path(write_report(results)).read_text()
-    others = ["features that change sign", "ARMA models", "entropy production was"]
+    others = [
+        "features that change sign",
+        "ARMA models",
+        "entropy production was",
+        "were calibrated",
+    ]
     assert words in page
     assert sum(each in page for each in others) == 1
 

@@ -68,7 +68,7 @@ def draw(chart: Chart, ax: Axes | None = None) -> Axes:
         handles = [artists[id(mark)] for mark in legend]
         add_legend(ax, handles, labels, max(1, int(72 * inches[0] / widest)))
     if chart.colour_bar:
-        _draw_colour_bar(ax, chart.colour_bar, beside=chart.wide)
+        _draw_colour_bar(ax, chart.colour_bar, beside=_has_bar_beside(chart))
     return ax
 
 
@@ -126,7 +126,14 @@ def _size(chart: Chart, width: float) -> tuple[float, float]:
     """In inches, with room for the labels."""
     if chart.height is None:
         return width, width + 4 * _font() / 72
-    return width, (1.1 * chart.height + 4.5 + 1.5 * bool(chart.legend)) * _font() / 72
+    has_bar_below = chart.colour_bar is not None and not _has_bar_beside(chart)
+    margins = 4.5 + 1.5 * bool(chart.legend) + 4.5 * has_bar_below
+    return width, (1.1 * chart.height + margins) * _font() / 72
+
+
+def _has_bar_beside(chart: Chart) -> bool:
+    """A low chart has no room there for the bar's label."""
+    return chart.height is not None and chart.height >= 14
 
 
 def _draw_mark(ax: Axes, mark: marks.Mark, chart: Chart, points: float) -> Artist | None:
@@ -211,6 +218,8 @@ def _colorizer(scale: ColourScale) -> Colorizer:
 def _draw_colour_bar(ax: Axes, scale: ColourScale, *, beside: bool) -> None:
     """Its ends are pointed where values lie beyond them."""
     placement: dict[str, Any] = {"location": "bottom", "shrink": 0.7, "aspect": 30, "pad": 0.02}
+    if ax.get_box_aspect() is None:
+        placement |= {"shrink": 0.3, "pad": 0.05}
     if beside:
         placement = {"pad": 0.015, "fraction": 0.03, "aspect": 25}
     bar = ax.figure.colorbar(

@@ -18,6 +18,10 @@ from timearrow.store.results import Results
 
 COLUMNS = ("leader", "follower", "asymmetry", "p_value", "p_adjusted")
 
+# The noise is taken from the mean size of the pairs that are not significant. In short series that
+# is large, but a scale need not reach beyond the asymmetries that correlations can have.
+_NOISE_FACTOR, _MOST_NOISE = 1.5, 0.15
+
 
 def plot_pairs(
     pairs: Data,
@@ -68,8 +72,8 @@ def pair_charts(parts: Sequence[Columns], order: Sequence[object]) -> list[Chart
         np.concatenate([rows[name] for rows in parts]) for name in ("asymmetry", "p_value")
     )
     chance = np.abs(sizes[p_values > LEVEL])
-    # Most of the asymmetries that chance explains lie within twice their mean size.
-    scale = scale_for("asymmetry", sizes, noise=2 * chance.mean() if len(chance) else 0.0)
+    noise = min(_NOISE_FACTOR * chance.mean(), _MOST_NOISE) if len(chance) else 0.0
+    scale = scale_for("asymmetry", sizes, noise=noise)
     every = np.concatenate(
         [np.array(order, object), *(rows[end] for rows in parts for end in COLUMNS[:2])]
     )

@@ -149,8 +149,8 @@ def _irreversibility(contents: Contents) -> Iterator[str]:
     yield (
         f"Irreversibility was tested with {len(FEATURES)} bounded features that change sign under "
         f"time reversal, on moving averages of {_extents(method.get('scales', SCALES))} where the "
-        f"window was at least {POINTS_PER_SCALE} times as long, and summed in {BLOCKS} blocks of "
-        "time."
+        f"window was at least {POINTS_PER_SCALE} times as long, and summed in up to {BLOCKS} "
+        "blocks of time."
     )
     yield (
         "The p-value was the share of 1,024 sign flips of whole blocks whose statistic reached the "
@@ -194,19 +194,21 @@ def _multichannel(contents: Contents) -> Iterator[str]:
     if differenced := rows["source"][rows["differenced"].eq(True)].nunique():
         yield f"In {count_of(differenced, 'input')} the series wandered, so their steps were used."
     yield (
-        "Gaussian entropy production was computed from the canonical correlations between the sums "
-        "and the differences of samples a lag apart, and freed of bias by multiplying only those "
-        f"of {BLOCKS} blocks of time that do not touch. Its p-value came from the distribution of "
-        "those products under sign flips of the blocks, approximated by the chi-squared "
-        "distribution with the same three cumulants."
+        "Gaussian entropy production was computed from the canonical correlations between the "
+        "sums and the differences of samples a lag apart, and freed of bias by multiplying only "
+        f"those of {BLOCKS} blocks of time that do not touch. Its p-value came from the "
+        "distribution of those products under sign flips of the blocks, approximated by the "
+        "chi-squared distribution with the same three cumulants. A tenth of the significance "
+        "level went instead to the strongest pair of channels."
     )
     yield (
-        "An input's lags, groups and conditions were combined by a weighted Simes test (Simes, "
-        f"1986), and inputs corrected at a false discovery rate of {LEVEL:.0%} (Benjamini and "
-        "Hochberg, 1995). In each pair of channels, the leader was the one with the larger "
-        "absolute lagged correlation. Pairs were tested by Student's t between blocks, and "
-        "corrected over lags by Bonferroni's method and over pairs by Holm's (Holm, 1979). "
-        "INSIDEOUT's value (Deco et al., 2022) was averaged over all pairs."
+        "Lags, with more weight on short ones, and then groups and conditions were combined by "
+        "Simes' test (Simes, 1986), and inputs corrected at a false discovery rate of "
+        f"{LEVEL:.0%} (Benjamini and Hochberg, 1995). In each pair of channels, the leader was "
+        "the one with the larger absolute lagged correlation. Pairs were tested by Student's t "
+        "between blocks, allowing for correlation between neighbouring blocks, and corrected "
+        "over lags by Bonferroni's method and over pairs by Holm's (Holm, 1979). INSIDEOUT's "
+        "value (Deco et al., 2022) was averaged over all pairs."
     )
 
 
@@ -293,6 +295,11 @@ def _comparisons(contents: Contents) -> Iterator[str]:
             "The statistic was the t of a linear model with heteroscedasticity-consistent (HC2) "
             "errors, which also gave the 95% intervals, and the residuals of the model without the "
             "effect were permuted (Freedman and Lane, 1983)."
+        )
+        yield (
+            "Where the smaller of two groups varied more, the p-value was at least that of "
+            "Student's t. For measures that cannot truly be negative, negative means were raised "
+            "to 0 before the test unless some mean lay clearly above 0."
         )
         if any("score" in each.measures for each in current):
             yield "The score that was compared was the mean of the windows' z-scores."
