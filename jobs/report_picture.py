@@ -9,11 +9,11 @@ from pathlib import Path
 import click
 from playwright.sync_api import sync_playwright
 
-RECORDING = "simulated_coupled.csv"
-# Leaves the answer, and one recording's maps and curves.
+RECORDING = "simulated_forward.csv"
+# Leaves the answer, and one recording's scalp maps and heatmap.
 CUT = """
     #answer > :is(.note, h3, ul:not(.answer)), #recordings ~ *, footer { display: none }
-    .recording > :nth-child(n + 5) { display: none }
+    .recording > :not(:has([data-name$="-score"])), .caption { display: none }
     body { padding-bottom: 0 }
 """
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

@@ -49,7 +49,7 @@ def test_cleaning_and_chosen_scales(run):
 def test_what_a_users_model_was_trained_on(run):
     model = timearrow.train(simulate(count=2, length=4000), window=200, rate=100)
     text = text_of(run(simulate(count=1, length=400), window=200, model=model, analyses="model"))
-    assert "on 40 windows of 1 input" in text
+    assert "on 40 windows of 1 input, at 100 Hz" in text
     assert "general model" not in text
 
 

@@ -260,13 +260,12 @@ def _model(contents: Contents) -> Iterator[str]:
             "series' scores. The probabilities were calibrated on data left out of training."
         )
     else:
-        rates = map(_rate_in_words, method.get("rates", ()))
-        known = (
-            f"series known to run forward{f' at {_listed(rates)}' if method.get('rates') else ''}"
-        )
+        rates = [_rate_in_words(rate) for rate in method.get("rates", ())]
+        data = trained_on or "series known to run forward"
         yield (
             f"Each window was also scored by a model ({contents.results.settings['model']}) that "
-            f"was trained to tell windows from their reversals on {trained_on or known}."
+            f"was trained to tell windows from their reversals on {data}"
+            + (f", at {_listed(rates)}." if rates else ".")
         )
     if confidence := method.get("confidence"):
         yield f"It named a direction only at a probability of {confidence:.0%} or more."

@@ -107,8 +107,8 @@ def _curves(recording: Recording) -> list[Panels]:
         f"Bands are 95% intervals. A point is hollow where its own p-value is above {LEVEL}.",
         scales is not None
         and scales.mean_of > 1
-        and f"Irreversibility is the mean of {scales.mean_of:,} series, within the mean of their "
-        "intervals, which is wider than its own, and has no test.",
+        and f"Irreversibility is the mean of {scales.mean_of:,} series, with no test. Its band is "
+        "the mean of their intervals, and so errs on the wide side.",
         most > MOST_CURVES and f"Only the first {MOST_CURVES} conditions are drawn.",
         f"Between channels: {' '.join(notes[:_MOST_NOTES])}" if notes else None,
     )

@@ -67,7 +67,7 @@ function drawColourBar(svg, { palette, bar }, theme, centre, top, room) {
     if (isBeyond) add(svg, "path", { d, fill: shades.at(-end).fill });
   });
   const toX = (at) => left + at * width;
-  for (const { place, label } of spaced(bar, toX, (text) => widthOf(text, SMALL) + GAP)) {
+  for (const { place, label } of spaced(bar, toX, (text) => widthOf(text, SMALL) + 2 * GAP)) {
     add(svg, "path", { d: `M${tidy(place)},${tidy(top + 9)}v3`, stroke: theme.colours.grey });
     write(svg, label, place, top + 19);
   }
