@@ -131,7 +131,7 @@ def main() -> None:
 @click.option("--share", default=1.0, help="Of the usual number of draws.")
 def size(edf: str | None, share: float) -> None:
     """False alarms at 5%, with the default lags."""
-    shapes = {(2, 1000): 1000, (8, 1000): 1000, (32, 1000): 400, (256, 1000): 60}
+    shapes = {(2, 1000): 1000, (8, 1000): 1000, (32, 1000): 400, (256, 1000): 50}
     cases = [(name, system, shapes) for name, system in REVERSIBLE.items()]
     cases.append(("sampled in turn", skewed, {(4, 1000): 200, (8, 1000): 200, (32, 1000): 100}))
     if edf:
@@ -165,15 +165,15 @@ def estimate(share: float) -> None:
 
 
 @main.command()
-@click.option("--draws", default=200)
+@click.option("--draws", default=150)
 def power(draws: int) -> None:
     """Misses at equal size, against INSIDEOUT with surrogates."""
     rows = {
-        (channels, is_mixed): misses(channels, coupling, is_mixed, 1000, draws)
-        for channels, coupling in ((8, 0.07), (32, 0.06))
+        (channels, coupling, is_mixed): misses(channels, coupling, is_mixed, 1000, draws)
+        for channels, coupling in ((8, 0.07), (32, 0.06), (32, 0.07))
         for is_mixed in (True, False)
     }
-    _show(rows, "channels", "mixed")
+    _show(rows, "channels", "coupling", "mixed")
 
 
 @main.command()
