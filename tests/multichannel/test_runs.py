@@ -91,6 +91,23 @@ def test_hum_whose_phase_differs_by_channel_is_no_arrow(run):
     assert (default < 0.05).sum() <= 2
 
 
+def test_hum_is_set_aside_where_there_is_no_rate_and_an_arrow_beside_it_is_kept(run):
+    rng, recordings = np.random.default_rng(0), []
+    for rate in np.repeat([128, 250, 1000], 7):
+        phase = 2 * np.pi * (50 * np.arange(3000) / rate + rng.random((4, 1)))
+        hum = 10 ** rng.uniform(-0.5, 1) * (np.sin(phase) + 0.3 * np.sin(3 * phase))
+        recordings.append(REVERSIBLE["VAR"](rng, 4, 3000) + hum)
+    assert (table(run(recordings), "sources")["p_multichannel"] < 0.05).sum() <= 2
+
+    forward, backward = (
+        table(run((RING + hum)[:, ::way], f"way{way}"), "systems") for way in (1, -1)
+    )
+    expected = timearrow.multichannel(RING).entropy_production[1]
+    assert forward["entropy_production"][0] == pytest.approx(expected, rel=0.15)
+    assert "period of 20 samples" in forward["note"][0]
+    assert forward["p_multichannel"].equals(backward["p_multichannel"])
+
+
 def test_the_first_line_takes_in_both_tests_and_tells_inputs_apart(run, tmp_path):
     for folder, x in ("ring", RING), ("noise", simulate("ring", count=4, length=3000, coupling=0)):
         (tmp_path / folder).mkdir()

@@ -160,30 +160,38 @@ def _spectral_peaks(
         evidence = np.fmax(evidence, (ratios / least[first:stop, None]).max(axis=0))
     counts, both = np.bincount(owners), np.array([ratio, evidence])
     if 1 < len(counts) <= MAX_GROUP_CHANNELS and (counts == counts[0]).all():
-        joint = _joint_peaks(samples, starts.reshape(len(counts), -1), taper, frames[0])
+        steps = _some_frames(samples, starts.reshape(len(counts), -1), size)
+        joint = joint_peaks(steps, min(frames[0], steps.shape[1]))
         np.fmax(both, joint, out=both, where=fft.rfftfreq(size, 1 / rate) > _LOWEST_JOINT_LINE)
     return _Peaks(both[0], both[1], rate / size, rate)
 
 
-def _joint_peaks(samples: Samples, starts: Integers, taper: Floats, frames: float) -> Floats:
-    """The ratio and the evidence of all channels together. `starts` is [channel, frame].
-
-    Hum too faint for any one channel still gives them an arrow between them, through its phases.
-    So they are whitened, as the multichannel test does.
-    """
-    count, size = starts.shape[1], len(taper)
+def _some_frames(samples: Samples, starts: Integers, size: int) -> Floats:
+    """The differences in a few of the frames that begin at `starts[channel, frame]`."""
+    count = starts.shape[1]
     pairs = min(max(_JOINT_VALUES // (2 * len(starts) * size), 1), -(-count // 2))
     early = np.arange(pairs) * count // (2 * pairs)
     starts = starts[:, np.union1d(early, count - 1 - early)]
     values = take(samples, Spans(starts.ravel(), starts.ravel() + size + 1))
-    steps = np.diff(values.reshape(*starts.shape, -1)).reshape(len(starts), -1)
-    steps /= np.abs(steps).max(axis=1, keepdims=True) + 1e-300
+    return np.diff(values.reshape(*starts.shape, -1))
+
+
+def joint_peaks(steps: Floats, frames: float) -> Floats:
+    """The `ratio` and the `evidence` of `_Peaks`, for all channels together.
+
+    `steps` is [channel, frame, time], and is worth so many independent `frames`. Hum too faint for
+    any one channel still gives them an arrow between them, through its phases. So they are
+    whitened, as the multichannel test does.
+    """
+    size, steps = steps.shape[-1], steps.reshape(len(steps), -1)
+    steps = steps / (np.abs(steps).max(axis=1, keepdims=True) + 1e-300)
+    taper = np.hanning(size + 2)[1:-1]
     variances, axes = np.linalg.eigh(steps @ steps.T)
     if not (kept := variances > 1e-10 * variances[-1]).any():
         return np.zeros((2, size // 2 + 1))
     whitened = (axes[:, kept] / np.sqrt(variances[kept])).T @ steps
     power = (np.abs(fft.rfft(whitened.reshape(-1, size) * taper)) ** 2).sum(axis=0, keepdims=True)
-    ratio, terms = _over_surroundings(power)[0], kept.sum() * min(frames, starts.shape[1])
+    ratio, terms = _over_surroundings(power)[0], kept.sum() * frames
     chance = gammainccinv(terms, _FALSE_ALARMS) / terms * np.exp(1 / terms)
     return np.array([ratio, ratio / (_JOINT_SAFETY * chance)])
 

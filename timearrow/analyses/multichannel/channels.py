@@ -51,6 +51,22 @@ class Channels:
             breaks=self.breaks - first,
         ).cached()
 
+    def filtered(self, taps: Floats) -> Self:
+        """By a row of taps for each channel, where they lie wholly within a segment."""
+        width = taps.shape[1] - 1
+
+        def read(start: int, stop: int) -> Floats:
+            rows = zip(self.read(start, stop + width), taps, strict=True)
+            values = np.array([np.correlate(row, own) for row, own in rows])
+            ends = np.add.outer([0, width], np.arange(start, stop))
+            first, last = self.breaks.searchsorted(ends, "right")
+            values[:, first < last] = np.nan
+            return values
+
+        length, breaks = max(self.length - width, 0), self.breaks - width // 2
+        filtered = replace(self, length=length, read=read, breaks=breaks)
+        return filtered.cached() if length else filtered
+
     def steps(self) -> Self:
         """The differences from one sample to the next. None spans a break."""
 

@@ -8,7 +8,6 @@ A skew is given as its span: how many samples after the first channel the last o
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -164,18 +163,4 @@ def without_skew(channels: Channels, span: float) -> Channels:
     times = np.arange(-_REACH, _REACH + 1) + delays[:, None]
     window = np.i0(_KAISER_BETA * np.sqrt(np.maximum(1 - (times / _REACH) ** 2, 0))) - 1
     taps = np.sinc(_CUTOFF * times) * window
-    taps /= taps.sum(axis=1, keepdims=True)
-
-    def read(start: int, stop: int) -> Floats:
-        rows = zip(channels.read(start, stop + 2 * _REACH), taps, strict=True)
-        values = np.array([np.correlate(row, own) for row, own in rows])
-        firsts, breaks = np.arange(start, stop), channels.breaks
-        crossing = breaks.searchsorted(firsts, "right") < breaks.searchsorted(
-            firsts + 2 * _REACH, "right"
-        )
-        values[:, crossing] = np.nan
-        return values
-
-    length = max(channels.length - 2 * _REACH, 0)
-    aligned = replace(channels, length=length, read=read, breaks=channels.breaks - _REACH)
-    return aligned.cached() if length else aligned
+    return channels.filtered(taps / taps.sum(axis=1, keepdims=True))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, groupby
-from math import inf
+from math import inf, isnan
 
 import numpy as np
 
@@ -97,6 +97,7 @@ def _examine_group(
         return
     whole = _channels(group, group.reader, np.ones(len(group.spans), bool)).cached()
     treatment, conditions = Treatment.of(whole, group.rate, settings), np.unique(group.conditions)
+    treatment = treatment._replace(may_hum=isnan(group.rate))
     if len(conditions) > 1:
         treatment = treatment._replace(differenced=whole.length > BLOCKS and profile(whole).wanders)
     for condition in conditions:

@@ -10,6 +10,7 @@ from timearrow.analyses.multichannel.moments import Moments
 from timearrow.analyses.multichannel.pairs import PairEvidence, best_lags
 from timearrow.analyses.multichannel.result import System
 from timearrow.analyses.multichannel.settings import MultichannelSettings
+from timearrow.analyses.multichannel.sines import find_sines, without_sines
 from timearrow.analyses.multichannel.skew import find_scan, find_skew, looks_skewed, without_skew
 from timearrow.analyses.multichannel.sums import LaggedSums, lagged_sums, samples_needed
 from timearrow.analyses.time_blocks import BLOCKS
@@ -36,6 +37,8 @@ class Treatment(NamedTuple):
     """None leaves it to the samples that are examined."""
     skew: float | None = None
     """The span to take out. None takes out one that is the whole arrow, and 0 takes out none."""
+    may_hum: bool = False
+    """Whether mains hum may still be in the samples, for want of a sampling rate."""
 
     @classmethod
     def of(cls, channels: Channels, rate: float, settings: MultichannelSettings) -> Self:
@@ -45,7 +48,7 @@ class Treatment(NamedTuple):
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
 def examine(channels: Channels, lags: list[int], treatment: Treatment) -> System:
     """`lags` must rise."""
-    differenced, skew = treatment
+    differenced, skew, may_hum = treatment
     channels = without_skew(channels, skew) if skew else channels.cached()
     if channels.length < samples_needed(lags[0]):
         return _empty_system(channels, lags)[0]
@@ -54,6 +57,12 @@ def examine(channels: Channels, lags: list[int], treatment: Treatment) -> System
         channels = channels.steps()
         seen = profile(channels)
     system = _examine_as_given(channels, seen, lags)
+    if may_hum and system.p_value <= LEVEL and len(sines := find_sines(channels)):
+        seen = profile(channels := without_sines(channels, sines))
+        system = _examine_as_given(channels, seen, lags).note(
+            f"A pure sine with a period of {1 / sines[0]:.3g} samples was set aside, as it may be "
+            "mains hum. Set --rate to keep any other sine."
+        )
     might_be_skew = skew is None and system.looks_skewed and system.p_value <= LEVEL
     if might_be_skew and (span := find_skew(channels, seen, lags[0])):
         aligned = _examine_as_given(without_skew(channels, span), seen, lags)
