@@ -171,5 +171,6 @@ def test_a_url_s_name_holds_no_credentials_and_outlasts_their_renewal():
     assert public_url(f"{address}?X-Amz-Signature=abc&token=t") == "https://example.org/a.csv"
     assert public_url(f"{address}?id=3&api_key=1") == public_url(f"{address}?api_key=2&id=3")
     assert public_url(f"{address}?code=USD") != public_url(f"{address}?code=EUR")
+    assert public_url(f"{address}?code={'a' * 56}") == public_url(f"{address}?code={'b' * 56}")
     assert "hush" not in public_url(f"{address}?hush")
     assert public_url(f"{address}?token=A", True) != public_url(f"{address}?token=B", True)

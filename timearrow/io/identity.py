@@ -27,6 +27,7 @@ _CREDENTIAL_KEY = re.compile(
     r"|jwt|auth|app[-_]?id",
     re.IGNORECASE,
 )
+_TOKEN_LENGTH = 32
 _VERSION_MARKS = ("ETag", "etag", "generation", "CRC")
 _TIME_MARKS = ("mtime", "LastModified", "last_modified", "created", "updated", "modify")
 _BLOCK_BYTES = 2**18
@@ -69,12 +70,15 @@ def public_url(url: str, whole_query: bool = False) -> str:
     address, _, query = url.partition("?")
     if "://" not in url or not (url.startswith("http") or "=" in query):
         return without_secrets(url)
-    fields = sorted(
-        field
-        for field in query.split("&")
-        if field and (whole_query or not _CREDENTIAL_KEY.fullmatch(field.partition("=")[0]))
-    )
+    given = filter(None, query.split("&"))
+    fields = sorted(field for field in given if whole_query or not _is_credential(field))
     return without_secrets(address) + (f"#{short_hash(fields)[:10]}" if fields else "")
+
+
+def _is_credential(field: str) -> bool:
+    key, _, value = field.partition("=")
+    # A short `code` names a currency or a data set, and a long one grants access.
+    return bool(_CREDENTIAL_KEY.fullmatch(key)) or (key == "code" and len(value) >= _TOKEN_LENGTH)
 
 
 def fingerprint_of(fs: AbstractFileSystem, files: Mapping[str, dict[str, Any]]) -> str:

@@ -28,7 +28,7 @@ HELD = f"{STATE}/held"
 SCRATCH = f"{STATE}/scratch"
 
 WHOLE_TABLE = "part-all.parquet"
-COMPARISON_NAME = re.compile(r"\w+-\w*-vs-\w*-[0-9a-f]{8}\.parquet")
+COMPARISON_NAME = re.compile(r"\w*-\w*-vs-\w*-[0-9a-f]{8}\.parquet")
 PART_NAME = re.compile(r"part-\d{6,}-\d{10}-[0-9a-f]{12}\.parquet")
 
 
