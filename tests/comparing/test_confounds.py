@@ -64,10 +64,24 @@ def test_the_same_recordings_are_refused_and_the_remedy_works(tmp_path, cause, t
     assert not found.notes
 
 
-def test_resampling_to_the_lowest_rate_is_pointed_out(tmp_path):
+@pytest.mark.parametrize(("rate", "remedy"), [(128, "--resample 101"), (101, "at one rate")])
+def test_what_resampling_leaves_of_the_rates_is_no_finding(tmp_path, rate, remedy):
+    inputs = pairs(lambda x: raw(x, 256), lambda x: raw(signal.decimate(x, 2), 128))
+    results = timearrow.run(inputs, tmp_path, resample=rate, **QUICK)
+    with pytest.raises(InputError, match=f"rate before --resample goes with .*{remedy}"):
+        compare(results, "a", "b", **TEST)
+
+
+def test_resampling_to_the_lowest_rate_is_answered_where_it_leaves_no_difference(tmp_path):
     inputs = pairs(lambda x: raw(x, 256), lambda x: raw(signal.resample_poly(x, 1, 2, 1), 128))
     found = compare(timearrow.run(inputs, tmp_path, resample=128, **QUICK), "a", "b", **TEST)
-    assert found.notes[0].endswith("Check any difference with --resample 101.")
+    assert found.overall["p_value"].item() > 0.05
+
+
+def test_a_large_difference_is_found_after_the_remedy(tmp_path):
+    inputs = pairs(lambda x: raw(signals(int(1e6 * x[0, 0] ** 2), "gaussian"), 128), with_hum)
+    found = compare(timearrow.run(inputs, tmp_path, resample=101, **QUICK), "a", "b", **TEST)
+    assert found.overall["p_value"].item() < 0.05
 
 
 def test_hum_is_not_held_against_a_large_difference(tmp_path):

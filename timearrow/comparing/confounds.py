@@ -35,6 +35,8 @@ _PERMUTATIONS = 999
 # Taking out hum lowers a measure by up to half this share. A third of the data raises the entropy
 # production of 64 channels of EEG by up to all of it.
 _SLIGHT_SHARE = 0.25
+# The same signals, recorded at two rates and resampled below both, differ by up to half this share.
+_RESAMPLED_SHARE = 0.125
 # In nats. Up to here, entropy production is known not to depend on the amount of data.
 _UNBIASED_ENTROPY = 0.5
 _LOWEST_HUM = 49.0
@@ -62,9 +64,7 @@ class Nuisance:
         )
 
 
-def recording_nuisances(
-    sums: pd.DataFrame, settings: dict[str, Any], notes: list[str]
-) -> list[Nuisance]:
+def recording_nuisances(sums: pd.DataFrame, settings: dict[str, Any]) -> list[Nuisance]:
     """The rate, the filter and the hum of each observation, in a run with these settings."""
     sums = sums[sums["in_mean"]]
     rates = sums["rate"].map(_rounded_rates(sums["rate"].dropna().unique()))
@@ -76,20 +76,16 @@ def recording_nuisances(
     ]
     band, resample = settings.get("band"), settings.get("resample")
 
-    as_read = [rate_as_read(declared, rate) for declared, rate in kinds]
-    is_mixed = max(as_read) > min(as_read) * (1 + SAME_RATE)
-    if is_mixed and resample and not band and min(as_read) < resample * BEYOND_NYQUIST:
-        notes.append(
-            "--resample filtered the faster inputs, while the slowest keep the filter that they "
-            f"were recorded with. Check any difference with {_rate_below(min(as_read))}."
-        )
+    as_read = kind.map(dict(enumerate(rate_as_read(*each) for each in kinds)))
     passbands = [passband(declared, rate, band) for declared, rate in kinds]
     filters = kind.map(dict(enumerate(map(str, passbands))))
     remedy = f"run again with {band_inside(passbands)}, inside all of them"
+    top = min(band[1] if band else np.inf, (resample or np.inf) / 2)
     return [
         _rate_nuisance(sums, rates),
+        *([_recorded_rate_nuisance(sums, as_read, top)] if resample else []),
         _categorical("filter", sums, filters, remedy),
-        _hum_nuisance(sums, top=min(band[1] if band else np.inf, (resample or np.inf) / 2)),
+        _hum_nuisance(sums, top),
     ]
 
 
@@ -97,8 +93,19 @@ def _rate_nuisance(sums: pd.DataFrame, rates: pd.Series) -> Nuisance:
     if rates.isna().any():
         remedy = "give every input the same rate with --rate or --resample"
     else:
-        remedy = f"run again with {_rate_below(rates.min())}, which filters all of them alike"
+        remedy = _filter_all_alike(rates.min())
     return _categorical("sampling rate", sums, _in_hertz(rates, "unknown"), remedy)
+
+
+def _recorded_rate_nuisance(sums: pd.DataFrame, rates: pd.Series, top: float) -> Nuisance:
+    """After `--resample`, whose filter hides the amplifiers' own only well below their edges."""
+    rates = rates.map(_rounded_rates(rates.unique()))
+    if 2 * top * BEYOND_NYQUIST > rates.min():
+        share, remedy = np.inf, _filter_all_alike(rates.min())
+    else:
+        share, remedy = _RESAMPLED_SHARE, "so small a one needs recordings made at one rate"
+    nuisance = _categorical("rate before --resample", sums, _in_hertz(rates, "unknown"), remedy)
+    return replace(nuisance, share=share)
 
 
 def _hum_nuisance(sums: pd.DataFrame, top: float) -> Nuisance:
@@ -151,9 +158,10 @@ def _numeric(name: str, rows: pd.DataFrame, sizes: pd.Series, remedy: str) -> Nu
     return Nuisance(name, columns, found, remedy, np.log1p(_SAME_SIZE))
 
 
-def _rate_below(rate: float) -> str:
+def _filter_all_alike(rate: float) -> str:
     lower = rate / BEYOND_NYQUIST / (1 + SAME_RATE)
-    return f"--resample {floor(lower) if lower > 10 else format(lower, '.3g')}"
+    hertz = floor(lower) if lower > 10 else format(lower, ".3g")
+    return f"run again with --resample {hertz}, which filters all of them alike"
 
 
 def _rounded_rates(rates: Floats) -> dict[float, float]:

@@ -113,7 +113,7 @@ def measured_rows(
         raise InputError(reasons[-1])
     notes += [f"{reason}." for reason in reasons]
 
-    recording = confounds.recording_nuisances(sums, results.settings, notes)
+    recording = confounds.recording_nuisances(sums, results.settings)
     if names := [name for name in names if name not in lacking]:
         yield sums, names, [*recording, confounds.window_nuisance(sums)]
     if systems is not None and len(systems):
