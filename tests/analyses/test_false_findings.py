@@ -119,6 +119,45 @@ def test_steeply_filtered_noise_is_not_deterministic(low, high):
     assert (timearrow.score(windows, **ALONE)["status"] == "ok").all()
 
 
+@pytest.mark.parametrize(("period", "step"), [(20, 100), (100 / 3, 100), (50, 100), (50, 50)])
+def test_a_faint_sine_that_every_window_cuts_alike_is_no_arrow(period, step):
+    x = noise(24, 15_000) + 2 * np.sin(2 * np.pi * np.arange(15_000) / period + phases(24))
+    series, source = pooling.run(x, window=100, step=step, **ALONE)[:2]
+    assert (series["p_irreversible"] <= 0.05).sum() <= 4
+    assert (series["irreversibility_low"] > 0).sum() <= 4
+    assert np.all(source["p_irreversible"] > 0.01)
+
+
+def test_such_a_sine_gives_no_direction_and_reversal_stays_exact():
+    x = noise(8, 10_000) + 3 * np.sin(2 * np.pi * np.arange(10_000) * 0.03 + phases(8))
+    options = {"window": 100, "max_order": (2, 1), "analyses": "direction,irreversibility"}
+    there, back = series_of(x, **options), series_of(x[:, ::-1], **options)
+    assert (there["p_direction"] > 0.01).all()
+    assert there["p_irreversible"].equals(back["p_irreversible"])
+    np.testing.assert_allclose(there["score"], -back["score"], atol=1e-9)
+
+
+def test_an_arrow_under_such_a_sine_and_a_repeating_sawtooth_are_found():
+    skewed = simulate("ar1", count=4, length=len(TIME), noise="exponential")
+    under_sine = skewed + skewed.std() * np.sin(2 * np.pi * TIME / 50 + phases(4))
+    sawtooth = noise(4) + 4 * ((TIME / 50 + phases(4)) % 1)
+    series = series_of(np.vstack([under_sine, sawtooth]), window=100)
+    assert (series["p_irreversible"] <= 0.05).all()
+
+
+def test_a_series_that_has_the_rate_already_keeps_its_direction(tmp_path):
+    x = simulate("ar1", count=2, length=3000, noise="exponential")
+    inputs = {
+        str(rate): pd.Series(row, pd.date_range("2020", periods=3000, freq=f"{1000 // rate}ms"))
+        for rate, row in zip((200, 250), x, strict=True)
+    }
+    options = {"window": 500, "max_order": (2, 0), "analyses": "direction", "resample": 200}
+    results = timearrow.run(inputs, tmp_path, scheduler="synchronous", **options)
+    assert results.series["declared_filter"].isna().tolist() == [True, False]
+    for table in (results.series, results.sources):
+        assert table["direction"].tolist() == ["forward", "undecided"]
+
+
 @pytest.mark.parametrize("cleaning", [{"band": (1, 110)}, {"resample": 200}])
 def test_direction_is_withheld_after_a_zero_phase_filter(cleaning, tmp_path):
     x = simulate("ar1", count=2, length=3000, noise="exponential")

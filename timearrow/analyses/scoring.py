@@ -78,6 +78,7 @@ class Scorer:
                 orientations[usable],
                 context.rates[rows] if context else np.full(len(rows), np.nan),
                 context.placement.take(rows) if context else None,
+                context.filtered[rows] if context else np.zeros(len(rows), bool),
             )
             scores = {name: each.score(screened) for name, each in self.statistics.items()}
         for found in scores.values():

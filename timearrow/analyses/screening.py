@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from timearrow.core.arrays import Floats, Integers
+from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.batch import Batch
 from timearrow.kernels.screening.canonical import canonicalise
 from timearrow.kernels.screening.determinism import mark_deterministic
@@ -35,6 +35,8 @@ class Screened:
     """Samples a second, or NaN."""
     placement: "Placement | None"
     """Where each lies in its series. None for windows that stand alone, and are not pooled."""
+    filtered: Flags
+    """Whether the run has put each through a zero-phase filter."""
     _shared: dict[Any, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:

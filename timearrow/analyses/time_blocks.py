@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 BLOCKS = 21
 # Each series is pooled on two time axes: its own, and the one that all series of its input share.
 AXES = OWN, SHARED = 0, 1
+# Sums may have a third axis, on which all windows are laid over one another.
+IN_WINDOW = len(AXES)
 # Sums of multiples of this are exact, so they do not depend on how the work was divided.
 QUANTUM = 2.0**-20
 
@@ -59,7 +61,7 @@ class BlockMap:
         # Rounded twice, so that a place on an edge goes the same way as its mirror image. Series
         # that follow one another run past the ends of the shared axis, and are wound around it.
         places = np.rint((BLOCKS * centres + widths * shifts).round(6)).astype(np.int64)
-        targets = np.ascontiguousarray((places + BLOCKS // 2) % BLOCKS)
+        targets = np.ascontiguousarray((np.vstack([places, shifts[None]]) + BLOCKS // 2) % BLOCKS)
         signs, points = orientations.astype(float), lengths[:, None] / BLOCKS
         return cls(owners, signs, points, shares, targets, placement.widths[OWN])
 
@@ -73,8 +75,9 @@ class BlockMap:
         from timearrow.kernels.pooling.time_blocks import add_to_time_blocks
 
         points = self.points if points is None else points
+        targets = self.targets[: sums.shape[1]]
         add_to_time_blocks(
-            odd, points, self.signs, self.shares, self.targets, self.owners, QUANTUM, sums
+            odd, points, self.signs, self.shares, targets, self.owners, QUANTUM, sums
         )
 
 

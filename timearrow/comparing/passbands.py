@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from math import floor, inf, isnan
 from typing import NamedTuple
 
+from timearrow.preprocess.settings import OWN_FILTERS
+
 # Rates that are worked out from time stamps differ by this share from one file to the next.
 SAME_RATE = 0.01
 # Filters fall off gradually. An earlier edge no longer shows if it lies this many times above that
 # of `--band`, or above the Nyquist frequency after `--resample`.
 _BEYOND_BAND, BEYOND_NYQUIST = 1.5, 1.25
 _NUMBER = r"(\d+\.?\d*(?:e[-+]?\d+)?|\.\d+)"
-_OWN_STEPS = re.compile(r"(?:^|; )(?:zero-phase band-pass|resampled from).*")
 
 
 class Passband(NamedTuple):
@@ -32,7 +33,7 @@ class Passband(NamedTuple):
 
 def passband(declared: str, rate: float, band: Sequence[float] | None) -> Passband:
     """`rate` is the series' as it was scored, or NaN, and `band` is the run's."""
-    own, before = _OWN_STEPS.sub("", declared), rate_as_read(declared, rate)
+    own, before = re.sub(OWN_FILTERS, "", declared), rate_as_read(declared, rate)
     lows, highs, notches = (_numbers(mark, own) for mark in ("HP", "LP", "N|NF|RF|notch"))
     if not (lows or highs or notches or band) and re.search(r"[1-9]", own):
         return Passband(unread=own)

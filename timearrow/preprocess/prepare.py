@@ -135,9 +135,9 @@ def _resampled(prepared: Prepared, wanted: float, staging: str) -> Prepared:
     kept = pieces.lengths > 0
     unbroken = Unbroken(pieces[kept], old.series[kept], missing, old.notes)
     distinct, which = np.unique(rates, return_inverse=True)
-    done = pa.array([f"resampled from {rate:.6g} to {wanted:g} Hz" for rate in distinct]).take(
-        which
-    )
+    steps = pa.array([f"resampled from {rate:.6g} to {wanted:g} Hz" for rate in distinct])
+    # A series that already has the rate is left as it is.
+    done = steps.take(pa.array(which, mask=axis.up == axis.down))
     note = f"Resampled to {wanted:g} Hz."
     prepared = replace(prepared, bases=axis.bases[:-1], unbroken=unbroken, new_axis=axis)
     prepared = prepared.with_source(note, samples=new, clock=source.clock and new)
@@ -156,7 +156,7 @@ def _filtered(
 
 def _declared(prepared: Prepared, done: str | pa.Array) -> Prepared:
     before = prepared.series["declared_filter"]
-    joined = pc.binary_join_element_wise(before, done, "; ", null_handling="skip")
+    joined = pc.coalesce(pc.binary_join_element_wise(before, done, "; "), before, done)
     return prepared.with_columns(declared_filter=joined)
 
 

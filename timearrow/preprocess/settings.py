@@ -9,6 +9,8 @@ from timearrow.core.settings import Settings, WhenAbsent
 from timearrow.io.settings import ReadSettings
 
 MAINS_HERTZ = (50, 60)
+# Matches the end of a `declared_filter` that the run's own filters have added.
+OWN_FILTERS = r"(?:^|; )(?:zero-phase band-pass|resampled from).*"
 
 Hertz = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Seconds = Annotated[float, Field(ge=-1e9, le=1e9)]

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.arrow import columns_in, schema_of, to_table
@@ -18,6 +20,7 @@ from timearrow.io.staging.paged_table import PagedTable, Records
 from timearrow.io.staging.stored_array import BLOCK_VALUES
 from timearrow.io.study.bids import ENTITY_COLUMNS
 from timearrow.preprocess.reject import too_large
+from timearrow.preprocess.settings import OWN_FILTERS
 from timearrow.preprocess.transform import extra_points, transformed
 from timearrow.windows.groups import ChannelGroup
 from timearrow.windows.placement import Placement, place_windows
@@ -64,6 +67,12 @@ class Windows:
     """For each window, a number for its condition, from 0."""
     condition_windows: Integers
     """For each window, the number of windows that its series has in its condition."""
+
+    @cached_property
+    def filtered(self) -> Flags:
+        """The windows that `--band` or `--resample` has filtered."""
+        declared = self.series["declared_filter"].fill_null("")
+        return np.asarray(pc.match_substring_regex(declared, OWN_FILTERS))[self.owners]
 
     @classmethod
     def join(cls, parts: Sequence["Windows"]) -> "Windows":

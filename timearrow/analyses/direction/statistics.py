@@ -19,8 +19,9 @@ from timearrow.analyses.direction.witness import decide_windows
 from timearrow.analyses.irreversibility.features import features_of
 from timearrow.analyses.irreversibility.fluctuations import keeps_lines
 from timearrow.analyses.irreversibility.settings import SCALES, WITNESS
+from timearrow.analyses.repeating_waves import SHAPE_SUMS, add_shapes, has_repeating_wave
 from timearrow.analyses.screening import Screened
-from timearrow.analyses.time_blocks import AXES, BLOCKS, BlockMap, block_mean, quantised
+from timearrow.analyses.time_blocks import BLOCKS, IN_WINDOW, BlockMap, block_mean, quantised
 from timearrow.core.arrays import Columns, Flags, Floats
 
 if TYPE_CHECKING:
@@ -28,9 +29,6 @@ if TYPE_CHECKING:
 
 # A series' assumptions are checked on about this many points, and on at least one window in eight.
 _CHECKED_POINTS, _LONGEST_STRIDE = 4_000, 8
-# A run's options that apply a zero-phase filter. It spreads each shock both ways in time, so the
-# residuals no longer point anywhere. Windows in memory have no such options.
-_FILTERS = ("band", "envelope", "resample")
 
 
 class DirectionTest(Statistics):
@@ -38,9 +36,8 @@ class DirectionTest(Statistics):
 
     def __init__(self, settings: DirectionSettings) -> None:
         self._settings = settings
-        self._filtered = any(getattr(settings, option, None) for option in _FILTERS)
-        common = {"checks": (CHECK_SUMS,), "largest_window_share": ()}
-        self.series_sums = {"witness": (len(AXES), BLOCKS, 2), **common}
+        common = {"checks": (CHECK_SUMS,), "largest_window_share": (), "filtered": ()}
+        self.series_sums = {"witness": (IN_WINDOW + 1, BLOCKS, 2), "shapes": SHAPE_SUMS, **common}
         self.input_sums = {"witness": (BLOCKS, 2), **common}
 
     def score(self, windows: Screened) -> Scores:
@@ -49,8 +46,8 @@ class DirectionTest(Statistics):
         chosen, bic_fit = fit_arma(canonical, settings)
         checked = _checked_for_series(windows)
         decisions = decide_windows(windows, bic_fit, checked, settings.alpha)
-        if self._filtered:
-            decisions.reason[:] = "filtered"
+        # A zero-phase filter spreads each shock both ways in time, so the residuals point nowhere.
+        decisions.reason[windows.filtered] = "filtered"
         columns = window_columns(canonical, orientations, chosen, decisions, settings)
         failed = ~np.isfinite(columns["log_likelihood"] + columns["score"])
         return Scores(columns, (decisions.checks, checked), failed)
@@ -67,6 +64,8 @@ class DirectionTest(Statistics):
         features = windows.shared(features_of, SCALES, keeps_lines(self._settings))
         lengths = windows.canonical.lengths
         blocks.add(sums["witness"], features.witness())
+        add_shapes(sums["shapes"], windows, blocks)
+        sums["filtered"] += np.bincount(blocks.owners, windows.filtered, len(sums["filtered"]))
         np.maximum.at(sums["largest_window_share"], blocks.owners, blocks.window_shares)
         # Each window's assumption checks are weighted by its share of the score.
         weights = lengths * features.spreads[:, :, WITNESS].sum(axis=1) * np.abs(blocks.signs)
@@ -76,10 +75,12 @@ class DirectionTest(Statistics):
         np.add.at(sums["checks"], blocks.owners[checked], quantised(measures[checked]))
 
     def pool_series(self, sums: "Sums") -> tuple[Columns, "Sums"]:
-        own, shared = sums["witness"].swapaxes(0, 1)
+        witness, repeats = sums["witness"].swapaxes(0, 1), has_repeating_wave(sums["shapes"])
+        own, shared = np.where(repeats[:, None, None], witness[IN_WINDOW], witness[:IN_WINDOW])
         # One channel may carry the input's whole score. Its checks must then count as much.
         checks = reweighted(sums["checks"], np.abs(own[..., 0].sum(axis=1)))
-        return self._decide(own, sums), sums | {"witness": shared, "checks": quantised(checks)}
+        terms = {name: sums[name] for name in self.input_sums}
+        return self._decide(own, sums), terms | {"witness": shared, "checks": quantised(checks)}
 
     def pool_input(self, sums: "Sums") -> Columns:
         return self._decide(sums["witness"], sums)
@@ -94,8 +95,7 @@ class DirectionTest(Statistics):
         score = -np.sign(mean) * ndtri(p_value / 2) + 0.0
         reason = pooled_reasons_to_withhold(sums["checks"], mean > 0)
         reason[~(p_value < self._settings.alpha)] = "weak_evidence"
-        if self._filtered:
-            reason[:] = "filtered"
+        reason[sums["filtered"] > 0] = "filtered"
         reason[~points.any(axis=1)] = "unscored"
         return {
             "direction": direction_of(score * ~reason.astype(bool)),

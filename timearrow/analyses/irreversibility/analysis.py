@@ -139,7 +139,9 @@ def _on_scales(tables: Tables) -> Iterator[str]:
         )
 
 
-def _share(found: int, tested: int, things: str) -> str:
+def _share(found: int, tested: int, things: str) -> str | None:
+    if not tested:
+        return None
     return (
         f"{found:,} of {tested:,} {things} are irreversible at a false discovery rate of "
         f"{LEVEL:.0%}"

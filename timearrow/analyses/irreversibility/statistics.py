@@ -18,9 +18,10 @@ from timearrow.analyses.irreversibility.sign_flips import (
     p_of_flips,
 )
 from timearrow.analyses.irreversibility.trend import add_levels, has_trend
+from timearrow.analyses.repeating_waves import SHAPE_SUMS, add_shapes, has_repeating_wave
 from timearrow.analyses.screening import Screened
-from timearrow.analyses.time_blocks import AXES, BLOCKS, OWN, BlockMap, block_mean, quantised
-from timearrow.core.arrays import Columns, Flags, Floats
+from timearrow.analyses.time_blocks import BLOCKS, IN_WINDOW, OWN, BlockMap, block_mean, quantised
+from timearrow.core.arrays import Columns, Flags, Floats, Integers
 from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import SCALES
 from timearrow.kernels.screening.lines import NO_LINES
@@ -44,14 +45,16 @@ class IrreversibilityTest(Statistics):
         self._features = count * len(FEATURES)
         self.series_sums = {
             # Each scale's features, then the witness, then each scale's points.
-            "blocks": (len(AXES), BLOCKS, self._features + 1 + count),
+            "blocks": (IN_WINDOW + 1, BLOCKS, self._features + 1 + count),
             "levels": (2, BLOCKS),
+            "shapes": SHAPE_SUMS,
             "sine_votes": (),
             "largest_scales": (count,),
             "largest_window_share": (),
         }
         self.input_sums = {
             "tested": (),
+            "repeating": (),
             "set_aside": (2,),
             "flips": (FLIPS,),
             "products": (2, BLOCKS),
@@ -82,35 +85,44 @@ class IrreversibilityTest(Statistics):
         odd, points, scales = scores.evidence
         blocks.add(sums["blocks"], odd, points)
         add_levels(sums["levels"], windows, blocks)
+        add_shapes(sums["shapes"], windows, blocks)
         lines = windows.shared(fluctuations_of, self._keep_lines).lines
         np.add.at(sums["sine_votes"], blocks.owners, np.where(lines == NO_LINES, -1.0, 1.0))
         np.maximum.at(sums["largest_scales"], blocks.owners, scales.astype(float))
         np.maximum.at(sums["largest_window_share"], blocks.owners, blocks.window_shares)
 
     def pool_series(self, sums: "Sums") -> tuple[Columns, "Sums"]:
-        own, shared = sums["blocks"].swapaxes(0, 1)
+        own, shared, in_window = sums["blocks"].swapaxes(0, 1)
         weights = feature_weights(sums["largest_scales"])
         window_shares = sums["largest_window_share"]
         blocks, flips = self._over_scales(own, weights), np.empty((len(own), FLIPS))
         p_values, products = flip_signs(blocks, flips), block_products(blocks, window_shares)
+        if (repeats := has_repeating_wave(sums["shapes"])).any():
+            folded = self._over_scales(in_window[repeats], weights[repeats])
+            folded_flips = np.empty_like(flips[repeats])
+            p_values[repeats] = np.maximum(p_values[repeats], flip_signs(folded, folded_flips))
         set_aside = np.column_stack([has_trend(sums["levels"]), sums["sine_votes"] > 0])
-        columns = _columns(p_values, products, set_aside)
+        columns = _columns(p_values, products, repeats, set_aside)
 
         # The input's sums lie on the shared axis, where that is not the series' own.
-        points = blocks.points
+        points, witness = blocks.points, shared[..., self._features].copy()
         if (moved := (own != shared).any(axis=(1, 2))).any():
             blocks = self._over_scales(shared[moved], weights[moved])
             flip_signs(blocks, moved_flips := np.empty((len(blocks.sums), FLIPS)))
             flips[moved], points[moved] = moved_flips, blocks.points
             products[moved] = block_products(blocks, window_shares[moved])
+        if repeats.any():
+            flips[repeats], points[repeats] = folded_flips, folded.points
+            witness[repeats] = in_window[repeats, :, self._features]
         tested = ~np.isnan(p_values)
         flips[~tested] = 0.0
         return columns, {
             "tested": tested.astype(float),
+            "repeating": repeats.astype(float),
             "set_aside": set_aside.astype(float),
             "flips": quantised(flips),
             "products": quantised(products),
-            "witness": np.stack([shared[..., self._features], points], axis=1),
+            "witness": np.stack([witness, points], axis=1),
             "largest_inverse_p": np.where(tested, 1 / p_values, 0.0),
         }
 
@@ -124,23 +136,32 @@ class IrreversibilityTest(Statistics):
         other_tests = np.fmin(bound, common) / _OTHER_TESTS_SHARE
         p_values = np.minimum(p_of_flips(sums["flips"], bound), other_tests)
         set_aside = sums["set_aside"] > _NAMED_SHARE * tested[:, None]
-        return _columns(np.where(tested > 0, p_values, np.nan), sums["products"], set_aside)
+        p_values = np.where(tested > 0, p_values, np.nan)
+        return _columns(p_values, sums["products"], sums["repeating"] > 0, set_aside)
 
     def details(self, sums: "Sums") -> Mapping[str, Columns]:
         """Each scale on its own. One that is too long for every window has a row of nulls."""
-        own, scales = sums["blocks"][:, OWN], sums["largest_scales"]
-        by_scale = own[..., : self._features].reshape(len(own), BLOCKS, -1, len(FEATURES))
+        scales = sums["largest_scales"]
         rows, chosen = np.nonzero(scales)
         order = np.lexsort([scales[rows, chosen], rows])
         rows, chosen = rows[order], chosen[order]
-        blocks = BlockSums(
+        blocks = self._at_scales(sums["blocks"][:, OWN], rows, chosen)
+        p_values = flip_signs(blocks)
+        if (repeats := has_repeating_wave(sums["shapes"])[rows]).any():
+            folded = self._at_scales(sums["blocks"][:, IN_WINDOW], rows[repeats], chosen[repeats])
+            p_values[repeats] = np.maximum(p_values[repeats], flip_signs(folded))
+        products = block_products(blocks, sums["largest_window_share"][rows])
+        place = {"row": rows, "scale": scales[rows, chosen].astype(np.int64)}
+        return {SCALES: place | _test_columns(p_values, products, repeats)}
+
+    def _at_scales(self, blocks: Floats, rows: Integers, chosen: Integers) -> BlockSums:
+        """One chosen scale for each of these rows, from the sums on one time axis."""
+        by_scale = blocks[..., : self._features].reshape(len(blocks), BLOCKS, -1, len(FEATURES))
+        return BlockSums(
             by_scale[rows, :, chosen].mT,
-            own[rows, :, self._features + 1 + chosen],
+            blocks[rows, :, self._features + 1 + chosen],
             np.full((len(rows), len(FEATURES)), 1 / len(FEATURES)),
         )
-        effect = effect_columns(block_products(blocks, sums["largest_window_share"][rows]))
-        place = {"row": rows, "scale": scales[rows, chosen].astype(np.int64)}
-        return {SCALES: {**place, "p_irreversible": flip_signs(blocks), **effect}}
 
     def _over_scales(self, blocks: Floats, weights: Floats) -> BlockSums:
         """The features of all scales, out of the sums `blocks[row, block, term]` on one axis."""
@@ -148,9 +169,14 @@ class IrreversibilityTest(Statistics):
         return BlockSums(blocks[..., : self._features].mT, points, weights)
 
 
-def _columns(p_values: Floats, products: Floats, set_aside: Flags) -> Columns:
-    return {
-        "p_irreversible": p_values,
-        **effect_columns(products),
-        "set_aside": _SET_ASIDE[set_aside @ [1, 2]],
-    }
+def _columns(p_values: Floats, products: Floats, repeats: Flags, set_aside: Flags) -> Columns:
+    named = _SET_ASIDE[set_aside @ [1, 2]]
+    return _test_columns(p_values, products, repeats) | {"set_aside": named}
+
+
+def _test_columns(p_values: Floats, products: Floats, repeats: Flags) -> Columns:
+    """A repeating wave adds a little to the effect size, which only the test can tell apart."""
+    effect = effect_columns(products)
+    low = effect["irreversibility_low"]
+    np.minimum(low, 0.0, out=low, where=repeats & (p_values > LEVEL))
+    return {"p_irreversible": p_values, **effect}

@@ -6,10 +6,10 @@ A random walk wanders without one, and meets one of the rules about 8% of the ti
 
 import numpy as np
 
+from timearrow.analyses.repeating_waves import levels_of
 from timearrow.analyses.screening import Screened
 from timearrow.analyses.time_blocks import BLOCKS, OWN, BlockMap
 from timearrow.core.arrays import Flags, Floats
-from timearrow.kernels.screening.trend import block_means
 
 # A series has a trend if a polynomial fits its levels. Each rule gives the degree, and the largest
 # residual sum of squares as a share of that of the levels and as a share of that of their steps.
@@ -27,8 +27,7 @@ def add_levels(sums: Floats, windows: Screened, blocks: BlockMap) -> None:
 
     Levels are in the input's unit, so their sums are not exact. Only a yes or no comes of them.
     """
-    means = np.empty((len(windows), BLOCKS))
-    block_means(windows.given.values, windows.given.offsets, means)
+    means = windows.shared(levels_of)
     means = np.where(windows.orientations[:, None] < 0, means[:, ::-1], means)
     weights = blocks.shares * blocks.window_shares[:, None]
     places = (BLOCKS * blocks.owners[:, None] + blocks.targets[OWN]).ravel()
