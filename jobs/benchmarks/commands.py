@@ -19,7 +19,7 @@ from timearrow.io.inputs import find_inputs
 from timearrow.pipeline.plan import CHUNK_POINTS
 from timearrow.preprocess.settings import InputSettings
 from timearrow.simulate import simulate
-from timearrow.windows.index import index_input
+from timearrow.windows.indexing import index_input
 
 RATE, TRIAL_SECONDS = 250, 4
 SHAPES = {"small": (4, 25_000), "large": (64, 125_000)}

@@ -25,7 +25,8 @@ from jobs.benchmarks.reading_inputs import WRITERS
 from timearrow.io.inputs import find_inputs
 from timearrow.pipeline.plan import CHUNK_POINTS
 from timearrow.preprocess.settings import InputSettings
-from timearrow.windows.index import WindowIndex, index_input
+from timearrow.windows.index import WindowIndex
+from timearrow.windows.indexing import index_input
 
 WINDOW = 500
 SMALL = 0.001

@@ -8,7 +8,7 @@ import pandas as pd
 import timearrow
 from timearrow.io.inputs import find_inputs
 from timearrow.preprocess.settings import InputSettings
-from timearrow.windows.index import index_input
+from timearrow.windows.indexing import index_input
 
 
 def raw_windows(inputs: tuple[str, ...], **options: object) -> pd.DataFrame:

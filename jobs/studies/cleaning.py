@@ -13,7 +13,7 @@ import timearrow
 from timearrow.io.inputs import find_inputs
 from timearrow.preprocess.settings import InputSettings
 from timearrow.simulate import simulate
-from timearrow.windows.index import index_input
+from timearrow.windows.indexing import index_input
 
 OPTIONS = {
     "mains": {"mains": "50"},

@@ -10,7 +10,7 @@ import pandas as pd
 from timearrow.io.inputs import find_inputs
 from timearrow.io.readers import open_source
 from timearrow.preprocess.settings import InputSettings
-from timearrow.windows.index import index_input
+from timearrow.windows.indexing import index_input
 
 
 @dataclass

@@ -7,7 +7,7 @@ from tests.io.reading import noise
 
 SURVEY = """
 import sys
-from timearrow.windows.index import index_input
+from timearrow.windows.indexing import index_input
 from timearrow.io.inputs import find_inputs
 from timearrow.preprocess.settings import InputSettings
 index_input(*find_inputs(sys.argv[1]), InputSettings(), sys.argv[2]).load(range(1))

@@ -10,7 +10,7 @@ from timearrow.io.inputs import find_inputs
 from timearrow.io.pieces import rows, text
 from timearrow.io.staging.stored_array import Stack
 from timearrow.preprocess.settings import InputSettings
-from timearrow.windows.index import index_input
+from timearrow.windows.indexing import index_input
 
 ROWS = 1200
 COUNT = np.arange(ROWS)

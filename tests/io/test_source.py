@@ -3,8 +3,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from timearrow.core.spans import Spans
 from timearrow.io.source import take
-from timearrow.io.spans import Spans
 
 
 class Ramp:

@@ -90,7 +90,7 @@ def test_channels_tsv_knows_better_than_a_label(tmp_path, save):
     save("name\ttype\nCz\tEEG\nX1\tVEOG\nX2\tn/a\nECG\tEEG\n", "sub-1_channels.tsv")
     series = read(path).series
     assert series.type.to_dict() == {"Cz": "eeg", "X1": "eog", "X2": "eeg", "ECG": "ecg"}
-    assert series.in_verdict.tolist() == [True, False, True, False]
+    assert series.in_input_result.tolist() == [True, False, True, False]
 
 
 def test_what_describes_the_instrument_is_left_out():

@@ -15,7 +15,7 @@ from timearrow.pipeline import tasks
 from timearrow.preprocess.settings import InputSettings
 from timearrow.simulate import simulate
 from timearrow.windows import plan, segments
-from timearrow.windows.index import index_input
+from timearrow.windows.indexing import index_input
 
 
 def trials(columns, rows, length):

@@ -12,7 +12,7 @@ from timearrow.core.places import Place
 from timearrow.io.inputs import find_inputs
 from timearrow.io.staging import paged_table
 from timearrow.preprocess.settings import InputSettings
-from timearrow.windows.index import index_input
+from timearrow.windows.indexing import index_input
 
 
 def plain_windows(x, window, step, gaps, transform):

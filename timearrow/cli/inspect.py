@@ -29,7 +29,7 @@ _COLUMNS += ["windows", "declared_filter", "labels"]
 def inspect(inputs: tuple[str, ...], show_all: bool, **options: Any) -> None:
     """Show how the inputs would be read and cut, without scoring them."""
     from timearrow.io.inputs import find_inputs
-    from timearrow.windows.index import index_input
+    from timearrow.windows.indexing import index_input
 
     settings = InputSettings.parse(options)
     found = find_inputs(inputs, settings=settings)
@@ -54,7 +54,7 @@ def inspect(inputs: tuple[str, ...], show_all: bool, **options: Any) -> None:
 
 
 def _describe(index: "WindowIndex", show_all: bool) -> Iterator[str]:
-    from timearrow.io.channels.types import enter_verdict
+    from timearrow.io.channels.types import pooled_into_input
 
     series = index.series_table()
     rows = (series if show_all else series.slice(0, _MOST_SERIES)).to_pylist()
@@ -64,7 +64,7 @@ def _describe(index: "WindowIndex", show_all: bool) -> Iterator[str]:
         yield f"It belongs to {', '.join(entities)}."
     yield from index.details
     yield from index.notes
-    if (pooled := enter_verdict(series["type"].combine_chunks()).sum()) < len(series):
+    if (pooled := pooled_into_input(series["type"].combine_chunks()).sum()) < len(series):
         yield f"Its own result is pooled over its {count_of(pooled, 'brain channel')}."
     columns = [
         _column(_HEADINGS.get(name, name), [row[name] for row in rows])

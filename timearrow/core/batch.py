@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.spans import offsets_of
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Batch:
         if wanted.all():
             return self
         values = np.compress(np.repeat(wanted, self.lengths), self.values, axis=-1)
-        return type(self)(values, np.concatenate([[0], np.cumsum(self.lengths[wanted])]))
+        return type(self)(values, offsets_of(self.lengths[wanted]))
 
     def split(self, points: int, windows: int) -> Iterator[Self]:
         """Consecutive batches within both limits. A longer window is a batch by itself.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from timearrow.core.errors import InputError
 from timearrow.core.locations import locate, make_folder
-from timearrow.io.spans import Spans
+from timearrow.core.spans import Spans
 
 Bytes = NDArray[np.uint8]
 Info = dict[str, Any]

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from timearrow.core.arrays import Floats, Integers
+from timearrow.core.spans import Spans, offsets_of
 from timearrow.io.source import Clock, Events, Samples, Source
-from timearrow.io.spans import Spans, offsets_of
 
 MOST_DETAILS = 20
 

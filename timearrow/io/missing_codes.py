@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.spans import Spans
 from timearrow.core.wording import listing
 from timearrow.io.source import Samples
-from timearrow.io.spans import Spans
 
 # 99.9, 99, 9999, 99900 and 9.99e33, but not 990. Below zero, -9.9 is one too.
 _NINES = np.array(

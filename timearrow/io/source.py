@@ -18,7 +18,7 @@ import pyarrow as pa
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.arrow import schema_of
 from timearrow.core.places import SeriesMetadata
-from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
+from timearrow.core.spans import Spans, no_ints, offsets_of, run_starts
 
 # Skipping fewer samples than this costs more than reading them.
 _SKIP_POINTS = 16_384

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from timearrow.core.spans import Spans
 from timearrow.io.identity import Snapshot, short_hash
 from timearrow.io.inputs import Input
-from timearrow.io.spans import Spans
 from timearrow.store.manifest import InputVersion
 from timearrow.windows.index import WindowIndex
 

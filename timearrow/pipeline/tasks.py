@@ -21,7 +21,8 @@ from timearrow.preprocess.settings import InputSettings
 from timearrow.store.folder import SCRATCH, Folder
 from timearrow.store.parts import Draft
 from timearrow.store.receipts import Piece
-from timearrow.windows.index import Windows, index_input
+from timearrow.windows.index import Windows
+from timearrow.windows.indexing import index_input
 
 if TYPE_CHECKING:
     from timearrow.pooling.pool import Pool

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from timearrow.core.arrays import Columns, Floats
 from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import SCALES, SERIES, SYSTEMS
-from timearrow.io.channels.types import enter_verdict
+from timearrow.io.channels.types import pooled_into_input
 from timearrow.plots.chart import Area, Axis, Chart, Line, Mark, Points, Rule, Shape
 from timearrow.plots.colours import CATEGORIES, measure_of
 from timearrow.plots.drawing import draw
@@ -149,7 +149,7 @@ def scale_curves(rows: Columns, series: Columns | None, *, by_series: bool = Tru
     """
     rate = np.nan
     if series is not None and len(series["series"]):
-        series = take(series, enter_verdict(pa.array(series["type"], pa.string())))
+        series = take(series, pooled_into_input(pa.array(series["type"], pa.string())))
         series = max(split(series, "rate").values(), key=lambda part: len(part["rate"]))
         codes, names = numbered(rows["series"])
         wanted, rate = set(series["series"]), series["rate"][0]

@@ -184,8 +184,8 @@ def _series_conditions(windows: Windows) -> tuple[pa.Table, Integers]:
 
 
 def _input_terms(series: Tally, terms: Columns) -> Tally:
-    """What whole series add to their inputs. One that is not `in_verdict` adds only counts."""
-    if (left_out := ~series.keys["in_verdict"].to_numpy()).any():
+    """What whole series add to their inputs. One that is not `in_input_result` adds only counts."""
+    if (left_out := ~series.keys["in_input_result"].to_numpy()).any():
         terms = {name: values.copy() for name, values in terms.items()}
         for values in terms.values():
             values[left_out] = 0

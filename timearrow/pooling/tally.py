@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from timearrow.analyses.base import Shapes
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.arrow import columns_in
-from timearrow.io.spans import run_starts
+from timearrow.core.spans import run_starts
 
 WINDOW_COUNT = "counts.windows"
 

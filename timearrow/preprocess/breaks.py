@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
+from timearrow.core.spans import Spans
 from timearrow.core.spread import spread
 from timearrow.io.source import Samples, Source
-from timearrow.io.spans import Spans
 from timearrow.io.staging.stored_array import BLOCK_VALUES, blocks_by_task
 from timearrow.preprocess.settings import InputSettings
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.spans import Spans
 from timearrow.io.source import Samples, take
-from timearrow.io.spans import Spans
 from timearrow.io.staging.paged_table import PagedTable
 
 _PIECES = np.dtype(

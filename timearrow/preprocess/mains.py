@@ -12,8 +12,8 @@ import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.limits import MIN_WINDOW_POINTS
+from timearrow.core.spans import Spans
 from timearrow.io.source import Samples
-from timearrow.io.spans import Spans
 from timearrow.preprocess.filtering import Filtered, Piece
 from timearrow.preprocess.low_rank import BlockLowRank
 from timearrow.preprocess.mains_search import DRIFT, Line, find_lines, mark_broad_lines

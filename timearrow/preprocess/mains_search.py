@@ -8,8 +8,8 @@ from scipy.special import gammainccinv
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.limits import MAX_GROUP_CHANNELS
+from timearrow.core.spans import Spans, offsets_of, run_starts
 from timearrow.io.source import Samples, take
-from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.io.staging.stored_array import BLOCK_VALUES
 from timearrow.preprocess.settings import MAINS_HERTZ
 

@@ -16,10 +16,10 @@ import pyarrow.compute as pc
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.arrow import columns_in
 from timearrow.core.errors import InputError
+from timearrow.core.spans import Spans
 from timearrow.core.wording import listing
 from timearrow.io.channels.types import of_types
 from timearrow.io.source import Source, matching_any, rates_of
-from timearrow.io.spans import Spans
 from timearrow.preprocess.breaks import Unbroken, find_unbroken
 from timearrow.preprocess.filtering import Filter, Filtered
 from timearrow.preprocess.reference import rereference

@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
+from timearrow.core.spans import Spans
 from timearrow.core.wording import listing
 from timearrow.io.source import Samples, Source, matching, rates_of, take
-from timearrow.io.spans import Spans
 from timearrow.io.staging.stored_array import block_length, stage
 from timearrow.preprocess.breaks import Unbroken, find_unbroken
 from timearrow.preprocess.settings import InputSettings

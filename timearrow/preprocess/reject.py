@@ -10,7 +10,7 @@ from timearrow.core.arrays import Flags, Floats
 from timearrow.core.batch import Batch
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
-from timearrow.io.channels.types import enter_verdict
+from timearrow.io.channels.types import pooled_into_input
 from timearrow.preprocess.settings import size_and_unit
 
 _PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
@@ -29,7 +29,7 @@ def size_limits(series: pa.RecordBatch, size: str | None) -> Floats:
     if size is None:
         return np.full(len(series), np.inf)
     number, unit = size_and_unit(size)
-    limits = np.where(enter_verdict(series["type"]), number, np.inf)
+    limits = np.where(pooled_into_input(series["type"]), number, np.inf)
     if unit is None:
         return limits
     units = series["unit"].fill_null("").dictionary_encode()

@@ -10,8 +10,8 @@ from scipy import signal
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
+from timearrow.core.spans import Spans, offsets_of
 from timearrow.io.source import Clock, Samples
-from timearrow.io.spans import Spans, offsets_of
 from timearrow.io.staging.paged_table import PagedTable
 from timearrow.preprocess.filtering import Piece
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
-from timearrow.io.spans import offsets_of
+from timearrow.core.spans import offsets_of
 
 
 def extra_points(transform: str) -> int:

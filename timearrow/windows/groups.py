@@ -12,9 +12,9 @@ import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.limits import MAX_GROUP_CHANNELS
-from timearrow.io.channels.types import enter_verdict
+from timearrow.core.spans import Spans, no_ints, offsets_of, run_starts
+from timearrow.io.channels.types import pooled_into_input
 from timearrow.io.source import Samples, rates_of, take
-from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.preprocess.prepare import Prepared
 from timearrow.preprocess.transform import extra_points, transformed
 from timearrow.windows.segments import Segmenter, Segments
@@ -54,7 +54,7 @@ class ChannelGroup:
     size: int
     rate: float
     """Samples a second, or NaN."""
-    in_verdict: bool
+    in_input_result: bool
     """Whether the input's own result takes it in."""
     series: tuple[str, ...] = ()
     """This and the rest are empty for a group of more than `MAX_GROUP_CHANNELS`."""
@@ -90,14 +90,14 @@ def describe_groups(
         return ()
     members_of = _split_by(groups, len(sizes))
     recordings, rates = recordings_of(prepared), rates_of(prepared.series)
-    in_verdict = enter_verdict(prepared.series["type"]).tolist()
+    in_input_result = pooled_into_input(prepared.series["type"]).tolist()
     described, used = {}, Counter[str]()
     for number in sorted(np.flatnonzero(sizes > 1).tolist(), key=lambda n: members_of[n][0]):
         members = members_of[number]
         kind = prepared.series["type"][members[0]].as_py()
         name = _name(recordings[members[0]].as_py() if recordings else None, kind, used)
         group = ChannelGroup(
-            name, kind, len(members), float(rates[members[0]]), in_verdict[members[0]]
+            name, kind, len(members), float(rates[members[0]]), in_input_result[members[0]]
         )
         if len(members) <= MAX_GROUP_CHANNELS:
             group = replace(

@@ -11,8 +11,8 @@ import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.limits import MIN_WINDOW_POINTS
+from timearrow.core.spans import Spans
 from timearrow.io.source import Clock
-from timearrow.io.spans import Spans
 from timearrow.io.staging.paged_table import Records
 from timearrow.windows.plan import series_conditions
 

@@ -7,8 +7,8 @@ from timearrow.core.arrays import Integers
 from timearrow.core.errors import InputError
 from timearrow.core.limits import MAX_GROUP_CHANNELS, MAX_WINDOW_POINTS, MIN_WINDOW_POINTS
 from timearrow.core.settings import seconds_in
+from timearrow.core.spans import Spans, offsets_of, run_starts
 from timearrow.io.source import rates_of
-from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.io.staging.paged_table import Records
 from timearrow.preprocess.prepare import Prepared
 from timearrow.preprocess.settings import InputSettings

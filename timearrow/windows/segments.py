@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Integers
 from timearrow.core.errors import InputError
+from timearrow.core.spans import Spans, run_starts
 from timearrow.core.wording import listing
 from timearrow.io.source import Events, matching, rates_of
-from timearrow.io.spans import Spans, run_starts
 from timearrow.preprocess.prepare import Prepared
 from timearrow.preprocess.settings import InputSettings
 

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from timearrow.core.arrays import Floats, Integers
+from timearrow.core.spans import Spans
 from timearrow.io.source import Clock, rates_of
-from timearrow.io.spans import Spans
 from timearrow.preprocess.prepare import Prepared
 
 # Series of one length share a clock if it agrees at this many places and after every break.

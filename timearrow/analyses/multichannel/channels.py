@@ -8,7 +8,7 @@ import numpy as np
 
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Flags, Floats, Integers
-from timearrow.io.spans import no_ints
+from timearrow.core.spans import no_ints
 
 # Values, over all channels, that are held in memory at a time.
 VALUES_AT_ONCE = 2**22

@@ -8,8 +8,8 @@ import numpy as np
 from timearrow.analyses.multichannel.pairs import Pairs
 from timearrow.analyses.multichannel.significance import simes
 from timearrow.core.arrays import Columns, Floats, Integers
+from timearrow.core.spans import no_ints
 from timearrow.core.wording import listing
-from timearrow.io.spans import no_ints
 
 ESTIMATES = ("entropy_production", "entropy_production_low", "entropy_production_high")
 _NUMBERS = ("components", "samples", *ESTIMATES, "p_multichannel", "insideout")

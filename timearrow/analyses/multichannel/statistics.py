@@ -17,8 +17,8 @@ from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
 from timearrow.core.limits import MAX_GROUP_CHANNELS
+from timearrow.core.spans import Spans, offsets_of, run_starts
 from timearrow.core.spread import spread
-from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.windows.groups import ChannelGroup, ChannelReader
 
 # Any group takes as long as this many values, and each entry of its matrices as this many more.
@@ -32,7 +32,7 @@ class MultichannelTest(Statistics):
 
     def score_groups(self, groups: Sequence[ChannelGroup]) -> Mapping[str, Columns]:
         tables: dict[str, list[Columns]] = {SYSTEMS: [], PAIRS: [], SERIES: []}
-        in_verdict: list[System] = []
+        in_input_result: list[System] = []
         for group, systems in zip(groups, self._examine(groups), strict=True):
             for condition, system in systems.items():
                 common = {"group": group.name, "condition": condition, "type": group.type}
@@ -46,10 +46,10 @@ class MultichannelTest(Statistics):
                     }
                     tables[table].append(rows | {"lag_seconds": rows["lag"] / group.rate})
             tables[SERIES].append(_series_rows(group, list(systems.values())))
-            if group.in_verdict:
-                in_verdict += systems.values()
+            if group.in_input_result:
+                in_input_result += systems.values()
         found = {table: _joined(parts) for table, parts in tables.items()}
-        return found | {SOURCES: {"p_multichannel": np.array([_input_p_value(in_verdict)])}}
+        return found | {SOURCES: {"p_multichannel": np.array([_input_p_value(in_input_result)])}}
 
     def _examine(self, groups: Sequence[ChannelGroup]) -> Iterator[_ByCondition]:
         """Short groups are shared among the workers in batches. A long one shares out its time."""

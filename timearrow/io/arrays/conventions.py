@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from timearrow.core.arrays import Floats, Integers
+from timearrow.core.spans import Spans
 from timearrow.core.spread import spread
 from timearrow.io.missing_codes import extremes, note_on, without_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Samples, Source, matching_any, take
-from timearrow.io.spans import Spans
 from timearrow.io.staging.stored_array import blocks_by_task
 
 

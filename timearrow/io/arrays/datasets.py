@@ -10,6 +10,7 @@ import pyarrow as pa
 import xarray as xr
 
 from timearrow.core.errors import InputError
+from timearrow.core.spans import offsets_of
 from timearrow.core.wording import listing
 from timearrow.io.arrays.axes import array_source
 from timearrow.io.arrays.cf_cells import GriddedVariable, keys_of
@@ -25,7 +26,6 @@ from timearrow.io.arrays.conventions import without_missing_codes
 from timearrow.io.join import JoinedSamples, join_sources
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, as_labels, describe_series, matching_any
-from timearrow.io.spans import offsets_of
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.vocabulary import role_of
 

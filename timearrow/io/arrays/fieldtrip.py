@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
+from timearrow.core.spans import offsets_of
 from timearrow.io.arrays.axes import Array
 from timearrow.io.channels.types import declared_type
 from timearrow.io.recordings.side_info import SideInfo
@@ -15,7 +16,6 @@ from timearrow.io.recordings.stamps import Timing
 from timearrow.io.recordings.streams import Channel, Stream, streams_source
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Events, Source
-from timearrow.io.spans import offsets_of
 
 
 def is_fieldtrip(value: Any) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from timearrow.core.errors import InputError
+from timearrow.core.spans import Spans
 from timearrow.io.arrays.axes import (
     CORNER,
     Array,
@@ -21,7 +22,6 @@ from timearrow.io.formats.unpack import check_archive
 from timearrow.io.limits import check_loaded
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, take
-from timearrow.io.spans import Spans
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.staging.stored_array import StoredArray, block_length, stage
 

@@ -13,11 +13,11 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
+from timearrow.core.spans import offsets_of
 from timearrow.io.files import File
 from timearrow.io.lines import open_text, read_line
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, as_labels, describe_series
-from timearrow.io.spans import offsets_of
 from timearrow.io.staging.stored_array import stage
 
 _STAMPED = re.compile(r"\(([^()]*),([^(),]*)\)")

@@ -65,7 +65,7 @@ def of_types(series: pa.RecordBatch, chosen: Integers, types: Sequence[str]) -> 
     return kept
 
 
-def enter_verdict(types: pa.Array) -> Flags:
+def pooled_into_input(types: pa.Array) -> Flags:
     """Which series an input's own result is pooled over: its brain channels, if it has any."""
     is_brain = np.isin(types.to_numpy(zero_copy_only=False), BRAIN_TYPES)
     return is_brain | ~is_brain.any()

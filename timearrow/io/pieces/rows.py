@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
+from timearrow.core.spans import Spans, offsets_of, run_starts
 from timearrow.core.spread import MOST_ITEMS, is_in_a_run, spread
 from timearrow.io.source import take
-from timearrow.io.spans import Spans, offsets_of, run_starts
 from timearrow.io.staging.seekable import SeekableChunks
 from timearrow.io.staging.stored_array import Stack, StoredArray, stage
 from timearrow.io.tables.arrange import OutOfOrderError, StagedRows

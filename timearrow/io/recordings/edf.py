@@ -7,6 +7,7 @@ import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
+from timearrow.core.spans import offsets_of
 from timearrow.io.channels.labels import is_instrument, is_trigger
 from timearrow.io.channels.types import left_out_notes
 from timearrow.io.files import File
@@ -16,7 +17,6 @@ from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.recordings.timeline import Timeline, biosemi_pauses, recording, trigger_events
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Annotation, Source, describe_series, distinct_names
-from timearrow.io.spans import offsets_of
 
 
 @dataclass(frozen=True)

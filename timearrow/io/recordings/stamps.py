@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
-from timearrow.io.spans import Spans
+from timearrow.core.spans import Spans
 
 # Samples within which a late stamp is made up for: several packets of a wireless amplifier.
 _REACH = 256

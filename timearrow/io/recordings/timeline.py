@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
+from timearrow.core.spans import Spans, offsets_of
 from timearrow.core.wording import count_of, listing
 from timearrow.io.recordings.annotations import roles_of
 from timearrow.io.recordings.side_info import EventList, SideInfo
@@ -23,7 +24,6 @@ from timearrow.io.source import (
     rates_of,
     samples_at,
 )
-from timearrow.io.spans import Spans, offsets_of
 
 _ANONYMOUS = date(1985, 1, 1)  # what EDF+ prescribes in place of a real date
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from timearrow.core.arrays import Integers
+from timearrow.core.spans import Spans, offsets_of
 from timearrow.io.files import File
-from timearrow.io.spans import Spans, offsets_of
 
 Records = NDArray[np.void]
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from timearrow.core.arrays import Floats, Integers
+from timearrow.core.spans import Spans, offsets_of
 from timearrow.io.files import File
 from timearrow.io.source import take
-from timearrow.io.spans import Spans, offsets_of
 
 BLOCK_VALUES = 2**21  # values that a reader holds at a time
 _VALUES_A_TASK = 2**23

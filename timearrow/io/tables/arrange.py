@@ -7,10 +7,10 @@ import numpy as np
 
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
+from timearrow.core.spans import Spans, run_starts
 from timearrow.core.wording import listing
 from timearrow.io.missing_codes import extremes
 from timearrow.io.settings import ReadSettings
-from timearrow.io.spans import Spans, run_starts
 from timearrow.io.staging.stored_array import BLOCK_VALUES, AnyStoredArray, stage
 from timearrow.io.tables.ids import further_id
 from timearrow.io.tables.layout import Layout

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
-from timearrow.io.spans import run_starts
+from timearrow.core.spans import run_starts
 from timearrow.io.tables.columns import FEWEST_ROWS, Column, is_key
 from timearrow.io.tables.table import LINE_COLUMN, Table, floats
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from timearrow.core.errors import InputError
 from timearrow.core.limits import MIN_WINDOW_POINTS
+from timearrow.core.spans import run_starts
 from timearrow.core.wording import listing
 from timearrow.io.settings import ReadSettings
-from timearrow.io.spans import run_starts
 from timearrow.io.tables.columns import FEWEST_ROWS, Column
 from timearrow.io.tables.dates import DAY, from_unix
 from timearrow.io.tables.ids import constant_columns, named_ids

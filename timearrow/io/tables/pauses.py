@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.core.spread import spread
-from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.io.staging.stored_array import BLOCK_VALUES, AnyStoredArray
 from timearrow.io.tables.dates import DAY, HOUR, SECOND
 

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
+from timearrow.core.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.core.wording import listing
 from timearrow.io.missing_codes import note_on, without_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Events, Source, as_labels, describe_series, take
-from timearrow.io.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.io.staging.stored_array import BLOCK_VALUES, TimeChannel
 from timearrow.io.tables.arrange import StagedRows, arrange
 from timearrow.io.tables.melt import as_long

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
+from timearrow.core.spans import Spans
 from timearrow.io.files import File
 from timearrow.io.lines import open_text, read_line
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, as_labels, describe_series, distinct_names
-from timearrow.io.spans import Spans
 from timearrow.io.staging.stored_array import TimeChannel, stage
 from timearrow.io.tables.dates import DAY, HOUR, SECOND
 

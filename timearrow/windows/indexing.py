@@ -1,0 +1,144 @@
+"""Reads an input once, to count and place its windows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from timearrow.core.arrays import Integers
+from timearrow.core.arrow import columns_in, to_table
+from timearrow.core.spans import Spans, offsets_of
+from timearrow.io.channels.types import pooled_into_input
+from timearrow.io.inputs import Input
+from timearrow.io.readers import open_source
+from timearrow.io.staging.paged_table import PagedTable, PageWriter, Records
+from timearrow.preprocess.prepare import Prepared, prepare
+from timearrow.preprocess.reject import size_limits
+from timearrow.preprocess.settings import InputSettings
+from timearrow.windows.groups import describe_groups
+from timearrow.windows.index import PIECES, STORED_SERIES_SCHEMA, WindowIndex
+from timearrow.windows.placement import TimeAxes, positions_of
+from timearrow.windows.plan import number_windows, plan_windows, window_costs
+from timearrow.windows.segments import Segmenter
+from timearrow.windows.simultaneous import find_groups
+
+
+def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIndex:
+    """Read what is needed to count and place an input's windows.
+
+    What cannot be read again by range is copied to the folder `staging`, which must outlive the
+    index. Raises `InputError` for a bad input, and `OSError` for trouble that may pass.
+    """
+    prepared = prepare(open_source(input, settings, staging), settings, staging)
+    source, segmenter = prepared.source, Segmenter(prepared, settings)
+    groups = find_groups(prepared)
+    totals = _Totals(
+        np.zeros(len(prepared.series), np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
+    )
+    plan, pieces = PageWriter(staging), PageWriter(staging)
+    for members, own_plan, own_pieces in _numbered(prepared, segmenter, groups, settings):
+        plan.add(own_plan, own_plan["first"])
+        pieces.add(own_pieces, own_pieces["joined_start"])
+        totals.add(own_plan, segmenter.trials_of(members))
+    window_count = int(totals.series_windows.sum())
+    common = {
+        "source": input.source,
+        "input_windows": window_count,
+        "has_conditions": bool(segmenter.condition_names),
+        **source.entities,
+    }
+    return WindowIndex(
+        window_count=window_count,
+        point_count=totals.points,
+        notes=(*source.notes, *prepared.unbroken.notes, *totals.notes()),
+        details=source.details,
+        groups=describe_groups(prepared, groups, segmenter, settings.transform),
+        series_count=len(prepared.series),
+        _cost=totals.cost,
+        _transform=settings.transform,
+        _rejects=settings.reject is not None,
+        _common=common,
+        _conditions=segmenter.condition_names,
+        _trial_labels=segmenter.trial_labels(),
+        _samples=source.samples,
+        _clock=source.clock,
+        _series=_store_series(prepared, totals.series_windows, settings.reject, staging),
+        _plan=plan.close(),
+        _pieces=pieces.close(),
+    )
+
+
+@dataclass
+class _Totals:
+    """Counts over all the blocks of an input's plan."""
+
+    series_windows: Integers
+    trials: Integers
+    trials_with_windows: Integers
+    points: int = 0
+    cost: int = 0
+    windowless_series: int = 0
+
+    def add(self, plan: Records, trials: Integers) -> None:
+        np.add.at(self.series_windows, plan["series"], plan["count"])
+        self.points += int(plan["count"] @ plan["length"])
+        self.cost += int(plan["count"] @ window_costs(plan))
+        self.windowless_series += int(plan["placeholder"].sum())
+        if len(trials):
+            self.trials = np.union1d(self.trials, trials)
+            used = plan["trial"][~plan["placeholder"] & (plan["count"] > 0)]
+            self.trials_with_windows = np.union1d(self.trials_with_windows, used)
+
+    def notes(self) -> Iterator[str]:
+        if windowless := self.windowless_series:
+            series = len(self.series_windows)
+            yield f"{windowless:,} of {series:,} series have no segment that fills a window."
+        if empty := len(self.trials) - len(self.trials_with_windows):
+            yield (
+                f"{empty:,} of {len(self.trials):,} trials gave no window: they are shorter than "
+                "one, or lie on missing or bad samples."
+            )
+
+
+def _numbered(
+    prepared: Prepared, segmenter: Segmenter, groups: Integers, settings: InputSettings
+) -> Iterator[tuple[Integers, Records, Records]]:
+    """Blocks of series, each with its rows of `PLAN` and of `PIECES`."""
+
+    def planned() -> Iterator[tuple[Integers, Records, Spans]]:
+        for members in segmenter.blocks():
+            segments = segmenter.segments_of(members)
+            yield members, plan_windows(prepared, members, segments, settings), segments.pieces
+
+    axes, blocks = TimeAxes(prepared.source.clock), []
+    for number, (members, plan, spans) in enumerate(planned()):
+        axes.cover(plan, spans)
+        # Nearly every input is one block, which need not be planned twice.
+        blocks = [] if number else [(members, plan, spans)]
+    group_sizes, windows_before, joined_before = np.bincount(groups)[groups], 0, 0
+    for members, plan, spans in blocks or planned():
+        axes.place(plan, spans)
+        starts, filled = np.zeros(len(plan), np.int64), ~plan["placeholder"]
+        starts[filled] = positions_of(plan["joined_start"][filled], spans) - plan["base"][filled]
+        plan = number_windows(plan, starts, group_sizes[plan["series"]])
+        plan["first"] += windows_before
+        plan["joined_start"] += joined_before
+        joined = joined_before + offsets_of(spans.lengths)
+        yield members, plan, np.rec.fromarrays([joined[:-1], spans.start, spans.lengths], PIECES)
+        windows_before, joined_before = windows_before + plan["count"].sum(), joined[-1]
+
+
+def _store_series(
+    prepared: Prepared, windows: Integers, reject: str | None, staging: str
+) -> PagedTable:
+    positions = np.arange(len(prepared.series))
+    columns = columns_in(prepared.series) | {
+        "missing_points": prepared.unbroken.missing_points,
+        "breaks": prepared.unbroken.breaks,
+        "position": positions,
+        "windows": windows,
+        "in_input_result": pooled_into_input(prepared.series["type"]),
+        "size_limit": size_limits(prepared.series, reject),
+    }
+    (rows,) = to_table(columns, STORED_SERIES_SCHEMA).to_batches()
+    return PagedTable.store(rows, positions, staging)
