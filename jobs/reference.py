@@ -12,7 +12,7 @@ import click
 import pyarrow as pa
 
 import timearrow
-from timearrow.analyses.tables import POOLED, RECORDS
+from timearrow.analyses.schemas import POOLED, RECORDS
 from timearrow.cli import main
 from timearrow.cli.options import help_of
 from timearrow.comparing.columns import Difference

@@ -21,7 +21,7 @@ import pyarrow.parquet as pq
 from scipy.signal import lfilter
 
 import timearrow
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 from timearrow.store.folder import Folder
 from timearrow.store.run_file import Progress
 

@@ -8,7 +8,7 @@ import timearrow
 from jobs.resilience.harness import run_to_end, running, wait_until, write_recording
 from tests.services import needs
 from timearrow import open_results
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 
 SECRET = "not-a-real-secret"
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from jobs import reference
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 from timearrow.cli import main
 
 ROOT = reference.PAGE.parents[1]

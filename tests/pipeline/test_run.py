@@ -9,7 +9,7 @@ import pytest
 
 import timearrow
 from jobs.resilience.harness import KEY, READERS, WINDOW, assert_same_tables, parts_of
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 from timearrow.pipeline import totals
 
 

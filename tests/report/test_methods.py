@@ -9,6 +9,7 @@ import pytest
 
 import timearrow
 from timearrow.analyses.irreversibility.sign_flips import FLIPS
+from timearrow.core.wording import rate_in_words
 from timearrow.report import methods
 from timearrow.report.contents import Contents
 from timearrow.simulate import simulate
@@ -82,4 +83,4 @@ def test_a_released_folder_has_the_methods_of_its_own_version(tmp_path):
     ],
 )
 def test_rates_in_words(rate, words):
-    assert methods._rate_in_words(rate) == words
+    assert rate_in_words(rate) == words

@@ -8,11 +8,11 @@ from statsmodels.tsa.innovations.api import arma_innovations
 
 import timearrow
 from timearrow import plots
+from timearrow.plots.data import select
 from timearrow.plots.drawing import draw
 from timearrow.plots.heatmap import MOST_ROWS, Heatmap
 from timearrow.plots.labels import distinct_labels
 from timearrow.plots.montage import find_electrodes, positions
-from timearrow.plots.tables import select
 from timearrow.simulate import simulate
 
 
@@ -105,7 +105,7 @@ def test_the_heatmap_keeps_pauses_and_conditions_in_place(ax):
     np.testing.assert_equal(picture(ax, 2)[0, 64::128], [1] * 3 + [0] * 5)
 
 
-def test_short_trials_of_a_long_recording_keep_their_lanes(ax):
+def test_short_trials_of_a_long_recording_keep_their_strips(ax):
     conditions = np.where(np.arange(2400) % 5 == 0, "oddball", "standard")
     plots.plot_heatmap(
         windows(np.ones(2400), onset=np.arange(2400) / 2, condition=conditions), ax=ax

@@ -17,7 +17,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 import timearrow
 from jobs.resilience.harness import Crash, crashing_after
 from timearrow.analyses.irreversibility.analysis import Irreversibility
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 from timearrow.pipeline import plan, tasks
 
 OPTIONS = {"window": 200, "analyses": "irreversibility,multichannel", "scheduler": "synchronous"}

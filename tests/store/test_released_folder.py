@@ -19,7 +19,7 @@ from click.testing import CliRunner
 
 import timearrow
 from jobs.resilience.harness import Crash, assert_same_tables, crashing_after
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 from timearrow.cli import main
 from timearrow.simulate import simulate
 

@@ -19,7 +19,7 @@ from jobs.resilience.harness import (
     stop_after_one_part,
     write_recording,
 )
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 from timearrow.pipeline import plan
 from timearrow.store.folder import FolderError
 

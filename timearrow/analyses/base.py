@@ -100,6 +100,9 @@ class Tables(Protocol):
     @property
     def methods(self) -> Mapping[str, Mapping[str, Any]]: ...
 
+    @property
+    def settings(self) -> Mapping[str, Any]: ...
+
     def read(self, table: str, columns: list[str] | None = None) -> pa.Table: ...
 
 
@@ -167,6 +170,10 @@ class Analysis:
 
     def remarks(self, tables: Tables) -> Iterable[str]:
         """Further sentences of the summary."""
+        return ()
+
+    def describe_method(self, tables: Tables) -> Iterable[str]:
+        """The sentences of its paragraph in a report's methods. They cite report/references.py."""
         return ()
 
     def describe_window(self, result: Any) -> str | None:

@@ -11,6 +11,36 @@ def listing(names: Sequence[object], most: int = 8) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def prose_list(items: Iterable[object], link: str = "and", most: int = 12) -> str:
+    """Such as "a, b and c", for running text."""
+    *first, last = map(str, items)
+    if len(first) >= most:
+        first, last = first[:most], f"{len(first) + 1 - most:,} more"
+    return f"{', '.join(first)} {link} {last}" if first else last
+
+
+def extents_in_words(extents: Sequence[int | str]) -> str:
+    """Such as "1, 2 and 4 samples" or "4 s"."""
+    if all(isinstance(extent, int) for extent in extents):
+        unit = "sample" if list(extents) == [1] else "samples"
+        return f"{prose_list(f'{extent:,}' for extent in extents)} {unit}"
+    return prose_list(
+        re.sub(r"(?<=\d)(?=[a-z]+$)", " ", x) if isinstance(x, str) else count_of(x, "sample")
+        for x in extents
+    )
+
+
+def rate_in_words(rate: float) -> str:
+    """Such as "250 Hz" or "one sample every day"."""
+    if rate >= 1:
+        return f"{rate:,.5g} Hz"
+    units = {"year": 31_557_600, "month": 2_629_800, "day": 86_400, "hour": 3_600, "minute": 60}
+    unit = next((name for name, seconds in units.items() if rate * seconds < 1.03), "second")
+    steps = f"{1 / (rate * units.get(unit, 1)):.2g}" if unit in ("year", "month") else None
+    steps = steps or f"{1 / (rate * units.get(unit, 1)):.3g}"
+    return f"one sample every {unit if steps == '1' else f'{steps} {unit}s'}"
+
+
 def count_of(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 

@@ -68,7 +68,7 @@ def join_sources(sources: Sequence[Source]) -> Source:
 
 
 def _joined_events(placed: list[tuple[Events, int]]) -> Events | None:
-    """With no time line in common, each event is listed for each channel, on the source's axis."""
+    """The parts share no time line, so each event is listed once for each of its channels."""
     if not placed:
         return None
     starts, stops, labels, trials = [], [], [], []

@@ -84,7 +84,7 @@ class TableSettings(Settings):
 
     @property
     def missing_numbers(self) -> list[float]:
-        """Those of the `missing` marks that are numbers, with either decimal mark."""
+        """The `missing` marks that are numbers, with either decimal mark."""
         marks = (mark.strip().replace(",", ".") for mark in self.missing)
         return [
             float(m) for m in marks if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", m)

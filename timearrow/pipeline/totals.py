@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.analyses.base import Analysis
+from timearrow.analyses.schemas import COUNTS, SCHEMAS
 from timearrow.analyses.settings import ScoreSettings
-from timearrow.analyses.tables import COUNTS, SCHEMAS
 from timearrow.core.arrow import columns_in, conform, schema_of, to_table
 from timearrow.core.folder_names import SERIES, SOURCES, WINDOWS
 from timearrow.pooling.final import QValues, filled_in, final_rows

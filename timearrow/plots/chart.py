@@ -129,7 +129,7 @@ class Cells:
     """A grid of coloured rectangles, whose rows are equally high."""
 
     edges: Floats
-    """Of the columns."""
+    """The edges of the columns, on the x axis."""
     top: float
     bottom: float
     values: Floats
@@ -177,7 +177,7 @@ class Chart:
     marks: Sequence[Mark]
     """Later ones lie on top."""
     height: float | None = 15.0
-    """Of the area inside the axes, in units of the font's size. None makes that area square."""
+    """The height inside the axes, in units of the font's size. None makes them square."""
     wide: bool = False
     """Whether it needs the whole width of a page."""
     colour_bar: ColourScale | None = None

@@ -89,7 +89,7 @@ class ColourScale:
     """Whether any value lies below it, and whether any lies above."""
 
     def positions(self, values: Floats) -> Floats:
-        """From 0 to 1."""
+        """Where each value lies along the palette, from 0 to 1."""
         return np.interp(values, self.stops, np.linspace(0, 1, len(self.stops)))
 
 

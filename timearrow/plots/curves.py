@@ -14,9 +14,7 @@ from timearrow.core.folder_names import SCALES, SERIES, SYSTEMS
 from timearrow.io.channels.types import pooled_into_input
 from timearrow.plots.chart import Area, Axis, Chart, Line, Mark, Points, Rule, Shape
 from timearrow.plots.colours import CATEGORIES, measure_of
-from timearrow.plots.drawing import draw
-from timearrow.plots.labels import distinct_labels, number, with_interval
-from timearrow.plots.tables import (
+from timearrow.plots.data import (
     Data,
     choose_rows,
     choose_source,
@@ -25,6 +23,8 @@ from timearrow.plots.tables import (
     split,
     take,
 )
+from timearrow.plots.drawing import draw
+from timearrow.plots.labels import distinct_labels, number, with_interval
 from timearrow.store.results import Results
 
 MOST_CURVES = len(CATEGORIES)
@@ -125,17 +125,17 @@ def plot_scales(
     --------
     >>> plot_scales(results, source="sub-01*", series="Cz")  # doctest: +SKIP
     """
-    chosen, facts = choose_source(scales, source), None
+    chosen, metadata = choose_source(scales, source), None
     rows = read_rows(scales, SCALES, ["series", *OVER_SCALE.columns], ["condition"], source=chosen)
     rows = choose_rows(rows, "series", series, only_one=False)
     if isinstance(scales, Results):
-        facts = read_rows(scales, SERIES, ["series", "type", "rate"], source=chosen)
-        facts = choose_rows(facts, "series", series, only_one=False)
-    return draw(curves_chart(scale_curves(rows, facts)), ax)
+        metadata = read_rows(scales, SERIES, ["series", "type", "rate"], source=chosen)
+        metadata = choose_rows(metadata, "series", series, only_one=False)
+    return draw(curves_chart(scale_curves(rows, metadata)), ax)
 
 
 def lag_curves(rows: Columns) -> Curves:
-    """From the rows of `systems` of one group."""
+    """A curve for each condition, from one group's rows of `systems`."""
     rates = rows["lag"] / rows.get("lag_seconds", np.nan)
     return Curves(
         OVER_LAG, _curves(rows, OVER_LAG, "condition"), rates[0] if len(rates) else np.nan

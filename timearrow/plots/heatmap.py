@@ -9,9 +9,7 @@ from timearrow.core.arrays import Columns, Floats, Integers
 from timearrow.core.folder_names import SERIES, WINDOWS
 from timearrow.plots.chart import Axis, Cells, Chart
 from timearrow.plots.colours import CATEGORIES, ColourScale, scale_for
-from timearrow.plots.drawing import draw
-from timearrow.plots.labels import distinct_labels
-from timearrow.plots.tables import (
+from timearrow.plots.data import (
     Data,
     batches,
     choose_source,
@@ -21,6 +19,8 @@ from timearrow.plots.tables import (
     require_numbers,
     take,
 )
+from timearrow.plots.drawing import draw
+from timearrow.plots.labels import distinct_labels
 from timearrow.plots.time_axis import time_axis
 from timearrow.store.results import Results
 
@@ -28,9 +28,9 @@ MOST_ROWS, MOST_CELLS = 256, 32_768
 PLACES = ("series", "start", "length", "onset", "time", "condition")
 
 _LEAST_COLUMNS, _MOST_COLUMNS = 4, 512
-_LANES = (*CATEGORIES, "grey")
-# In units of the font's size: that of a lane of conditions, and that of so many series.
-_LANE_HEIGHT, _HEIGHTS = 1.1, ((1, 4, 16, 64), (4.0, 7.0, 19.0, 46.0))
+_STRIPS = (*CATEGORIES, "grey")
+# In units of the font's size: the height of a condition's strip, and that of so many series.
+_STRIP_HEIGHT, _HEIGHTS = 1.1, ((1, 4, 16, 64), (4.0, 7.0, 19.0, 46.0))
 _DAY = np.timedelta64(1, "D")
 _CLIPPED = 0.01
 # How cells are merged. Their other columns are added.
@@ -40,7 +40,7 @@ _MERGE = dict.fromkeys(("row", "start", "onset", "time"), np.minimum) | {"stop":
 def plot_heatmap(
     windows: Data, value: str = "score", *, source: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Colour each window of one input, by series and time, under a lane for each condition.
+    """Colour each window of one input, by series and time, under a strip for each condition.
 
     Grey is where no window was scored. Only the first 256 series are drawn, and in a long series
     neighbouring windows are averaged.
@@ -102,23 +102,23 @@ class Heatmap:
         days = (windows["time"].astype("datetime64[us]") - np.datetime64(0, "us")) / _DAY
         cells = {"row": rows, "start": windows["start"], "onset": windows["onset"].astype(float)}
         cells |= {"time": days, "stop": windows["start"] + windows["length"]}
-        cells["lanes"] = self._lanes_of(windows["condition"])
+        cells["strips"] = self._strips_of(windows["condition"])
         numbers = np.column_stack([_to_mean(name, windows[name]) for name in self._values])
         cells |= {"sums": np.nan_to_num(numbers), "counts": np.isfinite(numbers).astype(np.int32)}
         self._length = self._length or max(float(windows["length"].max()), 1.0)
         self._cells = self._merged(concatenate([self._cells, cells]) if self._cells else cells)
 
-    def _lanes_of(self, conditions: np.ndarray) -> np.ndarray:
-        """[window, lane]. The last is for no condition, and the one before for any too many."""
+    def _strips_of(self, conditions: np.ndarray) -> np.ndarray:
+        """[window, strip]. The last is for no condition, the one before for all further ones."""
         codes, names = numbered(conditions)
         known = self._conditions
-        lanes = [
-            len(_LANES)
+        strips = [
+            len(_STRIPS)
             if name is None
-            else min(known.setdefault(name, len(known)), len(_LANES) - 1)
+            else min(known.setdefault(name, len(known)), len(_STRIPS) - 1)
             for name in names
         ]
-        return np.eye(len(_LANES) + 1, dtype=np.int32)[lanes][codes]
+        return np.eye(len(_STRIPS) + 1, dtype=np.int32)[strips][codes]
 
     def coarsen(self) -> None:
         """Keep about half as many cells, as far as that leaves a few in each row."""
@@ -144,19 +144,19 @@ class Heatmap:
         return {name: _MERGE.get(name, np.add).reduceat(cells[name], firsts) for name in cells}
 
     def charts(self) -> dict[str, Chart]:
-        """One for each of its values."""
+        """A chart for each of the columns of values."""
         charts = dict.fromkeys(self._values, Chart.saying("No window was scored"))
         if not (cells := self._cells):
             return charts
         rates = np.array([self._rates.get(name) for name in self.rows], float)
         x, begins, ends = time_axis(cells, rates)
-        edges, shown = _grid(cells["row"], begins, ends, 2 * self._most_columns)
+        edges, shown = _shared_columns(cells["row"], begins, ends, 2 * self._most_columns)
         count = len(self.rows)
         height = float(np.interp(count, *_HEIGHTS))
-        lanes = self._lane_marks(edges, shown, _LANE_HEIGHT * count / height)
-        ticks = [((lane.top + lane.bottom) / 2, lane.rows[0]) for lane in lanes]
+        strips = self._strip_marks(edges, shown, _STRIP_HEIGHT * count / height)
+        ticks = [((strip.top + strip.bottom) / 2, strip.rows[0]) for strip in strips]
         ticks += enumerate(distinct_labels(self.rows, 28))
-        y = Axis(count - 0.5, lanes[0].top if lanes else -0.5, "", "names", ticks)
+        y = Axis(count - 0.5, strips[0].top if strips else -0.5, "", "names", ticks)
         height *= (y.start - y.end) / count
         for value, sums, counts in zip(
             self._values, cells["sums"].T, cells["counts"].T, strict=True
@@ -164,26 +164,28 @@ class Heatmap:
             if counts.any():
                 means = _from_mean(value, sums / np.where(counts, counts, np.nan))
                 scale = scale_for(value, means, clip=_CLIPPED)
-                grid = np.append(means, np.nan)[shown]
-                picture = Cells(edges, -0.5, count - 0.5, grid, scale, list(map(str, self.rows)))
-                charts[value] = Chart(x, y, [picture, *lanes], height, wide=True, colour_bar=scale)
+                values = np.append(means, np.nan)[shown]
+                picture = Cells(edges, -0.5, count - 0.5, values, scale, list(map(str, self.rows)))
+                charts[value] = Chart(x, y, [picture, *strips], height, wide=True, colour_bar=scale)
         return charts
 
-    def _lane_marks(self, edges: Floats, shown: Integers, height: float) -> list[Cells]:
+    def _strip_marks(self, edges: Floats, shown: Integers, height: float) -> list[Cells]:
         """Each condition's share of the windows in each column, so that no trial is too short."""
         names = distinct_labels(self._conditions, 28)
-        if len(names) > len(_LANES):
-            names[len(_LANES) - 1 :] = [f"{len(names) - len(_LANES) + 1:,} others"]
+        if len(names) > len(_STRIPS):
+            names[len(_STRIPS) - 1 :] = [f"{len(names) - len(_STRIPS) + 1:,} others"]
         if not names:
             return []
-        counts = np.pad(self._cells["lanes"], ((0, 1), (0, 0)))[shown].sum(axis=0)
+        counts = np.pad(self._cells["strips"], ((0, 1), (0, 0)))[shown].sum(axis=0)
         shares = counts.T / np.maximum(counts.sum(axis=1), 1)
         tops = -0.5 - height * (0.3 + np.arange(len(names), 0, -1))
         # In order of name, so that a condition has one colour in all the figures.
-        order = sorted(range(len(names)), key=lambda lane: (lane == len(CATEGORIES), names[lane]))
+        order = sorted(
+            range(len(names)), key=lambda strip: (strip == len(CATEGORIES), names[strip])
+        )
         return [
             Cells(edges, top, top + 0.85 * height, shares[[at]], _share_scale(colour), [names[at]])
-            for at, top, colour in zip(order, tops, _LANES, strict=False)
+            for at, top, colour in zip(order, tops, _STRIPS, strict=False)
         ]
 
 
@@ -201,7 +203,9 @@ def _from_mean(name: str, means: Floats) -> Floats:
     return np.exp(means) if name == "p_irreversible" else means
 
 
-def _grid(rows: Integers, begins: Floats, ends: Floats, most: int) -> tuple[Floats, Integers]:
+def _shared_columns(
+    rows: Integers, begins: Floats, ends: Floats, most: int
+) -> tuple[Floats, Integers]:
     """The edges of columns that all rows share, and the cell at each [row, column], or -1.
 
     Cells are in order of row and time. Where they overlap, the later one shows.

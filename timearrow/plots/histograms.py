@@ -8,8 +8,8 @@ from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import WINDOWS
 from timearrow.plots.chart import Axis, Bars, Chart, Mark, Rule
 from timearrow.plots.colours import measure_of
+from timearrow.plots.data import Data, batches, require_numbers
 from timearrow.plots.drawing import draw
-from timearrow.plots.tables import Data, batches, require_numbers
 
 _BINS = round(1 / LEVEL)
 _EDGES = np.arange(_BINS + 1) / _BINS

@@ -14,9 +14,9 @@ from timearrow.core.errors import InputError, SettingsError
 from timearrow.core.wording import short_names
 from timearrow.plots.chart import Axis, Chart, Line, Mark, Points, Rule, Shape
 from timearrow.plots.colours import measure_of
+from timearrow.plots.data import select, take
 from timearrow.plots.drawing import draw
 from timearrow.plots.labels import distinct_labels, shortened, with_interval
-from timearrow.plots.tables import select, take
 
 MOST_LINES = 24
 _Looks = Mapping[str, tuple[str, Shape]]
@@ -109,7 +109,7 @@ def plot_comparison(
 
 
 def comparison_rows(table: pd.DataFrame, measure: str, value: str) -> Columns:
-    """Those of one measure. An omnibus test has no effect to draw, but its pairs have."""
+    """The rows of one measure, less any omnibus test, which has no effect to draw."""
     ends = ["difference", "difference_low", "difference_high"] if value == "difference" else []
     optional = ["effect", "between", "group_a", "group_b"]
     rows = select(table, ["a", "b", "measure", "series", "t", "p_adjusted", *ends], optional)
@@ -135,7 +135,7 @@ def _effect(effect: Any, a: Any, b: Any, between: Any, group_a: Any, group_b: An
 
 
 def comparison_chart(rows: Columns, value: str, most: int = MOST_LINES) -> Chart:
-    """Of several effects, as among three conditions, it shows only the means over channels."""
+    """If there are several effects, as among three conditions, only their means are drawn."""
     is_mean = np.array([name is None for name in rows["series"]], bool)
     measure = str(rows["measure"][0]).replace("_", " ") if len(is_mean) else ""
     if is_mean.sum() > 1:

@@ -44,7 +44,7 @@ def _without_shared_parts(names: Sequence[str]) -> Sequence[str]:
 
 
 def number(value: float, digits: int = 3) -> str:
-    """With a true minus sign, and with an exponent only where it is very small or large."""
+    """The value as text, with a true minus sign, and an exponent only if very small or large."""
     rounded = float(f"{value:.{digits}g}")
     return re.sub(r"e\+?(-?)0?", r"e\1", f"{rounded:z.12g}").replace("-", "\N{MINUS SIGN}")
 

@@ -29,8 +29,8 @@ def find_electrodes(labels: Iterable[str]) -> dict[str, str]:
     names = set(found.values())
     rows = {name.lower().rstrip("0123456789hz") for name in names}
     # C1 to C32 are the numbered sockets of a cap, and P1 to P3 could be anything.
-    strays = set(words.values()) - known.keys() - rows
-    numbered = any(word.rstrip("0123456789") in rows for word in strays)
+    unknown = set(words.values()) - known.keys() - rows
+    numbered = any(word.rstrip("0123456789") in rows for word in unknown)
     telling = len(rows) > 1 or any(name.endswith("z") for name in names)
     return found if len(names) >= _LEAST_ELECTRODES and telling and not numbered else {}
 

@@ -11,9 +11,9 @@ from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import PAIRS, SERIES
 from timearrow.plots.chart import Axis, Cells, Chart
 from timearrow.plots.colours import scale_for
+from timearrow.plots.data import Data, choose_rows, choose_source, numbered, read_rows
 from timearrow.plots.drawing import draw
 from timearrow.plots.labels import distinct_labels
-from timearrow.plots.tables import Data, choose_rows, choose_source, numbered, read_rows
 from timearrow.store.results import Results
 
 COLUMNS = ("leader", "follower", "asymmetry", "p_value", "p_adjusted")

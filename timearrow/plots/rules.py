@@ -12,8 +12,8 @@ from timearrow.core.errors import SettingsError
 from timearrow.core.folder_names import WINDOWS
 from timearrow.plots.chart import Axis, Chart, Line, Mark, Points, Rule, Shape
 from timearrow.plots.colours import CATEGORIES
+from timearrow.plots.data import Data, batches, take
 from timearrow.plots.drawing import draw
-from timearrow.plots.tables import Data, batches, take
 from timearrow.store.results import Results
 
 Threshold = Literal["alpha", "hsic_alpha", "hsic_delta"]
@@ -132,7 +132,7 @@ class Sweep:
         self._shared, self._agreed = np.zeros((2, len(self._values), len(self._others)), int)
 
     def add(self, windows: Columns) -> None:
-        """From `with_signs`."""
+        """Count in some rows that `with_signs` gave."""
         self._scored += len(windows["score"])
         others = np.array([windows[rule] for rule in self._others])
         passed = windows["direction"] != 0

@@ -13,9 +13,9 @@ from timearrow.core.errors import InputError
 from timearrow.core.folder_names import SERIES
 from timearrow.plots.chart import Axis, Chart, Discs, Line, Text
 from timearrow.plots.colours import scale_for
+from timearrow.plots.data import Data, choose_source, numbered, read_rows, require_numbers
 from timearrow.plots.drawing import draw
 from timearrow.plots.montage import find_electrodes, positions
-from timearrow.plots.tables import Data, choose_source, numbered, read_rows, require_numbers
 
 # In radii of the head.
 _LARGEST_DISC, _SMALLEST_DISC = 0.13, 0.035
@@ -65,7 +65,7 @@ def plot_scalp(
 
 
 def columns_for(value: str) -> list[str]:
-    """Those that a map of this value uses, if the table has them."""
+    """The further columns that a map of this value uses, if the table has them."""
     others = [_TESTS.get(value), _CALLS.get(value), _FURTHER.get(value)]
     return [f"{value}_low", f"{value}_high", *filter(None, others)]
 

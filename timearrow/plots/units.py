@@ -9,9 +9,9 @@ from timearrow.core.arrays import Columns, Floats
 from timearrow.core.errors import InputError
 from timearrow.plots.chart import Axis, Chart, Line, Mark, Points
 from timearrow.plots.colours import CATEGORIES, measure_of
+from timearrow.plots.data import numbered, select, split, take
 from timearrow.plots.drawing import draw
 from timearrow.plots.labels import distinct_labels, number, shortened
-from timearrow.plots.tables import numbered, select, split, take
 
 # Beyond this many points, none can be picked out, and lines between them hide more than they show.
 _MOST_NAMED = 2_000

@@ -12,11 +12,13 @@ from timearrow.analyses.settings import ScoreSettings
 from timearrow.core.arrays import as_floats
 from timearrow.core.batch import Batch
 from timearrow.core.errors import InputError
+from timearrow.core.settings import takes_options
 from timearrow.plots.drawing import COLOURS, add_legend, axes_or_new
 
 _PANELS = 6
 
 
+@takes_options(ScoreSettings, without=["lags"])
 def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: Any) -> list[Axes]:
     """Score one series as `detect` does, and draw the evidence for each direction.
 
@@ -31,8 +33,7 @@ def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: 
         One series, oldest value first.
     axes : sequence of matplotlib.axes.Axes, optional
         The six in which to draw. By default, those of a new figure.
-    **options
-        As for `detect`.
+    {options}
 
     Returns
     -------

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from timearrow.analyses.base import Shapes
 from timearrow.analyses.result import Result
+from timearrow.analyses.schemas import SCHEMAS, WindowCounts
 from timearrow.analyses.scoring import Scored, Scorer
 from timearrow.analyses.settings import ScoreSettings
-from timearrow.analyses.tables import SCHEMAS, WindowCounts
 from timearrow.analyses.time_blocks import BlockMap
 from timearrow.core.arrays import Columns, Integers
 from timearrow.core.arrow import columns_in, schema_of, to_table

@@ -12,10 +12,10 @@ from timearrow.comparing import wording
 from timearrow.comparing.stored import Comparison
 from timearrow.core.arrays import Columns
 from timearrow.core.columns import LEVEL
+from timearrow.plots.data import select, take
 from timearrow.plots.intervals import MOST_LINES, comparison_chart, comparison_rows, effects_of
 from timearrow.plots.labels import shortened
 from timearrow.plots.scalp import has_montage, scalp_charts
-from timearrow.plots.tables import select, take
 from timearrow.plots.units import observations_chart
 from timearrow.report import tables
 from timearrow.report.figures import Figure, Panels, named, panels
@@ -104,7 +104,7 @@ class Compared:
         return Figure(named(self.name, measure, effect), title, chart)
 
     def caption(self, measure: str, most: int = MOST_LINES) -> str:
-        """Of the `difference`."""
+        """A caption for the figure of the `difference`."""
         channels, sentences = self._channels(measure), []
         if count := len(channels["series"]):
             things = "lags" if measure == "entropy_production" else "channels"

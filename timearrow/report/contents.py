@@ -25,8 +25,8 @@ class Contents:
         """The inputs that have figures."""
         self.prefixes = prefixes({source: self.overview.names[source] for source in self.scored})
         self.recordings = reading.read_recordings(results, reading.for_the_page(self.scored))
-        """Those of the page."""
-        self.study = Study(results, len(self.overview.facts["subject"]), self.recordings)
+        """The recordings that the page shows."""
+        self.study = Study(results, len(self.overview.metadata["subject"]), self.recordings)
 
     @cached_property
     def sections(self) -> dict[str, list[Panels]]:
@@ -34,7 +34,7 @@ class Contents:
         return self.overview.panels()
 
     def every_figure(self) -> Iterator[tuple[str, Figure]]:
-        """With its input's prefix. Unlike the page, this leaves out no input."""
+        """Each figure with its input's prefix. Unlike the page, this leaves out no input."""
         compared = [panels for each in self.study.comparisons for panels in each.panels()]
         for panels in (
             self.study.first_screen,

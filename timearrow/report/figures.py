@@ -11,7 +11,7 @@ _FEW = 32
 
 class Figure(NamedTuple):
     name: str
-    """Of its file, less the input's name and the extension."""
+    """The name of its file, less the input's name and the extension."""
     title: str
     chart: Chart
 
@@ -38,7 +38,7 @@ class Panels(NamedTuple):
 
 
 def panels(figures: Iterable[Figure], *sentences: str | bool | None) -> list[Panels]:
-    """Those that have something to show, with the sentences that apply. Empty if none has."""
+    """The figures that are not empty, under a caption of the sentences that apply."""
     shown = [figure for figure in figures if not figure.chart.is_empty]
     caption = " ".join(text for text in sentences if isinstance(text, str))
     return [Panels(shown, caption)] if shown else []

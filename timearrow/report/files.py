@@ -61,7 +61,7 @@ def write_figures(
 
 
 def _distinct(names: Iterable[str], used: set[str]) -> Iterator[str]:
-    """With a number after any that is taken, even in another case, which some systems ignore."""
+    """The names, numbered where taken. Case is ignored, as some file systems ignore it."""
     for name in names:
         chosen, number = name, 1
         while chosen.casefold() in used:

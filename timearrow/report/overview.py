@@ -13,9 +13,9 @@ from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import SERIES, SOURCES, WINDOWS
 from timearrow.core.wording import short_names
 from timearrow.plots import rules
+from timearrow.plots.data import batches, concatenate, numbered, read_rows
 from timearrow.plots.histograms import Probabilities, PValues
 from timearrow.plots.intervals import MOST_LINES, intervals_chart
-from timearrow.plots.tables import batches, concatenate, numbered, read_rows
 from timearrow.report import tables
 from timearrow.report.figures import Figure, Panels, panels
 from timearrow.report.tables import POOLED_COLUMNS, Table
@@ -25,7 +25,7 @@ MOST_ROWS = 2_000
 
 # No page lists more series than this.
 _MOST_EXPLAINED = 200_000
-_FACTS = ("subject", "rate", "type", "declared_filter", "mains_removed")
+_METADATA = ("subject", "rate", "type", "declared_filter", "mains_removed")
 _ABOUT_RULES = {
     "direction": "Decides only on strong evidence that passes its assumption checks. The answer "
     "above uses it.",
@@ -42,12 +42,12 @@ class Overview:
         own = ["status", "error", "series_count", "q_multichannel"]
         self.sources = read_rows(results, SOURCES, own, POOLED_COLUMNS, source=None)
         self.names = short_names(self.sources["source"])
-        self.facts: dict[str, Counter[Any]] = {name: Counter() for name in _FACTS}
+        self.metadata: dict[str, Counter[Any]] = {name: Counter() for name in _METADATA}
         """How many series have each value of some columns."""
         self.scored_series = self.unknown_way = 0
         """The second counts the series that are irreversible and have no direction."""
         self.statuses: Counter[str] = Counter()
-        """Of the windows that have no scores."""
+        """How many of the unscored windows have each status."""
         self.why_unscored: dict[tuple[str, str | None], set[str]] = {}
         self._strongest: Columns = {}
         self._reasons: dict[str, Counter[str]] = defaultdict(Counter)
@@ -62,7 +62,7 @@ class Overview:
 
         for source in self.sources["source"][self.sources["scored"] == 0]:
             self.why_unscored[source, None] = set()
-        for rows in batches(results, SERIES, ["series", "lead", *_FACTS], POOLED_COLUMNS):
+        for rows in batches(results, SERIES, ["series", "lead", *_METADATA], POOLED_COLUMNS):
             self._add_series(rows)
         wanted = ["source", "series", "status", "reason", "p_irreversible", *Probabilities.COLUMNS]
         for rows in batches(results, WINDOWS, [*wanted, *rules.COLUMNS]):
@@ -71,7 +71,7 @@ class Overview:
     def _add_series(self, rows: Columns) -> None:
         is_scored = rows["scored"] > 0
         self._add_either(SERIES, rows, is_scored)
-        for name, counter in self.facts.items():
+        for name, counter in self.metadata.items():
             _count(counter, rows[name][is_scored])
         is_unknown = (rows["q_irreversible"] <= LEVEL) & (rows["direction"] == "undecided")
         self.scored_series += int(is_scored.sum())
@@ -141,7 +141,7 @@ class Overview:
         return Table.of("undecided", "Why the default rule left a direction undecided", columns)
 
     def panels(self) -> dict[str, list[Panels]]:
-        """By the section that holds them."""
+        """The figures, by the section that holds them."""
         return {
             "series": _intervals(self._strongest, "series", self.counts["series"]),
             "inputs": _intervals(self.sources, "inputs", self.counts["sources"]),

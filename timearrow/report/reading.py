@@ -17,8 +17,8 @@ from timearrow.core.folder_names import CONDITIONS, PAIRS, SCALES, SERIES, SYSTE
 from timearrow.core.wording import natural_key
 from timearrow.plots import heatmap, pairs
 from timearrow.plots.curves import OVER_LAG, OVER_SCALE
+from timearrow.plots.data import batches, concatenate, from_arrow, split, take
 from timearrow.plots.scalp import columns_for, has_montage
-from timearrow.plots.tables import batches, concatenate, from_arrow, split, take
 from timearrow.report.tables import POOLED_COLUMNS
 from timearrow.store.results import Results
 

@@ -7,10 +7,10 @@ import numpy as np
 from timearrow.core.arrays import Columns
 from timearrow.core.columns import LEVEL
 from timearrow.plots.curves import MOST_CURVES, Curves, curves_chart, lag_curves, scale_curves
+from timearrow.plots.data import numbered, split
 from timearrow.plots.heatmap import MOST_ROWS
 from timearrow.plots.pairs import pair_charts
 from timearrow.plots.scalp import has_montage, scalp_charts
-from timearrow.plots.tables import numbered, split
 from timearrow.report import tables
 from timearrow.report.figures import Figure, Panels, named, panels, titled
 from timearrow.report.reading import MOST_MATRICES, Recording, matrices_of
@@ -64,7 +64,7 @@ def _scalps(recording: Recording) -> list[Panels]:
 
 
 def condition_scalps(rows: Columns, name: str, title: str = "Irreversibility") -> list[Panels]:
-    """From rows of `conditions`."""
+    """A scalp map for each condition, from rows of `conditions`."""
     parts = split(rows, "condition") if rows and has_montage(rows) else {}
     if len(parts) < 2:
         return []
@@ -87,7 +87,7 @@ def over_scale(recording: Recording, *, by_series: bool = True) -> Curves | None
 
 
 def over_lag(recording: Recording) -> dict[str, Curves]:
-    """By group."""
+    """Each group's curves of entropy production."""
     groups = split(recording.systems, "group") if recording.systems else {}
     return {group: lag_curves(rows) for group, rows in list(groups.items())[:_MOST_GROUPS]}
 

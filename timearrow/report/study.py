@@ -12,8 +12,8 @@ from timearrow.core.errors import InputError
 from timearrow.core.wording import count_of
 from timearrow.plots.colours import CATEGORIES
 from timearrow.plots.curves import curves_chart, mean_curves
+from timearrow.plots.data import concatenate, select
 from timearrow.plots.scalp import scalp_charts
-from timearrow.plots.tables import concatenate, select
 from timearrow.plots.units import units_chart
 from timearrow.report import recordings, tables
 from timearrow.report.comparisons import TITLES, Compared

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from timearrow.analyses.result import WHY_UNSCORED
 from timearrow.core.arrays import Columns
 from timearrow.core.columns import LEVEL
-from timearrow.plots.tables import take
+from timearrow.plots.data import take
 
 POOLED_COLUMNS = (
     *("source", "windows", "scored", "p_irreversible", "q_irreversible", "set_aside"),
@@ -19,7 +19,7 @@ POOLED_COLUMNS = (
     *("trending", "band_limited", "mains_hum", "probability_model", "direction_model"),
 )
 Statuses = Mapping[tuple[str, str | None], Iterable[str]]
-"""Those of the windows of each series that has no scores. An input's are under the series None."""
+"""The statuses of each unscored series' windows. A whole input's are under the series None."""
 
 _CAUTIONS = {"trending": "trend", "band_limited": "low-pass", "mains_hum": "hum"}
 
@@ -35,7 +35,7 @@ class Column(NamedTuple):
 
 class Table(NamedTuple):
     name: str
-    """Of its file."""
+    """The name of the file that it is saved as."""
     title: str
     columns: Sequence[Column]
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 from timearrow.core.arrow import conform
 from timearrow.core.folder_names import WINDOWS
 from timearrow.pooling.summary import Summary, only_sources

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from timearrow.analyses.answer import answer
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 from timearrow.core.arrow import conform
 from timearrow.core.display import Rows, as_html, as_text
 from timearrow.core.folder_names import (

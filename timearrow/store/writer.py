@@ -8,7 +8,7 @@ from functools import cache
 from hashlib import sha256
 from importlib.metadata import version as version_of
 
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 from timearrow.core.errors import InputError, TimearrowError
 from timearrow.core.folder_names import WINDOWS
 from timearrow.core.wording import first_and_more, short_names

@@ -1,9 +1,9 @@
 """The columns and the wording of the ARMA test of direction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from timearrow.analyses.base import Analysis, Finding, Statistics
+from timearrow.analyses.base import Analysis, Finding, Statistics, Tables
 from timearrow.analyses.direction import columns
 from timearrow.analyses.direction.settings import DirectionSettings
 from timearrow.core.columns import LEVEL
@@ -62,6 +62,12 @@ class Direction(Analysis):
 
     def describe_series(self, counts: Mapping[str, int]) -> str | None:
         return _calls(counts["forward_series"], counts["backward_series"])
+
+    def describe_method(self, tables: Tables) -> Iterator[str]:
+        # Imported here, so that `--help` does not wait for NumPy.
+        from timearrow.analyses.direction.paragraph import methods_paragraph
+
+        return methods_paragraph(tables)
 
     def describe_window(self, result: Any) -> str | None:
         if result.score is None:

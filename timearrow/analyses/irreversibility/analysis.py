@@ -77,6 +77,12 @@ class Irreversibility(Analysis):
     def describe_series(self, counts: Mapping[str, int]) -> str | None:
         return _share(counts["irreversible_series"], counts["tested_series"], "series")
 
+    def describe_method(self, tables: Tables) -> Iterator[str]:
+        # Imported here, so that `--help` does not wait for NumPy.
+        from timearrow.analyses.irreversibility.paragraph import methods_paragraph
+
+        return methods_paragraph(tables)
+
     def remarks(self, tables: Tables) -> Iterator[str]:
         if trends := tables.counts.get("trend_series"):
             yield (

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from timearrow.analyses.base import Analysis, Statistics, Tables
 from timearrow.analyses.model import columns
 from timearrow.analyses.model.general import release
+from timearrow.analyses.model.paragraph import methods_paragraph
 from timearrow.analyses.model.rates import distinct_rates, is_among, rates_in_words
 from timearrow.analyses.model.settings import ModelSettings
 from timearrow.core.display import Rows
@@ -65,6 +66,9 @@ class LearntModel(Analysis):
     def count_series(self, series: "pa.Table") -> Mapping[str, int]:
         calls = series["direction_model"].to_pylist()
         return {f"{way}_series_model": calls.count(way) for way in _WAYS}
+
+    def describe_method(self, tables: Tables) -> Iterator[str]:
+        return methods_paragraph(tables)
 
     def remarks(self, tables: Tables) -> Iterator[str]:
         method = tables.methods[self.name]

@@ -46,6 +46,12 @@ class Multichannel(Analysis):
         clause = f"{found:,} of {len(tested):,} inputs have an arrow between their channels"
         return clause if tested else None
 
+    def describe_method(self, tables: Tables) -> Iterator[str]:
+        # Imported here, so that `--help` does not wait for NumPy.
+        from timearrow.analyses.multichannel.paragraph import methods_paragraph
+
+        return methods_paragraph(tables)
+
     def remarks(self, tables: Tables) -> Iterator[str]:
         rows = tables.read(SYSTEMS, ["source", "channels", "differenced", "skew"]).to_pylist()
         if large := [row for row in rows if row["channels"] > MAX_GROUP_CHANNELS]:

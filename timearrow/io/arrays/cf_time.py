@@ -194,7 +194,7 @@ def _from_offsets(offsets: Array, since: re.Match[str], attributes: dict[Any, An
 
 
 def _from_months(months: Array, days: Array) -> Array:
-    """From whole months since the year 0, and days into the month."""
+    """Dates from whole months since the year 0, and days into the month."""
     starts = (months.astype(np.int64) - 1970 * 12).astype("datetime64[M]")
     return np.asarray(starts + np.rint(days * 86_400).astype(np.int64) * _SECOND)
 

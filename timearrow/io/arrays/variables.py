@@ -97,7 +97,7 @@ class _Nearest:
             self._places[_place(key)].append(key)
 
     def candidates(self, key: str) -> Iterable[str]:
-        """Those in its own struct, the most alike first, and then in each struct around it."""
+        """The keys in the variable's struct, likest first, and then in each struct around it."""
         struct, index = _place(key)
         structs = [struct[: end.end()] for end in re.finditer(r"[./]", struct)]
         for outer in (*reversed(structs), ""):
@@ -105,7 +105,7 @@ class _Nearest:
                 yield from sorted(self._places.get(place, ()), key=lambda k: -_likeness(k, key))
 
     def to(self, key: str) -> str | None:
-        """With none of those, one that is alone in the file, as in a struct of parameters."""
+        """The first candidate, or else a key that is alone in the file, as among parameters."""
         alone = next(iter(self._places.values())) if len(self._places) == 1 else []
         return next(iter([*self.candidates(key), *alone]), None)
 

@@ -59,7 +59,7 @@ def _is_in_group(file: File) -> bool:
 
 
 def _dataset(group: Any) -> xr.Dataset:
-    """From the group whose codecs were checked, and not from its path again."""
+    """Open the group whose codecs were checked. Its path might by now lead to another."""
     is_second_version = group.metadata.zarr_format == 2
     store = xr.backends.ZarrStore(group, mode="r", use_zarr_fill_value_as_mask=is_second_version)
     return xr.open_dataset(store, engine="store", decode_cf=False, cache=False)

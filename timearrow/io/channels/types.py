@@ -54,7 +54,7 @@ def left_out_notes(channels: Sequence[str]) -> list[str]:
 
 
 def of_types(series: pa.RecordBatch, chosen: Integers, types: Sequence[str]) -> Integers:
-    """Those of the chosen series that have one of these types. Without any types, all of them."""
+    """The chosen series that have one of these types, or all of them if no type is given."""
     if not types:
         return chosen
     found = series["type"].take(chosen)

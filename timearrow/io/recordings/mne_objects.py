@@ -21,7 +21,7 @@ def is_source_estimate(data: Any) -> bool:
 
 
 def annotations_of(marks: Any, first_time: float) -> list[Annotation]:
-    """From `mne.Annotations`, with onsets counted from `first_time`."""
+    """Convert `mne.Annotations`, with onsets counted from `first_time`."""
     rows = zip(marks.onset, marks.duration, marks.description, marks.ch_names, strict=True)
     return [
         Annotation(float(onset) - first_time, float(duration), str(label), tuple(map(str, names)))
@@ -57,7 +57,7 @@ def trial_labels_of(epochs: Any) -> pa.Array | None:
 
 
 def hash_of(data: Any) -> str:
-    """Of the values, and of everything else that decides the object's rows."""
+    """A hash of the values, and of everything else that decides the object's rows."""
     digest = hashlib.sha256()
     metadata: list[Any]
     if is_source_estimate(data):

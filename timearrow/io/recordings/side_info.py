@@ -14,7 +14,7 @@ class EventsFile(File):
     """The one of an input's side files that holds its events."""
 
     was_named: bool = False
-    """By `--events-file`, rather than found beside the input."""
+    """Whether `--events-file` named it. Otherwise it was found beside the input."""
 
 
 @dataclass(frozen=True)

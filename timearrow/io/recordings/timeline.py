@@ -162,7 +162,7 @@ def biosemi_pauses(status: Iterable[Integers], rate: float, timeline: Timeline) 
 
 
 def _from_file(file: EventList, timeline: Timeline) -> list[Annotation]:
-    """With onsets in seconds from the recording's first sample."""
+    """The file's events, with onsets in seconds from the recording's first sample."""
     scale, shift = 1.0, 0.0
     if file.in_samples:
         scale, shift = 1 / timeline.rates.max(), -timeline.origin

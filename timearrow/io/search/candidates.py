@@ -32,7 +32,7 @@ class Candidate:
     info: Info = field(default_factory=dict)
     data: Any = None
     digest: str = ""
-    """Of data in memory."""
+    """The hash of data in memory."""
     origin: File | None = None
     """Its file, or the one that an MNE object was read from."""
     study: StudyInfo = field(default_factory=StudyInfo)

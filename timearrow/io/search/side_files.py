@@ -42,7 +42,7 @@ class SideFiles:
         self._indexes: dict[tuple[AbstractFileSystem, str], _Index] = {}
 
     def of(self, file: File) -> list[File]:
-        """Those that exist. Of each kind, only the one that will be read."""
+        """A file's side files. Of each kind, only the one that will be read is listed."""
         sides = list(self._parts(file))
         # Web servers list no folders, and BIDS' physiological files have a clock of their own.
         if "://" in file.path or bids.is_side_file(file.name):
@@ -98,7 +98,7 @@ class SideFiles:
         return list(dict.fromkeys(paths))
 
     def _inherited(self, file: File, ending: str, ignored: tuple[str, ...] = ()) -> Iterator[str]:
-        """By BIDS' rule: in this folder or one above, with no pair that the file lacks."""
+        """Side files by BIDS' rule: in this folder or above, with no entity that the file lacks."""
         if not (own := bids.pairs_in(file.name)):
             return
         for folder in bids.folders_above(file.path):

@@ -203,7 +203,7 @@ def from_unix(numbers: Floats, least: float = 0) -> Floats:
 
 
 def are_unix(numbers: Floats) -> bool:
-    """From 1979 to 2103."""
+    """Whether the numbers are Unix times, in any unit, from 1979 to 2103."""
     return bool(numbers[0] > 3e8 and 3e14 < (t := from_unix(numbers)).min() <= t.max() < 4.2e15)
 
 

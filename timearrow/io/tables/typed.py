@@ -43,7 +43,7 @@ def kind_of(cell: str) -> str:
 
 
 def column_kind(cells: Sequence[str], missing: Sequence[str]) -> str:
-    """By distinct cells, so that one word many times over does not make numbers into text."""
+    """The commonest kind among distinct cells, so that one repeated word cannot decide it."""
     kinds = [*map(kind_of, set(cells).difference(missing))]
     most = max((*DATA, TEXT), key=kinds.count)
     return most if most in kinds else MISSING

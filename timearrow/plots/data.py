@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from timearrow.analyses.tables import SCHEMAS
+from timearrow.analyses.schemas import SCHEMAS
 from timearrow.core.arrays import Columns, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.folder_names import SOURCES
