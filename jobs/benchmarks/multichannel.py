@@ -18,7 +18,7 @@ from jobs.resilience.harness import command
 from timearrow.analyses.registry import ANALYSES
 from timearrow.simulate import simulate
 
-WINDOW, REPEATS = 500, 3
+WINDOW, REPEATS = 500, 2
 MEG_CHANNELS, MEG_RATE, HOUR = 306, 1000, 3600
 
 
