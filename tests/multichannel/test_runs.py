@@ -104,6 +104,7 @@ def test_hum_is_set_aside_where_there_is_no_rate_and_an_arrow_beside_it_is_kept(
     )
     expected = timearrow.multichannel(RING).entropy_production[1]
     assert forward["entropy_production"][0] == pytest.approx(expected, rel=0.15)
+    assert forward["without_sines"].all()
     assert "period of 20 samples" in forward["note"][0]
     assert forward["p_multichannel"].equals(backward["p_multichannel"])
 

@@ -44,6 +44,9 @@ class SystemLag:
         "How many samples after the first channel the last was sampled, if that was found and "
         "taken out.",
     ]
+    without_sines: Annotated[
+        bool, "Whether pure sines were notched out, since with no rate they may be mains hum."
+    ]
     entropy_production: Annotated[
         Number,
         "Gaussian entropy production, in nats for each step of `lag` samples. It scatters around "

@@ -11,8 +11,8 @@ from timearrow.core.wording import count_of, extents_in_words
 
 
 def methods_paragraph(results: Tables) -> Iterator[str]:
-    rows = results.read(SYSTEMS, ["source", "p_multichannel", "differenced", "skew"]).to_pandas()
-    rows = rows.dropna(subset="p_multichannel")
+    names = ["source", "p_multichannel", "differenced", "skew", "without_sines"]
+    rows = results.read(SYSTEMS, names).to_pandas().dropna(subset="p_multichannel")
     if rows.empty:
         return
     lags = extents_in_words(results.settings.get("lags") or DEFAULT_LAGS)
@@ -26,6 +26,8 @@ def methods_paragraph(results: Tables) -> Iterator[str]:
             f"In {count_of(skewed, 'input')} the channels had been sampled in turn, and were first "
             "interpolated to common times."
         )
+    if notched := rows["source"][rows["without_sines"].eq(True)].nunique():
+        yield f"In {count_of(notched, 'input')} pure sines were taken out by a zero-phase notch."
     if differenced := rows["source"][rows["differenced"].eq(True)].nunique():
         yield f"In {count_of(differenced, 'input')} the series wandered, so their steps were used."
     yield (

@@ -21,7 +21,7 @@ class System:
     def __init__(self, lags: Sequence[int], channels: int, length: int = 0) -> None:
         self.lags, self.channels, self.length = np.array(lags), channels, length
         self.differenced: bool | None = None
-        self.looks_skewed = False
+        self.looks_skewed = self.without_sines = False
         self.skew: float | None = None
         """The span of the skew that was taken out."""
         self.columns: Columns = {name: np.full(len(lags), np.nan) for name in _NUMBERS}
@@ -61,6 +61,7 @@ class System:
             "channels": np.full(len(self.lags), self.channels),
             "differenced": np.full(len(self.lags), self.differenced, object),
             "skew": np.full(len(self.lags), self.skew, float),
+            "without_sines": np.full(len(self.lags), self.without_sines),
             **self.columns,
             "note": np.array([" ".join(common + own) or None for own in self.notes], object),
         }

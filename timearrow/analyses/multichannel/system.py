@@ -63,10 +63,12 @@ def examine(channels: Channels, lags: list[int], treatment: Treatment) -> System
             f"A pure sine with a period of {1 / sines[0]:.3g} samples was set aside, as it may be "
             "mains hum. Set --rate to keep any other sine."
         )
+        system.without_sines = True
     might_be_skew = skew is None and system.looks_skewed and system.p_value <= LEVEL
     if might_be_skew and (span := find_skew(channels, seen, lags[0])):
         aligned = _examine_as_given(without_skew(channels, span), seen, lags)
         if aligned.p_value > _LEVEL_WITHOUT_SKEW:
+            aligned.without_sines = system.without_sines
             system, skew = aligned, span
     system.differenced, system.skew = differenced, skew or None
     if skew:
