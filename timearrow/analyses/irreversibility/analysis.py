@@ -59,7 +59,7 @@ class Irreversibility(Analysis):
         evidence = f"({'p' if alone else 'q'} = {q_value:.2g})"
         aside = source["set_aside"]
         if q_value <= LEVEL:
-            beyond = f", even without {aside} that it has" if aside else ""
+            beyond = f" even with {aside} set aside" if aside else ""
             return Finding(True, f"is irreversible {evidence}{beyond}")
         nothing = f"no clear sign of irreversibility {evidence}"
         return Finding(
