@@ -68,13 +68,13 @@ def index_job(work: Path, windows: int, files: int) -> list[plan.IndexedInput]:
         return driver.index(list_inputs(work, folder, settings), folder, settings)
 
 
-def sleep_through(pause: float, part: list[plan.Share]) -> int:
+def sleep_through(pause: float, part: list[plan.Portion]) -> int:
     windows = sum(share.window_count for share in part)
     time.sleep(pause * windows)
     return windows
 
 
-def busy_share(client: Client, parts: list[list[plan.Share]], pause: float) -> float:
+def busy_share(client: Client, parts: list[list[plan.Portion]], pause: float) -> float:
     """The share of the workers' time that goes into sleeping, from the first task to the last."""
     with ExitStack() as cleanup:
         driver = Driver(Workers(RunSettings(), client, cleanup), Progress(), lambda _: None)

@@ -97,13 +97,13 @@ def test_a_worker_of_another_version_that_comes_later_scores_nothing(client, rec
 def test_an_input_that_kills_its_worker_fails_alone(client, recordings, out):
     class CrashOnTwentyWindows(WorkerPlugin):
         def setup(self, worker):
-            from timearrow.pooling.pool import Pool
+            from timearrow.pipeline.batch_scorer import BatchScorer
 
-            def crashing(pool, windows, score=Pool.score):
+            def crashing(scorer, windows, score=BatchScorer.score):
                 is_guilty = 20 in windows.series["windows"].to_pylist()
-                return os._exit(1) if is_guilty else score(pool, windows)
+                return os._exit(1) if is_guilty else score(scorer, windows)
 
-            Pool.score = crashing
+            BatchScorer.score = crashing
 
     client.register_plugin(CrashOnTwentyWindows(), name="crash")
     inputs = [recordings / f"{number}.npy" for number in (1, 2, 4)]

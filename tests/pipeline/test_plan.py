@@ -15,7 +15,7 @@ def inputs(request, tmp_path_factory):
     return index_job(tmp_path_factory.mktemp("sparse"), 500_000, files=request.param)
 
 
-def pieces(part):
+def portions(part):
     return [(share.source, share.chunks[0].start, share.chunks[-1].stop) for share in part]
 
 
@@ -31,7 +31,7 @@ def test_half_a_million_windows_keep_any_cluster_busy(workers, inputs):
 
 @given(finished=st.sets(st.integers(0, 499), max_size=30))
 def test_a_resumed_run_has_the_parts_that_were_left(finished, inputs):
-    parts = [pieces(part) for part in plan.plan_afresh(inputs)]
+    parts = [portions(part) for part in plan.plan_afresh(inputs)]
     done = [piece for number, part in enumerate(parts) if number in finished for piece in part]
     part_cost = plan.part_cost_for(inputs)
     resumed = plan.plan_parts(
@@ -41,4 +41,4 @@ def test_a_resumed_run_has_the_parts_that_were_left(finished, inputs):
         for each in inputs
     )
     left = [part for number, part in enumerate(parts) if number not in finished]
-    assert [pieces(part) for part in resumed] == left
+    assert [portions(part) for part in resumed] == left

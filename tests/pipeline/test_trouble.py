@@ -9,8 +9,8 @@ from fsspec.implementations.memory import MemoryFileSystem
 
 import timearrow
 from timearrow.pipeline import errors
+from timearrow.pipeline.batch_scorer import BatchScorer
 from timearrow.pipeline.errors import RunStoppedError
-from timearrow.pooling.pool import Pool
 from timearrow.windows.index import WindowIndex
 
 OPTIONS = {"window": 500, "max_order": (1, 0)}
@@ -72,8 +72,8 @@ def test_a_full_disk_under_a_worker_stops_the_run_rather_than_blame_the_input(
     ("home", "name", "is_guilty"),
     [
         (WindowIndex, "load", lambda index, _: index.window_count == 3),
-        (Pool, "score", lambda _, windows: 3 in windows.series["windows"].to_pylist()),
-        (Pool, "score_groups", lambda _, index: index.window_count == 3),
+        (BatchScorer, "score", lambda _, windows: 3 in windows.series["windows"].to_pylist()),
+        (BatchScorer, "score_groups", lambda _, index: index.window_count == 3),
     ],
 )
 def test_an_input_that_fails_at_any_step_spares_the_rest_of_its_batch(

@@ -1,6 +1,5 @@
 """The answer in plain words, which the summary, the report and a printed `Results` open with."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -54,15 +53,6 @@ def _finders_first(analyses: list[Analysis], sources: list[dict[str, Any]]) -> l
         return not any(finding and finding.found for finding in findings)
 
     return sorted(analyses, key=finds_nothing)
-
-
-def notes_on_reading(results: Tables) -> dict[str, list[str]]:
-    """Each note, and the inputs that have it."""
-    sources = defaultdict(list)
-    for row in results.read(SOURCES, ["source", "notes"]).to_pylist():
-        for note in (row["notes"] or "").splitlines():
-            sources[note].append(row["source"])
-    return dict(sources)
 
 
 def _sentence(clauses: Iterable[str | None]) -> Iterator[str]:

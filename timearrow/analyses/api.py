@@ -111,10 +111,6 @@ def score(windows: ArrayLike, /, **options: Any) -> "pd.DataFrame":
 
 def score_table(values: Floats, offsets: Integers, settings: ScoreSettings) -> "pa.Table":
     """A row for each window, where window i is `values[offsets[i] : offsets[i + 1]]`."""
-    import pyarrow as pa
+    from timearrow.analyses.schemas import scores_table  # `detect` need not wait for Arrow.
 
-    from timearrow.core.arrow import schema_of, to_table
-
-    batches = Scorer(settings).score(Batch(values, offsets))
-    tables = (to_table(scored.columns, schema_of(Result)) for scored in batches)
-    return pa.concat_tables(tables).combine_chunks()
+    return scores_table(each.columns for each in Scorer(settings).score(Batch(values, offsets)))

@@ -1,11 +1,15 @@
 """The columns of each table of an output folder, gathered from the analyses."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
 
+import pyarrow as pa
+
 from timearrow.analyses.registry import ANALYSES
 from timearrow.analyses.result import Result
-from timearrow.core.arrow import schema_of
+from timearrow.core.arrays import Columns
+from timearrow.core.arrow import schema_of, to_table
 from timearrow.core.folder_names import CONDITIONS, SERIES, SOURCES, WINDOWS
 from timearrow.core.places import Place, SeriesCondition, SeriesMetadata, SourceMetadata
 
@@ -37,3 +41,9 @@ def _records() -> dict[str, tuple[type, ...]]:
 
 RECORDS = _records()
 SCHEMAS = {table: schema_of(*records) for table, records in RECORDS.items()}
+
+
+def scores_table(batches: Iterable[Columns]) -> pa.Table:
+    """A row for each window of the batches, with the fields of `Result`."""
+    tables = (to_table(columns, schema_of(Result)) for columns in batches)
+    return pa.concat_tables(tables).combine_chunks()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from timearrow.analyses.base import Scores, Statistics
+from timearrow.analyses.base import Scores
 from timearrow.analyses.screening import Screened, screen
 from timearrow.analyses.settings import ScoreSettings
 from timearrow.core.arrays import Columns, Flags, Integers
@@ -41,9 +41,7 @@ class Scorer:
     """The chosen analyses, ready to compute."""
 
     def __init__(self, settings: ScoreSettings) -> None:
-        self.statistics: dict[str, Statistics] = {
-            analysis.name: analysis.statistics(settings) for analysis in settings.chosen_analyses()
-        }
+        self.statistics = settings.statistics()
 
     def load_kernels(self, *more: str) -> None:
         used = (subject for each in self.statistics.values() for subject in each.kernels)

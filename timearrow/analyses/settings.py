@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, create_model, field_validator
 
-from timearrow.analyses.base import Analysis
+from timearrow.analyses.base import Analysis, Statistics
 from timearrow.analyses.registry import ANALYSES
 from timearrow.core.settings import CommaSeparated, Settings
 
@@ -45,6 +45,10 @@ class ScoreSettings(_OwnSettings):
             if (not analysis.optional or analysis.name in (self.analyses or _OPTIONAL))
             and analysis.applies(self)
         ]
+
+    def statistics(self) -> dict[str, Statistics]:
+        """By name, the computing side of each chosen analysis."""
+        return {analysis.name: analysis.statistics(self) for analysis in self.chosen_analyses()}
 
     def methods(self) -> dict[str, dict[str, Any]]:
         """What `run.json` records of each chosen analysis."""

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from timearrow.analyses.answer import answer, notes_on_reading
+from timearrow.analyses.answer import answer
 from timearrow.cli.progress import duration
 from timearrow.core.folder_names import SOURCES
 from timearrow.core.wording import count_of, first_and_more, short_names
 from timearrow.pipeline.errors import name_and_error
-from timearrow.store.manifest import OUTDATED_NOTE
 from timearrow.store.results import Results
 from timearrow.store.run_file import Progress
 
@@ -50,9 +49,7 @@ def _windows_by_kind(results: Results) -> dict[str, int]:
 
 
 def _notes(results: Results) -> Iterator[str]:
-    notes = notes_on_reading(results)
-    notes.pop(OUTDATED_NOTE, None)  # A notice says it.
-    if notes:
+    if notes := results.notes_on_reading():
         names = short_names(results.read(SOURCES, ["source"])["source"].to_pylist())
         yield "Notes on reading:"
         yield from _first_few(

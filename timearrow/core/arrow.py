@@ -1,6 +1,6 @@
 """From declared columns to Arrow schemas, and from NumPy columns to Arrow tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -49,3 +49,15 @@ def columns_in(table: pa.Table | pa.RecordBatch) -> dict[str, Any]:
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
     """The table under a schema that may have gained or lost columns since it was stored."""
     return table if table.schema == schema else to_table(columns_in(table), schema)
+
+
+def in_tables_of(rows: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """The batches gathered into tables of at least so many rows. The last may have fewer."""
+    waiting, count = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        if (count := count + len(batch)) >= rows:
+            yield pa.Table.from_batches(waiting)
+            waiting, count = [], 0
+    if waiting:
+        yield pa.Table.from_batches(waiting)

@@ -74,25 +74,25 @@ class Driver:
 
     def score(
         self,
-        task: Callable[[list[plan.Share]], Value],
-        parts: list[list[plan.Share]],
+        task: Callable[[list[plan.Portion]], Value],
+        parts: list[list[plan.Portion]],
         keep: Callable[[Value], int],
     ) -> None:
         """Run the task on each part. `keep` takes its result, and says how many windows it has."""
-        shares = [share for part in parts for share in part]
-        self.begin_scoring(sum(share.window_count for share in shares))
+        portions = [portion for part in parts for portion in part]
+        self.begin_scoring(sum(portion.window_count for portion in portions))
 
-        def advance(part: list[plan.Share], scored: int) -> None:
-            self.progress.windows_to_score -= sum(share.window_count for share in part) - scored
+        def advance(part: list[plan.Portion], scored: int) -> None:
+            self.progress.windows_to_score -= sum(portion.window_count for portion in part) - scored
             self.advance(scored)
 
-        is_large = self.workers.is_much_to_score(sum(share.cost for share in shares))
+        is_large = self.workers.is_much_to_score(sum(portion.cost for portion in portions))
         killed = self.workers.map(
             task, parts, lambda part, result: advance(part, keep(result)), is_large=is_large
         )
         for part in killed:
-            for share in part:
-                self.fail(Failure(share.source, KILLED))
+            for portion in part:
+                self.fail(Failure(portion.source, KILLED))
             advance(part, 0)
 
     def advance(self, windows: int) -> None:

@@ -120,7 +120,7 @@ def _describe_rows(recipes: list[Recipe], group: list[tuple[int, Batch]]) -> Exa
     return Examples.of(group[0][1], recipes)
 
 
-def _describe_part(recipes: list[Recipe], part: list[plan.Share]) -> list[_Piece | Failure]:
+def _describe_part(recipes: list[Recipe], part: list[plan.Portion]) -> list[_Piece | Failure]:
     results: list[_Piece | Failure] = []
     for share in part:
         try:
@@ -130,7 +130,7 @@ def _describe_part(recipes: list[Recipe], part: list[plan.Share]) -> list[_Piece
     return results
 
 
-def _describe_chunk(recipes: list[Recipe], share: plan.Share, chunk: range) -> _Piece:
+def _describe_chunk(recipes: list[Recipe], share: plan.Portion, chunk: range) -> _Piece:
     loaded = with_retries(partial(share.index.load, chunk))
     examples = Examples.of(Batch(loaded.values, loaded.offsets), recipes)
     places = loaded.places.select(["series", "start", "time", "onset"]).filter(examples.kept)

@@ -133,7 +133,7 @@ class Cluster:
 
 
 def _on_version(version: object, task: Callable[[Item], Value], item: Item) -> Value:
-    """Catches a worker that joined after the run began."""
+    """Run the task, after checking the version: this worker may have joined during the run."""
     _require_version(version, pkgutil.resolve_name(_VERSION), "a worker")
     return with_cluster(task, item)
 

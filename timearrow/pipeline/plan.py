@@ -83,8 +83,8 @@ class Outstanding(NamedTuple):
 
 
 @dataclass
-class Share:
-    """Consecutive chunks of one input's windows. A part is made of one share or more."""
+class Portion:
+    """Consecutive chunks of one input's windows. A part is made of one portion or more."""
 
     source: str
     version: str
@@ -99,7 +99,7 @@ class Share:
 
 
 def group_for_reading(items: list[Input]) -> list[list[Input]]:
-    """The largest come first, so that none is begun when the others are nearly done."""
+    """The inputs of each task. The largest come first, so that none is begun near the end."""
     total = sum(item.size + FILE_BYTES for item in items)
     full = total / _task_count(total, USUAL_READING_BYTES)
     groups: list[list[Input]] = []
@@ -113,16 +113,16 @@ def group_for_reading(items: list[Input]) -> list[list[Input]]:
     return groups
 
 
-def batches_of(part: list[Share]) -> list[list[tuple[int, range]]]:
-    """A part's chunks, each with the index of its share, in batches to be scored at once.
+def batches_of(part: list[Portion]) -> list[list[tuple[int, range]]]:
+    """A part's chunks, each with the index of its portion, in batches to be scored at once.
 
     Small inputs go together, since any batch has the overhead of a few windows.
     """
     batches: list[list[tuple[int, range]]] = []
     room = 0.0
-    for index, share in enumerate(part):
-        cost = share.cost / len(share.chunks)
-        for chunk in share.chunks:
+    for index, portion in enumerate(part):
+        cost = portion.cost / len(portion.chunks)
+        for chunk in portion.chunks:
             if cost > room:
                 batches.append([])
                 room = CHUNK_POINTS
@@ -132,7 +132,7 @@ def batches_of(part: list[Share]) -> list[list[tuple[int, range]]]:
 
 
 def part_cost_for(inputs: Iterable[IndexedInput], threads: int = 1) -> int:
-    """On a large cluster every thread gets the same number of parts, so that they end together."""
+    """The work in one part. On a large cluster each thread gets as many, and all end together."""
     total = sum(each.cost + each.group_cost for each in inputs)
     count = max(_task_count(total, USUAL_PART_COST), ceil(total / MOST_PART_COST))
     if threads > _FEW_THREADS:
@@ -144,36 +144,36 @@ def _task_count(total: float, usual: int) -> int:
     return min(max(int(total / usual), FEWEST_PARTS), MOST_PARTS)
 
 
-def plan_afresh(inputs: list[IndexedInput], threads: int = 1) -> list[list[Share]]:
+def plan_afresh(inputs: list[IndexedInput], threads: int = 1) -> list[list[Portion]]:
     """The parts of a job of which nothing is done yet."""
     part_cost = part_cost_for(inputs, threads)
     return plan_parts(Outstanding(each, each.version(part_cost), []) for each in inputs)
 
 
-def plan_parts(inputs: Iterable[Outstanding]) -> list[list[Share]]:
+def plan_parts(inputs: Iterable[Outstanding]) -> list[list[Portion]]:
     """Fill each part with chunks, in order, until it is full or more.
 
     What a stopped run left undone begins and ends at the edges of parts, so it is cut as before.
     """
-    parts: list[list[Share]] = []
+    parts: list[list[Portion]] = []
     room = 0.0
     for indexed, version, done in inputs:
-        share = None
+        portion = None
         # Parts of several chunks are made equal by cutting the last.
         may_cut = version.part_cost > 2 * CHUNK_POINTS
         for rest, window_cost in _undone(indexed, done):
             while rest:
                 if room <= 0:
                     parts.append([])
-                    room, share = version.part_cost, None
-                if share is None or share.chunks[-1].stop != rest.start:
+                    room, portion = version.part_cost, None
+                if portion is None or portion.chunks[-1].stop != rest.start:
                     index = indexed.index.for_part(rest.start)
-                    share = Share(indexed.source, version.id, index, indexed.snapshot, [])
-                    parts[-1].append(share)
+                    portion = Portion(indexed.source, version.id, index, indexed.snapshot, [])
+                    parts[-1].append(portion)
                 chunk = rest[: ceil(room / window_cost)] if may_cut else rest
                 rest = rest[len(chunk) :]
-                share.chunks.append(chunk)
-                share.cost += window_cost * len(chunk)
+                portion.chunks.append(chunk)
+                portion.cost += window_cost * len(chunk)
                 room -= window_cost * len(chunk) + (0 if chunk.start else indexed.group_cost)
     return parts
 

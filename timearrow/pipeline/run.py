@@ -12,7 +12,7 @@ from timearrow.pipeline import plan
 from timearrow.pipeline.driver import Driver, list_inputs
 from timearrow.pipeline.errors import RunStoppedError, describe
 from timearrow.pipeline.settings import RunSettings
-from timearrow.pipeline.tasks import Failure, Outcome, ready_pool, score_part
+from timearrow.pipeline.tasks import Failure, Outcome, ready_scorer, score_part
 from timearrow.pipeline.totals import write_totals
 from timearrow.pipeline.workers import Workers
 from timearrow.store.admission import Request
@@ -108,7 +108,7 @@ class _Run(Driver):
         if pending := self._writer.pending:
             parts = self._plan(self.index(pending, folder, settings))
             if parts and self.workers.are_local:
-                ready_pool(settings)  # Compiled here once, or every worker would wait to try.
+                ready_scorer(settings)  # Compiled here once, or every worker would wait to try.
             self.score(partial(score_part, folder, settings), parts, self._keep)
         self.progress.stage = "finishing"
         self._on_progress(self.progress)
@@ -118,7 +118,7 @@ class _Run(Driver):
         super().fail(failure)
         self._writer.fail(failure.source, self.progress.failures[failure.source])
 
-    def _plan(self, inputs: list[plan.IndexedInput]) -> list[list[plan.Share]]:
+    def _plan(self, inputs: list[plan.IndexedInput]) -> list[list[plan.Portion]]:
         part_cost = plan.part_cost_for(inputs, self.workers.threads())
         versions = self._writer.expect({each.source: each.version(part_cost) for each in inputs})
         return plan.plan_parts(
@@ -132,8 +132,8 @@ class _Run(Driver):
             self._writer.accept(outcome.draft)
         for failure in outcome.failures:
             self.fail(failure)
-        pieces = outcome.draft.pieces if outcome.draft else []
-        return sum(piece.stop - piece.start for piece in pieces)
+        portions = outcome.draft.portions if outcome.draft else []
+        return sum(portion.window_count for portion in portions)
 
     def _show_and_save(self, progress: Progress) -> None:
         when, stage = self._saved

@@ -14,18 +14,18 @@ from timearrow.io.formats.names import format_of
 from timearrow.io.identity import Snapshot
 from timearrow.io.inputs import Input
 from timearrow.pipeline.errors import describe, is_out_of_room, with_retries
-from timearrow.pipeline.plan import CHUNK_POINTS, IndexedInput, Share, batches_of
+from timearrow.pipeline.plan import CHUNK_POINTS, IndexedInput, Portion, batches_of
 from timearrow.pipeline.settings import ResultSettings
 from timearrow.pooling.summary import Summary, only_sources
 from timearrow.preprocess.settings import InputSettings
 from timearrow.store.folder import SCRATCH, Folder
 from timearrow.store.parts import Draft
-from timearrow.store.receipts import Piece
+from timearrow.store.receipts import StoredPortion
 from timearrow.windows.index import Windows
 from timearrow.windows.indexing import index_input
 
 if TYPE_CHECKING:
-    from timearrow.pooling.pool import Pool
+    from timearrow.pipeline.batch_scorer import BatchScorer
 
 # These are parsed whole when they are indexed, so a line that is added later does no harm.
 _READ_ONCE = ("text", "workbook")
@@ -79,81 +79,83 @@ def _read_input(folder: Folder, settings: InputSettings, item: Input) -> Indexed
         return Failure.of(item.source, error)
 
 
-def ready_pool(settings: ResultSettings) -> "Pool":
-    """With its kernels loaded."""
+def ready_scorer(settings: ResultSettings) -> "BatchScorer":
+    """A scorer whose kernels are loaded, and compiled first if need be."""
     # Imported here, so that a rerun with nothing to do never loads Numba.
-    from timearrow.pooling.pool import Pool
+    from timearrow.pipeline.batch_scorer import BatchScorer
 
-    pool = Pool(settings)
-    pool.load_kernels()
-    return pool
+    scorer = BatchScorer(settings)
+    scorer.load_kernels()
+    return scorer
 
 
-def score_part(folder: Folder, settings: ResultSettings, part: list[Share]) -> Outcome:
-    scoring = _PartScoring(ready_pool(settings))  # If this fails, no input is to blame.
+def score_part(folder: Folder, settings: ResultSettings, part: list[Portion]) -> Outcome:
+    scoring = _PartScoring(ready_scorer(settings))  # An error here is no input's fault.
     for batch in batches_of(part):
         scoring.score([(part[index], numbers) for index, numbers in batch])
-    for share in part:
+    for portion in part:
         # The task that holds an input's first window also leads the work on its groups of channels.
         # That comes last, since what it spreads must wait for workers to finish their parts.
-        if share.chunks[0].start == 0:
-            scoring.score_groups(share)
-        scoring.check_unchanged(share)
-    pieces = [
-        Piece(share.source, share.version, share.chunks[0].start, share.chunks[-1].stop)
-        for share in part
-        if share.source not in scoring.failures
+        if portion.chunks[0].start == 0:
+            scoring.score_groups(portion)
+        scoring.check_unchanged(portion)
+    portions = [
+        StoredPortion(
+            portion.source, portion.version, portion.chunks[0].start, portion.chunks[-1].stop
+        )
+        for portion in part
+        if portion.source not in scoring.failures
     ]
     draft = None
-    if pieces:
-        draft = with_retries(partial(Draft.write, folder, pieces, *scoring.results(pieces)))
+    if portions:
+        draft = with_retries(partial(Draft.write, folder, portions, *scoring.results(portions)))
     return Outcome(draft, list(scoring.failures.values()))
 
 
 class _PartScoring:
     """The rows and the summaries of one part so far. An input that fails spares the others."""
 
-    def __init__(self, pool: "Pool") -> None:
-        self._pool = pool
+    def __init__(self, scorer: "BatchScorer") -> None:
+        self._scorer = scorer
         self._tables: list[pa.Table] = []
         self._summaries: list[Summary] = []
         self.failures: dict[str, Failure] = {}
 
-    def score_groups(self, share: Share) -> None:
-        with self._blaming(share.source):
-            self._summaries.append(with_retries(partial(self._pool.score_groups, share.index)))
+    def score_groups(self, portion: Portion) -> None:
+        with self._failing_only(portion.source):
+            self._summaries.append(with_retries(partial(self._scorer.score_groups, portion.index)))
 
-    def score(self, chunks: list[tuple[Share, range]]) -> None:
+    def score(self, chunks: list[tuple[Portion, range]]) -> None:
         loaded = []
-        for share, numbers in chunks:
-            if share.source not in self.failures:
-                with self._blaming(share.source):
-                    loaded.append(with_retries(partial(share.index.load, numbers)))
+        for portion, numbers in chunks:
+            if portion.source not in self.failures:
+                with self._failing_only(portion.source):
+                    loaded.append(with_retries(partial(portion.index.load, numbers)))
         for _, alike in groupby(loaded, lambda windows: windows.series["has_conditions"][0]):
             self._score_together(list(alike))
 
-    def check_unchanged(self, share: Share) -> None:
-        """Otherwise an input that is replaced during the run would be half old and half new."""
-        if share.snapshot:
-            with self._blaming(share.source):
-                with_retries(share.snapshot.check)
+    def check_unchanged(self, portion: Portion) -> None:
+        """Fail an input that was replaced during the run, or its rows would be old and new."""
+        if portion.snapshot:
+            with self._failing_only(portion.source):
+                with_retries(portion.snapshot.check)
 
-    def results(self, pieces: list[Piece]) -> tuple[pa.Table, Summary]:
-        """The rows of `windows` and the summary, of these pieces only."""
+    def results(self, portions: list[StoredPortion]) -> tuple[pa.Table, Summary]:
+        """The rows of `windows` and the summary, of these portions only."""
         windows, summaries = pa.concat_tables(self._tables), self._summaries
         if self.failures:
-            sources = [piece.source for piece in pieces]
+            sources = [portion.source for portion in portions]
             windows = windows.filter(pc.is_in(windows["source"], pa.array(sources)))
             summaries = [only_sources(summary, sources) for summary in summaries]
-        return windows, self._pool.combine(summaries)
+        return windows, self._scorer.pool.combine(summaries)
 
     def _score_together(self, chunks: list[Windows]) -> None:
-        """If they fail as one batch each is tried alone, so that only the guilty fail."""
+        """If the batch fails, each chunk is tried alone, so that only the faulty input fails."""
         try:
-            table, summary = self._pool.score(Windows.join(chunks))
+            table, summary = self._scorer.score(Windows.join(chunks))
         except Exception as error:
             if len(chunks) == 1:
-                self._blame(chunks[0].series["source"][0].as_py(), error)
+                self._fail(chunks[0].series["source"][0].as_py(), error)
             else:
                 for chunk in chunks:
                     self._score_together([chunk])
@@ -162,11 +164,12 @@ class _PartScoring:
             self._summaries.append(summary)
 
     @contextmanager
-    def _blaming(self, source: str) -> Iterator[None]:
+    def _failing_only(self, source: str) -> Iterator[None]:
+        """Record any error as this input's failure, and go on."""
         try:
             yield
         except Exception as error:
-            self._blame(source, error)
+            self._fail(source, error)
 
-    def _blame(self, source: str, error: Exception) -> None:
+    def _fail(self, source: str, error: Exception) -> None:
         self.failures.setdefault(source, Failure.of(source, error))

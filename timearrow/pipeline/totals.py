@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from timearrow.analyses.base import Analysis
 from timearrow.analyses.schemas import COUNTS, SCHEMAS
 from timearrow.analyses.settings import ScoreSettings
-from timearrow.core.arrow import columns_in, conform, schema_of, to_table
+from timearrow.core.arrow import columns_in, conform, in_tables_of, schema_of, to_table
 from timearrow.core.folder_names import SERIES, SOURCES, WINDOWS
 from timearrow.pooling.final import QValues, filled_in, final_rows
 from timearrow.pooling.summary import FROM_GROUPS, Summary, concatenate
@@ -47,8 +47,8 @@ def write_totals(
     positions, analyses = manifest.positions(), settings.chosen_analyses()
     outdated = {source: version for source, version in manifest.versions() if version.outdated}
     names = sorted(
-        (name for name, pieces in parts.pieces.items() if pieces[0].source not in outdated),
-        key=lambda name: min((positions[p.source], p.start) for p in parts.pieces[name]),
+        (name for name, portions in parts.portions.items() if portions[0].source not in outdated),
+        key=lambda name: min((positions[p.source], p.start) for p in parts.portions[name]),
     )
     with ExitStack() as cleanup:
         tables = {
@@ -88,7 +88,7 @@ def write_totals(
 
 
 class _Table:
-    """A q-value needs every p-value of its table, so the rows wait on disk until all have come."""
+    """A table's rows, which wait on disk until all have come, since q-values need them all."""
 
     def __init__(self, name: str, analyses: Iterable[Analysis], file: IO[bytes]) -> None:
         self._schema, self._file = SCHEMAS[name], file
@@ -107,7 +107,8 @@ class _Table:
     def batches(self) -> Iterator[pa.Table]:
         self._spool.close()
         self._file.seek(0)
-        for rows in _in_batches(pa.ipc.open_stream(self._file)):
+        for chunked in in_tables_of(_BATCH_ROWS, pa.ipc.open_stream(self._file)):
+            rows = chunked.combine_chunks()
             own = {q: self._adjustments[q].of(rows[p].to_numpy()) for q, p in self._q_of.items()}
             yield to_table(columns_in(rows) | own, self._schema)
 
@@ -132,18 +133,6 @@ class _RowsBySource:
             self._file.seek(start)
             tables.append(from_stream(self._file.read(size)))
         return pa.concat_tables(tables, promote_options="default") if tables else None
-
-
-def _in_batches(stream: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    waiting, rows = [], 0
-    for batch in stream:
-        waiting.append(batch)
-        rows += len(batch)
-        if rows >= _BATCH_ROWS:
-            yield pa.Table.from_batches(waiting).combine_chunks()
-            waiting, rows = [], 0
-    if waiting:
-        yield pa.Table.from_batches(waiting).combine_chunks()
 
 
 def _write(folder: Folder, name: str, batches: Iterable[pa.Table]) -> None:

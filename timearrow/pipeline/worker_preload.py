@@ -6,8 +6,8 @@ from numba.core.registry import cpu_target
 
 import timearrow.pipeline.tasks  # noqa: F401
 from timearrow.analyses.settings import ScoreSettings
-from timearrow.pooling.pool import Pool
+from timearrow.pipeline.batch_scorer import BatchScorer
 
 # Imports the analyses. Their kernels wait, since the job may not need them.
-Pool(ScoreSettings.parse({}))
+BatchScorer(ScoreSettings.parse({}))
 cpu_target.target_context.refresh()  # Imports Numba's own library.

@@ -56,7 +56,7 @@ class Workers:
         """Run the task on each group of items, calling `on_done` in this thread as each ends.
 
         If a group's workers keep dying, its items are run again one at a time, so that only the
-        guilty fail. Those are returned, as groups of one.
+        faulty ones fail. Those are returned, as groups of one.
         """
         if not groups:
             return []

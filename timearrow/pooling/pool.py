@@ -7,15 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from timearrow.analyses.base import Shapes
-from timearrow.analyses.result import Result
 from timearrow.analyses.schemas import SCHEMAS, WindowCounts
-from timearrow.analyses.scoring import Scored, Scorer
+from timearrow.analyses.scoring import Scored
 from timearrow.analyses.settings import ScoreSettings
 from timearrow.analyses.time_blocks import BlockMap
 from timearrow.core.arrays import Columns, Integers
 from timearrow.core.arrow import columns_in, schema_of, to_table
-from timearrow.core.batch import Batch
-from timearrow.core.folder_names import CONDITIONS, SERIES, SOURCES, WINDOWS
+from timearrow.core.folder_names import CONDITIONS, SERIES, SOURCES
 from timearrow.core.places import Identity
 from timearrow.pooling.summary import (
     CONDITION_SUMS,
@@ -26,7 +24,7 @@ from timearrow.pooling.summary import (
     concatenate,
 )
 from timearrow.pooling.tally import Tally
-from timearrow.windows.index import WindowIndex, Windows
+from timearrow.windows.index import Windows
 from timearrow.windows.placement import Placement
 
 _IDENTITY = schema_of(Identity).names
@@ -41,11 +39,10 @@ _ROW_SCHEMAS = {
 
 
 class Pool:
-    """It keeps no state, so a failure on one input cannot spoil another's sums."""
+    """Pools the scores of the chosen analyses. The sums are in the summaries, never in it."""
 
     def __init__(self, settings: ScoreSettings) -> None:
-        self._scorer = Scorer(settings)
-        self._statistics = self._scorer.statistics
+        self._statistics = settings.statistics()
         own = (record for each in settings.chosen_analyses() for record in each.count_columns)
         counts = schema_of(WindowCounts, *own).names
         counted: Shapes = {f"counts.{name}": () for name in counts}
@@ -55,11 +52,8 @@ class Pool:
             of_inputs |= {f"{analysis}.{name}": shape for name, shape in each.input_sums.items()}
         self._shapes = {SERIES_SUMS: of_series, CONDITION_SUMS: of_series, SOURCE_SUMS: of_inputs}
 
-    def load_kernels(self) -> None:
-        self._scorer.load_kernels("pooling")
-
-    def score(self, windows: Windows) -> tuple[pa.Table, Summary]:
-        """The rows of `windows` and their summary. All the inputs have conditions, or none has."""
+    def summarise(self, windows: Windows, batches: Iterable[Scored]) -> Summary:
+        """The summary of some windows, given the scores of all of them in turn."""
         series = Tally.zeros(windows.series, self._shapes[SERIES_SUMS])
         targets = {SERIES_SUMS: (series, windows.owners, windows.placement)}
         if windows.series["has_conditions"][0].as_py():
@@ -67,32 +61,16 @@ class Pool:
             conditions = Tally.zeros(keys, self._shapes[CONDITION_SUMS])
             targets[CONDITION_SUMS] = (conditions, owners, windows.placement.in_conditions())
 
-        tables, rows = [], slice(0, 0)
-        batch = Batch(windows.values, windows.offsets)
-        for scored in self._scorer.score(batch, windows):
-            tables.append(to_table(scored.columns, schema_of(Result)))
-            rows = slice(rows.stop, rows.stop + len(tables[-1]))
+        rows = slice(0, 0)
+        for scored in batches:
+            rows = slice(rows.stop, rows.stop + len(scored.columns["status"]))
             for tally, owners, placement in targets.values():
                 self._count(tally, owners[rows], scored)
                 self._add(tally, owners[scored.rows], placement.take(scored.rows), scored)
-        scores = pa.concat_tables(tables).combine_chunks()
-        table = pa.table([*windows.places.columns, *scores.columns], schema=SCHEMAS[WINDOWS])
-        return table, self._close({name: target[0] for name, target in targets.items()})
-
-    def score_groups(self, index: WindowIndex) -> Summary:
-        """What the analyses find in an input's groups of channels."""
-        if not (groups := index.screened_groups()):
-            return {}
-        found = [each.score_groups(groups) for each in self._statistics.values()]
-        identity = index.identity()
-        return concatenate(
-            _group_rows(identity, table, columns)
-            for each in found
-            for table, columns in each.items()
-        )
+        return self._close({name: target[0] for name, target in targets.items()})
 
     def combine(self, summaries: Iterable[Summary], *, final: bool = False) -> Summary:
-        """One summary of them all. If it is `final`, what is not whole is judged on what it has."""
+        """Merge summaries. With `final`, sums that still lack windows become rows all the same."""
         joined = concatenate(summaries)
         tallies = {
             name: Tally.from_table(joined.pop(name), shapes)
@@ -202,7 +180,8 @@ def _rows(table: str, keys: pa.Table, columns: Mapping[str, Any]) -> pa.Table:
     return to_table(columns_in(keys) | dict(columns), _ROW_SCHEMAS[table])
 
 
-def _group_rows(identity: pa.Table, table: str, columns: Columns) -> Summary:
+def group_rows(identity: pa.Table, table: str, columns: Columns) -> Summary:
+    """What an analysis found in groups of channels, with the `identity` of their input."""
     if not (count := len(next(iter(columns.values())))):
         return {}
     identity = identity.take(np.zeros(count, np.int64))

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from timearrow.analyses.answer import answer, notes_on_reading, verdict_on
+from timearrow.analyses.answer import answer, verdict_on
 from timearrow.analyses.direction.analysis import WHY_UNDECIDED
 from timearrow.analyses.registry import ANALYSES
 from timearrow.analyses.result import WHY_UNSCORED
@@ -29,7 +29,6 @@ from timearrow.report.contents import Contents
 from timearrow.report.files import figure_name, file_name
 from timearrow.report.packing import pack
 from timearrow.report.reading import Recording
-from timearrow.store.manifest import OUTDATED_NOTE
 
 # In the order in which they need one another.
 _SCRIPTS = ("svg.js", "marks.js", "chart.js", "saving.js", "figures.js", "tables.js", "page.js")
@@ -51,8 +50,6 @@ def render(contents: Contents) -> str:
     folder = files(__package__).joinpath("templates")
     script = "".join(folder.joinpath(name).read_text("utf-8") for name in _SCRIPTS)
     script = f'"use strict";\n{script}'
-    notes = notes_on_reading(results)
-    notes.pop(OUTDATED_NOTE, None)  # A notice says it.
     fill = partial(
         templates.get_template("report.html").render,
         name=basename(str(results.folder)),
@@ -65,7 +62,7 @@ def render(contents: Contents) -> str:
         shown={each.source: number for number, each in enumerate(contents.recordings, 1)},
         opening=next((at for at, each in enumerate(contents.recordings) if each.has_montage), 0),
         answer=list(filter(None, answer(results))),
-        notes=notes,
+        notes=results.notes_on_reading(),
         methods=methods.describe(contents),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),

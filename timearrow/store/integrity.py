@@ -25,7 +25,7 @@ def record_files(folder: Folder) -> None:
 
 
 def rows_of_touched_files(folder: Folder) -> dict[str, int | None]:
-    """Read each file that is not as the last finished run left it. A damaged one has None."""
+    """The rows in each file that has changed since the last finished run, or None if damaged."""
     recorded = _recorded(folder)
     touched = [name for name, mark in _list_files(folder).items() if recorded.get(name) != mark]
 

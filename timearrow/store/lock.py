@@ -44,7 +44,7 @@ def locked(folder: Folder) -> Iterator[Callable[[], None]]:
             yield lease.confirm
         return
     try:
-        # The short wait outlasts the glance that `is_in_use` takes.
+        # `is_in_use` takes the lock for a moment, so wait a little.
         held = FileLock(folder.path(LOCK_FILE)).acquire(timeout=0.5)
     except Timeout:
         raise FolderInUseError(folder) from None

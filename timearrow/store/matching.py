@@ -44,7 +44,7 @@ class Matching:
         self.pending = [
             item for item in inputs if not (item.source in self.finished or item.source in copies)
         ]
-        """The others, less known copies of those."""
+        """The other named inputs, except those known to be copies of finished ones."""
         for item in self.pending:
             manifest.entries.setdefault(item.source, Entry()).error = None
 
@@ -70,7 +70,7 @@ class Matching:
         taken = {version.id for _, version in self._manifest.versions()}
         placed: dict[str, InputVersion] = {}
         moves: dict[str, str] = {}
-        for source, new in sorted(found.items(), key=lambda item: self._claim(*item)):
+        for source, new in sorted(found.items(), key=lambda item: self._precedence(*item)):
             alike = (old for old in originals[new.content] if new.context in ("", old.context))
             if original := next(alike, None):
                 original.copies[source] = new.fingerprint
@@ -118,8 +118,8 @@ class Matching:
             return source not in self._named
         return source in self.finished and self._named[copy].fingerprint == fingerprint
 
-    def _claim(self, source: str, new: InputVersion) -> tuple[bool, bool, int, str]:
-        """Of inputs with one content, the least by this is the original and the rest are copies."""
+    def _precedence(self, source: str, new: InputVersion) -> tuple[bool, bool, int, str]:
+        """A sort key. Of inputs with one content, the first is the original, the rest copies."""
         is_stored = _stored(self._manifest.entries[source], new) is not None
         return not new.context, not is_stored, len(source), source
 
@@ -161,7 +161,7 @@ class Matching:
                     alike[original].copies[source] = alike[source].fingerprint
 
     def _identify_format_1(self, found: Mapping[str, InputVersion]) -> None:
-        """Give a content to stored inputs that have none and are now named otherwise."""
+        """Format 1 stored no hash of content. Give one to its inputs that now have another name."""
         unknown: dict[object, InputVersion] = {}
         for source, old in self._manifest.versions():
             if old.content is None and source not in self._named and not _exists(source):
@@ -188,5 +188,5 @@ def _stored(entry: Entry, new: InputVersion) -> InputVersion | None:
 
 
 def _exists(source: str) -> bool:
-    """Only a local file is looked for: a stored URL has lost its credentials."""
+    """Whether a local file is still there. A stored URL has no credentials, and counts as gone."""
     return os.path.isabs(source) and os.path.exists(source)  # noqa: PTH110, PTH117

@@ -1,4 +1,4 @@
-"""The files of `windows`, each with a receipt that lists its pieces and holds their summary.
+"""The files of `windows`, each with a receipt that lists its portions and holds their summary.
 
 A receipt is written before its part and removed after it. So a part's presence is the one fact
 that says its windows are done, and no crash leaves rows that nothing accounts for.
@@ -27,7 +27,7 @@ from timearrow.store.folder import (
     to_parquet,
 )
 from timearrow.store.manifest import InputVersion, Manifest
-from timearrow.store.receipts import Piece
+from timearrow.store.receipts import StoredPortion
 
 _READ_AHEAD = 3
 
@@ -39,16 +39,16 @@ class Draft:
     Only the driver holds the lock, so a worker that outlives its run can never add rows.
     """
 
-    pieces: list[Piece]
+    portions: list[StoredPortion]
     part: str
     receipt: str
 
     @classmethod
     def write(
-        cls, folder: Folder, pieces: list[Piece], windows: pa.Table, summary: Summary
+        cls, folder: Folder, portions: list[StoredPortion], windows: pa.Table, summary: Summary
     ) -> "Draft":
         part = folder.draft(to_parquet(windows))
-        return cls(pieces, part, folder.draft(receipts.encode(pieces, summary)))
+        return cls(portions, part, folder.draft(receipts.encode(portions, summary)))
 
 
 class Parts:
@@ -57,7 +57,7 @@ class Parts:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._homes: dict[str, str] = {}
-        self.pieces: dict[str, list[Piece]] = {}
+        self.portions: dict[str, list[StoredPortion]] = {}
         self._ranges: dict[str, list[range]] = defaultdict(list)
 
     def load(self) -> None:
@@ -68,13 +68,15 @@ class Parts:
                 self._folder.remove(f"{HELD}/{name}")
             self._homes[name] = WINDOWS
         with ThreadPoolExecutor() as pool:
-            pieces = pool.map(self._read_pieces, self._homes)
-            self.pieces = dict(zip(self._homes, pieces, strict=True))
+            portions = pool.map(self._read_portions, self._homes)
+            self.portions = dict(zip(self._homes, portions, strict=True))
         self._list_ranges()
 
     @property
     def row_count(self) -> int:
-        return sum(piece.stop - piece.start for pieces in self.pieces.values() for piece in pieces)
+        return sum(
+            portion.window_count for portions in self.portions.values() for portion in portions
+        )
 
     def ranges_of(self, version: InputVersion) -> list[range]:
         return self._ranges.get(version.id, [])
@@ -83,43 +85,46 @@ class Parts:
         return sum(map(len, self.ranges_of(version)))
 
     def may_have_rows(self, path: str, rows: int, wanted: Collection[str]) -> bool:
-        """A crash may have come between taking unwanted versions from a part and its receipt."""
-        pieces = self.pieces.get(path.rpartition("/")[2])
-        if pieces is None:
+        """Whether a file with this many rows agrees with its receipt.
+
+        After a crash, the rows of versions that are not `wanted` may be gone from the part alone.
+        """
+        portions = self.portions.get(path.rpartition("/")[2])
+        if portions is None:
             return True
-        kept = sum(piece.stop - piece.start for piece in pieces if piece.version in wanted)
-        return rows in (kept, sum(piece.stop - piece.start for piece in pieces))
+        kept = sum(portion.window_count for portion in portions if portion.version in wanted)
+        return rows in (kept, sum(portion.window_count for portion in portions))
 
     def discard(self, path: str) -> None:
-        """Remove a damaged file of any table. `bring_in_line` must follow."""
+        """Remove a damaged file of any table. `sync_with` must follow."""
         self._folder.remove(path)
         name = path.rpartition("/")[2]
         if self._homes.pop(name, None):
-            del self.pieces[name]
+            del self.portions[name]
 
     def accept(self, draft: Draft, name: str, *, hold: bool) -> None:
         home = HELD if hold else WINDOWS
         self._folder.move(draft.receipt, _receipt_of(name))
         self._folder.move(draft.part, f"{home}/{name}")
-        self._homes[name], self.pieces[name] = home, draft.pieces
-        for piece in draft.pieces:
-            self._ranges[piece.version].append(range(piece.start, piece.stop))
+        self._homes[name], self.portions[name] = home, draft.portions
+        for portion in draft.portions:
+            self._ranges[portion.version].append(range(portion.start, portion.stop))
 
-    def bring_in_line(self, manifest: Manifest) -> None:
+    def sync_with(self, manifest: Manifest) -> None:
         """Remove the rows of versions that the manifest lacks, and rename those that have moved.
 
         After a crash, calling it again completes it.
         """
         sources = {version.id: source for source, version in manifest.versions()}
         outdated = {version.id for _, version in manifest.versions() if version.outdated}
-        for name, pieces in list(self.pieces.items()):
-            kept = [piece for piece in pieces if piece.version in sources]
+        for name, portions in list(self.portions.items()):
+            kept = [portion for portion in portions if portion.version in sources]
             if not kept:
                 self._folder.remove(f"{self._homes.pop(name)}/{name}")
-                del self.pieces[name]
-            elif len(kept) < len(pieces) or any(sources[p.version] != p.source for p in kept):
+                del self.portions[name]
+            elif len(kept) < len(portions) or any(sources[p.version] != p.source for p in kept):
                 self._rewrite(name, kept, sources, has_summary=kept[0].version not in outdated)
-        for name in set(self._folder.names(RECEIPTS)) - set(map(_stem, self.pieces)):
+        for name in set(self._folder.names(RECEIPTS)) - set(map(_stem, self.portions)):
             self._folder.remove(f"{RECEIPTS}/{name}")
         self._list_ranges()
 
@@ -136,7 +141,7 @@ class Parts:
                 self._folder.move(f"{HELD}/{name}", f"{WINDOWS}/{name}")
                 self._homes[name] = WINDOWS
         # With no file at all, readers would fail or find no columns.
-        if self.pieces:
+        if self.portions:
             self._folder.remove(f"{WINDOWS}/{WHOLE_TABLE}")
         else:
             self._folder.write(
@@ -144,7 +149,7 @@ class Parts:
             )
 
     def summaries(self, names: Iterable[str]) -> Iterator[Summary]:
-        """In turn, with a few being fetched while one is used."""
+        """The summaries of these parts in turn. A few are fetched ahead."""
         with ThreadPoolExecutor(_READ_AHEAD) as pool:
             coming: deque[Future[Summary]] = deque()
             for name in names:
@@ -161,28 +166,30 @@ class Parts:
 
     def _list_ranges(self) -> None:
         self._ranges.clear()
-        for pieces in self.pieces.values():
-            for piece in pieces:
-                self._ranges[piece.version].append(range(piece.start, piece.stop))
+        for portions in self.portions.values():
+            for portion in portions:
+                self._ranges[portion.version].append(range(portion.start, portion.stop))
 
     def _rewrite(
-        self, name: str, kept: list[Piece], sources: Mapping[str, str], *, has_summary: bool
+        self, name: str, kept: list[StoredPortion], sources: Mapping[str, str], *, has_summary: bool
     ) -> None:
         path = f"{self._homes[name]}/{name}"
         # After a crash the part may have its new names already, and the receipt its old ones.
-        names = {sources[piece.version]: sources[piece.version] for piece in kept}
-        names |= {piece.source: sources[piece.version] for piece in kept}
+        names = {sources[portion.version]: sources[portion.version] for portion in kept}
+        names |= {portion.source: sources[portion.version] for portion in kept}
         windows = conform(self._folder.read_parquet(path).read(), SCHEMAS[WINDOWS])
         summary = self._summary(name) if has_summary else {}
         self._folder.write(path, to_parquet(_renamed(windows, names)))
         summary = {t: _renamed(rows, names) for t, rows in only_sources(summary, [*names]).items()}
-        self.pieces[name] = [piece._replace(source=sources[piece.version]) for piece in kept]
-        self._folder.write(_receipt_of(name), receipts.encode(self.pieces[name], summary))
+        self.portions[name] = [
+            portion._replace(source=sources[portion.version]) for portion in kept
+        ]
+        self._folder.write(_receipt_of(name), receipts.encode(self.portions[name], summary))
 
-    def _read_pieces(self, name: str) -> list[Piece]:
+    def _read_portions(self, name: str) -> list[StoredPortion]:
         try:
             with self._folder.reading(_receipt_of(name)) as file:
-                return receipts.read_pieces(file)
+                return receipts.read_portions(file)
         except (FileNotFoundError, *receipts.DAMAGE):
             raise self._lost_receipt(name) from None
 

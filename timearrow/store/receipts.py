@@ -1,7 +1,7 @@
 """The receipt of a part: which windows it holds, and their summary.
 
-It is a ZIP file, which checks its own content, of `pieces.json` and an Arrow stream for each table
-of the summary. For such wide, short tables that is ten times as quick as Parquet.
+It is a ZIP file, which checks its own content, of the portions as JSON and an Arrow stream for each
+table of the summary. For such wide, short tables that is ten times as quick as Parquet.
 """
 
 import json
@@ -17,12 +17,12 @@ from timearrow.pooling.summary import Summary
 
 DAMAGE = (BadZipFile, ValueError, KeyError, EOFError, NotImplementedError)
 """What reading a damaged receipt raises."""
-_PIECES = "pieces.json"
+_PORTIONS = "pieces.json"
 _SUFFIX = ".arrows"
 _PLAIN_BYTES = 2**15
 
 
-class Piece(NamedTuple):
+class StoredPortion(NamedTuple):
     """Consecutive windows of one version of an input."""
 
     source: str
@@ -30,22 +30,26 @@ class Piece(NamedTuple):
     start: int
     stop: int
 
+    @property
+    def window_count(self) -> int:
+        return self.stop - self.start
 
-def encode(pieces: Sequence[Piece], summary: Summary) -> bytes:
+
+def encode(portions: Sequence[StoredPortion], summary: Summary) -> bytes:
     content = BytesIO()
     with ZipFile(content, "w") as archive:
-        archive.writestr(_PIECES, json.dumps(pieces))
+        archive.writestr(_PORTIONS, json.dumps(portions))
         for name, rows in summary.items():
             archive.writestr(name + _SUFFIX, as_stream(rows))
     return content.getvalue()
 
 
-def read_pieces(file: IO[bytes]) -> list[Piece]:
-    if file.read(4) == b"PAR1":  # Format 1, whose pieces have a fifth field.
+def read_portions(file: IO[bytes]) -> list[StoredPortion]:
+    if file.read(4) == b"PAR1":  # Format 1, whose portions have a fifth field.
         listed = pq.read_metadata(file).metadata[b"pieces"]
     else:
-        listed = ZipFile(file).read(_PIECES)
-    return [Piece(*fields[:4]) for fields in json.loads(listed)]
+        listed = ZipFile(file).read(_PORTIONS)
+    return [StoredPortion(*fields[:4]) for fields in json.loads(listed)]
 
 
 def read_summary(content: bytes) -> Summary:
@@ -53,7 +57,7 @@ def read_summary(content: bytes) -> Summary:
     return {
         name.removesuffix(_SUFFIX): from_stream(archive.read(name))
         for name in archive.namelist()
-        if name != _PIECES
+        if name != _PORTIONS
     }
 
 

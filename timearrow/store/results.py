@@ -1,7 +1,7 @@
 """Reading an output folder."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from timearrow.analyses.answer import answer
 from timearrow.analyses.schemas import SCHEMAS
-from timearrow.core.arrow import conform
+from timearrow.core.arrow import conform, in_tables_of
 from timearrow.core.display import Rows, as_html, as_text
 from timearrow.core.folder_names import (
     CONDITIONS,
@@ -119,6 +119,15 @@ class Results:
         rows = self.read(SOURCES, ["source", "notes"]).to_pylist()
         return [row["source"] for row in rows if OUTDATED_NOTE in (row["notes"] or "")]
 
+    def notes_on_reading(self) -> dict[str, list[str]]:
+        """Each note in `sources`, and the inputs that have it. `notices` names outdated ones."""
+        sources = defaultdict(list)
+        for row in self.read(SOURCES, ["source", "notes"]).to_pylist():
+            for note in (row["notes"] or "").splitlines():
+                if note != OUTDATED_NOTE:
+                    sources[note].append(row["source"])
+        return dict(sources)
+
     @property
     def notices(self) -> list[str]:
         """Sentences on rows that a reader might not expect the tables to hold."""
@@ -164,14 +173,11 @@ class Results:
 
     def batches(self, table: str, columns: list[str]) -> Iterator[pa.Table]:
         """The same in batches of a few megabytes, however large or small its files are."""
-        schema, waiting = pa.schema(map(SCHEMAS[table].field, columns)), []
-        for name in self._names(table):
-            for batch in _batches_of(self.folder, f"{table}/{name}", schema):
-                waiting.append(batch)
-                if sum(map(len, waiting)) >= _BATCH_ROWS:
-                    yield pa.Table.from_batches(waiting, schema)
-                    waiting = []
-        yield pa.Table.from_batches(waiting, schema)
+        schema = pa.schema(map(SCHEMAS[table].field, columns))
+        files = (_batches_of(self.folder, f"{table}/{name}", schema) for name in self._names(table))
+        # The empty batch makes sure of at least one table.
+        empty = pa.RecordBatch.from_pylist([], schema)
+        return in_tables_of(_BATCH_ROWS, chain(chain.from_iterable(files), [empty]))
 
     def to_dask(self, table: str = WINDOWS) -> "dd.DataFrame":
         """One table as a lazy Dask frame, with a partition for each file.

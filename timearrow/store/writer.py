@@ -56,7 +56,7 @@ def open_writer(folder: Folder, request: Request, inputs: Sequence[Input]) -> It
 
 
 class RunWriter:
-    """The driver's hold on a folder: what is done, and the only way to add to it.
+    """A locked folder. It knows what is done, and is the only way to add to it.
 
     A run reads the `pending` inputs, says what it found with `expect`, hands over each part with
     `accept`, and ends with `finish`.
@@ -100,7 +100,7 @@ class RunWriter:
         return self._parts.ranges_of(version)
 
     def expect(self, found: Mapping[str, InputVersion]) -> dict[str, InputVersion]:
-        """Make way for the rows of the inputs that were read. Returns the versions to complete."""
+        """Enter the inputs that were read in the manifest, and return the versions to score."""
         if self._to_erase:
             self._erase(self._to_erase, found)
         placed = self._matching.place(found)
@@ -109,7 +109,7 @@ class RunWriter:
         if len(stored) < len(placed):
             remove_derived(self._folder)
         self._manifest.write(self._folder)
-        self._parts.bring_in_line(self._manifest)
+        self._parts.sync_with(self._manifest)
         self._positions = self._manifest.positions()
         return placed
 
@@ -117,10 +117,10 @@ class RunWriter:
         self.progress.failures[source] = self._manifest.entries[source].error = error
 
     def accept(self, draft: Draft) -> None:
-        first = draft.pieces[0]
-        digest = sha256(json.dumps(draft.pieces).encode()).hexdigest()[:12]
+        first = draft.portions[0]
+        digest = sha256(json.dumps(draft.portions).encode()).hexdigest()[:12]
         name = f"part-{self._positions[first.source]:06}-{first.start:010}-{digest}.parquet"
-        hold = any(self._manifest.entries[piece.source].next for piece in draft.pieces)
+        hold = any(self._manifest.entries[portion.source].next for portion in draft.portions)
         self._tables_are_current = False
         self._parts.accept(draft, name, hold=hold)
 
@@ -141,7 +141,7 @@ class RunWriter:
                 remove_derived(folder, comparisons=not same_rows)
             manifest.write(folder)
             # Old rows go first: a reader may briefly miss a row, but never sees it twice.
-            self._parts.bring_in_line(manifest)
+            self._parts.sync_with(manifest)
             self._parts.release_held()
             run_file.counts = write_totals(folder, manifest, self._parts)
             run_file.digest, run_file.sources_digest = rows, sources
@@ -161,7 +161,7 @@ class RunWriter:
         folder, run_file = self._folder, self.run_file
         manifest = self._manifest = Manifest.read(folder)
         self._parts.load()
-        if self._parts.pieces and not manifest.entries:
+        if self._parts.portions and not manifest.entries:
             raise FolderError(f"{folder} has lost {MANIFEST}; use --overwrite to start again")
         run_file.counts, run_file.complete = previous.counts, previous.complete
         run_file.digest, run_file.sources_digest = previous.digest, previous.sources_digest
@@ -186,7 +186,7 @@ class RunWriter:
             and not damaged
             and self._parts.row_count == previous.counts.get(WINDOWS)
             and all(folder.exists(f"{t}/{WHOLE_TABLE}") for t in SCHEMAS if t != WINDOWS)
-            and bool(self._parts.pieces or folder.exists(f"{WINDOWS}/{WHOLE_TABLE}"))
+            and bool(self._parts.portions or folder.exists(f"{WINDOWS}/{WHOLE_TABLE}"))
         )
         if not self._tables_are_current:
             self._mark_unfinished()
@@ -196,7 +196,7 @@ class RunWriter:
             manifest.write(folder)
         for name in damaged:
             self._parts.discard(name)
-        self._parts.bring_in_line(manifest)
+        self._parts.sync_with(manifest)
         if not same_columns:
             self._parts.conform()
             manifest.columns = _columns()
