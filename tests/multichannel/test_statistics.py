@@ -10,7 +10,7 @@ from jobs.studies import multichannel as study
 from jobs.studies.multichannel_systems import REVERSIBLE, draw_var, mixed, ring
 from timearrow import multichannel
 from timearrow.analyses.multichannel import sums
-from timearrow.analyses.multichannel.channels import Channels, profile
+from timearrow.analyses.multichannel.channels import Channels, profile_of
 from timearrow.core.errors import InputError, SettingsError
 from timearrow.simulate import simulate
 
@@ -23,7 +23,7 @@ def test_the_sums_are_those_of_a_plain_loop(monkeypatch, by_pair, values_at_once
     rng, lags, breaks = np.random.default_rng(0), np.array([1, 3, 40]), np.array([150, 152, 333])
     x = np.where(rng.random((3, 600)) < 0.05, np.nan, rng.standard_normal((3, 600)))
     channels = Channels(3, 600, Channels.of(x).read, breaks)
-    seen = profile(channels)
+    seen = profile_of(channels)
     found = sums.lagged_sums(channels, seen, lags, by_pair=by_pair)
 
     z = (x - seen.centres[:, None]) / seen.scales[:, None]

@@ -14,8 +14,8 @@ _MOST_INPUTS = 8
 def answer(results: Tables) -> Iterator[str]:
     analyses = [analysis for analysis in ANALYSES if analysis.name in results.methods]
     rows = results.read(SOURCES).to_pylist()
-    # Channels can be tested side by side even where gaps leave no window whole.
-    sources = [row for row in rows if row["scored"] or row["p_multichannel"] is not None]
+    # An analysis of whole groups can have a finding even where gaps leave no window to score.
+    sources = [row for row in rows if row["scored"] or verdict_on(row, analyses, alone=False)]
     if not sources:
         return
     if len(sources) > _MOST_INPUTS:

@@ -1,6 +1,6 @@
 """Lets the work on one large input be shared out, by code that knows nothing of workers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -29,6 +29,21 @@ def spread(function: Callable[[Item], Value], items: Sequence[Item]) -> Iterator
 def is_in_a_run() -> bool:
     """Outside one there are no workers, so work that is costly to divide had better stay whole."""
     return _mapper.get() is not None
+
+
+def in_batches(
+    items: Iterable[Item], cost_of: Callable[[Item], float], full: float
+) -> list[list[Item]]:
+    """Consecutive items, gathered for tasks. A batch is closed once its cost reaches `full`."""
+    batches: list[list[Item]] = []
+    room = 0.0
+    for item in items:
+        if room <= 0:
+            batches.append([])
+            room = full
+        batches[-1].append(item)
+        room -= cost_of(item)
+    return batches
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from timearrow.core.spans import Spans
+from timearrow.core.spread import in_batches
 from timearrow.io.identity import Snapshot, short_hash
 from timearrow.io.inputs import Input
 from timearrow.store.manifest import InputVersion
@@ -102,15 +103,8 @@ def group_for_reading(items: list[Input]) -> list[list[Input]]:
     """The inputs of each task. The largest come first, so that none is begun near the end."""
     total = sum(item.size + FILE_BYTES for item in items)
     full = total / _task_count(total, USUAL_READING_BYTES)
-    groups: list[list[Input]] = []
-    room = 0.0
-    for item in sorted(items, key=lambda item: -item.size):
-        if room <= 0:
-            groups.append([])
-            room = full
-        groups[-1].append(item)
-        room -= item.size + FILE_BYTES
-    return groups
+    by_size = sorted(items, key=lambda item: -item.size)
+    return in_batches(by_size, lambda item: item.size + FILE_BYTES, full)
 
 
 def batches_of(part: list[Portion]) -> list[list[tuple[int, range]]]:

@@ -1,4 +1,4 @@
-"""Arithmetic on blocks of time, between which errors are taken. Arrays begin [lag, block]."""
+"""Arithmetic on blocks of time, whose scatter gives the errors. Arrays begin [lag, block]."""
 
 from typing import NamedTuple
 

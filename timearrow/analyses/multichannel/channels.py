@@ -36,7 +36,7 @@ class Channels:
         return cls(len(values), values.shape[1], lambda start, stop: values[:, start:stop])
 
     def cached(self) -> Self:
-        """Read once and held in memory, if they are few enough."""
+        """The same channels, held in memory if they are small enough."""
         if self.count * self.length > VALUES_AT_ONCE:
             return self
         return replace(self.of(self.read(0, self.length)), breaks=self.breaks)
@@ -84,7 +84,7 @@ class Channels:
 class Profile(NamedTuple):
     """What some evenly spread blocks of time show. Each array has a value for each channel."""
 
-    is_live: Flags
+    varies: Flags
     """Whether it has values that differ."""
     centres: Floats
     limits: Floats
@@ -102,7 +102,7 @@ class Profile(NamedTuple):
 
 
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
-def profile(channels: Channels) -> Profile:
+def profile_of(channels: Channels) -> Profile:
     blocks = _blocks_of(channels)
     is_whole = np.isfinite(means := blocks.mean(axis=2)).all()
     if not is_whole:
@@ -125,10 +125,10 @@ def profile(channels: Channels) -> Profile:
     between = ((means - centres[:, None]) / scales[:, None]) ** 2
     clean = extremes <= limits[:, None]
     within, between = within.sum(axis=1, where=clean), between.sum(axis=1, where=clean)
-    is_live = largest > noise
-    shares = (between / (within + between + 1e-300))[is_live]
+    varies = largest > noise
+    shares = (between / (within + between + 1e-300))[varies]
     wanders = bool(2 * (shares > _WANDERING_SHARE).sum() >= max(len(shares), 1))
-    return Profile(is_live, centres, limits, scales, shares.max(initial=0), wanders)
+    return Profile(varies, centres, limits, scales, shares.max(initial=0), wanders)
 
 
 def _blocks_of(channels: Channels) -> Floats:
@@ -143,7 +143,7 @@ def _blocks_of(channels: Channels) -> Floats:
 
 
 def row_quantiles(values: Floats, share: float) -> Floats:
-    """Of each row's numbers, as the mean of the two nearest. NumPy's is slow where NaN may be."""
+    """Each row's quantile, as the mean of the two nearest values. `nanquantile` is far slower."""
     ordered, rows = np.sort(values), np.arange(len(values))
     place = share * np.maximum(np.count_nonzero(values == values, axis=1) - 1, 0)
     below, above = np.floor(place).astype(int), np.ceil(place).astype(int)

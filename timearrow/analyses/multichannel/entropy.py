@@ -25,7 +25,7 @@ class Estimate(NamedTuple):
 
 
 def entropy_production(blocks: Floats, shares: Floats, whitening: Whitening) -> Estimate:
-    """For each lag, from the blocks' whitened asymmetries and their shares of the samples."""
+    """Estimate each lag's from the blocks' whitened asymmetries and shares of the samples."""
     products, weights = inner_products(blocks), shares[:, :, None] * shares[:, None]
     noise = block_noise(products, shares)
     squares = (products * noise.independent).sum(axis=(1, 2))
@@ -56,7 +56,7 @@ def _unbiased_square(blocks: Floats, weights: Floats) -> Floats:
 
 
 def _beyond_fourth(blocks: Floats, squares: Floats, error: Floats, whitening: Whitening) -> Floats:
-    """The last term matters only for large correlations, which stand clear of the noise."""
+    """The sum of r⁶ / (1 - r²). It matters only for large r, which stand clear of the noise."""
     # No r² is larger than the part of their sum that is beyond doubt.
     largest = np.fmin(np.fmax(squares - 3 * error, 0), _LARGEST_SQUARE)[:, None]
     if not largest.any():
@@ -90,7 +90,7 @@ def _variance(
 
 
 def _margins(value: Floats, null: Floats, slope: Floats, blocks: Integers) -> tuple[Floats, Floats]:
-    """How far the true value can lie below and above, with its own variance, as in Wilson's."""
+    """The interval's reach below and above. As in Wilson's, the variance is the true value's."""
     t_squared = margin_factor(blocks - 1) ** 2
     least, lean = np.sqrt(t_squared * null), t_squared * slope / 2
     reach = np.sqrt(np.maximum(lean**2 + t_squared * (null + slope * value), 0))

@@ -5,13 +5,17 @@ import numpy as np
 from timearrow.analyses.multichannel.entropy import entropy_production
 from timearrow.analyses.multichannel.pairs import PairEvidence, examine_pairs
 from timearrow.analyses.multichannel.result import ESTIMATES
-from timearrow.analyses.multichannel.significance import emphasis, rounded, sign_flip_p_values
+from timearrow.analyses.multichannel.significance import (
+    coupling_weights,
+    rounded,
+    sign_flip_p_values,
+)
 from timearrow.analyses.multichannel.sums import LEAST_BLOCK_PAIRS, LaggedSums
 from timearrow.analyses.multichannel.whitening import Covariances, whitened
 from timearrow.core.arrays import Columns, Flags, Floats
 
 _LEAST_FILLED_BLOCKS = 7
-# The share of a channel's variance between blocks at which it begins to be slow, and is.
+# A signal counts as slow, more and more, as its share of variance between blocks crosses these.
 _SLOW = (0.3, 0.6)
 # The share of the level that goes to the strongest pair, which the sum over all pairs can hide.
 _STRONGEST_PAIR_SHARE = 0.1
@@ -42,7 +46,7 @@ class Moments:
         return self._is_enough & (self.whitening.components < self._covariances.ranks)
 
     def estimates(self) -> Columns:
-        """The sums must be of the times that have every channel."""
+        """Entropy production and its interval. The sums must be of times with every channel."""
         found = entropy_production(self.whitened, self._shares, self.whitening)
         columns = dict(zip(ESTIMATES, found, strict=True), components=self.whitening.components)
         known = {name: np.where(self._is_enough, each, np.nan) for name, each in columns.items()}
@@ -57,7 +61,7 @@ class Moments:
         evidence = examine_pairs(asymmetries, self._counts, variances, correlations)
         strongest = evidence.strongest(axis=1)[1] / _STRONGEST_PAIR_SHARE
         whole = sign_flip_p_values(
-            blocks, self._shares, emphasis(self._covariances, self.whitening)
+            blocks, self._shares, coupling_weights(self._covariances, self.whitening)
         )
         whole /= 1 - _STRONGEST_PAIR_SHARE
         p_values = rounded(np.minimum(np.minimum(whole, strongest), 1))

@@ -26,7 +26,7 @@ class PairEvidence(NamedTuple):
     asymmetries: Floats
     """Positive where the first channel leads. NaN where the two have too little in common."""
     t: Floats
-    """Student's, without its sign."""
+    """Student's t, without its sign."""
     freedom: Floats
 
     def strongest(self, axis: int) -> tuple[Integers, Floats]:
@@ -70,7 +70,7 @@ def pair_indices(channels: int) -> tuple[Integers, Integers]:
 def examine_pairs(
     sums: Floats, counts: Floats, variances: Floats, correlations: Floats
 ) -> PairEvidence:
-    """From the asymmetry of each block, [lag, block, channel, channel].
+    """Test each pair, given each block's asymmetry in `sums[lag, block, channel, channel]`.
 
     `counts` are its pairs of samples, `variances` is [lag, block, channel], and `correlations` is
     [lag, earlier channel, later channel].

@@ -16,7 +16,7 @@ _NUMBERS = ("components", "samples", *ESTIMATES, "p_multichannel", "insideout")
 
 
 class System:
-    """It begins empty, and is filled in as far as the samples allow."""
+    """One group's results in one condition, filled in as far as the samples allow."""
 
     def __init__(self, lags: Sequence[int], channels: int, length: int = 0) -> None:
         self.lags, self.channels, self.length = np.array(lags), channels, length
@@ -43,12 +43,12 @@ class System:
 
     @property
     def p_value(self) -> float:
-        """Over all its lags."""
+        """The p-value over all its lags."""
         return simes(self.columns["p_multichannel"], self.lag_weights)
 
     @property
     def lag_weights(self) -> Floats:
-        """Their shares of the level. A lag twice as long has half as many independent samples."""
+        """Each lag's share of the level. One twice as long has half the independent samples."""
         weights = np.where(np.isnan(self.columns["p_multichannel"]), 0, 1 / self.lags)
         return weights / max(weights.sum(), 1e-300)
 

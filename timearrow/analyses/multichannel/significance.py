@@ -14,7 +14,7 @@ from timearrow.analyses.multichannel.whitening import Covariances, Whitening
 from timearrow.core.arrays import Floats
 
 # The most that an entry's weight can grow, and the median square of a standard normal.
-_LARGEST_EMPHASIS, _MEDIAN_SQUARE = 10.0, 0.455
+_LARGEST_WEIGHT, _MEDIAN_SQUARE = 10.0, 0.455
 # A block counts as if it were no more than this many times the size of the median one.
 _LARGEST_BLOCK = 2.0
 # Beyond this, a chi-squared distribution is as good as normal.
@@ -22,7 +22,7 @@ _MOST_FREEDOM = 1e4
 
 
 def sign_flip_p_values(blocks: Floats, shares: Floats, weights: Floats) -> Floats:
-    """For each lag, from the whitened asymmetries [lag, block, component, component]."""
+    """A p-value for each lag, from the whitened asymmetries [lag, block, component, component]."""
     products = inner_products(blocks * np.sqrt(weights)[:, None])
     squares = products.diagonal(axis1=1, axis2=2)
     largest = _LARGEST_BLOCK**2 * row_quantiles(np.where(shares > 0, squares, np.nan), 0.5)
@@ -40,7 +40,7 @@ def sign_flip_p_values(blocks: Floats, shares: Floats, weights: Floats) -> Float
     return np.where(variance > 0, p_values, 1.0)
 
 
-def emphasis(covariances: Covariances, whitening: Whitening) -> Floats:
+def coupling_weights(covariances: Covariances, whitening: Whitening) -> Floats:
     """More weight for the entries whose channels are coupled at all, which reversal leaves alone.
 
     A one-way coupling is half symmetric, so this finds a sparse network sooner.
@@ -53,7 +53,7 @@ def emphasis(covariances: Covariances, whitening: Whitening) -> Floats:
     z_squared = _MEDIAN_SQUARE * squares / np.maximum(typical, 1e-12)[:, None, None]
     # After mixing, no entry belongs to two channels.
     trust = covariances.separateness[:, None, None] ** 4
-    return np.minimum(1 + z_squared * trust, _LARGEST_EMPHASIS)
+    return np.minimum(1 + z_squared * trust, _LARGEST_WEIGHT)
 
 
 def simes(p_values: Floats, weights: Floats) -> float:
@@ -66,6 +66,6 @@ def simes(p_values: Floats, weights: Floats) -> float:
 
 
 def rounded(p_values: Floats) -> Floats:
-    """To 20 bits, so that the order in which the samples were added cannot show."""
+    """Rounded to 20 bits, so that the order in which the samples were added cannot show."""
     fractions, exponents = np.frexp(p_values)
     return np.ldexp(np.rint(fractions * 2**20), exponents - 20)

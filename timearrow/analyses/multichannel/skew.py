@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
-from timearrow.analyses.multichannel.channels import Channels, Profile, profile
+from timearrow.analyses.multichannel.channels import Channels, Profile, profile_of
 from timearrow.analyses.multichannel.sums import LaggedSums, lagged_sums
 from timearrow.analyses.multichannel.whitening import Covariances, Whitening
 from timearrow.core.arrays import Floats, Integers
 
-# A converter's span is under one sample. These leave room for the error of a guess, and of a fit.
+# A converter's span is under one sample. These leave room for errors of the linear and full fits.
 _LARGEST_GUESS, _LARGEST_SPAN = 4.0, 1.25
 _MOST_STEPS, _PRECISION = 6, 2e-4
 _LEAST_CHANNELS = 3
@@ -36,7 +36,7 @@ _LEAST_SAMPLES = 16 * _REACH
 
 
 def looks_skewed(
-    sums: LaggedSums, lags: Integers, seen: Profile, whitening: Whitening, blocks: Floats
+    sums: LaggedSums, lags: Integers, profile: Profile, whitening: Whitening, blocks: Floats
 ) -> bool:
     """Whether a skew could be the whole arrow. It reads no samples.
 
@@ -44,8 +44,8 @@ def looks_skewed(
     """
     if (components := int(whitening.components[0])) < _LEAST_CHANNELS:
         return False
-    look = _first_look(sums, lags, seen)
-    pattern = whitening.of_sums[0] @ look.pattern @ whitening.of_steps[0].T
+    fit = _linear_fit(sums, lags, profile)
+    pattern = whitening.of_sums[0] @ fit.pattern @ whitening.of_steps[0].T
     total = blocks[0].sum(axis=0)
     whole, explained = (
         np.vdot(total, total),
@@ -53,23 +53,24 @@ def looks_skewed(
     )
     is_most = explained > _WHOLE_ARROW / 2 * (whole - np.vdot(blocks[0], blocks[0]))
     is_clear = is_most and _chance_of(1 - explained / whole, components) < _CHANCE_OF_WHOLE
-    return bool(is_clear or look.share > _WHOLE_ARROW)
+    return bool(is_clear or fit.share > _WHOLE_ARROW)
 
 
-class _Look(NamedTuple):
+class _LinearFit(NamedTuple):
     pattern: Floats
     """The asymmetry that a skew would give at the first lag, up to a factor."""
     span: float
     share: float
-    """Of the asymmetry, which that span explains. 0 if no converter has such a span."""
+    """The share of the asymmetry that the span explains, or 0 if no converter has such a span."""
 
 
-def _first_look(sums: LaggedSums, lags: Integers, seen: Profile) -> _Look:
-    """To first order, two channels' asymmetry is their delay times the covariance of their steps.
+def _linear_fit(sums: LaggedSums, lags: Integers, profile: Profile) -> _LinearFit:
+    """Fit a skew to the asymmetry, to first order.
 
-    That is taken at the second lag, where a skew changes it less.
+    Two channels' asymmetry is then their delay times the covariance of their steps. That covariance
+    is taken at the second lag, where a skew changes it less.
     """
-    positions, second = np.flatnonzero(seen.is_live), min(1, len(lags) - 1)
+    positions, second = np.flatnonzero(profile.varies), min(1, len(lags) - 1)
     first, later = sums.centred(sums.lagged[: second + 1].sum(axis=1))[[0, second]]
     steps = sums.centred(sums.early[second]) + sums.centred(sums.late[second]) - later - later.T
     pattern = np.subtract.outer(positions, positions) / positions[-1] * steps
@@ -78,14 +79,14 @@ def _first_look(sums: LaggedSums, lags: Integers, seen: Profile) -> _Look:
     slope = np.vdot(found, expected) / np.vdot(expected, expected)
     span = slope * lags[second] ** 2 / (2 * lags[0])
     share = slope * np.vdot(found, expected) / np.vdot(found, found)
-    return _Look(pattern, span, float(share) if abs(span) < _LARGEST_GUESS else 0.0)
+    return _LinearFit(pattern, span, float(share) if abs(span) < _LARGEST_GUESS else 0.0)
 
 
-def find_skew(channels: Channels, seen: Profile, lag: int) -> float | None:
+def find_skew(channels: Channels, profile: Profile, lag: int) -> float | None:
     """The span that leaves the least asymmetry, if it takes away more than chance would."""
     if channels.length < _LEAST_SAMPLES + lag:
         return None
-    left_by = cache(partial(_asymmetry_without, channels, seen, lag))
+    left_by = cache(partial(_asymmetry_without, channels, profile, lag))
     # The starts lie on both sides, so that a reversed recording takes the same steps.
     last, span = 0.0, min(-0.5, 0.5, key=lambda span: left_by(span).energy)
     for _ in range(_MOST_STEPS):
@@ -108,13 +109,13 @@ def find_scan(channels: Channels, rate: float) -> float | None:
     if not (is_large and rate >= _LEAST_SCAN_RATE):
         return None
     channels, lags = channels.middle(_SCAN_SAMPLES), np.array([1, 2])
-    seen = profile(channels)
-    if seen.is_live.sum() < _LEAST_SCAN_CHANNELS:
+    profile = profile_of(channels)
+    if profile.varies.sum() < _LEAST_SCAN_CHANNELS:
         return None
-    _, guess, share = _first_look(lagged_sums(channels, seen, lags), lags, seen)
+    _, guess, share = _linear_fit(lagged_sums(channels, profile, lags), lags, profile)
     if not share > _PART_OF_ARROW:
         return None
-    left_by = cache(partial(_asymmetry_without, channels, seen, 1))
+    left_by = cache(partial(_asymmetry_without, channels, profile, 1))
     scan = float(np.copysign(1 - 1 / channels.count, guess))
     fitted = _next_span(left_by, 0.0, scan)
     fits = abs(fitted - scan) < _SCAN_TOLERANCE
@@ -131,12 +132,12 @@ class _Asymmetry(NamedTuple):
         return float((self.whitening.apply(self.plain) ** 2).sum())
 
     def chance(self, before: "_Asymmetry") -> float:
-        """That so little would be left of `before` if it were no skew."""
+        """The chance that so little would be left of `before`, if that were no skew."""
         return _chance_of(self.energy / (before.energy + 1e-300), before.whitening.components[0])
 
 
-def _asymmetry_without(channels: Channels, seen: Profile, lag: int, span: float) -> _Asymmetry:
-    sums = lagged_sums(without_skew(channels, span), seen, np.array([lag]))
+def _asymmetry_without(channels: Channels, profile: Profile, lag: int, span: float) -> _Asymmetry:
+    sums = lagged_sums(without_skew(channels, span), profile, np.array([lag]))
     lagged = sums.lagged.sum(axis=1)
     squares, centred = sums.centred(sums.early) + sums.centred(sums.late), sums.centred(lagged)
     covariances = Covariances(squares, centred, sums.counts(lagged)[:, 0, 0])
@@ -145,7 +146,7 @@ def _asymmetry_without(channels: Channels, seen: Profile, lag: int, span: float)
 
 
 def _chance_of(left: float, components: int) -> float:
-    """That only this share is left of an asymmetry that points any way, once one way is out."""
+    """The chance that a random asymmetry keeps only this share, once one pattern is taken out."""
     other_ways = components * (components - 1) / 2 - 1
     return float(betainc(other_ways / 2, 0.5, max(left, 0)))
 
@@ -158,7 +159,7 @@ def _next_span(left_by: Callable[[float], _Asymmetry], last: float, span: float)
 
 
 def without_skew(channels: Channels, span: float) -> Channels:
-    """Interpolated to common times."""
+    """The channels, interpolated to common times."""
     delays = span * np.linspace(-0.5, 0.5, channels.count)
     times = np.arange(-_REACH, _REACH + 1) + delays[:, None]
     window = np.i0(_KAISER_BETA * np.sqrt(np.maximum(1 - (times / _REACH) ** 2, 0))) - 1

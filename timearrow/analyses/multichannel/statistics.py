@@ -1,6 +1,6 @@
 """From an input's groups of channels to its rows of `systems`, `pairs`, `series` and `sources`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, groupby
 from math import inf, isnan
@@ -8,7 +8,7 @@ from math import inf, isnan
 import numpy as np
 
 from timearrow.analyses.base import Statistics
-from timearrow.analyses.multichannel.channels import VALUES_AT_ONCE, Channels, profile
+from timearrow.analyses.multichannel.channels import VALUES_AT_ONCE, Channels, profile_of
 from timearrow.analyses.multichannel.result import System
 from timearrow.analyses.multichannel.settings import MultichannelSettings
 from timearrow.analyses.multichannel.significance import simes
@@ -18,7 +18,7 @@ from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
 from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.core.spans import Spans, offsets_of, run_starts
-from timearrow.core.spread import spread
+from timearrow.core.spread import in_batches, spread
 from timearrow.windows.groups import ChannelGroup, ChannelReader
 
 # Any group takes as long as this many values, and each entry of its matrices as this many more.
@@ -32,7 +32,7 @@ class MultichannelTest(Statistics):
 
     def score_groups(self, groups: Sequence[ChannelGroup]) -> Mapping[str, Columns]:
         tables: dict[str, list[Columns]] = {SYSTEMS: [], PAIRS: [], SERIES: []}
-        in_input_result: list[System] = []
+        pooled: list[System] = []
         for group, systems in zip(groups, self._examine(groups), strict=True):
             for condition, system in systems.items():
                 common = {"group": group.name, "condition": condition, "type": group.type}
@@ -47,15 +47,15 @@ class MultichannelTest(Statistics):
                     tables[table].append(rows | {"lag_seconds": rows["lag"] / group.rate})
             tables[SERIES].append(_series_rows(group, list(systems.values())))
             if group.in_input_result:
-                in_input_result += systems.values()
+                pooled += systems.values()
         found = {table: _joined(parts) for table, parts in tables.items()}
-        return found | {SOURCES: {"p_multichannel": np.array([_input_p_value(in_input_result)])}}
+        return found | {SOURCES: {"p_multichannel": np.array([_input_p_value(pooled)])}}
 
     def _examine(self, groups: Sequence[ChannelGroup]) -> Iterator[_ByCondition]:
-        """Short groups are shared among the workers in batches. A long one shares out its time."""
+        """Short groups go to the workers in batches. A long one is divided among them by time."""
         examine_batch = partial(_examine_batch, self._settings)
         for is_long, alike in groupby(groups, lambda group: _values(group) > VALUES_AT_ONCE):
-            batches = _batches(alike, inf if is_long else VALUES_AT_ONCE)
+            batches = in_batches(alike, _cost, inf if is_long else VALUES_AT_ONCE)
             yield from chain.from_iterable(spread(examine_batch, batches))
 
 
@@ -63,16 +63,8 @@ def _values(group: ChannelGroup) -> int:
     return group.size * int(group.spans.lengths.sum())
 
 
-def _batches(groups: Iterable[ChannelGroup], cost: float) -> list[list[ChannelGroup]]:
-    batches: list[list[ChannelGroup]] = []
-    room = 0.0
-    for group in groups:
-        if room <= 0:
-            batches.append([])
-            room = cost
-        batches[-1].append(group)
-        room -= _values(group) + _GROUP_COST + _PAIR_COST * len(group.series) ** 2
-    return batches
+def _cost(group: ChannelGroup) -> float:
+    return _values(group) + _GROUP_COST + _PAIR_COST * len(group.series) ** 2
 
 
 def _examine_batch(
@@ -82,7 +74,7 @@ def _examine_batch(
 
 
 def _input_p_value(systems: list[System]) -> float:
-    """Every group and condition has the same weight."""
+    """One p-value over all groups and conditions, which have equal weights."""
     p_values = np.array([system.p_value for system in systems], float)
     return simes(p_values, np.ones(len(systems)))
 
@@ -99,7 +91,9 @@ def _examine_group(
     treatment, conditions = Treatment.of(whole, group.rate, settings), np.unique(group.conditions)
     treatment = treatment._replace(may_hum=isnan(group.rate))
     if len(conditions) > 1:
-        treatment = treatment._replace(differenced=whole.length > BLOCKS and profile(whole).wanders)
+        treatment = treatment._replace(
+            differenced=whole.length > BLOCKS and profile_of(whole).wanders
+        )
     for condition in conditions:
         chosen = group.conditions == condition
         name = group.condition_names[condition] if group.condition_names else None

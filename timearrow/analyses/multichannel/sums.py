@@ -31,7 +31,7 @@ def samples_needed(lag: int) -> int:
 
 @dataclass(frozen=True)
 class LaggedSums:
-    """Over the pairs of samples (x[t], x[t + lag]). The last two axes are the rows named above."""
+    """Sums over the pairs (x[t], x[t + lag]). A row is a channel, or one that marks presence."""
 
     channels: int
     lagged: Floats
@@ -56,7 +56,7 @@ class LaggedSums:
         return products[..., self.channels :, self.channels :]
 
     def centred(self, products: Floats) -> Floats:
-        """From any of these sums to that of the channels about their means in it."""
+        """Centre any of these sums of products on the channels' means, and drop the other rows."""
         size = self.channels
         first, second = products[..., :size, size:], products[..., size:, :size]
         return products[..., :size, :size] - first * (second / np.maximum(self.counts(products), 1))
@@ -86,7 +86,7 @@ class LaggedSums:
         return asymmetries
 
     def block_variances(self) -> Floats:
-        """Of each channel within each block, [lag, block, channel]."""
+        """The variance of each channel within each block, [lag, block, channel]."""
         size = self.channels
         totals = self.lagged[..., :size, size:] + self.lagged[..., size:, :size].mT
         counts = 2 * np.maximum(self.counts(self.lagged).diagonal(axis1=2, axis2=3), 1)
@@ -102,29 +102,29 @@ class _Piece(NamedTuple):
     """Of only the blocks that it touches."""
     early_and_late: Floats
     powers: Floats
-    tally: Integers
+    sample_counts: Integers
     """Artefacts, values at complete times, and all values."""
 
 
 def lagged_sums(
     channels: Channels, profile: Profile, lags: Integers, *, by_pair: bool = False
 ) -> LaggedSums:
-    """Of the live channels. `by_pair` keeps the times at which only other channels are missing."""
-    size = int(profile.is_live.sum())
+    """The sums of the channels that vary. With `by_pair`, each pair uses all its own times."""
+    size = int(profile.varies.sum())
     rows = 2 * size if by_pair else size + 1
     starts = range(0, channels.length, max(VALUES_AT_ONCE // channels.count, int(lags[-1])))
     count = min(_MOST_PIECES, _MOST_RETURNED_SUMS // (4 * len(lags) * rows**2) + 1)
     reads = -(-len(starts) // count)
     pieces = [starts[first : first + reads] for first in range(0, len(starts), reads)]
     found = spread(partial(_sum_piece, channels, profile, lags, by_pair), pieces)
-    _, lagged, squares, powers, tally = next(found)
+    _, lagged, squares, powers, sample_counts = next(found)
     if lagged.shape[1] < BLOCKS:
         lagged = np.pad(lagged, [(0, 0), (0, BLOCKS - lagged.shape[1]), (0, 0), (0, 0)])
     for piece in found:
         lagged[:, piece.first_block :][:, : piece.lagged.shape[1]] += piece.lagged
         squares, powers = squares + piece.early_and_late, powers + piece.powers
-        tally = tally + piece.tally
-    artefacts, complete, present = tally.tolist()
+        sample_counts = sample_counts + piece.sample_counts
+    artefacts, complete, present = sample_counts.tolist()
     return LaggedSums(
         size, lagged, squares[0], squares[1], powers, artefacts, complete / max(present, 1)
     )
@@ -134,8 +134,8 @@ def lagged_sums(
 def _sum_piece(
     channels: Channels, profile: Profile, lags: Integers, by_pair: bool, starts: range
 ) -> _Piece:
-    """Over the pairs whose first sample is in one of the reads that begin at `starts`."""
-    size, edges = int(profile.is_live.sum()), _block_edges(channels.length, lags)
+    """Sum the pairs whose first sample is in one of the reads that begin at `starts`."""
+    size, edges = int(profile.varies.sum()), _block_edges(channels.length, lags)
     rows = 2 * size if by_pair else size + 1
     first_block = int((edges[:, 1:] <= starts[0]).sum(axis=1).min()) if starts[0] else 0
     touched = (edges[:, first_block:-1] <= starts[-1] + starts.step).sum(axis=1).max()
@@ -149,7 +149,7 @@ def _sum_piece(
     for start in starts:
         stop = min(start + starts.step + int(lags[-1]), channels.length)
         values, counted = _standardised(channels.read(start, stop), profile, by_pair, starts.step)
-        piece.tally[:] += counted
+        piece.sample_counts[:] += counted
         counts = np.clip(stop - start - lags, 0, starts.step)
         places = np.clip(edges - start, 0, counts[:, None])
         piece.powers[:] += _powers(values[:size], places, lags)
@@ -184,7 +184,7 @@ def _add_products(
 
 
 def _powers(values: Floats, places: Integers, lags: Integers) -> Floats:
-    """[lag, block, channel]"""
+    """[lag, block, channel]: the terms of `LaggedSums.powers`."""
     sides = np.minimum([places, places + lags[:, None]], values.shape[1])
     cuts = np.unique(sides)
     running = np.zeros((len(cuts), len(values)))
@@ -212,11 +212,13 @@ def _standardised(
 
     Those are of artefacts, of values at complete times, and of all values.
     """
-    live, size = profile.is_live, int(profile.is_live.sum())
+    varying, size = profile.varies, int(profile.varies.sum())
     rows = np.empty((2 * size if by_pair else size + 1, raw.shape[1]))
-    values, limits = rows[:size], (profile.limits / profile.scales)[live]
-    np.subtract(raw if size == len(raw) else raw[live], profile.centres[live, None], out=values)
-    values *= 1 / profile.scales[live, None]
+    values, limits = rows[:size], (profile.limits / profile.scales)[varying]
+    np.subtract(
+        raw if size == len(raw) else raw[varying], profile.centres[varying, None], out=values
+    )
+    values *= 1 / profile.scales[varying, None]
     rows[size:] = 1
     extremes = np.maximum(values.max(axis=1), -values.min(axis=1))
     suspects = np.flatnonzero(~(extremes < limits))

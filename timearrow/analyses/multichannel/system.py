@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from timearrow.analyses.multichannel.channels import Channels, Profile, profile
+from timearrow.analyses.multichannel.channels import Channels, Profile, profile_of
 from timearrow.analyses.multichannel.moments import Moments
 from timearrow.analyses.multichannel.pairs import PairEvidence, best_lags
 from timearrow.analyses.multichannel.result import System
@@ -47,26 +47,26 @@ class Treatment(NamedTuple):
 
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
 def examine(channels: Channels, lags: list[int], treatment: Treatment) -> System:
-    """`lags` must rise."""
+    """Test the channels at these lags, which must be in rising order."""
     differenced, skew, may_hum = treatment
     channels = without_skew(channels, skew) if skew else channels.cached()
     if channels.length < samples_needed(lags[0]):
         return _empty_system(channels, lags)[0]
-    seen = profile(channels)
-    if differenced := seen.wanders if differenced is None else differenced:
+    profile = profile_of(channels)
+    if differenced := profile.wanders if differenced is None else differenced:
         channels = channels.steps()
-        seen = profile(channels)
-    system = _examine_as_given(channels, seen, lags)
+        profile = profile_of(channels)
+    system = _examine_as_given(channels, profile, lags)
     if may_hum and system.p_value <= LEVEL and len(sines := find_sines(channels)):
-        seen = profile(channels := without_sines(channels, sines))
-        system = _examine_as_given(channels, seen, lags).note(
+        profile = profile_of(channels := without_sines(channels, sines))
+        system = _examine_as_given(channels, profile, lags).note(
             f"A pure sine with a period of {1 / sines[0]:.3g} samples was set aside, as it may be "
             "mains hum. Set --rate to keep any other sine."
         )
         system.without_sines = True
     might_be_skew = skew is None and system.looks_skewed and system.p_value <= LEVEL
-    if might_be_skew and (span := find_skew(channels, seen, lags[0])):
-        aligned = _examine_as_given(without_skew(channels, span), seen, lags)
+    if might_be_skew and (span := find_skew(channels, profile, lags[0])):
+        aligned = _examine_as_given(without_skew(channels, span), profile, lags)
         if aligned.p_value > _LEVEL_WITHOUT_SKEW:
             aligned.without_sines = system.without_sines
             system, skew = aligned, span
@@ -80,7 +80,7 @@ def examine(channels: Channels, lags: list[int], treatment: Treatment) -> System
 
 
 def _empty_system(channels: Channels, lags: list[int]) -> tuple[System, int]:
-    """And how many of the lags it is long enough for."""
+    """A system with no results yet, and how many of the lags its samples are enough for."""
     system = System(lags, channels.count, channels.length)
     fitting = sum(samples_needed(lag) <= channels.length for lag in lags)
     for lag, notes in zip(lags[fitting:], system.notes[fitting:], strict=True):
@@ -88,56 +88,59 @@ def _empty_system(channels: Channels, lags: list[int]) -> tuple[System, int]:
     return system, fitting
 
 
-def _examine_as_given(channels: Channels, seen: Profile, lags: list[int]) -> System:
+def _examine_as_given(channels: Channels, profile: Profile, lags: list[int]) -> System:
     system, fitting = _empty_system(channels, lags)
-    live, system.left_out = np.flatnonzero(seen.is_live), np.flatnonzero(~seen.is_live)
-    system.channels = len(live)
-    if len(live) < 2:
+    varying, system.left_out = np.flatnonzero(profile.varies), np.flatnonzero(~profile.varies)
+    system.channels = len(varying)
+    if len(varying) < 2:
         return system.note("Fewer than two channels vary.")
     if not fitting:
         return system
 
     evidence = []
-    for some in _batches(np.arange(fitting), _SUMS_A_PASS, len(live)):
-        for where, moments in _moments_to_test(system, channels, seen, some):
+    for some in _batches(np.arange(fitting), _SUMS_A_PASS, len(varying)):
+        for where, moments in _moments_to_test(system, channels, profile, some):
             columns, found = moments.tests()
             system.record(where, columns)
             evidence.append(found)
     joined = PairEvidence(*map(np.concatenate, zip(*evidence, strict=True)))
-    system.pairs = best_lags(joined, system.lags, live)
+    system.pairs = best_lags(joined, system.lags, varying)
     _explain(system, fitting)
     return system
 
 
 def _moments_to_test(
-    system: System, channels: Channels, seen: Profile, indexes: Integers
+    system: System, channels: Channels, profile: Profile, indexes: Integers
 ) -> Iterator[tuple[Integers, Moments]]:
-    """Records the estimates, which need times that have every channel. The tests can do without."""
-    sums = lagged_sums(channels, seen, lags := system.lags[indexes])
+    """Record the estimates, and yield the moments for the tests.
+
+    The estimates need times that have every channel. If many lack one, the tests go pair by pair.
+    """
+    sums = lagged_sums(channels, profile, lags := system.lags[indexes])
     if sums.artefacts and indexes[0] == 0:
         system.note(f"Left out as artefacts: {count_of(sums.artefacts, 'sample')}.")
     is_patchy = sums.completeness < _LEAST_COMPLETENESS
-    for where, moments in _moments_of(sums, seen, indexes):
+    for where, moments in _moments_of(sums, profile, indexes):
         system.record(where, moments.estimates())
         system.note(_TRUNCATED, where[moments.is_truncated])
         if where[0] == 0:
             system.looks_skewed = looks_skewed(
-                sums, lags, seen, moments.whitening, moments.whitened
+                sums, lags, profile, moments.whitening, moments.whitened
             )
         if not is_patchy:
             yield where, moments
     del sums, moments
     for some in _batches(indexes, _SUMS_A_PASS, 2 * system.channels) if is_patchy else ():
         yield from _moments_of(
-            lagged_sums(channels, seen, system.lags[some], by_pair=True), seen, some
+            lagged_sums(channels, profile, system.lags[some], by_pair=True), profile, some
         )
 
 
 def _moments_of(
-    sums: LaggedSums, seen: Profile, indexes: Integers
+    sums: LaggedSums, profile: Profile, indexes: Integers
 ) -> Iterator[tuple[Integers, Moments]]:
     for some in _batches(np.arange(len(indexes)), _SUMS_AT_ONCE, sums.channels):
-        yield indexes[some], Moments(sums.of_lags(slice(some[0], some[-1] + 1)), seen.slowness)
+        yield indexes[some], Moments(sums.of_lags(slice(some[0], some[-1] + 1)), profile.slowness)
 
 
 def _batches(indexes: Integers, budget: int, rows: int) -> Iterator[Integers]:

@@ -30,12 +30,12 @@ class Whitening(NamedTuple):
     components: Integers
 
     def apply(self, asymmetries: Floats) -> Floats:
-        """To an array [lag, block, channel, channel]."""
+        """Whiten an array [lag, block, channel, channel]."""
         return self.of_sums[:, None] @ asymmetries @ self.of_steps.mT[:, None]
 
 
 class Covariances:
-    """Those of u and of v at each lag, and their principal components."""
+    """The covariances of u and of v at each lag, and their principal components."""
 
     def __init__(self, squares: Floats, lagged: Floats, samples: Floats) -> None:
         """From the centred sums of x[t] x[t]' + x[t+k] x[t+k]' and of x[t] x[t+k]'."""
@@ -57,7 +57,7 @@ class Covariances:
         return np.exp(np.log(spectrum).mean(axis=1)) / spectrum.mean(axis=1)
 
     def whitening(self, most: Integers) -> Whitening:
-        """That keeps only so many of the leading components."""
+        """The whitening that keeps only so many of the leading components."""
         size, kept = self._values.shape[-1], most.max()
         weights = self._weights * (np.arange(size, 0, -1) <= most[:, None])
         maps = (self._vectors * weights[:, :, None]).mT
@@ -70,8 +70,8 @@ class Covariances:
 def whitened(covariances: Covariances, asymmetries: Floats) -> tuple[Whitening, Floats]:
     """The whitening with as many components as the samples can bear, and the blocks after it.
 
-    A slow or band-passed signal has fewer independent samples than it seems. That shows in the
-    blocks' sum of squares, whose share of the components is about their ratio to those samples.
+    A slow or band-passed signal has fewer independent samples than it seems. The leverage shows
+    that: the blocks' sum of squares for each component, about components / independent samples.
     """
     most = covariances.most_components
     while True:
