@@ -36,6 +36,12 @@ def test_series_without_hum_are_left_as_they_are(count, length, phi):
     np.testing.assert_array_equal(cleaned(x, rate=250, layout="rows"), x)
 
 
+def test_a_long_row_of_aliased_harmonics_is_taken_out():
+    x = noise(2, 9000)
+    humming = x + hum(9000, 256, 50, np.random.default_rng(0), harmonics=12, size=10)
+    assert np.std(cleaned(humming, rate=256) - x) < 0.5
+
+
 def test_the_edge_of_a_filter_is_not_taken_for_hum():
     x = signal.sosfiltfilt(signal.butter(12, 50, fs=250, output="sos"), noise(4, 30_000))
     assert read(x, rate=250).series.mains_removed.isna().all()

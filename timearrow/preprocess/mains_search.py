@@ -114,10 +114,19 @@ def _harmonics(peaks: _Peaks, mains: float) -> list[Line]:
         hertz = mains * harmonic
         _, ratio, evidence = peaks.near(hertz, harmonic * DRIFT)
         # High aliases fall almost anywhere, and would take a rhythm of the signal for hum.
-        if evidence > 1 and (hertz < peaks.rate / 2 or harmonic <= 7):
+        is_low = hertz < peaks.rate / 2 or harmonic <= 7
+        if evidence > 1 and (is_low or _continues(lines, harmonic, peaks.rate)):
             # Rounded, so that rounding errors in the spectrum cannot change the filter.
             lines.append(Line(mains, harmonic, 2.0 ** np.ceil(np.log2(ratio * peaks.bin_hertz))))
     return lines
+
+
+def _continues(lines: list[Line], harmonic: int, rate: float) -> bool:
+    """Whether it is next in the row of harmonics, or of odd ones, and is no earlier one's peak."""
+    if not lines or harmonic > lines[-1].harmonic + 2:
+        return False
+    own = _alias(lines[0].mains * harmonic, rate)
+    return all(abs(own - _alias(line.mains * line.harmonic, rate)) > 1 for line in lines)
 
 
 def _alias(hertz: float, rate: float) -> float:
