@@ -147,3 +147,5 @@ def test_an_input_is_pooled_over_its_brain_channels(tmp_path, form):
     pooled = ["p_irreversible", "irreversibility"]
     np.testing.assert_allclose(whole.sources[pooled], brain.sources[pooled])
     assert (len(whole.series), len(brain.series)) == (4, 3)
+    assert "takes only its brain channels, and leaves out 'ECG'." in str(whole)
+    assert "brain channels" not in str(brain)

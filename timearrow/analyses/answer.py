@@ -5,8 +5,9 @@ from typing import Any
 
 from timearrow.analyses.base import Analysis, Tables
 from timearrow.analyses.registry import ANALYSES
-from timearrow.core.folder_names import SOURCES
-from timearrow.core.wording import short_names
+from timearrow.core.folder_names import SERIES, SOURCES
+from timearrow.core.wording import listing, short_names
+from timearrow.io.settings import BRAIN_TYPES
 
 _MOST_INPUTS = 8
 
@@ -30,6 +31,7 @@ def answer(results: Tables) -> Iterator[str]:
     if results.counts["scored"]:
         if results.counts["series"] > 1:
             yield from _sentence(analysis.describe_series(results.counts) for analysis in analyses)
+            yield from _on_other_channels(results)
         for analysis in analyses:
             yield from analysis.remarks(results)
     yield ""
@@ -43,6 +45,19 @@ def verdict_on(source: Mapping[str, Any], analyses: Iterable[Analysis], *, alone
         return ", ".join([" and ".join(found), *caveats[:1]])
     sequels = [finding.sequel for finding in findings[1:] if finding.sequel]
     return ", ".join([finding.text for finding in findings[:1]] + sequels)
+
+
+def _on_other_channels(results: Tables) -> Iterator[str]:
+    """Says why an input can show nothing although its ECG is irreversible."""
+    types = set(results.read(SERIES, ["type"])["type"].unique().to_pylist())
+    if types.isdisjoint(BRAIN_TYPES) or types.issubset(BRAIN_TYPES):
+        return
+    rows = results.read(SERIES, ["source", "series", "type"]).to_pylist()
+    recordings = {row["source"] for row in rows if row["type"] in BRAIN_TYPES}
+    others = (row for row in rows if row["source"] in recordings and row["type"] not in BRAIN_TYPES)
+    if left_out := list(dict.fromkeys(row["series"] for row in others)):
+        names = listing(left_out, most=3)
+        yield f"An input's own result takes only its brain channels, and leaves out {names}."
 
 
 def _finders_first(analyses: list[Analysis], sources: list[dict[str, Any]]) -> list[Analysis]:

@@ -93,7 +93,8 @@ class _Study(Settings):
     @model_validator(mode="before")
     @classmethod
     def _all_events_by_default(cls, options: Any) -> Any:
-        if isinstance(options, dict) and options.get("events_file") and not options.get("events"):
+        is_named = isinstance(options, dict) and options.get("events_file") is not None
+        if is_named and not options.get("events"):
             return options | {"events": "*"}
         return options
 
