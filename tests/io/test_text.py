@@ -81,6 +81,13 @@ def test_encodings_are_detected(save, frame, encoding):
     read(save(csv(frame), encoding=encoding)).assert_values(VALUES)
 
 
+@pytest.mark.parametrize("title", ["", "SETTLEMENT_PERIOD", "The mean of each station and the day"])
+def test_a_first_accent_may_come_late(save, title):
+    early, late = ([f"{name},{x}" for x in noise(12_000)] for name in ("Southampton", "Zürich"))
+    path = save("\n".join([title, "station,level", *early, *late]))
+    assert [*read(path).values] == ["Southampton", "Zürich"]
+
+
 def test_an_encoding_can_be_named(save):
     path = save(csv(WIDE.rename(columns={"Größe": "Цена"})), encoding="cp1251")
     assert "Цена" in read(path, encoding="cp1251").values

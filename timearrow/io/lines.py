@@ -1,8 +1,10 @@
 """Text in a file: its encoding, and lines of bounded length."""
 
 import io
+import string
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TextIO, cast
 
 from chardet import detect
@@ -13,15 +15,18 @@ from timearrow.io.formats.unpack import open_unpacked
 from timearrow.io.limits import MAX_LINE_CHARACTERS
 
 # Mostly digits give a detector little to go on, so it chooses among what spreadsheets write.
-# ASCII is left out, because the first accent may come after the sample.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SAMPLE_BYTES = 200_000
+_PLAIN = string.printable.encode()
+_detect = partial(detect, include_encodings=_ENCODINGS, empty_input_encoding="utf-8")
 
 
 @contextmanager
 def open_text(file: File, encoding: str | None) -> Iterator[TextIO]:
     with open_unpacked(file) as raw, io.BufferedReader(cast(Any, raw), _SAMPLE_BYTES) as stream:
-        encoding = encoding or detect(stream.peek(), include_encodings=_ENCODINGS)["encoding"]
+        # The sample ends with its last byte that tells encodings apart, so it may be empty.
+        sample = stream.peek().rstrip(_PLAIN)
+        encoding = encoding or _detect(sample)["encoding"]
         if not encoding:
             raise InputError("it is not text in a known encoding; if it is text, set --encoding")
         try:
