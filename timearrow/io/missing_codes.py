@@ -9,13 +9,15 @@ from timearrow.core.spans import Spans
 from timearrow.core.wording import listing
 from timearrow.io.source import Samples
 
-# 99.9, 99, 9999, 99900 and 9.99e33, but not 990. Below zero, -9.9 is one too.
+# 99.9, 99, 9999, 99900 and 9.99e33, but not 990 or 9.99. Below zero, -9.9 is one too.
 _NINES = np.array(
     [float(f"{'9' * n}e{power}") for n in range(2, 11) for power in range(-6, 36 if n > 2 else 1)]
 )
 _OTHERS = [6999, 7999, 1e20, 1e30, 1e31, 1e34, 1e35, 1e36, 9.96921e36, 9.969209968386869e36]
+_OTHERS += [3.4e38, 3.402823e38, 3.4028235e38, float(np.finfo(np.float32).max)]
+_NEGATIVE = [-9, -998, -999.25, -7777, -8888, -9997, -9998, -32767, -32768]
 _WRITTEN = np.concatenate(
-    [_NINES[_NINES >= 99], -_NINES[_NINES > 9], _OTHERS, np.negative(_OTHERS)]
+    [_NINES[_NINES > 9.99], -_NINES[_NINES > 9], _OTHERS, np.negative(_OTHERS), _NEGATIVE]
 )
 _IN_32_BITS = _WRITTEN[abs(_WRITTEN) < 1e38].astype(np.float32)
 # -999.9 is another number once it has been stored in 32 bits. 99999999 is then just a round one.
@@ -71,6 +73,7 @@ def without_codes(samples: Samples, extents: Spans, found: Floats) -> tuple[Samp
         return samples, []
     inward = np.minimum(np.maximum(inner / 2, inner + inner.sum(axis=0)), 0)
     bounds = np.where(np.isnan(inner), -np.inf, np.where(inner > 0, 2 * inner, inward))
+    bounds[0, (outer[0] == 9) & (inner[0] >= 1)] = np.inf  # among negative values, -9 is one too
     coded = np.flatnonzero((is_far := outer > bounds).any(axis=0))
     codes = np.union1d(-outer[0, is_far[0]], outer[1, is_far[1]]).tolist()
     return WithoutCodes(samples, extents[coded], bounds[:, coded]) if codes else samples, codes

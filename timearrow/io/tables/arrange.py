@@ -171,7 +171,7 @@ def _jittered_direction(rows: Rows) -> int:
             is_fast = len(steps) > 100 and steps.mean() * unit < JITTER_SECONDS / 4
             if not len(steps) or steps.min() > (0.6 * np.median(steps) if is_fast else 0):
                 return 0
-            slack = min(JITTER_SECONDS / unit, steps.sum() / 10) if is_fast else 0
+            slack = min(JITTER_SECONDS / unit, steps.sum() / 4) if is_fast else 0
         series, time = keys[:, np.argsort(keys[SERIES], kind="stable")]
         steps = np.diff(time)[series[1:] == series[:-1]]
         rise, fall = max(rise, steps.max(initial=0)), min(fall, steps.min(initial=0))

@@ -123,6 +123,13 @@ class Column:
         steps = np.diff(times := np.unique(dates.from_unix(self.known)))
         return bool(_evenness(steps) > 0.5 or steps.sum() < 1e-4 * times[0])
 
+    def follows(self, times: Floats) -> bool:
+        """Whether it is those times in another unit, to within a tenth of a step."""
+        if not np.ptp(times) > 0:
+            return False
+        own, other = ((x - x[0]) / np.ptp(x) for x in (self.values, times))
+        return bool(np.max(abs(abs(own) - abs(other))) < 0.1 / len(times))
+
     def holds_codes(self, most: int) -> bool:
         return self.is_whole and len(np.unique(self.known)) <= most
 
@@ -133,6 +140,6 @@ def _evenness(steps: Floats) -> float:
     return float(np.mean(steps == usual)) if usual else 0.0
 
 
-def is_key(table: Table, names: list[str]) -> bool:
+def is_key(rows: pa.Table, names: list[str]) -> bool:
     """Whether no two rows agree in all of these columns."""
-    return len(table.head.group_by(names, use_threads=False).aggregate([])) == len(table.head)
+    return len(rows.group_by(names, use_threads=False).aggregate([])) == len(rows)

@@ -37,6 +37,7 @@ class RowConverter:
         self.header, self.names, self._body = header, column_names(header.cells), body
         samples = dict(zip(self.names, chain(body.columns, repeat(())), strict=False))
         self.numbers = NumberConverter(samples, settings, delimiter)
+        self.numbers.missing += header.codes
         self.end: int | None = None
         """The line on which another table begins."""
         self._row_word, self._is_bounded = "line" if delimiter else "row", bool(settings.data_rows)

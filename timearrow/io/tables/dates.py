@@ -31,7 +31,7 @@ _WEEKDAY = re.compile(  # in English, German and French; "mar" is left to March
     r"|mo|di|mi|do|fr|sa|so)\.?,? +"
 )
 _ISO = re.compile(r"\d{4}-[01]\d-[0-3]\d([ T]\d\d:[\d:.]+Z?)?")
-_PERIOD = re.compile(r"(\d{4})[-/ ]?([qtmw])(\d\d?)|([qt])(\d)[-/ ]*(\d{4})")
+_PERIOD = re.compile(r"(\d{4})[-/: ]?([qtmw])(\d\d?)|([qt])(\d)[-/ ]*(\d{4})")
 _TOKEN = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_年月日]+)")
 # "Jan 24" is left out, as it is more often a day than a month.
 _SHAPE = re.compile(r"(?!\w+\.? \d\d?$)\w+([-/.,年月 ]+\w+){0,2}[.,]?")

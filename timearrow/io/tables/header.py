@@ -15,11 +15,12 @@ from timearrow.io.tables.typed import DATA, MISSING, NUMBER, TEXT, TIME, Row, is
 from timearrow.io.tables.vocabulary import role_of
 
 HEAD_ROWS = 1000
-_NEAR_LINES = 6  # further above the data, a comment's words are no names
+_NEAR_LINES = 6  # further above the data, the words of a comment or a sentence are no names
 _UNIX_TIME = re.compile(r"1\d{9}(\.\d*)?")
 _WORD_AND_UNIT = re.compile(r"\S*\w\S*(?: [(\[][^)\]]*[)\]])?")
 _PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?(e[-+]?\d+)?", re.ASCII)
 _INTERVAL = re.compile(r"^Interval= (0[.,]0*[1-9]\d*|[1-9]\d*(?:[.,]\d+)?) (m?)s", re.MULTILINE)
+_CODE = re.compile(r"(?i)(?:miss|fill|bad|no.?data|undef)[^\d\n]{0,30}\B(-\d(?:[\d.e+-]*\d)?)")
 _RATE = re.compile(  # in Hz, which is said before the number or after it
     r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bsrate)(?:\W*hz\W+|\W+(?=[\d.,]+ *k?hz))"
     r"(\d+(?:[.,]\d+)?) *(khz)?"
@@ -62,7 +63,9 @@ class Body:
         """Whether a row has nothing that the data have, or a word where they have their time."""
         fits, is_word = self.fits(row), kind_of(row[0]) == TEXT and not re.search(r"\d", row[0])
         is_label = self.kinds[0] == TIME or len(row) != self.width or row[0].endswith(":")
-        return not (all(fits) or any(fits)) or (is_word and is_label and 0 in self.typed)
+        is_title = len(row) > self.width and TEXT not in self.kinds and not any(fits[1:])
+        is_unlike = not all(fits) and (is_title or not any(fits))
+        return is_unlike or (is_word and is_label and 0 in self.typed)
 
     def as_names(self, row: Row) -> Row:
         """The row without its sign of a comment, and with `Age (ka)` as one cell."""
@@ -72,7 +75,8 @@ class Body:
 
     def is_names(self, row: Row) -> bool:
         cells = self.as_names(row)
-        is_sentence = row[0][:1] == "@" or (len(cells) > self.width and not _names_time(cells[:1]))
+        is_setting = row[0].startswith("@") or "=" in row
+        is_sentence = is_setting or (len(cells) > self.width and not _names_time(cells[:1]))
         is_remark = (self.spaced and is_sentence) or (is_comment(row) and len(cells) != self.width)
         if is_remark or 2 * _filled(cells) < min(len(self.typed) + 1, self.width):
             return False
@@ -97,7 +101,9 @@ class Body:
         symbols = sum(bool(re.match(r"\d|deg|.*\^|[a-z]+/[a-z]+$", cell)) for cell in cells)
         is_wide = self.width <= len(names) + 1 and len(cells) <= self.width
         is_whole = 2 * len(cells) > self.width and is_text
-        variety = len(set(cells)) - 1.5 * mostly_units + 1.5 * (is_text and _names_time(cells))
+        variety = (
+            len({names[0], *cells}) - 1.5 * mostly_units + 1.5 * (is_text and _names_time(cells))
+        )
         return is_wide, not is_comment(row), is_whole, variety, -symbols
 
     def _counts_columns(self, row: Row) -> bool:
@@ -135,6 +141,9 @@ class Header:
         self.above = [row for line, row in top.items() if line < self.first_line]
         self.preamble = "\n".join(map(" ".join, self.above))
         self.rate = self.rate or _declared_rate(self.preamble)
+        self.codes = [] if "none" in settings.missing else _CODE.findall(self.preamble)
+        """The negative numbers that the text above the data declares to be missing values."""
+        self.notes += [f"Took {code} as missing, as stated above the data." for code in self.codes]
         left_out = sum(kind_of(row[0]) in DATA for row in self.above if not settings.data_rows)
         if left_out >= MIN_WINDOW_POINTS:
             self.notes.append(f"Left out a table above line {self.first_line}; see --data-rows.")
@@ -207,10 +216,15 @@ def _down_to_data(
 def _lines_of_names(top: dict[int, Row], body: Body, settings: ReadSettings) -> list[int]:
     """The run of rows nearest the data that could be names, from the bottom up."""
     block: list[int] = []
-    for line in takewhile(lambda line: not block or line >= block[-1] - 1, reversed(top)):
+    for line in reversed(top):
+        # Below the names, labelled rows may describe each column: "Decimals,2,2".
+        between = (top.get(n, [""]) for n in range(line + 1, block[-1] if block else 0))
+        if not all(len(row) == body.width and body.is_remark(row) for row in between):
+            break
         is_data = settings.data_rows and line in settings.data_lines
-        is_far_comment = is_comment(top[line]) and line < min([*block, max(top)]) - _NEAR_LINES
-        if not (is_data or is_far_comment) and body.is_names(top[line]):
+        is_far = line < min([*block, max(top)]) - _NEAR_LINES
+        is_prose = is_far and (body.spaced or is_comment(top[line]))
+        if not (is_data or is_prose) and body.is_names(top[line]):
             block.append(line)
     # In a table of one column, a spoilt first value looks like a name too.
     is_spoilt = len(block) > 1 and body.width == 1 and re.search(r"\d\W\d", top[block[0]][0])

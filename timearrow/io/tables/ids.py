@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.core.arrays import Floats, Integers
+from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.spans import run_starts
 from timearrow.io.tables.columns import FEWEST_ROWS, Column, is_key
-from timearrow.io.tables.table import LINE_COLUMN, Table, floats
+from timearrow.io.tables.table import LINE_COLUMN, Table, floats, is_text
 
 Labels = dict[str, pa.Array]
 _RANKS = Counter[str | None]({"series id": 3, "id": 2, "maybe id": 1})
@@ -50,6 +50,16 @@ class Codebook:
         """The values that would be the same as another, if folded."""
         codes = _folded(self.names).dictionary_encode().indices.to_numpy()
         return [*self.names.filter(np.bincount(codes)[codes] > 1).to_pylist()]
+
+
+def are_blank(chunk: pa.Table, ids: list[str]) -> Flags:
+    """The rows that have nothing in any of these columns."""
+    blank = np.full(len(chunk), bool(ids))
+    for column in map(chunk.column, ids):
+        texts = pc.ascii_trim_whitespace(column.cast(pa.string())) if is_text(column) else None
+        empty = column.is_null(nan_is_null=True) if texts is None else pc.equal(texts, "")
+        blank &= empty.fill_null(True).to_numpy()
+    return blank
 
 
 def constant_columns(table: Table, ids: Sequence[str], names: Sequence[str]) -> Labels:
@@ -121,7 +131,7 @@ def _could_be_id(table: Table, column: Column, key: list[str]) -> bool:
     # A numbered id takes each of its few values about once at every time.
     at_one_time = table.head.group_by(key).aggregate([([], "count_all")])["count_all"]
     most = min(2 * pc.max(at_one_time).as_py(), len(column.cells) / FEWEST_ROWS)
-    return column.distinct <= most and is_key(table, [*key, column.name])
+    return column.distinct <= most and is_key(table.head, [*key, column.name])
 
 
 def _texts(column: pa.Array) -> pa.Array:

@@ -15,7 +15,7 @@ from timearrow.io.tables.dates import DAY, from_unix
 from timearrow.io.tables.ids import constant_columns, named_ids
 from timearrow.io.tables.table import Table
 from timearrow.io.tables.time_columns import TimeFinder, runs_backward
-from timearrow.io.tables.vocabulary import PARTS
+from timearrow.io.tables.vocabulary import PARTS, may_count_back
 
 _OPENBCI_SIGNAL = re.compile(r"EXG Channel \d+", re.IGNORECASE)
 _NOT_MEASURED = {"series id": "ids", "id": "ids", "event": "markers", "flag": "flags"}
@@ -97,12 +97,13 @@ class Layout:
         rest, names = [column for column in free if column.name not in reasons], self.table.names
         if len(self.table.head) < MIN_WINDOW_POINTS or all(c.holds_codes(4) for c in rest):
             return reasons
-        # Beside measurements, a few whole numbers with no name, or just 0 and 1, describe them.
+        # Beside measurements, a few whole numbers with no name, or just two, describe them.
         has_fractions = any(len(column.known) and not column.is_whole for column in rest)
         before_time = names[: names.index(self.time_names[0])] if self.times else []
         for column in rest:
-            is_binary = has_fractions and (column.low, column.high) == (0, 1) and column.is_whole
-            if is_binary or (column.unnamed and column.holds_codes(4)):
+            is_binary = has_fractions and column.low < column.high and column.holds_codes(2)
+            is_quality = column.name[:1] in "Qq" and column.name[1:] in self.columns  # QRR, of RR
+            if is_binary or ((column.unnamed or is_quality) and column.holds_codes(4)):
                 reasons[column.name] = "flags"
             elif column.name in before_time and len(column.known) and column.low == column.high:
                 reasons[column.name] = "ids"
@@ -116,9 +117,13 @@ class Layout:
             return "text" if column.is_text else "not numbers"
         if role in ("maybe time", "age", "depth") and column.runs_like_time:
             return "time or depth" if role == "depth" else "time"
+        # Beside an age or a depth, a column that never turns is another scale, or an age's error.
+        if column.monotonicity == 1 and any(may_count_back(name) for name in self.time_names):
+            return "time or depth"
         is_large = times and times.dated and column.low > 3e8
         is_near = times and is_large and (abs(from_unix(column.values) - times.head) < DAY).all()
-        if role != "value" and (is_near or column.is_stamp):
+        is_rescaled = times and column.monotonicity == 1 and column.follows(times.head)
+        if role != "value" and (is_near or column.is_stamp or is_rescaled):
             return "time"
         is_row_name = table.unnamed == {column.name} == {table.names[0]} and len(table.names) > 1
         is_counter = role != "value" and (column.is_ramp or column.is_counter)

@@ -12,6 +12,7 @@ from timearrow.core.wording import listing
 from timearrow.io.settings import ReadSettings
 from timearrow.io.tables.columns import FEWEST_ROWS, Column, is_key
 from timearrow.io.tables.dates import is_date, month_number
+from timearrow.io.tables.ids import are_blank
 from timearrow.io.tables.numbers import is_number
 from timearrow.io.tables.table import LINE_COLUMN, Table, floats, is_numeric, is_text
 from timearrow.io.tables.vocabulary import role_of
@@ -19,7 +20,7 @@ from timearrow.io.tables.vocabulary import role_of
 # No column that was read can have a name with a space at its end.
 _ROW, _TIME = "row ", "column name "
 # R puts X before a name that begins with a digit, and the World Bank writes 2020 [YR2020].
-_DECORATION = re.compile(r"^(X|YR|Y|F)(?=(19|20)\d\d(\D|$))| \[YR\d+\]$")
+_DECORATION = re.compile(r"^(X|Y|F|(?i:year|yr|fy)[_ ]?)(?=(19|20)\d\d(\D|$))| \[YR\d+\]$")
 # Each part of a time that columns may number: the part above it, how many, and how they are named.
 _CYCLES = {
     "month": ("year", 12, r"(?:m|mon|month)?\W?(\d\d?)"),
@@ -27,6 +28,7 @@ _CYCLES = {
     "day": ("month", 31, r"(?:d|day|value)?\W?(\d\d?)"),
     "hour": ("date", 24, r"(?:(?:h|he|hr|hour)[\W_]?|(?=\d+:00))(\d\d?)(?::00)?"),
 }
+_INITIALS = re.compile("JFMAMJJASOND|DJFMAMJJASON(?!D)")  # of months, or seasons such as DJF
 _MOST_SUMMARIES = 5  # after December: the four seasons and the year
 
 
@@ -50,9 +52,11 @@ def as_long(table: Table, settings: ReadSettings) -> tuple[Table, ReadSettings]:
 
 def _is_named_by_times(table: Table) -> bool:
     """Whether most columns are named by dates or years, and no other one gives a time."""
-    stamps = (_DECORATION.sub("", name) for name in table.names[-FEWEST_ROWS - 2 :])
+    stamps = (_DECORATION.sub("", name) for name in table.names[-3 * FEWEST_ROWS - 2 :])
     dated = (s for s in stamps if len(table.names) >= FEWEST_ROWS and is_date(s))
     if sum(not s.isdecimal() or 1600 < int(s[:4]) < 2200 for s in dated) < FEWEST_ROWS:
+        return False
+    if any(name.endswith("1599") for name in table.names):  # X1 to X2000 are only numbered
         return False
     others = (Column(table, name) for name in table.names if not is_date(_DECORATION.sub("", name)))
     return not any(c.distinct == table.rows > 30 and (c.kind or c.role == "time") for c in others)
@@ -64,11 +68,15 @@ def _numbered_parts(table: Table, part: str) -> dict[str, int]:
     numbers = {n: int(m[1]) for n in names if (m := re.fullmatch(pattern, n, re.IGNORECASE))}
     if part == "month" and not numbers:
         numbers = {name: n for name in names if (n := month_number(name)) and not role_of(name)}
+    if part == "month" and (run := _INITIALS.search("".join(name[0] for name in names))):
+        numbers = {name: n for n, name in enumerate(names[run.start() : run.end()], 1)}
     if part == "month" and len(table.unnamed) == len(names) < 16:
         sizes = [np.median([*abs(Column(table, name).steps)] or 0) for name in names[1:13]]
         numbers = {name: n for n, name in enumerate(names[1:13], 1) if max(sizes) < 20 * min(sizes)}
     if sorted(numbers.values()) not in ([*range(1, count + 1)], [*range(24)] * (part == "hour")):
         return {}
+    if part == "month" and np.median(np.diff([*numbers.values()])) == 1:
+        numbers = {name: n for n, name in enumerate(numbers, 1)}  # a water year begins in October
     start = min(map(names.index, numbers), default=0)
     before = (Column(table, name) for name in [*names[:start], *filter(role_of, names)])
     found = ("year" if c.is_whole and c.is_years else c.kind or c.role for c in before)
@@ -79,7 +87,8 @@ def _series_in_rows(table: Table, settings: ReadSettings) -> tuple[Table, ReadSe
     ids = [table.find(name, "--id-column") for name in settings.id_column]
     cells = [table.find(name, "--value-column") for name in settings.value_column]
     stamps = {name: _DECORATION.sub("", name) for name in cells or _sample_columns(table, ids)}
-    others, cells = [name for name in table.names if name not in stamps], [*stamps]
+    # Y2020F is the flag of Y2020.
+    others, cells = [n for n in table.names if stamps.keys().isdisjoint({n, n[:-1]})], [*stamps]
     times: Mapping[str, object] = stamps
     if all(re.fullmatch(r"-?\d+\.?\d*", stamp) for stamp in stamps.values()):
         times = {name: float(stamp) for name, stamp in stamps.items()}
@@ -90,7 +99,8 @@ def _series_in_rows(table: Table, settings: ReadSettings) -> tuple[Table, ReadSe
         return long, settings.model_copy(update={"value_column": long.names[-1:]})
     texts = [name for name in others if is_text(table.head[name])]
     keys = [*([name] for name in texts), texts[:2], texts[:3], *([name] for name in others)]
-    ids = ids or next((key for key in keys if key and is_key(table, key)), [_ROW])
+    filled = table.head.filter(~are_blank(table.head, table.names))
+    ids = ids or next((key for key in keys if key and is_key(filled, key)), [_ROW])
     is_padded = not is_date(stamps[cells[-1]]) or stamps[cells[0]] in ("0", "1")
     long = _melted(table, [*dict.fromkeys([*ids, *others])], times, _TIME, is_padded)
     long.details.append(f"Each row is a series, from {cells[0]!r} to {cells[-1]!r}.")

@@ -87,6 +87,10 @@ def _classify_steps(
     # A late stamp is made up for by the step beside it; lost time is not.
     short = np.maximum(usual - step, 0)
     paused &= step - np.append(short[1:], 0) - np.append(0, short[:-1]) > _LEAST_PAUSE * usual
+    if (brief := paused & (step * unit < JITTER_SECONDS)).any():
+        # Samples that are stamped as their packet arrives leave most of the time between packets.
+        between, within = (np.add.reduceat(step * part, groups.start) for part in (brief, ~paused))
+        paused &= ~(brief & (between > 3 * within).repeat(groups.lengths))
     if dated and paused.any():
         paused &= ~_is_by_calendar(began, step, usual, groups)
     return paused, irregular & ~working

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from timearrow.core.arrays import Flags, Floats
+from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.io.missing_codes import is_code
-from timearrow.io.tables.ids import Codebook
+from timearrow.io.tables.ids import Codebook, are_blank
 from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.pauses import fit_repeated_hours
-from timearrow.io.tables.table import LINE_COLUMN, floats, is_text
+from timearrow.io.tables.table import LINE_COLUMN, floats
 
 # Rows travel as the columns of a float64 matrix, whose rows are these.
 SERIES, TIME, LINE, VALUES = range(4)
@@ -55,7 +54,7 @@ class Rows:
             rows[channel] = floats(chunk[name])
         rows[VALUES + len(layout.values) :] = self.events.codes(chunk)
         # Rows without a place are dropped before they can give an id to a series.
-        untimed, blank = ~np.isfinite(rows[TIME]), _blank(chunk, layout.ids)
+        untimed, blank = ~np.isfinite(rows[TIME]), are_blank(chunk, layout.ids)
         if (lost := untimed | blank).any():
             values = rows[VALUES : VALUES + len(layout.values), lost]
             for row in np.flatnonzero(lost)[~(np.isnan(values) | is_code(values)).all(axis=0)]:
@@ -109,15 +108,6 @@ class Rows:
             rows[TIME] += days * _DAY_SECONDS
             last = rows[TIME, -1]
             yield rows
-
-
-def _blank(chunk: pa.Table, ids: list[str]) -> Flags:
-    blank = np.full(len(chunk), bool(ids))
-    for column in map(chunk.column, ids):
-        texts = pc.ascii_trim_whitespace(column.cast(pa.string())) if is_text(column) else None
-        empty = column.is_null(nan_is_null=True) if texts is None else pc.equal(texts, "")
-        blank &= empty.fill_null(True).to_numpy()
-    return blank
 
 
 def _without_empty_end(chunks: Iterator[Floats]) -> Iterator[Floats]:

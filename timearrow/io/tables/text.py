@@ -23,6 +23,7 @@ from timearrow.io.tables.header import HEAD_ROWS, Body, Header
 from timearrow.io.tables.numbers import COMMON_MISSING, is_number
 from timearrow.io.tables.table import Spool, Table, with_lines
 from timearrow.io.tables.typed import DATA, NUMERIC, Row, few_of, is_comment, kind_of
+from timearrow.io.tables.vocabulary import role_of
 
 _QUOTED = re.compile(r'"[^"]*"')
 _FIELD_OF_LINES = re.compile(r'"(?<=[,;\t]")[^"\n]*\n[^"]*"(?=[,;\t\n]|$)')
@@ -105,7 +106,7 @@ def _chunks(
         breaks = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         # Arrow passes over blank lines, which spoils the numbering unless they come last.
         rows = breaks + 1 - (len(data) - len(data.rstrip(b"\n")))
-        chunk = _parse_clean(data, converter, delimiter, settings)
+        chunk = _parse_clean(data, converter, delimiter)
         if chunk is not None and len(chunk) == rows > 0 and not converter.may_hold_prose(chunk):
             yield with_lines(chunk, line)
         else:
@@ -114,9 +115,7 @@ def _chunks(
             return
 
 
-def _parse_clean(
-    data: bytes, converter: RowConverter, delimiter: str, settings: ReadSettings
-) -> pa.Table | None:
+def _parse_clean(data: bytes, converter: RowConverter, delimiter: str) -> pa.Table | None:
     """None unless every line has every field, and every number is plainly written."""
     numbers, size = converter.numbers, max(2**20, 512 * len(converter.names))
     if b'"' in data and f'{delimiter} "'.encode() in data:  # Arrow would keep these quotes
@@ -126,7 +125,7 @@ def _parse_clean(
     }
     # Until a decimal mark is known, only whole numbers are beyond doubt.
     types = doubles if numbers.decimal else doubles | dict.fromkeys(numbers.units, pa.int64())
-    nulls = [*COMMON_MISSING, *settings.missing, *chain(*numbers.statuses.values())]
+    nulls = [*COMMON_MISSING, *numbers.missing, *chain(*numbers.statuses.values())]
     reading = ReadOptions(column_names=converter.names, use_threads=len(data) > size)
     converting = ConvertOptions(column_types=types, null_values=nulls, check_utf8=False)
     reading.block_size, converting.decimal_point = size, numbers.decimal or "."
@@ -188,7 +187,8 @@ def _find_delimiter(lines: list[str], decimal: str | None) -> str:
     scores = {d: _delimiter_score(sample, lines, d) for d in [*present, absent] if present}
     best = max(scores, key=lambda d: scores[d], default=absent)
     if best == "," and scores[","][:2] == scores[absent][:2]:
-        return absent if _has_decimal_commas(last, decimal) else ","
+        names_two = role_of(lines[0].rpartition(",")[0]) in ("time", "maybe time", "index")
+        return "," if names_two or not _has_decimal_commas(last, decimal) else absent
     return best
 
 

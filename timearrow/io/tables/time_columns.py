@@ -80,7 +80,8 @@ class TimeFinder:
     def _extended(self, start: Times) -> Iterator[Times]:
         """A day or a year with the parts that are named, and then with those that are guessed."""
         ((anchor, first),) = start.parts.items()
-        others = [c for c in self._free if c is not first and c.kind != DATE]
+        at = self._free.index(first)  # of two clocks, a date's own is the one that follows it
+        others = [c for c in self._free[at + 1 :] + self._free[:at] if c.kind != DATE]
         wanted = {CLOCK, *(_OF_DAY if anchor == DATE else PARTS)} - {"year"}
         named = {str(part): c for c in others[::-1] if (part := c.kind or c.role) in wanted}
         could_add = named or any(c.is_whole or c.is_text or c.role == "time" for c in others)
@@ -91,7 +92,7 @@ class TimeFinder:
         if not (is_days and (self._settings.time_column or self._count(times) < len(times.head))):
             return
         for order in (order for order in _ORDERS if anchor in order):
-            if (place := self._free.index(first) - order.index(anchor)) >= 0:
+            if (place := at - order.index(anchor)) >= 0:
                 yield from self._along(times, dict(zip(order, self._free[place:], strict=False)))
         for column in (c for c in others if c.role == "time" and c.is_numeric):
             yield from self._along(times, {CLOCK: column})
@@ -150,7 +151,9 @@ class TimeFinder:
         if is_sure or (is_index and column.distinct > FEWEST_ROWS):
             return True
         counts_down = column.is_whole and not rises
-        is_suspect = column.unnamed or counts_down or may_count_back("", self._table.preamble)
+        is_alone = sum(other.monotonicity == 1 for other in self._free) == 1  # trends come in company
+        is_hinted = column.unnamed or may_count_back("", self._table.preamble)
+        is_suspect = is_hinted or counts_down or is_alone
         is_likely = leads and (is_even or (is_steady and is_suspect))
         is_doubtful = is_likely or ((is_even or is_part) and not rises)
         if is_doubtful and (is_part or not self._settings.time_direction):
@@ -222,13 +225,14 @@ def _holds_unread_times(column: Column) -> bool:
 
 def _counts_each_series(table: Table, column: Column, ids: list[str]) -> bool:
     """Whole numbers that start again in each series."""
+    head = table.head
     if ids and column.is_whole:
         if column.role not in (None, "index") and column.name != table.names[-1]:
             return True
         steps = np.diff(np.unique(column.known))
         is_even = len(steps) >= FEWEST_ROWS and np.mean(steps == steps.min()) > 0.9
-        return is_even and column.distinct < len(table.head) and is_key(table, [*ids, column.name])
+        return is_even and column.distinct < len(head) and is_key(head, [*ids, column.name])
     if not (column.is_whole and column.is_ramp and (restarts := np.diff(column.values) != 1).any()):
         return False
-    others = (table.head[other].to_numpy() for other in table.names if other != column.name)
+    others = (head[other].to_numpy() for other in table.names if other != column.name)
     return restarts.mean() < 0.5 and any(np.array_equal(o[1:] != o[:-1], restarts) for o in others)

@@ -22,8 +22,8 @@ DATA, NUMERIC = (NUMBER, TIME, QUANTITY), {NUMBER, QUANTITY}
 COMMENT_SIGNS = ("#", "%", "//", "```")
 UNIT = re.compile(
     r"[(\[].*[)\]]|units?|\D*[°%‰].*|(?!n/a)[a-zµμ]+/[a-z]+\d?|[kmunµμ]?(s|v|m|g|a|w|wh|hz|pa|l)"
-    r"|hpa|m?bar|rpm|db|deg ?[cf]?|usd|eur|pp[mb]|per ?(cent|mil)|count|min|h|d|index|y+-m+-d+.*"
-    r"|(cal )?(k?yrs?|years|k[ay]) (bp|b2k)",
+    r"|hpa|m?bar|rpm|db|deg ?[cf]?|usd|eur|pp[mb]|per ?(cent|mil)|count|min|h|d|index|nt|hh:mm.*"
+    r"|[ymd]+-m+-[ymd]+.*|(cal )?(k?yrs?|years|k[ay]) (bp|b2k)",
     re.IGNORECASE,
 )
 _FEWEST_READINGS = 8  # fewer, such as "5 mg" and "10 mg", are labels
@@ -79,7 +79,7 @@ class NumberConverter:
         self.statuses: dict[str, set[str]] = {}
         self.non_numbers: dict[str, dict[str, int]] = {}
         """For a column, some other texts in it, each with its first line."""
-        self._missing, self._delimiter = settings.missing, delimiter
+        self.missing, self._delimiter = [*settings.missing], delimiter
 
     def convert(self, chunk: pa.Table) -> pa.Table:
         columns = dict(zip(chunk.column_names, chunk.columns, strict=True))
@@ -87,7 +87,7 @@ class NumberConverter:
         texts = [_without_unit(columns[name], self.units[name]) for name in names]
         cells = pa.concat_arrays([pa.array([], pa.string()), *texts])
         self.decimal = self.decimal or numbers.decimal_mark(cells, self._delimiter)
-        values, non_numbers = numbers.parse_numbers(cells, self.decimal or ".", self._missing)
+        values, non_numbers = numbers.parse_numbers(cells, self.decimal or ".", self.missing)
         for i, name in enumerate(names):
             own = slice(i * len(chunk), (i + 1) * len(chunk))
             columns[name] = pa.array(values[own], from_pandas=True)

@@ -32,14 +32,14 @@ _ROLES = {
     "time": rf"((.*_)?time_?stamps?|date_?time|(unix|epoch|elapsed)_?time|times?|zeit|uhrzeit"
     rf"|heure|hora|tiempo|temps|seconds|time_(idx|index|step|period))(_({_UNIT}|utc|gmt|local))?",
     # These three may as well be measurements: T is often a temperature, and BP a blood pressure.
-    "maybe time": rf"(t|ts|unix|elapsed|age(?=_(d|w|mo)))(_({_UNIT}))?|{_UNIT}|period|(time)?step"
-    r"|(sub_?)?(sample|frame)(_?(index|idx|no|nr|num|number|id))?|tick|epoch|(.*_)?time(_.*)?"
-    r"|(.*_)?clock|seas(on)?|[bhm]?jd|julian(_day)?",
-    "age": r"(.*_)?(age|edad|alter|[km]yrs?|ky)(_.*)?|ma|bp",
+    "maybe time": rf"(t|ts|unix|age(?=_(d|w|mo)))(_({_UNIT}))?|{_UNIT}|period|(time)?step"
+    r"|(sub_?)?(sample|frame)(_?(index|idx|no|nr|num|number|id))?|tick|epoch|(.*_)?clock"
+    r"|(.*_)?((up)?time|elapsed)(_.*)?|seas(on)?|[bhm]?jd|julian(_day)?",
+    "age": r"(.*_)?((gas|ice)?age|edad|alter|[km]yrs?|ky)(_.*)?|ma|bp",
     "depth": r"(.*_)?(depth|tiefe|profondeur|mbsf|mcd)(_.*)?",
     "index": r"unnamed_\d+|index(_level_\d+)?|level_0|idx|row(_?(id|no|num|number|names?))?|no|nr"
     r"|obs|(.*_)?counter|record|seq(uence)?|(packet|package)_?(no|num|number|counter|id)|weekday"
-    r"|day_?of_?week",
+    r"|day_?of_?week|core|sect(ion)?",
     "series id": r"unique_?id|(time_?)?series(_?(id|name|key|code))?|item_?id|ts_?id",
     "id": r"(.*_)?id|subject|participant|patient|trial|(site|station)_?(no|number)|stn",
     "maybe id": r"(ticker|symbol|channel|sensor|station|variable|metric|name|key|item|store|sku"
@@ -54,8 +54,9 @@ _ROLES = {
 _COMPILED = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 _BEFORE_PRESENT = re.compile(
     r"(.*_)?(age|time|date|cal|[km]?yrs?|years?|k[ay])(_.*)?_?(b_?p|b2k|ago|bce?|before)(_.*)?"
-    rf"|(.*_)?(age(_.*)?_[km](a|yr?s?)|time_[km]a|[km]ya)(_.*)?|(t_)?ka|({_UNIT})_ago"
+    rf"|(.*_)?(age(_.*)?_[km](a|yr?s?)|time_[kmg]a|[km]ya|ybp)(_.*)?|(t_)?ka|({_UNIT})_ago"
 )
+_UNIT_OF_AGES = re.compile(r"[(\[](cal\.? )?(ka|Ma|[kM]yrs?)[)\]]")
 _COMMON_ERA = re.compile(r"(.*_)?(age|time|date|yrs?|years?)(_.*)?_(a_?d|c_?e)")
 _SPEAKS_OF_AGES = re.compile(r"\b(b2k|before present|years ago|(k?yrs?|years?|k[ay]) ?b\.?p)\b")
 
@@ -70,7 +71,8 @@ def role_of(name: str) -> str | None:
         return None
     # A unit in brackets, as in "Time (s)", is no part of the name.
     words = "index" if name == "#" else _words(re.sub(r"(?<=.)[(\[].*[)\]]$", "", name))
-    return next((role for role, pattern in _COMPILED.items() if pattern.fullmatch(words)), None)
+    roles = (role for role, pattern in _COMPILED.items() if pattern.fullmatch(words))
+    return next(roles, "age" if _UNIT_OF_AGES.search(name) else None)
 
 
 def counts_back(name: str) -> bool:
@@ -81,8 +83,10 @@ def counts_back(name: str) -> bool:
 def may_count_back(name: str, preamble: str = "") -> bool:
     """Whether a time's name, or the text above its table, leaves its direction in doubt."""
     is_age = any(_COMPILED[role].fullmatch(_words(name)) for role in ("age", "depth"))
-    is_hinted = is_age or counts_back(name) or _SPEAKS_OF_AGES.search(preamble.lower())
-    return bool(is_hinted) and not _COMMON_ERA.fullmatch(_words(name))
+    is_hinted = _UNIT_OF_AGES.search(name) or _SPEAKS_OF_AGES.search(preamble.lower())
+    return bool(is_age or is_hinted or counts_back(name)) and not _COMMON_ERA.fullmatch(
+        _words(name)
+    )
 
 
 @lru_cache(maxsize=64)
