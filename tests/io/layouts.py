@@ -41,5 +41,6 @@ def check_layout(save, text, expected, advice=()):
     # A flat or empty column is listed, so that a dead channel shows, but it is never scored.
     reading.values = {n: x for n, x in reading.values.items() if pd.Series(x).nunique() > 1}
     reading.assert_values(expected)
-    series = reading.series.loc[[*expected]]
-    assert (series.breaks == (series.missing_points > 0)).all()
+    for name, values in reading.values.items():
+        gaps = np.count_nonzero(np.diff(np.flatnonzero(~np.isnan(values))) > 1)
+        assert reading.series.breaks[name] == gaps

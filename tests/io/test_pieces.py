@@ -79,7 +79,7 @@ def both_ways(tmp_path, monkeypatch):
         expected, _ = read(path, options)
         monkeypatch.setattr(rows, "LEAST_PIECE_CELLS", 200)
         monkeypatch.setattr(text, "LEAST_PIECE_BYTES", path.stat().st_size // 9)
-        monkeypatch.setattr("timearrow.io.tables.parquet.BLOCK_VALUES", 0)
+        monkeypatch.setattr("timearrow.io.tables.frames.BLOCK_VALUES", 0)
         with spreading_with(map):
             found, index = read(path, options)
         assert found == expected

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from timearrow.io.tables import arrange
-from timearrow.io.tables.rows import LINE, SERIES, TIME
+from timearrow.io.tables.arrange import LINE, SERIES, TIME
 
 
 @given(

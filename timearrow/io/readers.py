@@ -194,7 +194,7 @@ def _read_table(
 ) -> "Table":
     match kind:
         case "parquet":
-            from timearrow.io.tables.parquet import read_parquet
+            from timearrow.io.tables.frames import read_parquet
 
             return read_parquet(file, scratch)
         case "feather":

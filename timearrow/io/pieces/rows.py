@@ -19,9 +19,8 @@ from timearrow.core.spread import MOST_ITEMS, is_in_a_run, spread
 from timearrow.io.source import take
 from timearrow.io.staging.seekable import SeekableChunks
 from timearrow.io.staging.stored_array import Stack, StoredArray, stage
-from timearrow.io.tables.arrange import OutOfOrderError, StagedRows
+from timearrow.io.tables.arrange import SERIES, OutOfOrderError, Rows, StagedRows
 from timearrow.io.tables.columns import Column
-from timearrow.io.tables.rows import SERIES, Rows
 from timearrow.io.tables.table import Table
 
 LEAST_PIECE_CELLS = 2**22

@@ -21,7 +21,7 @@ from timearrow.io.pieces.rows import FEWEST_PIECES
 from timearrow.io.settings import ReadSettings
 from timearrow.io.staging.seekable import SeekableChunks
 from timearrow.io.tables.converter import RowConverter
-from timearrow.io.tables.table import LINE_COLUMN, regrouped
+from timearrow.io.tables.table import LINE_COLUMN, rechunk
 from timearrow.io.tables.text import blocks_of
 
 Parse = Callable[[Iterator[str], int], Iterator[pa.Table]]
@@ -135,7 +135,7 @@ def _seek_line(stream: IO[bytes], position: int) -> None:
 
 def _store(chunks: Iterable[pa.Table], staging: str) -> list[_Chunk]:
     stored = []
-    for chunk in filter(len, regrouped(chunks)):
+    for chunk in filter(len, rechunk(chunks)):
         stored.append(_Chunk(File.new_in(staging), len(chunk)))
         with stored[-1].file.open("wb") as file, pa.ipc.new_stream(file, chunk.schema) as writer:
             writer.write_table(chunk)

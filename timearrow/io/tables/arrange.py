@@ -1,23 +1,31 @@
-"""Stages a table's rows in time order, and finds out on the way whether it is wide or long."""
+"""Turns a table's rows into numbers and stages them in time order, as wide or as long."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile
 
 import numpy as np
+import pyarrow as pa
 
 from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.spans import Spans, run_starts
 from timearrow.core.wording import listing
-from timearrow.io.missing_codes import extremes
+from timearrow.io.missing_codes import extremes, is_code
 from timearrow.io.settings import ReadSettings
 from timearrow.io.staging.stored_array import BLOCK_VALUES, AnyStoredArray, stage
-from timearrow.io.tables.ids import further_id
-from timearrow.io.tables.layout import Layout
-from timearrow.io.tables.pauses import JITTER_SECONDS
-from timearrow.io.tables.rows import LINE, SERIES, TIME, VALUES, Rows
-from timearrow.io.tables.table import Table
+from timearrow.io.tables.layout import Layout, further_id
+from timearrow.io.tables.pauses import JITTER_SECONDS, fit_repeated_hours
+from timearrow.io.tables.table import LINE_COLUMN, Codebook, are_blank, floats
 
+# Rows travel as the columns of a float64 matrix, whose rows are these.
+SERIES, TIME, LINE, VALUES = range(4)
+
+_DAY_SECONDS = 86_400
+_NO_ID = "an id. Correct it, name another column with --id-column, or set --layout wide"
+_NO_TIME = (
+    "a time. Correct it, choose lines with --data-rows, name another column with --time-column, "
+    "or set --time-column none, with --time-direction backward if the rows are newest first"
+)
 # A few repeated times are a fault in the data. This many are a sign of a further id.
 _STACKED_SHARE = 0.2
 _MOST_PARTS = 6
@@ -25,6 +33,104 @@ _PAIRS = 200
 _MEMORY_BYTES = 2**25
 _PAGE_CELLS = 2**12
 _MERGED_PAGES = 256  # at a time: few enough to be sorted within the processor's cache
+
+
+class Rows:
+    """Series, time, line, values and perhaps an event. Each call gives the same chunks again."""
+
+    def __init__(self, layout: Layout, fold_ids: bool = False) -> None:
+        self.table, self.layout, self.times = layout.table, layout, layout.times
+        self.ids = Codebook(layout.ids, fold_ids)
+        self.events = Codebook([layout.event] if layout.event else [])
+        self.values = slice(VALUES, VALUES + len(layout.values))
+        self.width = self.values.stop + len(self.events.columns)
+        self.notes: set[str] = set()
+
+    def __call__(self) -> Iterator[Floats]:
+        layout, labels = self.layout, [*self.ids.columns, *self.events.columns]
+        stored = self.table.checked(labels, [*layout.time_names, *layout.values])
+        chunks: Iterator[Floats] = (rows for rows in map(self._numbers, stored) if rows.shape[1])
+        if self.times and self.times.clock_only:
+            chunks = self._across_midnight(chunks)
+        elif not (self.times or layout.ids):
+            chunks = _without_empty_end(chunks)
+        for rows in chunks:
+            rows[TIME] *= -1 if layout.backward else 1
+            yield rows
+
+    def _numbers(self, chunk: pa.Table) -> Floats:
+        layout, rows = self.layout, np.empty((self.width, len(chunk)))
+        rows[LINE] = floats(chunk[LINE_COLUMN])
+        rows[TIME] = self.times.of(chunk) if self.times else rows[LINE]
+        for channel, name in enumerate(layout.values, VALUES):
+            rows[channel] = floats(chunk[name])
+        rows[self.values.stop :] = self.events.codes(chunk)
+        # Rows without a place are dropped before they can give an id to a series.
+        untimed, blank = ~np.isfinite(rows[TIME]), are_blank(chunk, layout.ids)
+        if (lost := untimed | blank).any():
+            values = rows[self.values, lost]
+            for row in np.flatnonzero(lost)[~(np.isnan(values) | is_code(values)).all(axis=0)]:
+                names = layout.time_names if untimed[row] else layout.ids
+                cell = " ".join(str(chunk[name][row].as_py() or "") for name in names).strip()[:60]
+                where = self.table.where(rows[LINE, row], " + ".join(names))
+                raise InputError(f"{where}: {cell!r} is not {_NO_TIME if untimed[row] else _NO_ID}")
+            rows, chunk = rows[:, ~lost], chunk.filter(~lost)
+        rows[SERIES] = self.ids.codes(chunk)
+        if self.times and self.times.dated and fit_repeated_hours(rows[SERIES], rows[TIME]):
+            self.notes.add("An hour repeats where clocks went back; its rows keep their order.")
+        return self._only_readings(rows) if self.times and len(self.ids.names) < 2 else rows
+
+    def _only_readings(self, rows: Floats) -> Floats:
+        """Drop the empty rows that lie between readings, such as a logger's events.
+
+        An empty row stays as a missing sample only if it lies where a reading was due.
+        """
+        if not (empty := np.isnan(rows[self.values])).any():
+            return rows
+        fullest, time = empty.sum(axis=1).argmin(), rows[TIME]
+        if len(times := np.sort(time[~empty[fullest]])) < 3:
+            return rows
+        after, steps = np.searchsorted(times, time), np.diff(times)
+        nearest = np.minimum(*(abs(times.take(after - n, mode="clip") - time) for n in (0, 1)))
+        # Where readings share their stamps, no stamp shows that one was lost.
+        is_coarse, usual = np.mean(steps == 0) > 0.1, np.median(steps)
+        between = empty[fullest] & ((nearest <= 0.75 * usual) | is_coarse)
+        other = between & (nearest > 0) & ~empty.all(axis=0)
+        if other.any() and np.mean(abs(steps - usual) < 0.1 * usual) > 0.8:
+            where = self.table.where(rows[LINE, other.argmax()], self.layout.values[fullest])
+            raise InputError(
+                f"{where}: other columns have a value between two of this one's; name columns "
+                "that were read at the same times with --value-column"
+            )
+        if (idle := between & np.isnan(rows[VALUES:]).all(axis=0)).any():
+            self.notes.add("Skipped rows that have no values and lie between two readings.")
+        return rows[:, ~idle] if idle.any() else rows
+
+    def _across_midnight(self, chunks: Iterator[Floats]) -> Iterator[Floats]:
+        """Times of day, with each taken to lie within 12 hours of the one before."""
+        last, crossed = None, set[float]()
+        for rows in chunks:
+            first = rows[TIME, 0] if last is None else last
+            days = -np.cumsum(np.rint(np.diff(rows[TIME], prepend=first) / _DAY_SECONDS))
+            if (crossed := crossed | set(np.sign(np.diff(days)))) >= {-1, 1}:
+                raise InputError(
+                    f"column {self.layout.time_names[0]!r} has times of day in no clear order; "
+                    "add the dates, or keep the rows' order with --time-column none"
+                )
+            rows[TIME] += days * _DAY_SECONDS
+            last = rows[TIME, -1]
+            yield rows
+
+
+def _without_empty_end(chunks: Iterator[Floats]) -> Iterator[Floats]:
+    """With no times, an empty row may be a lost sample. It stays as one unless no data follow."""
+    held, has_data = list[Floats](), False
+    for rows in chunks:
+        if end := np.flatnonzero(~np.isnan(rows[VALUES:]).all(axis=0)).max(initial=-1) + 1:
+            yield from (*held, rows[:, :end])
+            held, has_data = [], True
+        held += [rows[:, end:]] * bool(end < rows.shape[1])
+    yield from () if has_data else held
 
 
 class OutOfOrderError(Exception):
@@ -47,12 +153,10 @@ class StagedRows:
         """A channel for each value column, then the events if any, and last the times if any."""
         if not self.stored.length:
             raise InputError("the table has no rows of data")
-        counts, found_extremes = (
-            np.concatenate(part, axis=-1) for part in zip(*self._runs, strict=True)
-        )
+        counts, ends = (np.concatenate(part, axis=-1) for part in zip(*self._runs, strict=True))
         starts = run_starts(counts[0])
         self.points, falls = np.add.reduceat(counts[1:], starts, axis=1).astype(np.int64)
-        self.extremes = np.fmax.reduceat(found_extremes, starts, axis=-1)
+        self.extremes = np.fmax.reduceat(ends, starts, axis=-1)
         unsorted = np.where(falls == self.points - 1, "newest_first", "shuffled")
         self.orders = np.where(falls == 0, "oldest_first", unsorted)
 
@@ -65,9 +169,7 @@ class StagedRows:
             raise OutOfOrderError
         falls = np.add.reduceat(same & (after[LINE] < before[LINE]), starts, dtype=np.int64)
         counts = np.array([after[SERIES, starts], np.append(starts[1:], len(same)) - starts, falls])
-        self._runs.append(
-            (counts, extremes(chunk[VALUES:][: len(self.rows.layout.values)], starts))
-        )
+        self._runs.append((counts, extremes(chunk[self.rows.values], starts)))
         repeats = np.flatnonzero(same & (before[TIME] == after[TIME]))
         self.repeats += len(repeats)
         if len(repeats) and self.repeated.shape[1] < _PAIRS:
@@ -76,10 +178,7 @@ class StagedRows:
         return chunk
 
 
-def arrange(
-    table: Table, settings: ReadSettings, staging: str, ids: Sequence[str] = ()
-) -> StagedRows:
-    layout = Layout(table, settings, ids)
+def arrange(layout: Layout, settings: ReadSettings, staging: str) -> StagedRows:
     staged = _stage_in_order(Rows(layout), staging)
     if layout.ids and (twins := staged.rows.ids.twins()):
         # They are one series if no time then has two values.
@@ -92,9 +191,9 @@ def arrange(
     if is_stacked and not settings.id_column and settings.layout != "wide":
         key = [*layout.ids, *layout.time_names]
         free = layout.without(*key, layout.event, *layout.values[: len(layout.values) == 1])
-        if name := further_id(table, free, key, staged.repeated[LINE:]):
+        if name := further_id(layout.table, free, key, staged.repeated[LINE:]):
             staged.stored.remove()
-            return arrange(table, settings, staging, [*layout.ids, name])
+            return arrange(Layout(layout.table, settings, [*layout.ids, name]), settings, staging)
     if settings.layout == "long" and not layout.ids:
         raise InputError("found no column that tells the series apart; name it with --id-column")
     if staged.repeats and not _may_repeat(staged, is_stacked):

@@ -125,10 +125,8 @@ class Column:
 
     def follows(self, times: Floats) -> bool:
         """Whether it is those times in another unit, to within a tenth of a step."""
-        if not np.ptp(times) > 0:
-            return False
-        own, other = ((x - x[0]) / np.ptp(x) for x in (self.values, times))
-        return bool(np.max(abs(abs(own) - abs(other))) < 0.1 / len(times))
+        own, other = (abs(x - x[0]) / (np.ptp(x) or 1) for x in (self.values, times))
+        return bool(abs(own - other).max() < 0.1 / len(times))
 
     def holds_codes(self, most: int) -> bool:
         return self.is_whole and len(np.unique(self.known)) <= most

@@ -11,21 +11,13 @@ import pyarrow.compute as pc
 from timearrow.core.errors import InputError
 from timearrow.io.settings import ReadSettings
 from timearrow.io.staging.seekable import SeekableChunks
+from timearrow.io.tables import typed
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
-from timearrow.io.tables.numbers import is_missing, is_number
 from timearrow.io.tables.table import LINE_COLUMN, Spool, Table, column_names, is_text
-from timearrow.io.tables.typed import (
-    COMMENT_SIGNS,
-    DATA,
-    TEXT,
-    NumberConverter,
-    Row,
-    is_comment,
-    kind_of,
-)
+from timearrow.io.tables.typed import DATA, TEXT, Row, is_comment, is_missing, is_number, kind_of
 
 _TOTAL = "(?i:(grand )?totals?|sum|summe|gesamt|average|mean|median|min|max|std ?(dev)?)[: ]*$"
-_PROSE = re.compile(f" *({'|'.join(COMMENT_SIGNS)}|{_TOTAL})")
+_PROSE = re.compile(f" *({'|'.join(typed.COMMENT_SIGNS)}|{_TOTAL})")
 
 
 class RowConverter:
@@ -36,11 +28,11 @@ class RowConverter:
     ) -> None:
         self.header, self.names, self._body = header, column_names(header.cells), body
         samples = dict(zip(self.names, chain(body.columns, repeat(())), strict=False))
-        self.numbers = NumberConverter(samples, settings, delimiter)
-        self.numbers.missing += header.codes
+        self.numbers = typed.NumberConverter(samples, settings, delimiter)
+        self.numbers.missing += [code + end for code in header.missing for end in ("", ".0", ".00")]
         self.end: int | None = None
         """The line on which another table begins."""
-        self._row_word, self._is_bounded = "line" if delimiter else "row", bool(settings.data_rows)
+        self.settings, self._row_word = settings, "line" if delimiter else "row"
         self._titles = {row[0] for row in header.above if not body.is_names(row)}
         self._between: dict[int, Row] = {}  # the remarks since the last row of data
         self._skipped: list[int] = []
@@ -151,4 +143,4 @@ class RowConverter:
         remarks = self._between.values()
         is_new = any(r not in self.header.above and r[0] not in self._titles for r in remarks)
         has_names = any(len(r) == len(row) and self._is_names(r) for r in remarks)
-        return is_new and (has_names or len(row) != len(self.names)) and not self._is_bounded
+        return is_new and (has_names or len(row) != len(self.names)) and not self.settings.data_rows

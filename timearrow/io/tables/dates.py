@@ -18,7 +18,6 @@ from timearrow.io.tables.table import floats
 SECOND = 1e6  # times are microseconds since 1970
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
-YEAR = 365.2425 * DAY
 
 # How the months' names begin in English, German, French, Spanish, Italian and Dutch.
 _MONTHS = (
@@ -150,7 +149,7 @@ def _model_days(texts: Collection[str]) -> dict[str, float]:
         return {}
     found = (match for text in texts if (match := re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", text)))
     days = {m[0]: (int(m[1]) - 1970) * 360 + (int(m[2]) - 1) * 30 + int(m[3]) - 1 for m in found}
-    return {text: round(day * YEAR / 360) for text, day in days.items()}
+    return {text: round(day * DAY * 365.2425 / 360) for text, day in days.items()}
 
 
 def with_century(years: Floats, seen: Floats) -> Floats:

@@ -10,8 +10,7 @@ from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.io.limits import check_columns
 from timearrow.io.settings import ReadSettings
 from timearrow.io.tables import typed
-from timearrow.io.tables.numbers import is_number
-from timearrow.io.tables.typed import DATA, MISSING, NUMBER, TEXT, TIME, Row, is_comment, kind_of
+from timearrow.io.tables.typed import DATA, NUMBER, TEXT, TIME, Row, is_comment, is_number, kind_of
 from timearrow.io.tables.vocabulary import role_of
 
 HEAD_ROWS = 1000
@@ -20,7 +19,7 @@ _UNIX_TIME = re.compile(r"1\d{9}(\.\d*)?")
 _WORD_AND_UNIT = re.compile(r"\S*\w\S*(?: [(\[][^)\]]*[)\]])?")
 _PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?(e[-+]?\d+)?", re.ASCII)
 _INTERVAL = re.compile(r"^Interval= (0[.,]0*[1-9]\d*|[1-9]\d*(?:[.,]\d+)?) (m?)s", re.MULTILINE)
-_CODE = re.compile(r"(?i)(?:miss|fill|bad|no.?data|undef)[^\d\n]{0,30}\B(-\d(?:[\d.e+-]*\d)?)")
+_STATED_CODE = re.compile(r"(?i)(?:miss|fill|bad|no.?data)[^\d\n]{0,30}\B(-\d(?:[\d.e+-]*\d)?)")
 _RATE = re.compile(  # in Hz, which is said before the number or after it
     r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bsrate)(?:\W*hz\W+|\W+(?=[\d.,]+ *k?hz))"
     r"(\d+(?:[.,]\d+)?) *(khz)?"
@@ -48,7 +47,7 @@ class Body:
     def fits(self, row: Row) -> list[bool]:
         """For each cell in a column of numbers or times, whether it is of that column's kind."""
         given = (i for i in self.typed if i < len(row) and row[i] not in self._missing)
-        found = ((i, kind) for i in given if (kind := kind_of(row[i])) != MISSING)
+        found = ((i, kind) for i in given if (kind := kind_of(row[i])) != typed.MISSING)
         return [kind == self.kinds[i] and not self.is_start(row, i) for i, kind in found]
 
     def is_start(self, row: Row, column: int = 0) -> bool:
@@ -101,9 +100,8 @@ class Body:
         symbols = sum(bool(re.match(r"\d|deg|.*\^|[a-z]+/[a-z]+$", cell)) for cell in cells)
         is_wide = self.width <= len(names) + 1 and len(cells) <= self.width
         is_whole = 2 * len(cells) > self.width and is_text
-        variety = (
-            len({names[0], *cells}) - 1.5 * mostly_units + 1.5 * (is_text and _names_time(cells))
-        )
+        has_time = is_text and _names_time(cells)
+        variety = len({names[0], *cells}) + 1.5 * (has_time - mostly_units)
         return is_wide, not is_comment(row), is_whole, variety, -symbols
 
     def _counts_columns(self, row: Row) -> bool:
@@ -141,9 +139,8 @@ class Header:
         self.above = [row for line, row in top.items() if line < self.first_line]
         self.preamble = "\n".join(map(" ".join, self.above))
         self.rate = self.rate or _declared_rate(self.preamble)
-        self.codes = [] if "none" in settings.missing else _CODE.findall(self.preamble)
-        """The negative numbers that the text above the data declares to be missing values."""
-        self.notes += [f"Took {code} as missing, as stated above the data." for code in self.codes]
+        self.missing = [] if "none" in settings.missing else _STATED_CODE.findall(self.preamble)
+        self.notes += [f"Took {code} as missing, as the file says." for code in self.missing]
         left_out = sum(kind_of(row[0]) in DATA for row in self.above if not settings.data_rows)
         if left_out >= MIN_WINDOW_POINTS:
             self.notes.append(f"Left out a table above line {self.first_line}; see --data-rows.")

@@ -1,37 +1,44 @@
 """Which of a table's columns give the time, which tell series apart and which are measured."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.core.spans import run_starts
 from timearrow.core.wording import listing
 from timearrow.io.settings import ReadSettings
-from timearrow.io.tables.columns import FEWEST_ROWS, Column
+from timearrow.io.tables.columns import FEWEST_ROWS, Column, is_key
 from timearrow.io.tables.dates import DAY, from_unix
-from timearrow.io.tables.ids import constant_columns, named_ids
-from timearrow.io.tables.table import Table
+from timearrow.io.tables.table import LINE_COLUMN, Codebook, Table, floats, texts_of
 from timearrow.io.tables.time_columns import TimeFinder, runs_backward
 from timearrow.io.tables.vocabulary import PARTS, may_count_back
 
 _OPENBCI_SIGNAL = re.compile(r"EXG Channel \d+", re.IGNORECASE)
 _NOT_MEASURED = {"series id": "ids", "id": "ids", "event": "markers", "flag": "flags"}
 _NOT_MEASURED |= dict.fromkeys(["date", "time", *PARTS], "time")
+_RANKS = Counter[str | None]({"series id": 3, "id": 2, "maybe id": 1})
+# One part of a key of two tells only some pairs of rows apart.
+_SHARE_TOLD_APART = 0.3
+_CYCLES = (12, 13, 24, 48)  # months, with or without the year's mean, hours and half hours
 
 
 class Layout:
     """The role of each of a table's columns, from the options and from its first rows."""
 
-    def __init__(self, table: Table, settings: ReadSettings, known_ids: Sequence[str]) -> None:
+    def __init__(self, table: Table, settings: ReadSettings, known_ids: Sequence[str] = ()) -> None:
         self.table, self.columns = table, {name: Column(table, name) for name in table.names}
         ids = [table.find(name, "--id-column") for name in known_ids or settings.id_column]
         values = [*dict.fromkeys(table.find(n, "--value-column") for n in settings.value_column)]
         event = settings.event_column and table.find(settings.event_column, "--event-column")
         free = self.without(*ids, *values, event)
-        guessed = [] if ids or settings.layout == "wide" else named_ids(table, free)
+        guessed = [] if ids or settings.layout == "wide" else _named_ids(table, free)
         untimed = [name.lower() for name in settings.time_column] == ["none"]
         named = [table.find(name, "--time-column") for name in settings.time_column if not untimed]
         timing = [self.columns[n] for n in named] or [c for c in free if c.name not in guessed]
@@ -79,7 +86,7 @@ class Layout:
         # A lone column of measurements stays one, even if every series in it is constant.
         flat = (column for column in free if self.ids and not pa.types.is_nested(column.cells.type))
         others = [column.name for column in flat if [column.name] != measured]
-        self.labels = constant_columns(self.table, self.ids, others) if others else {}
+        self.labels = _labels(self.table, self.ids, others) if others else {}
         self.values = named or [name for name in measured if name not in self.labels] or measured
         used = {*self.labels, *self.values}
         unused = (column.name for column in free if column.name not in used)
@@ -115,11 +122,10 @@ class Layout:
             return _NOT_MEASURED.get(role or "", "time")
         if not column.is_numeric:
             return "text" if column.is_text else "not numbers"
-        if role in ("maybe time", "age", "depth") and column.runs_like_time:
-            return "time or depth" if role == "depth" else "time"
         # Beside an age or a depth, a column that never turns is another scale, or an age's error.
-        if column.monotonicity == 1 and any(may_count_back(name) for name in self.time_names):
-            return "time or depth"
+        is_scale = column.monotonicity == 1 and any(map(may_count_back, self.time_names))
+        if is_scale or (role in ("maybe time", "age", "depth") and column.runs_like_time):
+            return "time or depth" if is_scale or role == "depth" else "time"
         is_large = times and times.dated and column.low > 3e8
         is_near = times and is_large and (abs(from_unix(column.values) - times.head) < DAY).all()
         is_rescaled = times and column.monotonicity == 1 and column.follows(times.head)
@@ -137,3 +143,75 @@ class Layout:
         has_value = self.ids and "x" not in map(str.lower, names)
         named = [column.name for column in numeric if has_value and column.role == "value"]
         return named or [name for name in names if _OPENBCI_SIGNAL.fullmatch(name)] or names
+
+
+def _labels(table: Table, ids: Sequence[str], names: Sequence[str]) -> dict[str, pa.Array]:
+    """Each series' value, as text, of each column that never varies within one. "" has the ids.
+
+    Blank cells do not count, since a label is often written on a series' first row only.
+    """
+    book = Codebook(ids)
+    found = {name: pa.array([], pa.string()) for name in names}
+    for chunk in table.chunks([*ids, *names]):
+        codes = book.codes(chunk)
+        for name, known in list(found.items()):
+            encoded = chunk[name].combine_chunks().dictionary_encode()
+            texts = texts_of(encoded.dictionary).take(encoded.indices).fill_null("")
+            filled = np.flatnonzero(pc.not_equal(texts, ""))
+            texts, owners = texts.take(filled), codes[filled]
+            some_row = np.full(len(book.names), -1)
+            some_row[owners] = np.arange(len(owners))
+            padding = pa.nulls(len(book.names) - len(known), pa.string())
+            new = texts.take(pa.array(some_row, mask=some_row < 0))
+            found[name] = pc.coalesce(pa.concat_arrays([known, padding]), new)
+            if pc.any(pc.not_equal(found[name].take(owners), texts)).as_py():
+                del found[name]
+        if not found:
+            break
+    return {"": book.names, **found}
+
+
+def _named_ids(table: Table, free: list[Column]) -> list[str]:
+    """Columns whose names and repeats mark them as ids, the likeliest first."""
+    found, rows = [], len(table.head)
+    for column in (column for column in free if column.role in _RANKS):
+        # A column of numbers named "sensor" is more likely a reading than an id.
+        fits = column.is_text or (_RANKS[column.role] > 1 and column.is_whole)
+        most = rows - 1 if table.rows > 10 * rows else rows / 2
+        if column.name.lower() == "unique_id" or (fits and column.distinct <= most):
+            found.append(column)
+    return [column.name for column in sorted(found, key=lambda c: (-_RANKS[c.role], -c.distinct))]
+
+
+def further_id(table: Table, free: list[Column], key: list[str], pairs: Floats) -> str | None:
+    """The column that tells apart pairs of rows, given by line, that agree in the `key`."""
+    if not (candidates := [column for column in free if _could_be_id(table, column, key)]):
+        return None
+    chunks = table.chunks([column.name for column in candidates])
+    parts = [chunk.filter(np.isin(floats(chunk[LINE_COLUMN]), pairs)) for chunk in chunks]
+    rows = pa.concat_tables(parts, promote_options="permissive")
+    first, second = (rows.take(np.searchsorted(rows[LINE_COLUMN], side)) for side in pairs)
+    both = {c: (texts_of(first[c.name]), texts_of(second[c.name])) for c in candidates}
+    share = {column: floats(pc.not_equal(*texts)).mean() for column, texts in both.items()}
+    best = max(candidates, key=lambda column: (share[column], _RANKS[column.role]))
+    if share[best] <= (0 if _RANKS[best.role] and best.is_text else _SHARE_TOLD_APART):
+        return None
+    takes_turns = len(run_starts(best.cells.to_numpy())) > len(best.cells) / 2
+    is_cycle = best.distinct in _CYCLES or best.role == "maybe time"
+    if is_cycle and takes_turns and not _RANKS[best.role]:
+        raise InputError(
+            f"column {best.name!r} may tell series apart, or be a part of the time; set "
+            f"--id-column {best.name!r}, or else keep the rows' order with --time-column none"
+        )
+    return best.name
+
+
+def _could_be_id(table: Table, column: Column, key: list[str]) -> bool:
+    if column.is_text:
+        return not column.kind and column.distinct < len(column.cells)
+    if not column.is_whole or not (column.unnamed or column.role in (None, "maybe time")):
+        return column.is_whole and bool(_RANKS[column.role])
+    # A numbered id takes each of its few values about once at every time.
+    at_one_time = table.head.group_by(key).aggregate([([], "count_all")])["count_all"]
+    most = min(2 * pc.max(at_one_time).as_py(), len(column.cells) / FEWEST_ROWS)
+    return column.distinct <= most and is_key(table.head, [*key, column.name])

@@ -12,9 +12,8 @@ from timearrow.core.wording import listing
 from timearrow.io.settings import ReadSettings
 from timearrow.io.tables.columns import FEWEST_ROWS, Column, is_key
 from timearrow.io.tables.dates import is_date, month_number
-from timearrow.io.tables.ids import are_blank
-from timearrow.io.tables.numbers import is_number
-from timearrow.io.tables.table import LINE_COLUMN, Table, floats, is_numeric, is_text
+from timearrow.io.tables.table import LINE_COLUMN, Table, are_blank, floats, is_numeric, is_text
+from timearrow.io.tables.typed import is_number
 from timearrow.io.tables.vocabulary import role_of
 
 # No column that was read can have a name with a space at its end.
@@ -75,7 +74,7 @@ def _numbered_parts(table: Table, part: str) -> dict[str, int]:
         numbers = {name: n for n, name in enumerate(names[1:13], 1) if max(sizes) < 20 * min(sizes)}
     if sorted(numbers.values()) not in ([*range(1, count + 1)], [*range(24)] * (part == "hour")):
         return {}
-    if part == "month" and np.median(np.diff([*numbers.values()])) == 1:
+    if part == "month" and np.count_nonzero(np.diff([*numbers.values()]) == 1) == 10:
         numbers = {name: n for n, name in enumerate(numbers, 1)}  # a water year begins in October
     start = min(map(names.index, numbers), default=0)
     before = (Column(table, name) for name in [*names[:start], *filter(role_of, names)])

@@ -44,9 +44,7 @@ def _in_block(
     if len(moving) and (moved := step[moving]).max() > _LEAST_PAUSE * moved.min():
         least = np.minimum.reduceat(np.append(np.where(inside, step, np.inf), np.inf), firsts)
         least = least.repeat(parts.lengths)[moving]
-        is_pause, irregular = _classify_steps(
-            time[moving], moved, series[moving], least, unit, dated
-        )
+        is_pause, irregular = _classify(time[moving], moved, series[moving], least, unit, dated)
         paused, uneven = moving[is_pause], bool(irregular.any())
         inside[paused] = False
     counts = np.add.reduceat(np.append(inside, False), firsts, dtype=np.int64)
@@ -63,7 +61,7 @@ def _blocks(offsets: Integers) -> Spans:
     return Spans.between(np.unique(np.append(edges, offsets[-1])))
 
 
-def _classify_steps(
+def _classify(
     began: Floats, step: Floats, series: Integers, least: Floats, unit: float, dated: bool
 ) -> tuple[Flags, Flags]:
     """Which steps are pauses, and which irregular, given the `least` step of each one's series."""

@@ -15,10 +15,10 @@ from timearrow.io.missing_codes import note_on, without_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Events, Source, as_labels, describe_series, take
 from timearrow.io.staging.stored_array import BLOCK_VALUES, TimeChannel
-from timearrow.io.tables.arrange import StagedRows, arrange
+from timearrow.io.tables.arrange import Rows, StagedRows, arrange
+from timearrow.io.tables.layout import Layout
 from timearrow.io.tables.melt import as_long
 from timearrow.io.tables.pauses import find_pauses
-from timearrow.io.tables.rows import Rows
 from timearrow.io.tables.table import Table
 from timearrow.io.tables.typed import typed
 
@@ -27,15 +27,14 @@ _OBSERVATION = r"(subj(ect)?|participant|patient|session|run|trial|epoch|recordi
 
 def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
     table, settings = as_long(typed(table, settings), settings)
-    staged = arrange(table, settings, staging)
+    staged = arrange(Layout(table, settings), settings, staging)
     rows, stored, points = staged.rows, staged.stored, staged.points
     layout, times, channels = rows.layout, rows.times, len(rows.layout.values)
     (pauses, rates), found = _spacing(staged, settings), layout.labels
     labels = {n: found[n].take(pc.index_in(rows.ids.names, found[""])) for n in found if n}
     channel, group = np.divmod(np.arange(channels * len(points)), len(points))
-    samples, codes = without_codes(
-        stored, Spans.between(offsets_of(points[group])), staged.extremes
-    )
+    extents = Spans.between(offsets_of(points[group]))
+    samples, codes = without_codes(stored, extents, staged.extremes)
     samples, codes = (stored, []) if "none" in settings.missing else (samples, codes)
     shape = f"A long table of {listing(layout.values)} by {listing(layout.ids)}"
     timing = f"timed by {listing(times.names)}" if times else "taken in the order stored"

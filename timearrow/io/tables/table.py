@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from timearrow.core.arrays import Floats
+from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.source import distinct_names
@@ -88,11 +89,28 @@ def floats(column: pa.ChunkedArray | pa.Array) -> Floats:
     return column.to_numpy(zero_copy_only=False)
 
 
+def texts_of(column: pa.Array) -> pa.Array:
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    words = pc.utf8_split_whitespace(column.cast(pa.string()).fill_null(""))
+    return pc.utf8_trim(pc.binary_join(words, " "), ' "')
+
+
+def are_blank(chunk: pa.Table, ids: list[str]) -> Flags:
+    """The rows that have nothing in any of these columns."""
+    blank = np.full(len(chunk), bool(ids))
+    for column in map(chunk.column, ids):
+        texts = pc.ascii_trim_whitespace(column.cast(pa.string())) if is_text(column) else None
+        empty = column.is_null(nan_is_null=True) if texts is None else pc.equal(texts, "")
+        blank &= empty.fill_null(True).to_numpy()
+    return blank
+
+
 def with_lines(chunk: pa.Table, first: int) -> pa.Table:
     return chunk.append_column(LINE_COLUMN, pa.array(np.arange(first, first + len(chunk))))
 
 
-def regrouped(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def rechunk(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Chunks large enough that the work on each outweighs its overhead."""
     held, cells = list[pa.Table](), 0
     for chunk in chunks:
@@ -111,7 +129,7 @@ class Spool:
     def __init__(self, chunks: Iterable[pa.Table], scratch: Scratch) -> None:
         self._kept: list[Any] = []  # each chunk, or the path of its file
         self.rows = size = 0
-        for chunk in regrouped(chunks):
+        for chunk in rechunk(chunks):
             self.rows += len(chunk)
             size += chunk.get_total_buffer_size()
             self._kept.append(chunk if size <= _MEMORY_BYTES else str(scratch.path()))
@@ -123,3 +141,39 @@ class Spool:
         for kept in self._kept:
             chunk = pa.ipc.open_file(pa.memory_map(kept)).read_all() if type(kept) is str else kept
             yield chunk.select([*dict.fromkeys(names), LINE_COLUMN])
+
+
+class Codebook:
+    """Numbers the distinct values of some columns, in the order in which they first appear."""
+
+    def __init__(self, columns: Sequence[str], fold: bool = False) -> None:
+        """With `fold`, values that differ only in case or Unicode form are the same."""
+        self.columns, self._fold = list(columns), fold
+        self.names = self._keys = pa.array([], pa.string())
+
+    def codes(self, chunk: pa.Table) -> Integers:
+        if not self.columns:
+            return np.zeros(len(chunk), np.int64)
+        keys = chunk[self.columns[0]]
+        keys = keys.cast(pa.string()) if pa.types.is_dictionary(keys.type) else keys
+        if len(self.columns) > 1:  # escaped, so that "a/b" and "c" differ from "a" and "b/c"
+            parts = (pc.replace_substring(texts_of(chunk[n]), "/", r"\/") for n in self.columns)
+            keys = pc.binary_join_element_wise(*parts, "/")
+        encoded = keys.combine_chunks().dictionary_encode(null_encoding="encode")
+        texts = texts_of(encoded.dictionary)
+        keys = _folded(texts) if self._fold else texts
+        if (codes := pc.index_in(keys, self._keys)).null_count:
+            new = keys.filter(codes.is_null()).unique()
+            self.names = pa.concat_arrays([self.names, texts.take(pc.index_in(new, keys))])
+            self._keys = pa.concat_arrays([self._keys, new])
+            codes = pc.index_in(keys, self._keys)
+        return codes.to_numpy().astype(np.int64)[encoded.indices.to_numpy()]
+
+    def twins(self) -> list[str]:
+        """The values that would be the same as another, if folded."""
+        codes = _folded(self.names).dictionary_encode().indices.to_numpy()
+        return [*self.names.filter(np.bincount(codes)[codes] > 1).to_pylist()]
+
+
+def _folded(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring(pc.utf8_lower(pc.utf8_normalize(texts, "NFD")), "ß", "ss")

@@ -18,13 +18,14 @@ from timearrow.io.lines import open_text, read_line
 from timearrow.io.settings import ReadSettings
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.staging.seekable import SeekableChunks
+from timearrow.io.tables import typed
 from timearrow.io.tables.converter import RowConverter
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
-from timearrow.io.tables.numbers import COMMON_MISSING, is_number
 from timearrow.io.tables.table import Spool, Table, with_lines
-from timearrow.io.tables.typed import DATA, NUMERIC, Row, few_of, is_comment, kind_of
+from timearrow.io.tables.typed import DATA, NUMERIC, Row, is_comment, is_number, kind_of
 from timearrow.io.tables.vocabulary import role_of
 
+InPieces = Callable[..., SeekableChunks | None]  # parses a large file on all the workers
 _QUOTED = re.compile(r'"[^"]*"')
 _FIELD_OF_LINES = re.compile(r'"(?<=[,;\t]")[^"\n]*\n[^"]*"(?=[,;\t\n]|$)')
 _JUDGED_LINES = 32
@@ -34,30 +35,24 @@ _HEAD_CHARACTERS = 2**20
 _BLOCK_CHARACTERS = 2**23
 
 
-def read_text(
-    file: File,
-    settings: ReadSettings,
-    scratch: Scratch,
-    in_pieces: Callable[..., SeekableChunks | None],
-) -> Table:
+def read_text(file: File, settings: ReadSettings, scratch: Scratch, in_pieces: InPieces) -> Table:
     with open_text(file, settings.encoding) as stream:
         *lines, rest = _head(stream, settings)
         head = "\n".join(lines[: settings.data_lines.stop - 1])
         head = _FIELD_OF_LINES.sub('"a"', head) if '"' in head else head
         delimiter = _find_delimiter(head.split("\n"), settings.decimal)
         filled = [s for s in head.split("\n")[settings.data_lines.start - 1 :] if s[:1] not in "#%"]
-        sample = filled if settings.layout == "rows" else few_of(filled)
+        sample = filled if settings.layout == "rows" else typed.few_of(filled)
         rows = [_split_alone(line, delimiter) for line in sample]
         body = Body(rows, settings, spaced=delimiter == " ")
         header = Header(_split_rows(lines, delimiter, 1), body, settings)
         converter = RowConverter(header, body, settings, delimiter)
         full = [line for line, row in zip(sample, rows, strict=True) if len(row) == body.width]
         first = "\n".join([*lines[header.first_line - 1 :], rest])
-        parse = partial(_chunks, converter, delimiter, full[-1], settings)
+        parse = partial(_chunks, converter, delimiter, full[-1])
         chunks = parse(chain([first], blocks_of(stream, body.width)), header.first_line)
-        table = converter.table(
-            in_pieces(converter, parse, stream.encoding) or Spool(chunks, scratch)
-        )
+        pieces = in_pieces(converter, parse, stream.encoding)
+        table = converter.table(pieces or Spool(chunks, scratch))
     how = f"{stream.encoding.lower()} text, split by {delimiter!r}"
     how += ", with decimal commas" if converter.numbers.decimal == "," else ""
     table.details.append(f"Read as {how}; the data begin on line {header.first_line}.")
@@ -90,17 +85,12 @@ def _block(stream: TextIO, size: int, lines: int = 1) -> str:
 
 
 def _chunks(
-    converter: RowConverter,
-    delimiter: str,
-    full: str,
-    settings: ReadSettings,
-    blocks: Iterator[str],
-    at: int,
+    converter: RowConverter, delimiter: str, full: str, blocks: Iterator[str], line: int
 ) -> Iterator[pa.Table]:
-    """`full` is a line that has every field, and `at` the number of the blocks' first line."""
-    line, stop = at, settings.data_lines.stop
+    """`full` is a line that has every field, and `line` the number of the blocks' first."""
+    stop, is_bounded = converter.settings.data_lines.stop, converter.settings.data_rows
     for whole in blocks:
-        block = "\n".join(whole.split("\n")[: stop - line]) if settings.data_rows else whole
+        block = "\n".join(whole.split("\n")[: stop - line]) if is_bounded else whole
         tidy = "\n".join(map(_tidy_spaces, block.split("\n"))) if delimiter == " " else block
         data = tidy.encode()
         breaks = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
@@ -120,12 +110,10 @@ def _parse_clean(data: bytes, converter: RowConverter, delimiter: str) -> pa.Tab
     numbers, size = converter.numbers, max(2**20, 512 * len(converter.names))
     if b'"' in data and f'{delimiter} "'.encode() in data:  # Arrow would keep these quotes
         return None
-    doubles = {
-        name: pa.float64() if name in numbers.units else pa.string() for name in converter.names
-    }
+    doubles = {n: pa.float64() if n in numbers.units else pa.string() for n in converter.names}
     # Until a decimal mark is known, only whole numbers are beyond doubt.
     types = doubles if numbers.decimal else doubles | dict.fromkeys(numbers.units, pa.int64())
-    nulls = [*COMMON_MISSING, *numbers.missing, *chain(*numbers.statuses.values())]
+    nulls = [*typed.COMMON_MISSING, *numbers.missing, *chain(*numbers.statuses.values())]
     reading = ReadOptions(column_names=converter.names, use_threads=len(data) > size)
     converting = ConvertOptions(column_types=types, null_values=nulls, check_utf8=False)
     reading.block_size, converting.decimal_point = size, numbers.decimal or "."

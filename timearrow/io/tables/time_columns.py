@@ -9,8 +9,7 @@ from timearrow.core.errors import InputError
 from timearrow.io.settings import ReadSettings
 from timearrow.io.tables.columns import CLOCK, DATE, FEWEST_ROWS, Column, is_key
 from timearrow.io.tables.dates import DAY
-from timearrow.io.tables.ids import Codebook
-from timearrow.io.tables.table import UNNAMED_INDEX, Table
+from timearrow.io.tables.table import UNNAMED_INDEX, Codebook, Table
 from timearrow.io.tables.times import Times, part_numbers
 from timearrow.io.tables.typed import sample_of
 from timearrow.io.tables.vocabulary import PARTS, counts_back, may_count_back, role_of
@@ -120,11 +119,8 @@ class TimeFinder:
         if (found := found or [*filter(_holds_unread_times, free)]) or len(numeric) < 2:
             return next(iter(found), None)
         ages = [column for column in numeric if column.role == "age"]
-        found = [
-            c
-            for c in ages
-            if c.monotonicity > 0.8 or c.is_evenly_spaced or self._settings.time_direction
-        ]
+        in_order = [c for c in ages if c.monotonicity > 0.8 or c.is_evenly_spaced]
+        found = ages if self._settings.time_direction else in_order
         found += [c for c in numeric if c.name == "t"]
         found += [c for c in numeric if c.role == "depth" and c.monotonicity > 0.95]
         maybe = [c for c in numeric if c.role in ("maybe time", *PARTS)]
@@ -151,7 +147,7 @@ class TimeFinder:
         if is_sure or (is_index and column.distinct > FEWEST_ROWS):
             return True
         counts_down = column.is_whole and not rises
-        is_alone = sum(other.monotonicity == 1 for other in self._free) == 1  # trends come in company
+        is_alone = sum(c.monotonicity == 1 for c in self._free) == 1  # unlike most trends
         is_hinted = column.unnamed or may_count_back("", self._table.preamble)
         is_suspect = is_hinted or counts_down or is_alone
         is_likely = leads and (is_even or (is_steady and is_suspect))

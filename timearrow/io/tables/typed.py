@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -10,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from timearrow.core.arrays import Flags, Floats
+from timearrow.core.errors import InputError
 from timearrow.io.settings import ReadSettings
-from timearrow.io.tables import numbers
 from timearrow.io.tables.dates import is_clock, is_date
-from timearrow.io.tables.table import LINE_COLUMN, Table, is_text
+from timearrow.io.tables.table import LINE_COLUMN, Table, floats, is_text
 from timearrow.io.tables.vocabulary import role_of
 
 Row = list[str]
@@ -30,14 +32,49 @@ _FEWEST_READINGS = 8  # fewer, such as "5 mg" and "10 mg", are labels
 _STATUS = re.compile("[A-Z][A-Za-z]{0,2}")  # in place of a reading: M, MM, Ice
 _MOST_NON_NUMBERS = 8
 _SAMPLE_STEPS = 17  # a prime, so as not to keep in step with rows that take turns
+COMMON_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A"]
+# These patterns serve both Python and Arrow, so they keep to what the two have in common.
+_MISSING = re.compile(
+    "[-\u2013\u2014.?*:,;]*|: [a-z]"
+    r"|n/?a|n\.[ad]\.?|nd|[-+]?nan(?:\(\w*\))?|nat|null|none|nil|missing|<na>|\\n"
+    r"|#n/a|#nv|#[a-z/0]+[!?]",  # spreadsheet errors, such as #DIV/0!
+    re.IGNORECASE,
+)
+is_missing = _MISSING.fullmatch
+_SPACES = " \u00a0\u202f\u2009'\u2019"
+
+
+def _pattern(decimal: str) -> str:
+    other = "," if decimal == "." else "."
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{other}{_SPACES}]\d{{2,3}})*[{other}{_SPACES}]\d{{3}}"
+    digits = rf"(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return rf"[-+]?(?:(?:{digits})(?:e[-+]?\d+)?|inf(?:inity)?)"
+
+
+_NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
+_ANY_NUMBER = re.compile("|".join(_NUMBER.values()), re.IGNORECASE | re.ASCII)
+# Of plain numbers with a point or a comma, only 1.234 and its like are open to doubt.
+_FRACTION = re.compile(r"(?![-+]?[1-9]\d{0,2}[.,]\d{3}$)[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
+# After a value, a sign or a letter may say that it is estimated or provisional.
+_MARK = r"([\d:]) ?(?:[*#†]+| [bcefpru][bcdefpru]?|[(\[][a-zA-Z][)\]])$"
+_DECORATED = re.compile("[$€£¥%(\\[\u2212*#†]| [a-z]|-$")
+_REWRITES = [(_MARK, r"\1"), ("[$€£¥%][ \u00a0]?|[ \u00a0][€£%]$", ""), ("\u2212", "-")]
+_REWRITES += [(r"^\((\d.*)\)$|^(\d.*)-$", r"-\1\2")]  # as accounts write a loss
+
+
+def is_number(cell: str) -> bool:
+    """As people write one: 1,234.5 or 1.234,5 or 1 234,5, perhaps with a sign or a mark."""
+    for pattern, plain in _REWRITES if _DECORATED.search(cell) else ():
+        cell = re.sub(pattern, plain, cell)
+    return _ANY_NUMBER.fullmatch(cell) is not None
 
 
 # The same cells are judged when the delimiter is chosen, and again when the header is.
 @lru_cache(maxsize=1024)
 def kind_of(cell: str) -> str:
-    if numbers.is_number(cell):
+    if is_number(cell):
         return NUMBER
-    if numbers.is_missing(cell):
+    if is_missing(cell):
         return MISSING
     return QUANTITY if _unit_in(cell) else TIME if is_date(cell) or is_clock(cell) else TEXT
 
@@ -50,7 +87,7 @@ def column_kind(cells: Sequence[str], missing: Sequence[str]) -> str:
 
 
 def is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith(COMMENT_SIGNS) and not numbers.is_missing(row[0])
+    return bool(row) and row[0].startswith(COMMENT_SIGNS) and not is_missing(row[0])
 
 
 def few_of(items: Sequence[Any]) -> list[Any]:
@@ -74,7 +111,7 @@ class NumberConverter:
         """For each column of numbers, what follows them, which is mostly nothing."""
         marked = [c for name in self.units for c in samples[name] if "." in c or "," in c][:200]
         marks = {*".,"} & {*"".join(marked)}
-        is_plain = len(marks) == 1 and any(map(numbers.FRACTION.fullmatch, marked))
+        is_plain = len(marks) == 1 and any(map(_FRACTION.fullmatch, marked))
         self.decimal: str | None = settings.decimal or (marks.pop() if is_plain else None)
         self.statuses: dict[str, set[str]] = {}
         self.non_numbers: dict[str, dict[str, int]] = {}
@@ -86,8 +123,8 @@ class NumberConverter:
         names = [name for name in columns if name in self.units]
         texts = [_without_unit(columns[name], self.units[name]) for name in names]
         cells = pa.concat_arrays([pa.array([], pa.string()), *texts])
-        self.decimal = self.decimal or numbers.decimal_mark(cells, self._delimiter)
-        values, non_numbers = numbers.parse_numbers(cells, self.decimal or ".", self.missing)
+        self.decimal = self.decimal or decimal_mark(cells, self._delimiter)
+        values, non_numbers = _parse_numbers(cells, self.decimal or ".", self.missing)
         for i, name in enumerate(names):
             own = slice(i * len(chunk), (i + 1) * len(chunk))
             columns[name] = pa.array(values[own], from_pandas=True)
@@ -156,4 +193,50 @@ def _unit_in(cell: str) -> str | None:
     """The " kg" of "12.5 kg". An M is millions, beside K and B."""
     unit = "" if cell[-1:].isdecimal() else re.split(r"\d", cell)[-1]
     is_unit = unit not in ("", "M") and UNIT.fullmatch(unit.strip())
-    return unit if is_unit and numbers.is_number(cell.removesuffix(unit)) else None
+    return unit if is_unit and is_number(cell.removesuffix(unit)) else None
+
+
+def decimal_mark(cells: pa.Array, delimiter: str | None) -> str | None:
+    """The mark that the cells settle on, or None if none of them has a point or a comma."""
+    cells = _plain(cells)
+    point, comma = (_matches(cells, _NUMBER[mark]) for mark in ".,")
+    points, commas = np.count_nonzero(point & ~comma), np.count_nonzero(comma & ~point)
+    if points or commas:
+        return "." if points >= commas else ","
+    if not len(unsure := cells.filter(point & _matches(cells, ".*[.,].*"))):
+        return None
+    # Three decimals throughout are common, and so is any number in a file split by commas.
+    only_points = _matches(unsure, r"[^,]*").all()
+    if delimiter == "," or (only_points and not _matches(cells, r"[-+]?[1-9]\d{0,2}").any()):
+        return "."
+    raise InputError(
+        f"{unsure[0].as_py()!r} may have a decimal mark or a thousands separator; "
+        "set --decimal . or --decimal ,"
+    )
+
+
+def _parse_numbers(cells: pa.Array, decimal: str, missing: Sequence[str]) -> tuple[Floats, Flags]:
+    """The values, NaN where there is none, and which cells are neither numbers nor missing."""
+    marked = np.asarray(pc.is_in(cells, pa.array([*COMMON_MISSING, *missing])))
+    values = np.full(len(cells), np.nan)
+    if decimal == ".":
+        with suppress(pa.ArrowInvalid):  # the quick way, for cells that are all plain numbers
+            values[~marked] = floats(cells.filter(~marked))
+            return values, np.zeros(len(cells), bool)
+    plain = _plain(cells)
+    valid = _matches(plain, _NUMBER[decimal]) & ~marked
+    separators = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
+    digits = pc.replace_substring_regex(plain.filter(valid), separators, "")
+    values[valid] = floats(pc.replace_substring(digits, ",", "."))
+    return values, ~(valid | marked | _matches(cells, _MISSING.pattern))
+
+
+def _plain(cells: pa.Array) -> pa.Array:
+    if _matches(cells, f".*(?:{_DECORATED.pattern}).*").any():
+        for pattern, plain in _REWRITES:
+            cells = pc.replace_substring_regex(cells, pattern, plain)
+    return cells
+
+
+def _matches(cells: pa.Array, pattern: str) -> Flags:
+    return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True))

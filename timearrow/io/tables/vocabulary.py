@@ -82,11 +82,10 @@ def counts_back(name: str) -> bool:
 
 def may_count_back(name: str, preamble: str = "") -> bool:
     """Whether a time's name, or the text above its table, leaves its direction in doubt."""
-    is_age = any(_COMPILED[role].fullmatch(_words(name)) for role in ("age", "depth"))
+    words = _words(name)
+    is_age = any(_COMPILED[role].fullmatch(words) for role in ("age", "depth"))
     is_hinted = _UNIT_OF_AGES.search(name) or _SPEAKS_OF_AGES.search(preamble.lower())
-    return bool(is_age or is_hinted or counts_back(name)) and not _COMMON_ERA.fullmatch(
-        _words(name)
-    )
+    return bool(is_age or is_hinted or counts_back(name)) and not _COMMON_ERA.fullmatch(words)
 
 
 @lru_cache(maxsize=64)

@@ -14,9 +14,8 @@ from timearrow.io.settings import ReadSettings
 from timearrow.io.staging.scratch import Scratch
 from timearrow.io.tables.converter import RowConverter
 from timearrow.io.tables.header import HEAD_ROWS, Body, Header
-from timearrow.io.tables.numbers import decimal_mark, is_number
 from timearrow.io.tables.table import Spool, Table
-from timearrow.io.tables.typed import Row, few_of
+from timearrow.io.tables.typed import Row, decimal_mark, few_of, is_number
 
 _CHUNK_CELLS = 2**18
 _DATA_ROWS = 10  # a sheet with fewer rows of numbers is taken for notes
