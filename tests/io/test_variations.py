@@ -113,7 +113,7 @@ LAYOUTS = {
     "IODP": (
         lines(
             "Exp,Site,Hole,Core,Type,Sect,Offset (cm),Depth CSF-A (m),Bulk density (GRA)",
-            *(342, "U1406", "A", N // 60 + 1, "H", N // 20 % 3 + 1, N % 20 * 2.5, N / 40, XB),
+            *(342, "U1406", "A", N // 10 + 1, "H", N // 5 % 2 + 1, N % 20 * 2.5, N / 40, XB),
         ),
         {"U1406": X},
         BACKWARD,
@@ -616,6 +616,16 @@ def test_a_stated_code_can_be_kept(save):
     path = save(lines("# Missing value: -1\ndate,level", DAYS, values))
     read(path).assert_values({"level": gapped(X)})
     read(path, missing="none").assert_values({"level": values})
+
+
+def test_what_resembles_a_flag_or_an_age_may_be_neither(save):
+    text = lines("age_days,spin,core,weight", N, 2 * FLAGS - 1, COUNTS, X)
+    check_layout(save, text, {"spin": 2 * FLAGS - 1, "core": COUNTS, "weight": X})
+
+
+def test_short_trials_are_no_packets(save):
+    text = lines("time,EEG", (N % 40 / 1000 + N // 40 / 4).round(3), X)
+    assert read(save(text)).spans() == [(0, 40), (40, 40), (80, 40)]
 
 
 def test_numbered_columns_are_no_years(save):

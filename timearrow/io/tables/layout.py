@@ -104,11 +104,11 @@ class Layout:
         rest, names = [column for column in free if column.name not in reasons], self.table.names
         if len(self.table.head) < MIN_WINDOW_POINTS or all(c.holds_codes(4) for c in rest):
             return reasons
-        # Beside measurements, a few whole numbers with no name, or just two, describe them.
+        # Beside measurements, a few whole numbers with no name, or just off and on, describe them.
         has_fractions = any(len(column.known) and not column.is_whole for column in rest)
         before_time = names[: names.index(self.time_names[0])] if self.times else []
         for column in rest:
-            is_binary = has_fractions and column.low < column.high and column.holds_codes(2)
+            is_binary = has_fractions and 0 == column.low < column.high and column.holds_codes(2)
             is_quality = column.name[:1] in "Qq" and column.name[1:] in self.columns  # QRR, of RR
             if is_binary or ((column.unnamed or is_quality) and column.holds_codes(4)):
                 reasons[column.name] = "flags"

@@ -88,7 +88,7 @@ def _classify(
     if (brief := paused & (step * unit < JITTER_SECONDS)).any():
         # Samples that are stamped as their packet arrives leave most of the time between packets.
         between, within = (np.add.reduceat(step * part, groups.start) for part in (brief, ~paused))
-        paused &= ~(brief & (between > 3 * within).repeat(groups.lengths))
+        paused &= ~(brief & (between > 15 * within).repeat(groups.lengths))
     if dated and paused.any():
         paused &= ~_is_by_calendar(began, step, usual, groups)
     return paused, irregular & ~working

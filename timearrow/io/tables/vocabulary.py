@@ -35,11 +35,11 @@ _ROLES = {
     "maybe time": rf"(t|ts|unix|age(?=_(d|w|mo)))(_({_UNIT}))?|{_UNIT}|period|(time)?step"
     r"|(sub_?)?(sample|frame)(_?(index|idx|no|nr|num|number|id))?|tick|epoch|(.*_)?clock"
     r"|(.*_)?((up)?time|elapsed)(_.*)?|seas(on)?|[bhm]?jd|julian(_day)?",
-    "age": r"(.*_)?((gas|ice)?age|edad|alter|[km]yrs?|ky)(_.*)?|ma|bp",
+    "age": r"(?!age_(days|weeks|months))(.*_)?((gas|ice)?age|edad|alter|[km]yrs?|ky)(_.*)?|ma|bp",
     "depth": r"(.*_)?(depth|tiefe|profondeur|mbsf|mcd)(_.*)?",
     "index": r"unnamed_\d+|index(_level_\d+)?|level_0|idx|row(_?(id|no|num|number|names?))?|no|nr"
     r"|obs|(.*_)?counter|record|seq(uence)?|(packet|package)_?(no|num|number|counter|id)|weekday"
-    r"|day_?of_?week|core|sect(ion)?",
+    r"|day_?of_?week|sect(ion)?",
     "series id": r"unique_?id|(time_?)?series(_?(id|name|key|code))?|item_?id|ts_?id",
     "id": r"(.*_)?id|subject|participant|patient|trial|(site|station)_?(no|number)|stn",
     "maybe id": r"(ticker|symbol|channel|sensor|station|variable|metric|name|key|item|store|sku"
