@@ -304,6 +304,14 @@ LAYOUTS = {
         ),
         {"Goods": X, "Services": Y},
     ),
+    "CAMELS forcing": (
+        lines(
+            "  46.84\n 353.00\n2260093113\nYear Mnth Day Hr\tDayl(s)\tPRCP(mm/day)",
+            *(DAYS.strftime("%Y %m %d 12"), X, Y),
+            separator="\t",
+        ),
+        {"Dayl(s)": X, "PRCP(mm/day)": Y},
+    ),
     "Solinst": (
         lines(
             "Serial_number:\n2012345\nProject ID:\nWell\nLocation:\nField\nLEVEL\nUNIT: m\n"
@@ -372,6 +380,10 @@ LAYOUTS = {
             separator=";",
         ),
         {"RR": Y, "TN": X},
+    ),
+    "TAO": (
+        lines("YYYYMMDD HHMM SST Q", DAYS.strftime("%Y%m%d 1200"), X, 2 + FLAGS, separator=" "),
+        {"SST": X},
     ),
     "ERDDAP": (
         lines(

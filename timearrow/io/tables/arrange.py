@@ -129,7 +129,7 @@ def _without_empty_end(chunks: Iterator[Floats]) -> Iterator[Floats]:
         if end := np.flatnonzero(~np.isnan(rows[VALUES:]).all(axis=0)).max(initial=-1) + 1:
             yield from (*held, rows[:, :end])
             held, has_data = [], True
-        held += [rows[:, end:]] * bool(end < rows.shape[1])
+        held += [rows[:, end:]] if end < rows.shape[1] else []
     yield from () if has_data else held
 
 
@@ -146,7 +146,7 @@ class StagedRows:
         self._last, self._is_sorted = np.full((VALUES, 1), np.nan), sort
         chunks = sort_rows(rows(), _jittered_direction(rows)) if sort else rows()
         self._runs: list[tuple[Floats, Floats]] = []
-        channels = [*range(VALUES, rows.width), *[TIME] * bool(rows.times)]
+        channels = [*range(VALUES, rows.width)] + ([TIME] if rows.times else [])
         self.stored: AnyStoredArray = stage(
             (self._counted(c)[channels] for c in chunks), len(channels), staging
         )
@@ -304,7 +304,7 @@ def _repeated_time(staged: StagedRows) -> str:
     times, places = next(rows())[[TIME, LINE]]
     steps = np.sign(np.diff(times))
     starts = [0, *np.flatnonzero(steps == -np.sign(steps.sum())) + 1]
-    advice += " --time-direction backward, as they are newest first" * bool(steps.sum() < 0)
+    advice += " --time-direction backward, as they are newest first" if steps.sum() < 0 else ""
     is_one = table.preamble and len(staged.points) == 1
     if is_one and 1 < len(starts) <= _MOST_PARTS < staged.repeats:
         ends = [*(f"{places[start - 1]:.0f}" for start in starts[1:]), ""]

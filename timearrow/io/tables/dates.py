@@ -48,6 +48,7 @@ _STAMP = re.compile(rf"^(?P<date>.*?)(?:(?:,? +|t|_){_CLOCK.pattern})?$")
 _REWRITES = {
     r"^(\d{8})[t _](\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
     r"^(\d{8})[t _:](\d\d)(\d\d)$": r"\1 \2:\3",
+    r"^(\d{4} \d\d \d\d \d\d)$": r"\1:00",
     r"^(\d{4})(\d\d)(\d\d)\b": r"\1-\2-\3",
     "[\\s\xa0\u202f]{2,}|[^\\S ]|[\xa0\u202f]": " ",  # any spacing but one plain space
     r"^(\w+ \w+ \d\d?) (\d\d:\d\d:.*) (\d{4})$": r"\1 \3 \2",  # C's ctime

@@ -128,7 +128,7 @@ class Header:
         self.rate: float | None = None
         if line and line not in top:
             raise InputError(f"--header-row: line {line} is empty, or the table ends before it")
-        block = _lines_of_names(top, body, settings) if line is None else [line] * bool(line)
+        block = _lines_of_names(top, body, settings) if line is None else [line] if line else []
         if line is None and [*top.values()] == [["0", "1"][: body.width]]:
             block = [*top] * (not settings.data_rows and self._is_numbering(top[max(top)], rows))
         partly = (n for n, row in top.items() if len(row) >= body.width and any(body.fits(row)))

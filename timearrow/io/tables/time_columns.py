@@ -146,10 +146,9 @@ class TimeFinder:
         is_sure = leads and is_even and (column.role is None or (is_steady and rises))
         if is_sure or (is_index and column.distinct > FEWEST_ROWS):
             return True
-        counts_down = column.is_whole and not rises
         is_alone = sum(c.monotonicity == 1 for c in self._free) == 1  # unlike most trends
         is_hinted = column.unnamed or may_count_back("", self._table.preamble)
-        is_suspect = is_hinted or counts_down or is_alone
+        is_suspect = is_hinted or is_alone or (column.is_whole and not rises)  # or a countdown
         is_likely = leads and (is_even or (is_steady and is_suspect))
         is_doubtful = is_likely or ((is_even or is_part) and not rises)
         if is_doubtful and (is_part or not self._settings.time_direction):

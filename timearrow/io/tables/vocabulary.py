@@ -48,7 +48,7 @@ _ROLES = {
     "remark": r"(.*_)?(units?|notes?|comments?|remarks?)",
     "event": r"marker_channel|labels?|condition|trial_type|annotations?|stimulus|event_(type|code)",
     "flag": r"(.*_)?([a-z]*flags?\d*|q[acf]|cd|status|source)(_.*)?|(data_)?quality(_.*)?"
-    r"|q[a-z]?_.*|record_type",
+    r"|q|q[a-z]?_.*|record_type",
     "value": r"y|values?|target|obs_value",
 }
 _COMPILED = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
