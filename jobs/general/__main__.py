@@ -22,6 +22,7 @@ from jobs.general.calibration import calibrate
 from jobs.general.corpus import FOLDS, LAST_FIFTH
 from jobs.general.examples import Examples
 from jobs.general.training import Trainer, save
+from jobs.general.transfer import training_errors
 from timearrow.analyses.model.general.network import Network, calibrated
 
 _ROWS_AT_ONCE = 500
@@ -31,7 +32,7 @@ _ROWS_AT_ONCE = 500
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="For the weights.")
 @click.option("--size", default=400, show_default=True, help="Examples from each data set.")
-@click.option("--members", default=3, show_default=True, help="Networks whose scores are averaged.")
+@click.option("--members", default=4, show_default=True, help="Networks whose scores are averaged.")
 @click.option("--steps", default=2500, show_default=True, help="Batches that each is trained on.")
 @click.option("--seed", default=1, show_default=True)
 def main(corpus: Path, out: Path | None, size: int, members: int, steps: int, seed: int) -> None:
@@ -60,8 +61,10 @@ def main(corpus: Path, out: Path | None, size: int, members: int, steps: int, se
     if out is None:
         _show([("Whole series by field", tables.field_table(judged(held_out)))])
         return
-    last = _scored(tests, folds == LAST_FIFTH, trainer.fit({LAST_FIFTH}, seed))
+    network = trainer.fit({LAST_FIFTH}, seed)
+    last = _scored(tests, folds == LAST_FIFTH, network)
     _show(tables.real_tables(judged(last), "The last fifth"))
+    _show([("The last fifth: errors after `train`", training_errors(corpus, network))])
     _show([("Whole series by field", tables.field_table(judged(pd.concat([held_out, last]))))])
     network = replace(trainer.fit(set(), seed), calibration=calibration)
     save(network, out)

@@ -39,7 +39,7 @@ def _ambiguous(random: Random, n: int) -> np.ndarray:
 
 
 def _source(random: Random, n: int) -> np.ndarray:
-    match random.integers(13):
+    match random.integers(14):
         case 0:
             return noise(random, n)
         case 1:
@@ -58,6 +58,8 @@ def _source(random: Random, n: int) -> np.ndarray:
             return states[np.cumsum(changes)]
         case 5 | 6:
             return _waves(random, n)
+        case 7:
+            return _hum(random, n)
     return gaussian(random, n)
 
 
@@ -84,6 +86,15 @@ def _waves(random: Random, n: int) -> np.ndarray:
         x += random.normal(0, 0.5) * np.cos(harmonic * phase if related else other)
     background = gaussian(random, n) if random.random() < 0.4 else random.normal(size=n)
     return x + log_uniform(random, 0.001, 1) * standardised(background)
+
+
+def _hum(random: Random, n: int) -> np.ndarray:
+    """Mains hum. It repeats a short pattern, which its phases make lopsided either way."""
+    cycles = random.choice([50, 60]) / random.choice([128, 160, 200, 240, 250, 256, 500, 512, 1000])
+    harmonics = np.arange(1, random.choice([2, 2, 3, 4]))[:, None]
+    phases = 2 * np.pi * (harmonics * cycles * np.arange(n) + random.random(harmonics.shape))
+    x = (np.cos(phases) / harmonics ** random.uniform(0.5, 2)).sum(axis=0)
+    return x + log_uniform(random, 0.02, 2) * standardised(gaussian(random, n))
 
 
 def _distorted(x: np.ndarray, random: Random) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from timearrow.analyses.model.general.network import input_log_odds
 from timearrow.analyses.model.general.release import CONFIDENCE
 
 _LEVELS = ("short windows", "windows", "cut series", "whole series", "differences", "inputs")
@@ -14,9 +15,10 @@ _OUTCOMES = ["sign right", "called right", "called wrong"]
 
 
 def real_tables(tests: pd.DataFrame, title: str) -> Iterator[tuple[str, pd.DataFrame]]:
-    """An input is the series of a data set together, so its log-odds are the mean of theirs."""
+    """An input is the series of a data set together."""
     whole = tests[tests["kind"] == "whole series"]
-    inputs = whole.groupby(["group", "field"], as_index=False)["log_odds"].mean()
+    means = whole.eval("square = log_odds**2").groupby("group")[["log_odds", "square"]].mean()
+    inputs = pd.DataFrame({"log_odds": input_log_odds(*means.to_numpy().T)})
     tests = _judged(pd.concat([tests, inputs.assign(kind="inputs", weight=1.0)], ignore_index=True))
     levels = _means(tests, "kind", _OUTCOMES).loc[list(_LEVELS)]
     levels["right of calls"] = 100 / (1 + levels["called wrong"] / levels["called right"])

@@ -14,12 +14,14 @@ from timearrow.analyses.model.general.features import FIRST_ODD, GROUP_EDGES, WI
 from timearrow.analyses.model.general.network import Network
 from timearrow.kernels.network.forward import MOST_SPAN, USUAL_SPAN
 
-SHARES = {"real": 0.55, "arma": 0.08, "physical": 0.1, "nonlinear": 0.09, "reversible": 0.18}
+SHARES = {"real": 0.5, "arma": 0.09, "physical": 0.16, "nonlinear": 0.12, "reversible": 0.13}
 """Of each batch, by kind of example."""
 
 _BATCH, _RATE, _DECAY = 256, 6e-3, 0.7
 # A reversible example costs more than its log loss once its score passes this.
 _NULL_MARGIN, _NULL_PENALTY = 1.5, 0.1
+# Calibration on real data shrinks all scores, so where the arrow is certain they must be larger.
+_CERTAIN, _SHRINKAGE = ("arma", "nonlinear"), 0.6
 _ROWS_AT_ONCE = 4000
 
 
@@ -48,8 +50,7 @@ class Trainer:
 
     def fit(self, left_out: set[int], seed: int) -> Network:
         """An uncalibrated network that has seen nothing of these folds."""
-        chances = self._chances(left_out)
-        members = [self._fit_member(chances, [seed, k]) for k in range(self._members)]
+        members = [self.fit_member(left_out, [seed, k]) for k in range(self._members)]
         weights = [member.weights() for member in members]
         stacked = {name: np.stack([each[name] for each in weights]) for name in weights[0]}
         stacked["last"] /= len(members)
@@ -68,8 +69,13 @@ class Trainer:
         weights *= labels["kind"].map(SHARES) / weights.groupby(labels["kind"]).transform("sum")
         return (weights / weights.sum()).to_numpy()
 
-    def _fit_member(self, chances: np.ndarray, seed: list[int]) -> Member:
-        random = np.random.default_rng(seed)
+    def inputs_of(self, examples: np.ndarray) -> tuple[torch.Tensor, ...]:
+        """The arguments of a `Member`."""
+        rows, scales = map(torch.from_numpy, self._examples.rows_of(examples))
+        return self._inputs.index_select(0, rows).float(), self._log_spans[rows], scales
+
+    def fit_member(self, left_out: set[int], seed: list[int]) -> Member:
+        random, chances = np.random.default_rng(seed), self._chances(left_out)
         torch.manual_seed(random.integers(2**32))
         member = Member()
         optimisers = member.optimisers(_DECAY)
@@ -77,11 +83,11 @@ class Trainer:
             OneCycleLR(each, _RATE, self._steps, pct_start=0.1, cycle_momentum=False)
             for each in optimisers
         ]
-        is_null = torch.tensor((self._examples.labels["kind"] == "reversible").to_numpy())
+        kinds = self._examples.labels["kind"]
+        is_null = torch.tensor((kinds == "reversible").to_numpy())
+        factors = torch.tensor(np.where(kinds.isin(_CERTAIN), _SHRINKAGE, 1), dtype=torch.float32)
         for batch in random.choice(len(chances), (self._steps, _BATCH), p=chances):
-            rows, scales = map(torch.from_numpy, self._examples.rows_of(batch))
-            inputs = self._inputs.index_select(0, rows).float()
-            scores = member(inputs, self._log_spans[rows], scales)
+            scores = member(*self.inputs_of(batch)) * factors[batch]
             forward = functional.softplus(-scores)
             excess = (scores.abs() - _NULL_MARGIN).relu()
             either = forward + scores / 2 + _NULL_PENALTY * excess**2

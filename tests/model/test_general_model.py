@@ -107,11 +107,11 @@ def test_pooled_scores_are_negated_by_reversal_and_sharper_than_a_windows(tmp_pa
 
 def test_overlap_and_copies_add_no_evidence(tmp_path):
     x = simulate("ar1", count=1, length=1000, noise="laplace", seed=2)
-    apart = run(x, tmp_path / "apart", window=200).sources.score_model[0]
-    dense = run(x, tmp_path / "dense", window=200, step=2).sources.score_model[0]
-    copies = run(np.repeat(x, 20, axis=0), tmp_path / "copies", window=200).sources.score_model[0]
-    assert dense == pytest.approx(apart, rel=0.3)
-    assert copies == pytest.approx(apart, abs=1e-5)
+    apart = run(x, tmp_path / "apart", window=200).sources.iloc[0]
+    dense = run(x, tmp_path / "dense", window=200, step=2).sources.iloc[0]
+    copies = run(np.repeat(x, 20, axis=0), tmp_path / "copies", window=200).sources.iloc[0]
+    assert dense.score_model == pytest.approx(apart.score_model, rel=0.3)
+    assert copies.probability_model == pytest.approx(apart.probability_model, abs=1e-5)
 
 
 def test_the_summary_and_the_folder_name_the_model(tmp_path):

@@ -48,7 +48,7 @@ class Multiscale(_OddFeatures):
 
 
 class FromGeneral(_OddFeatures):
-    """Its own features, then the general model's score, then the odd features of its finest scales."""
+    """Those, then the general model's score, then the odd features of its finest scales."""
 
     kind: Literal["general-1"] = "general-1"
     """Names the built-in weights, which stored models need for as long as they are read."""

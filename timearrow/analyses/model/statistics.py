@@ -7,7 +7,7 @@ import numpy as np
 from timearrow.analyses.base import Scores, Statistics
 from timearrow.analyses.model.calls import model_columns
 from timearrow.analyses.model.general.features import FIRST_ODD, WIDTH, Features, describe
-from timearrow.analyses.model.general.network import built_in, calibrated
+from timearrow.analyses.model.general.network import built_in, calibrated, input_log_odds
 from timearrow.analyses.model.general.release import CONFIDENCE
 from timearrow.analyses.screening import Screened
 from timearrow.analyses.time_blocks import QUANTUM, BlockMap, quantised
@@ -82,6 +82,7 @@ class GeneralScores(_ModelScores):
     def __init__(self) -> None:
         super().__init__(CONFIDENCE)
         self.series_sums = {**self.series_sums, "features": (SCALES, WIDTH + 1)}
+        self.input_sums = {**self.input_sums, "squares": ()}
         self._network = built_in()
 
     def score(self, windows: Screened) -> Scores:
@@ -94,6 +95,16 @@ class GeneralScores(_ModelScores):
         features, signs = scores.evidence.features, blocks.signs
         shares = blocks.shares.mean(axis=1) * np.abs(signs)
         add_features(*features, FIRST_ODD, signs, shares, blocks.owners, QUANTUM, sums["features"])
+
+    def pool_series(self, sums: "Sums") -> tuple[Columns, "Sums"]:
+        columns, terms = super().pool_series(sums)
+        return columns, terms | {"squares": quantised(terms["verdicts"][:, 1] ** 2)}
+
+    def pool_input(self, sums: "Sums") -> Columns:
+        verdicts = _means(sums)
+        mean_squares = sums["squares"] / np.maximum(sums["count"], 1)
+        verdicts[:, 1] = input_log_odds(verdicts[:, 1], mean_squares)
+        return self._columns(verdicts)
 
     def _series_verdicts(self, sums: "Sums") -> Floats:
         verdicts = _means(sums)

@@ -16,6 +16,9 @@ from timearrow.analyses.model.general.release import NAME
 from timearrow.core.arrays import Floats, Singles
 from timearrow.kernels.network.forward import odd_units
 
+# Series' mean log-odds understate those of their data set by about this, on producers left out.
+_AGREEMENT = 1.6
+
 
 @dataclass(frozen=True)
 class Network:
@@ -52,6 +55,14 @@ def calibrated(scores: Floats, calibration: Singles) -> Floats:
     """The scores' log-odds. They level off, because some real signals look confidently backward."""
     sizes, log_odds = calibration
     return np.asarray(np.sign(scores) * np.interp(np.abs(scores), sizes, log_odds))
+
+
+def input_log_odds(mean: Floats, mean_square: Floats) -> Floats:
+    """From those of an input's series. Series that agree add evidence, but share their quirks.
+
+    So it is never surer than the root mean square of its series, however many there are.
+    """
+    return np.asarray(np.sign(mean) * np.minimum(_AGREEMENT * np.abs(mean), np.sqrt(mean_square)))
 
 
 @cache
