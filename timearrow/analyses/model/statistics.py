@@ -1,6 +1,6 @@
 """The model's score of each window, and of series and inputs."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class _Evidence(NamedTuple):
     verdicts: Floats
     """[window, 2]: the score and the log-odds."""
-    features: Any = None
+    features: Features | None = None
 
 
 class _ModelScores(Statistics):
@@ -92,9 +92,10 @@ class GeneralScores(_ModelScores):
 
     def add(self, sums: "Sums", windows: Screened, scores: Scores, blocks: BlockMap) -> None:
         super().add(sums, windows, scores, blocks)
-        features, signs = scores.evidence.features, blocks.signs
+        (values, spans), signs = scores.evidence.features, blocks.signs
         shares = blocks.shares.mean(axis=1) * np.abs(signs)
-        add_features(*features, FIRST_ODD, signs, shares, blocks.owners, QUANTUM, sums["features"])
+        totals = sums["features"]
+        add_features(values, spans, FIRST_ODD, signs, shares, blocks.owners, QUANTUM, totals)
 
     def pool_series(self, sums: "Sums") -> tuple[Columns, "Sums"]:
         columns, terms = super().pool_series(sums)

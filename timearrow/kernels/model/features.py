@@ -164,7 +164,7 @@ def _curvature(
         knots[knot + 1, 1] += upper * ahead[t]
         knots[knot + 1, 2] += upper * behind[t]
     forward = backward = 0.0
-    for knot in range(_KNOTS):
-        forward += knots[knot, 1] ** 2 / (knots[knot, 0] + 1)
-        backward += knots[knot, 2] ** 2 / (knots[knot, 0] + 1)
+    for k in range(_KNOTS):
+        forward += knots[k, 1] ** 2 / (knots[k, 0] + 1)
+        backward += knots[k, 2] ** 2 / (knots[k, 0] + 1)
     return np.sqrt(forward / len(level)), np.sqrt(backward / len(level))
