@@ -13,9 +13,11 @@ KINDS = ("windows", "whole series", "cut series")
 # Calls must be right this often. It is above CONFIDENCE, to allow for the luck of the draw in a
 # few hundred data sets.
 _RIGHT = 0.935
-_KNOTS = np.array([0, 1 / 3, 2 / 3, 1, 2, 4])
+# Without this margin, some heavy-tailed reversible processes are called nearly 1% of the time.
+_MARGIN = 1.05
+_KNOTS = np.array([0, 1 / 3, 2 / 3, 0.95, 1, 2, 4])
 """In units of the least score that makes a call."""
-_CALL = 3
+_CALL = 4
 _MOST = logit(0.99)
 
 
@@ -25,7 +27,7 @@ def calibrate(tests: pd.DataFrame) -> np.ndarray:
     That is put at the least score from which on calls are right often enough, at every level.
     """
     tests = tests[tests["kind"].isin(KINDS)]
-    sizes = _KNOTS * max(_least_call(rows) for _, rows in tests.groupby("kind"))
+    sizes = _KNOTS * _MARGIN * max(_least_call(rows) for _, rows in tests.groupby("kind"))
     scores, weights, edge = tests["score"].to_numpy(), tests["weight"].to_numpy(), logit(CONFIDENCE)
 
     def log_odds(free: np.ndarray) -> np.ndarray:

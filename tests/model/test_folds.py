@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from timearrow.analyses.model.folds import Timing
+from timearrow.analyses.model.folds import WindowTimes
 from timearrow.analyses.model.report import Accuracy
 from timearrow.analyses.model.timing import timing_of_places
 from timearrow.analyses.model.train_settings import TrainSettings
@@ -15,7 +15,7 @@ from timearrow.analyses.model.train_settings import TrainSettings
 def test_each_window_is_held_out_once_from_all_that_overlap_it(seed, recordings, span, count):
     generator = np.random.default_rng(seed)
     recording, start = generator.integers(0, [[recordings], [100]], (2, 200))
-    timing = Timing(recording, start * 1.0, start * 1.0 + span)
+    timing = WindowTimes(recording, start * 1.0, start * 1.0 + span)
     overlap = (recording[:, None] == recording) & (np.abs(start[:, None] - start) <= span)
 
     folds = list(timing.folds_by_time(count))
@@ -27,7 +27,7 @@ def test_each_window_is_held_out_once_from_all_that_overlap_it(seed, recordings,
 
 
 def test_recordings_of_one_moment_are_shared_among_the_folds():
-    timing = Timing(np.repeat(np.arange(10), 4), np.zeros(40), np.ones(40))
+    timing = WindowTimes(np.repeat(np.arange(10), 4), np.zeros(40), np.ones(40))
     assert [len(fold.held_out) for fold in timing.folds_by_time(5)] == [8] * 5
 
 

@@ -128,3 +128,13 @@ def test_it_can_be_turned_off(tmp_path, off):
     for table in (results.windows, results.series, results.sources):
         assert table[COLUMNS].isna().all(axis=None)
     assert "model" not in results.methods
+
+
+@pytest.mark.parametrize(
+    ("options", "flag"),
+    [({"transform": "diff"}, "--transform diff"), ({"band": (1, 30)}, "--band"), ({}, None)],
+)
+def test_series_unlike_those_of_the_calibration_get_a_caution(tmp_path, options, flag):
+    summary = str(run(simulate(count=2, length=2000), tmp_path, rate=100, **options))
+    assert (f"not calibrated on series prepared with {flag}," in summary) == bool(flag)
+    assert ("not calibrated" in summary) == bool(flag)

@@ -51,7 +51,9 @@ def test_units_change_nothing(model, scale, offset):
 def test_only_windows_that_are_ok_get_columns(model):
     x = WINDOWS[0]
     bad = [np.ones(99), np.arange(99.0), x[:3], np.append(x, np.nan), x[:0]]
-    columns = model_columns(*model.verdicts(as_batch([*bad, np.append(x, x[::-1])])), 0.95)
+    columns = model_columns(
+        *model.scores_and_log_odds(as_batch([*bad, np.append(x, x[::-1])])), 0.95
+    )
 
     np.testing.assert_array_equal(columns["score_model"], [np.nan] * 5 + [0])
     np.testing.assert_array_equal(columns["probability_model"], [np.nan] * 5 + [0.5])
@@ -113,9 +115,9 @@ def test_only_a_model_is_replaced(default_model, tmp_path):
     default_model.save(tmp_path / "model.json")
     default_model.save(tmp_path / "model.json")
     (tmp_path / "data.csv").write_text("1\n2\n")
-    with pytest.raises(InputError, match="not a model"):
+    with pytest.raises(SettingsError, match="did not write it"):
         default_model.save(tmp_path / "data.csv")
-    with pytest.raises(InputError, match="folder"):
+    with pytest.raises(SettingsError, match="choose another name"):
         default_model.save(tmp_path)
     with pytest.raises(InputError, match="cannot read"):
         load_model(tmp_path / "absent.json")

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
-import fsspec
 import pandas as pd
 
 from timearrow.analyses.model.examples import Examples, refuse_too_many
@@ -18,6 +17,7 @@ from timearrow.analyses.model.features import Recipe
 from timearrow.analyses.model.train_settings import TrainSettings
 from timearrow.core.batch import Batch
 from timearrow.core.errors import InputError
+from timearrow.core.locations import locate
 from timearrow.io.inputs import Input
 from timearrow.pipeline import plan
 from timearrow.pipeline.driver import Driver, list_inputs
@@ -32,14 +32,14 @@ logger = logging.getLogger(__name__)
 _NOTED = "%d of %d inputs had data skipped, missing or reordered; `timearrow inspect` says what"
 
 
-class _Piece(NamedTuple):
+class _ChunkExamples(NamedTuple):
     source: str
     first_window: int
     examples: Examples
     places: pd.DataFrame
 
 
-class Gatherer(Driver):
+class ExampleCollector(Driver):
     """Collects the examples. An input that fails is logged and left out whole."""
 
     def __init__(
@@ -85,7 +85,7 @@ class Gatherer(Driver):
     def _scratch(self, parent: str | None) -> Iterator[Folder]:
         default = tempfile.gettempdir() if self.workers.are_local else "."
         folder = Folder.at(f"{parent or default}/timearrow-{uuid4().hex}")
-        filesystem, root = fsspec.url_to_fs(folder.url)
+        filesystem, root = locate(folder.url)
         try:
             if folder.is_local:
                 Path(root).mkdir(0o700, parents=True)  # The copies may be of private data.
@@ -98,7 +98,7 @@ class Gatherer(Driver):
 
     def _describe(
         self, items: list[Input], folder: Folder, settings: TrainSettings
-    ) -> list[_Piece]:
+    ) -> list[_ChunkExamples]:
         self.progress.inputs = len(items)
         self.report()
         inputs = self.index(items, folder, settings)
@@ -106,9 +106,9 @@ class Gatherer(Driver):
             logger.info(_NOTED, noted, len(items))
         refuse_too_many(sum(each.index.window_count for each in inputs), self._recipes)
         parts = plan.plan_afresh(inputs)
-        pieces: list[_Piece] = []
+        pieces: list[_ChunkExamples] = []
 
-        def keep(results: Sequence[_Piece | Failure]) -> int:
+        def keep(results: Sequence[_ChunkExamples | Failure]) -> int:
             pieces.extend(found := self.without_failures(results))
             return sum(len(piece.examples.kept) for piece in found)
 
@@ -120,8 +120,10 @@ def _describe_rows(recipes: list[Recipe], group: list[tuple[int, Batch]]) -> Exa
     return Examples.of(group[0][1], recipes)
 
 
-def _describe_part(recipes: list[Recipe], part: list[plan.Portion]) -> list[_Piece | Failure]:
-    results: list[_Piece | Failure] = []
+def _describe_part(
+    recipes: list[Recipe], part: list[plan.Portion]
+) -> list[_ChunkExamples | Failure]:
+    results: list[_ChunkExamples | Failure] = []
     for share in part:
         try:
             results += [_describe_chunk(recipes, share, chunk) for chunk in share.chunks]
@@ -130,9 +132,9 @@ def _describe_part(recipes: list[Recipe], part: list[plan.Portion]) -> list[_Pie
     return results
 
 
-def _describe_chunk(recipes: list[Recipe], share: plan.Portion, chunk: range) -> _Piece:
+def _describe_chunk(recipes: list[Recipe], share: plan.Portion, chunk: range) -> _ChunkExamples:
     loaded = with_retries(partial(share.index.load, chunk))
     examples = Examples.of(Batch(loaded.values, loaded.offsets), recipes)
     places = loaded.places.select(["series", "start", "time", "onset"]).filter(examples.kept)
     frame = places.to_pandas().assign(length=examples.lengths, rate=loaded.rates[examples.kept])
-    return _Piece(share.source, chunk.start, examples, frame)
+    return _ChunkExamples(share.source, chunk.start, examples, frame)

@@ -19,7 +19,7 @@ from timearrow.analyses.model.training import learn
 from timearrow.analyses.model.windows import as_batch
 from timearrow.core.errors import SettingsError
 from timearrow.core.settings import takes_options
-from timearrow.pipeline.examples import Gatherer
+from timearrow.pipeline.examples import ExampleCollector
 from timearrow.pipeline.settings import RunSettings
 from timearrow.pipeline.workers import Workers
 from timearrow.store.run_file import Progress
@@ -78,14 +78,16 @@ def train(
     if isinstance(inputs, np.ndarray) and inputs.ndim == 2 and settings.cutting:
         settings = TrainSettings.parse({"layout": "rows"} | options)
     with ExitStack() as cleanup:
-        gatherer = Gatherer(Workers(placement, client, cleanup), recipes_for(settings), on_progress)
+        collector = ExampleCollector(
+            Workers(placement, client, cleanup), recipes_for(settings), on_progress
+        )
         if _are_rows(inputs) and not settings.cutting:
             windows = as_batch(inputs)
             timing = timing_of_rows(len(windows), moments, recordings)
-            examples = gatherer.from_rows(windows)
+            examples = collector.from_rows(windows)
             timing, rates = timing.take(np.flatnonzero(examples.kept)), []
         elif moments is None and recordings is None:
-            examples, places = gatherer.from_inputs(inputs, settings)
+            examples, places = collector.from_inputs(inputs, settings)
             timing = timing_of_places(places, settings)
             rates = [rate for frame in places for rate in frame["rate"].unique()]
         else:

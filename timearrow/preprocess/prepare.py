@@ -23,13 +23,10 @@ from timearrow.io.source import Source, matching_any, rates_of
 from timearrow.preprocess.breaks import Unbroken, find_unbroken
 from timearrow.preprocess.filtering import Filter, Filtered
 from timearrow.preprocess.reference import rereference
-from timearrow.preprocess.settings import InputSettings
+from timearrow.preprocess.settings import LEAST_RATE_FOR_HUM, InputSettings
 
 if TYPE_CHECKING:
     from timearrow.preprocess.resample import NewAxis
-
-# Below this many samples a second, hum's aliases cannot be told from the signal.
-_LEAST_RATE_FOR_HUM = 80.0
 
 
 @dataclass(frozen=True)
@@ -89,7 +86,7 @@ def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
     """Channels of one type and rate lose the same lines, so that they stay comparable."""
     forced = None if mains == "auto" else int(mains)
     rates = _known_rates(prepared, "--mains") if forced else rates_of(prepared.series)
-    is_fast = rates >= _LEAST_RATE_FOR_HUM
+    is_fast = rates >= LEAST_RATE_FOR_HUM
     if not is_fast.any():
         return prepared
     from timearrow.preprocess.mains import hum_removal

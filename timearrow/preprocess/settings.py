@@ -9,6 +9,8 @@ from timearrow.core.settings import Settings, WhenAbsent
 from timearrow.io.settings import ReadSettings
 
 MAINS_HERTZ = (50, 60)
+# Below this many samples a second, hum's aliases cannot be told from the signal.
+LEAST_RATE_FOR_HUM = 80.0
 # Matches the end of a `declared_filter` that the run's own filters have added.
 OWN_FILTERS = r"(?:^|; )(?:zero-phase band-pass|resampled from).*"
 

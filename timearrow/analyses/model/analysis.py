@@ -15,16 +15,13 @@ from timearrow.analyses.model.settings import ModelSettings
 from timearrow.core.display import Rows
 from timearrow.core.folder_names import SERIES, SOURCES, WINDOWS
 from timearrow.core.wording import count_of, first_and_more, short_names
-from timearrow.preprocess.settings import PrepareSettings
+from timearrow.preprocess.settings import LEAST_RATE_FOR_HUM, PrepareSettings
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _MOST_INPUTS = 3
-_LEAST_RATE_WITH_HUM = 100
 _WAYS = ("forward", "backward")
-# The general model has seen few series of these kinds, and its calibration has seen none.
-_UNFAMILIAR = ("band", "envelope")
 
 
 class LearntModel(Analysis):
@@ -55,12 +52,11 @@ class LearntModel(Analysis):
                 "rates": list(model.rates),
                 "mains": {"training": model.mains, "run": getattr(settings, "mains", model.mains)},
             }
-        prepared = settings.preparation() if isinstance(settings, PrepareSettings) else {}
         return method | {
             "name": release.NAME,
             "trained_on": release.TRAINED_ON,
             "confidence": release.CONFIDENCE,
-            "uncalibrated_for": [name for name in _UNFAMILIAR if name in prepared],
+            "uncalibrated_for": _unfamiliar_options(settings),
         }
 
     def count_series(self, series: "pa.Table") -> Mapping[str, int]:
@@ -83,7 +79,7 @@ class LearntModel(Analysis):
         if options := method.get("uncalibrated_for"):
             yield (
                 f"Caution: its probabilities were not calibrated on series prepared with "
-                f"--{' and --'.join(options)}; use only the sign of its score."
+                f"--{' and --'.join(options)}, and may be too sure."
             )
         if trained := method.get("rates"):
             yield from _other_rates(tables, trained)
@@ -94,6 +90,16 @@ class LearntModel(Analysis):
         if result.score_model is not None:
             odds = f"P(forward) {result.probability_model:.3f}"
             yield "Learnt model", f"{result.direction_model}, {odds}"
+
+
+def _unfamiliar_options(settings: ModelSettings) -> list[str]:
+    """Those that make series unlike the ones that the general model was calibrated on."""
+    if not isinstance(settings, PrepareSettings):
+        return []
+    options = [name for name in ("band", "envelope") if name in settings.preparation()]
+    return (
+        [*options, f"transform {settings.transform}"] if "diff" in settings.transform else options
+    )
 
 
 def _window_calls(tables: Tables) -> Iterator[str]:
@@ -140,7 +146,7 @@ def _calls(counts: Mapping[str, int]) -> Iterator[str]:
 
 def _on_hum(tables: Tables, training: str, run: str) -> Iterator[str]:
     rates = tables.read(SERIES, ["rate"])["rate"].drop_null().unique().to_pylist()
-    if not any(rate >= _LEAST_RATE_WITH_HUM for rate in rates):
+    if not any(rate >= LEAST_RATE_FOR_HUM for rate in rates):
         return
     if training == run == "keep":
         yield (

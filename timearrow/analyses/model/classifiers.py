@@ -9,14 +9,14 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy.spatial.distance import cdist
 
-from timearrow.analyses.model.record import Record
+from timearrow.analyses.model.model_file import Stored
 from timearrow.core.arrays import Floats
 
 Vector = Annotated[tuple[float, ...], Field(min_length=1)]
 Matrix = Annotated[tuple[Vector, ...], Field(min_length=1)]
 
 
-class Linear(Record):
+class Linear(Stored):
     kind: Literal["linear"] = "linear"
     weights: Vector = Field(repr=False)
 
@@ -30,7 +30,7 @@ class Linear(Record):
         return np.asarray((odd * self.weights).sum(axis=1))
 
 
-class Gaussian(Record):
+class Gaussian(Stored):
     """An SVM with a Gaussian kernel, on the features or on their projections on some axes."""
 
     kind: Literal["gaussian"] = "gaussian"

@@ -15,7 +15,7 @@ class Fold(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Timing:
+class WindowTimes:
     """When each window was recorded, on an axis of its recording's own."""
 
     recording: Integers

@@ -11,21 +11,21 @@ from scipy.special import expit
 
 from timearrow.analyses.model.classifiers import Classifier
 from timearrow.analyses.model.features import Recipe, describe
-from timearrow.analyses.model.model_file import Location, ModelFileError, read_fields, write_fields
-from timearrow.analyses.model.record import Record
+from timearrow.analyses.model.model_file import ModelFileError, Stored, read_fields, write_fields
 from timearrow.analyses.model.report import Report
 from timearrow.analyses.model.train_settings import Confidence, Cost, Method
 from timearrow.analyses.model.windows import as_batch
 from timearrow.core.arrays import Floats
 from timearrow.core.batch import Batch
 from timearrow.core.errors import SettingsError
+from timearrow.core.locations import Location
 from timearrow.preprocess.settings import PrepareSettings
 
 # A file that has none of these keeps its digest, by which output folders name it.
 _OPTIONAL = ("rates", "cleaning", "mains")
 
 
-class Model(Record):
+class Model(Stored):
     """What `train` learnt. `report` says how far to trust it."""
 
     method: Method
@@ -96,9 +96,9 @@ class Model(Record):
         --------
         >>> load_model("model.json").probability(windows)  # doctest: +SKIP
         """
-        return np.asarray(expit(self.verdicts(as_batch(windows))[1]))
+        return np.asarray(expit(self.scores_and_log_odds(as_batch(windows))[1]))
 
-    def verdicts(self, windows: Batch) -> tuple[Floats, Floats]:
+    def scores_and_log_odds(self, windows: Batch) -> tuple[Floats, Floats]:
         """Each window's score, and the log-odds that it runs forward."""
         scores = self._scores(windows)
         # A window shorter than any trained on holds less evidence than its score suggests.

@@ -12,7 +12,7 @@ from timearrow.analyses.irreversibility.settings import FEATURES, SCALES
 from timearrow.analyses.model.bands import BAND_FEATURES, band_couplings
 from timearrow.analyses.model.general import features as general
 from timearrow.analyses.model.general.network import built_in
-from timearrow.analyses.model.record import Record
+from timearrow.analyses.model.model_file import Stored
 from timearrow.analyses.model.windows import map_by_length
 from timearrow.core.arrays import Floats
 from timearrow.core.batch import Batch
@@ -24,7 +24,7 @@ _GENERAL_SCALES = 4
 _GENERAL_ODD = general.WIDTH - general.FIRST_ODD
 
 
-class _OddFeatures(Record):
+class _OddFeatures(Stored):
     @property
     def width(self) -> int:
         return 1 + len(SCALES) * len(FEATURES) + BAND_FEATURES
@@ -48,7 +48,7 @@ class Multiscale(_OddFeatures):
 
 
 class FromGeneral(_OddFeatures):
-    """Those, then the general model's score, then the odd features of its finest scales."""
+    """Adds the general model's score, and the odd features of its finest scales."""
 
     kind: Literal["general-1"] = "general-1"
     """Names the built-in weights, which stored models need for as long as they are read."""

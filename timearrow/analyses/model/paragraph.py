@@ -27,5 +27,6 @@ def methods_paragraph(results: Tables) -> Iterator[str]:
     if confidence := method.get("confidence"):
         yield f"It named a direction only at a probability of {confidence:.0%} or more."
     if options := method.get("uncalibrated_for"):
-        yield f"Its calibration did not cover series prepared by {prose_list(options)} filters."
+        flags = prose_list([f"--{option}" for option in options])
+        yield f"Its calibration did not cover series prepared with {flags}."
     yield "Its probabilities are not a test."

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import stdtrit
 
-from timearrow.analyses.model.record import Record
+from timearrow.analyses.model.model_file import Stored
 from timearrow.core.arrays import Floats, Integers
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -17,7 +17,7 @@ Count = Annotated[int, Field(ge=0)]
 _REUSE = 2.0
 
 
-class Accuracy(Record):
+class Accuracy(Stored):
     """The share of held-out windows called forward, with a 95% interval."""
 
     value: Share
@@ -46,7 +46,7 @@ class Accuracy(Record):
         return f"{self.value:.1%} (95% interval {self.low:.1%} to {self.high:.1%})"
 
 
-class Report(Record):
+class Report(Stored):
     windows: Count
     skipped: Count
     """Windows left out because their status is not `ok`, or they equal their own reversal."""

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from timearrow.analyses.model.model import Model
 
 
-class _Evidence(NamedTuple):
-    verdicts: Floats
-    """[window, 2]: the score and the log-odds."""
+class _Found(NamedTuple):
+    scores_and_log_odds: Floats
+    """[window, 2], as is all that is called evidence here."""
     features: Features | None = None
 
 
@@ -31,7 +31,7 @@ class _ModelScores(Statistics):
 
     def __init__(self, confidence: float) -> None:
         self._confidence = confidence
-        self.series_sums = self.input_sums = {"verdicts": (2,), "count": ()}
+        self.series_sums = self.input_sums = {"evidence": (2,), "count": ()}
 
     def count(self, columns: Columns) -> Columns:
         calls = columns["direction_model"]
@@ -41,22 +41,22 @@ class _ModelScores(Statistics):
         # A window that has an orientation but no sign has failed in another analysis.
         counted = blocks.signs == windows.orientations
         owners = blocks.owners[counted]
-        np.add.at(sums["verdicts"], owners, quantised(scores.evidence.verdicts[counted]))
+        np.add.at(sums["evidence"], owners, quantised(scores.evidence.scores_and_log_odds[counted]))
         np.add.at(sums["count"], owners, 1)
 
     def pool_series(self, sums: "Sums") -> tuple[Columns, "Sums"]:
-        verdicts = self._series_verdicts(sums)
-        terms = {"verdicts": quantised(np.nan_to_num(verdicts)), "count": np.sign(sums["count"])}
-        return self._columns(verdicts), terms
+        evidence = self._series_evidence(sums)
+        terms = {"evidence": quantised(np.nan_to_num(evidence)), "count": np.sign(sums["count"])}
+        return self._columns(evidence), terms
 
     def pool_input(self, sums: "Sums") -> Columns:
         return self._columns(_means(sums))
 
-    def _series_verdicts(self, sums: "Sums") -> Floats:
+    def _series_evidence(self, sums: "Sums") -> Floats:
         return _means(sums)
 
-    def _columns(self, verdicts: Floats) -> Columns:
-        return model_columns(verdicts[:, 0], verdicts[:, 1], self._confidence)
+    def _columns(self, evidence: Floats) -> Columns:
+        return model_columns(evidence[:, 0], evidence[:, 1], self._confidence)
 
 
 class TrainedScores(_ModelScores):
@@ -67,8 +67,8 @@ class TrainedScores(_ModelScores):
         self._model = model
 
     def score(self, windows: Screened) -> Scores:
-        verdicts = np.column_stack(self._model.verdicts(windows.given))
-        return Scores(self._columns(verdicts), _Evidence(verdicts))
+        evidence = np.column_stack(self._model.scores_and_log_odds(windows.given))
+        return Scores(self._columns(evidence), _Found(evidence))
 
 
 class GeneralScores(_ModelScores):
@@ -87,8 +87,8 @@ class GeneralScores(_ModelScores):
 
     def score(self, windows: Screened) -> Scores:
         features = describe(windows.canonical)
-        verdicts = self._verdicts(features) * windows.orientations[:, None]
-        return Scores(self._columns(verdicts), _Evidence(verdicts, features))
+        evidence = self._evidence_of(features) * windows.orientations[:, None]
+        return Scores(self._columns(evidence), _Found(evidence, features))
 
     def add(self, sums: "Sums", windows: Screened, scores: Scores, blocks: BlockMap) -> None:
         super().add(sums, windows, scores, blocks)
@@ -99,28 +99,28 @@ class GeneralScores(_ModelScores):
 
     def pool_series(self, sums: "Sums") -> tuple[Columns, "Sums"]:
         columns, terms = super().pool_series(sums)
-        return columns, terms | {"squares": quantised(terms["verdicts"][:, 1] ** 2)}
+        return columns, terms | {"squares": quantised(terms["evidence"][:, 1] ** 2)}
 
     def pool_input(self, sums: "Sums") -> Columns:
-        verdicts = _means(sums)
+        evidence = _means(sums)
         mean_squares = sums["squares"] / np.maximum(sums["count"], 1)
-        verdicts[:, 1] = input_log_odds(verdicts[:, 1], mean_squares)
-        return self._columns(verdicts)
+        evidence[:, 1] = input_log_odds(evidence[:, 1], mean_squares)
+        return self._columns(evidence)
 
-    def _series_verdicts(self, sums: "Sums") -> Floats:
-        verdicts = _means(sums)
+    def _series_evidence(self, sums: "Sums") -> Floats:
+        evidence = _means(sums)
         if (several := sums["count"] > 1).any():
             totals = sums["features"][several]
             spans = totals[..., -1]
             means = totals[..., :-1] / np.maximum(spans, QUANTUM)[..., None]
             features = Features(means.astype(np.float32), spans.astype(np.float32))
-            verdicts[several] = self._verdicts(features)
-        return verdicts
+            evidence[several] = self._evidence_of(features)
+        return evidence
 
-    def _verdicts(self, features: Features) -> Floats:
+    def _evidence_of(self, features: Features) -> Floats:
         scores = self._network.score(features)
         return np.column_stack([scores, calibrated(scores, self._network.calibration)])
 
 
 def _means(sums: "Sums") -> Floats:
-    return sums["verdicts"] / np.where(sums["count"] > 0, sums["count"], np.nan)[:, None]
+    return sums["evidence"] / np.where(sums["count"] > 0, sums["count"], np.nan)[:, None]

@@ -9,7 +9,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from timearrow.analyses.model.record import Record
+from timearrow.analyses.model.model_file import Stored
 from timearrow.analyses.model.train_settings import (
     Degree,
     Embedding,
@@ -25,7 +25,7 @@ from timearrow.core.batch import Batch
 Monomial = tuple[int, ...]
 
 
-class Samples(Record):
+class Samples(Stored):
     """The middle of a window, less its linear trend. A shorter window is padded with zeros."""
 
     kind: Literal["samples"] = "samples"
@@ -51,7 +51,7 @@ class Samples(Record):
         return np.pad(x, ((0, 0), (spare // 2, spare - spare // 2)))
 
 
-class Moments(Record):
+class Moments(Stored):
     """The mean embedding of a window's vectors under the kernel (1 + x·y)^degree.
 
     Expanding the kernel makes it a short list of weighted moments, whose dot product equals the

@@ -4,23 +4,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from timearrow.analyses.model.folds import Timing
+from timearrow.analyses.model.folds import WindowTimes
 from timearrow.analyses.model.train_settings import TrainSettings
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 
 
-def timing_of_rows(count: int, moments: ArrayLike | None, recordings: ArrayLike | None) -> Timing:
+def timing_of_rows(
+    count: int, moments: ArrayLike | None, recordings: ArrayLike | None
+) -> WindowTimes:
     """Without labels, each row is a moment of its own in one recording."""
     start = np.arange(count) if moments is None else _ranks(moments, "moments", count)
     recording = 0 * start if recordings is None else _ranks(recordings, "recordings", count)
-    return Timing(recording, start.astype(float), start.astype(float))
+    return WindowTimes(recording, start.astype(float), start.astype(float))
 
 
-def timing_of_places(sources: list[pd.DataFrame], settings: TrainSettings) -> Timing:
+def timing_of_places(sources: list[pd.DataFrame], settings: TrainSettings) -> WindowTimes:
     """Each source is a recording. Its frame has the columns of `Place`, `length` and `rate`."""
     start, stop = np.hstack([_spans(places, settings) for places in sources])
-    return Timing(np.repeat(np.arange(len(sources)), [len(p) for p in sources]), start, stop)
+    return WindowTimes(np.repeat(np.arange(len(sources)), [len(p) for p in sources]), start, stop)
 
 
 def _spans(places: pd.DataFrame, settings: TrainSettings) -> Floats:

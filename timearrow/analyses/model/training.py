@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from timearrow.analyses.model.examples import Examples
-from timearrow.analyses.model.folds import Fold, Timing
+from timearrow.analyses.model.folds import Fold, WindowTimes
 from timearrow.analyses.model.methods import Candidate, candidates_for, spread_evenly
 from timearrow.analyses.model.model import Model
 from timearrow.analyses.model.rates import distinct_rates
@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 2_000
 
 
 def learn(
-    examples: Examples, timing: Timing, rates: Iterable[float], settings: TrainSettings
+    examples: Examples, timing: WindowTimes, rates: Iterable[float], settings: TrainSettings
 ) -> Model:
     if len(timing) < MIN_EXAMPLES:
         raise InputError(
@@ -74,7 +74,9 @@ def learn(
 
 
 class _Trainer:
-    def __init__(self, examples: Examples, timing: Timing, candidates: list[Candidate]) -> None:
+    def __init__(
+        self, examples: Examples, timing: WindowTimes, candidates: list[Candidate]
+    ) -> None:
         self._features = examples.features
         self._timing = timing
         self._candidates = candidates

@@ -128,7 +128,7 @@ class Features(NamedTuple):
     """[row, scale]: the length in lags, or 0 at a scale that the windows are too short for."""
 
     def oriented(self, signs: Integers | Floats) -> "Features":
-        """Those of the reversed window wherever the sign is -1."""
+        """The features of the reversed window wherever the sign is -1."""
         values = self.values.copy()
         values[..., FIRST_ODD:] *= signs[:, None, None].astype(np.float32)
         return Features(values, self.spans)
