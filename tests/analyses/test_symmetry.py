@@ -23,7 +23,10 @@ def mirrored(row):
         for name, value in row.items()
     }
     directions = {k: OPPOSITE.get(v, v) for k, v in row.items() if k.startswith("direction")}
-    return swapped | directions | {"score": row["score"] and -row["score"]}
+    scores = {name: row[name] and -row[name] for name in ("score", "score_model")}
+    forward = row["probability_model"]
+    backward = {"probability_model": forward and pytest.approx(1 - forward, abs=1e-15)}
+    return swapped | directions | scores | backward
 
 
 def assert_reversal_mirrors(windows):
