@@ -1,7 +1,7 @@
 """How fast timearrow is, as ratios to other tools measured in the same run.
 
     pip install --no-deps -r jobs/benchmarks/peers.txt
-    python -m jobs.benchmarks.speed [SECTION]... [--edf eegmmidb_S001R04.edf]
+    python -m jobs.benchmarks.speed [SECTION]... [--edf eegmmidb_S001R04.edf] [--corpus FOLDER]
 
 Run it on an idle machine. With no section named, it runs them all.
 """
@@ -17,7 +17,9 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import numpy as np
@@ -30,6 +32,11 @@ from timearrow.simulate import simulate
 WINDOW = 500
 COMMAND = (sys.executable, "-m", "timearrow")
 Rows = Iterator[dict[str, object]]
+
+
+class RealData(NamedTuple):
+    edf: Path | None
+    corpus: Path | None
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -55,16 +62,33 @@ def whole_job(source: Path, scratch: Path, **options: object) -> tuple[float, pd
     return elapsed, timearrow.open_results(scratch / "out").windows
 
 
-def against_peers(scratch: Path, edf: Path | None) -> Rows:
+def corpus_windows(folder: Path) -> np.ndarray:
+    """Up to 40 windows from each of every second data set. The others were used in tuning."""
+    found = []
+    for path in sorted(folder.glob("*.npz"))[1::2]:
+        with np.load(path) as recordings:
+            channels = np.atleast_2d(recordings[recordings.files[0]]).astype(float)
+        windows = channels[:, : channels.shape[1] // WINDOW * WINDOW].reshape(-1, WINDOW)
+        found.append(windows[:: len(windows) // 40 + 1])
+    windows = np.concatenate(found)
+    # Windows that are screened out would cost us nothing.
+    return windows[timearrow.score(windows, analyses="irreversibility").status == "ok"]
+
+
+def against_peers(scratch: Path, real: RealData) -> Rows:
     """The whole job against each peer's search over the same 36 orders, in one direction."""
     simulated = simulate(count=10_000)
     np.save(scratch / "simulated.npy", simulated)
     inputs = {"simulated": (scratch / "simulated.npy", simulated)}
-    if edf:
+    if edf := real.edf:
         import edfio
 
         channels = np.array([signal.data for signal in edfio.read_edf(edf).signals])
         inputs["EEG"] = edf, channels[:, : channels.shape[1] // WINDOW * WINDOW].reshape(-1, WINDOW)
+    if real.corpus:
+        windows = corpus_windows(real.corpus)
+        np.save(scratch / "corpus.npy", windows)
+        inputs["corpus"] = scratch / "corpus.npy", windows
     for name, (source, windows) in inputs.items():
         elapsed, rows = whole_job(source, scratch, window=WINDOW)
         ours = elapsed / len(rows)
@@ -85,23 +109,27 @@ def against_peers(scratch: Path, edf: Path | None) -> Rows:
             }
 
 
-def two_workers(scratch: Path, edf: Path | None) -> Rows:
-    """The command on 50,000 windows against twice the one-core rate of `score`."""
+def two_workers(scratch: Path, real: RealData) -> Rows:
+    """The command on 50,000 windows, against twice one core's rate in `score` and in itself."""
     windows = simulate(count=50_000)
     np.save(scratch / "50,000 series.npy", windows)
     np.save(scratch / "50 series.npy", simulate(count=50, length=1000 * WINDOW))
     for name in ("50 series", "50,000 series"):
-        words = ("run", scratch / f"{name}.npy", "--window", WINDOW, "--workers", 2, "--overwrite")
-        run = shell(*COMMAND, *words, "--out", scratch / name)
-        # The two sides take turns, so that a slow spell of the machine meets both.
-        sides = (lambda: timearrow.score(windows[:10_000]), run)
-        one_core, elapsed = np.min([[seconds(side, 1) for side in sides] for _ in range(3)], axis=0)
+        words = ("run", scratch / f"{name}.npy", "--window", WINDOW, "--overwrite")
+        run = partial(shell, *COMMAND, *words, "--out", scratch / name, "--workers")
+        # The sides take turns, so that a slow spell of the machine meets all of them.
+        sides = (lambda: timearrow.score(windows[:10_000]), run(1), run(2))
+        in_memory, one, two = np.min([[seconds(side, 1) for side in sides] for _ in range(2)], 0)
         scored = timearrow.open_results(scratch / name).counts["scored"]
-        ideal = one_core / 10_000 * scored / 2
-        yield {"input": name, "seconds": elapsed, "percent of ideal": 100 * ideal / elapsed}
+        yield {
+            "input": name,
+            "seconds": two,
+            "percent of twice score": 100 * in_memory / 10_000 * scored / 2 / two,
+            "percent of twice one worker": 100 * one / 2 / two,
+        }
 
 
-def window_lengths(scratch: Path, edf: Path | None) -> Rows:
+def window_lengths(scratch: Path, real: RealData) -> Rows:
     """The whole job's cost per point, against that of 500-point windows."""
     points = simulate(count=1, length=1_000_000)[0]
     np.save(scratch / "long.npy", points)
@@ -119,7 +147,7 @@ def window_lengths(scratch: Path, edf: Path | None) -> Rows:
         yield {"points": name, "µs a point": 1e6 * cost, "against 500": cost / usual}
 
 
-def small_things(scratch: Path, edf: Path | None) -> Rows:
+def small_things(scratch: Path, real: RealData) -> Rows:
     """Waiting times, in units of `python -c "import pandas, scipy.stats"`."""
     windows = simulate(count=100)
     np.save(scratch / "few.npy", windows)
@@ -139,7 +167,7 @@ def small_things(scratch: Path, edf: Path | None) -> Rows:
         yield {"what": name, "ms": 1e3 * elapsed, "units": elapsed / unit}
 
 
-def hsic(scratch: Path, edf: Path | None) -> Rows:
+def hsic(scratch: Path, real: RealData) -> Rows:
     """`hsic_test` against lingam's `hsic_test_gamma`."""
     lingam = peers.lingam_hsic()
     for n in (100, WINDOW, 3000):
@@ -163,12 +191,15 @@ SECTIONS = {
 @click.command(help=__doc__)
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
 @click.option("--edf", type=click.Path(exists=True, path_type=Path), help="A real recording.")
-def main(sections: tuple[str, ...], edf: Path | None) -> None:
+@click.option(
+    "--corpus", type=click.Path(exists=True, path_type=Path), help="A folder of NPZ files."
+)
+def main(sections: tuple[str, ...], edf: Path | None, corpus: Path | None) -> None:
     warnings.simplefilter("ignore")  # The peers warn about most fits.
     timearrow.detect(simulate(count=1)[0])
     for name in sections or SECTIONS:
         with tempfile.TemporaryDirectory() as scratch:
-            table = pd.DataFrame(SECTIONS[name](Path(scratch), edf))
+            table = pd.DataFrame(SECTIONS[name](Path(scratch), RealData(edf, corpus)))
         print(f"\n{SECTIONS[name].__doc__}\n{table.round(2).to_string(index=False, na_rep='')}")
 
 
