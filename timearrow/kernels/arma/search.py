@@ -55,7 +55,8 @@ def search_orders(
     """
     queues = np.empty(_WINDOWS_AT_ONCE, ORDER_QUEUE)
     descents = np.zeros((_WINDOWS_AT_ONCE, _DESCENTS), DESCENT)
-    for queue in queues:
+    for slot in range(_WINDOWS_AT_ONCE):
+        queue = queues[slot]
         queue.window, queue.max_p, queue.max_q = _NO_WINDOW, max_p, max_q
     models, gradients = zero_lanes(2, MAX_ORDER + 1), zero_lanes(2, MAX_ORDER + 2)
     costs, taken, count = np.empty(WIDTH), 0, len(offsets) - 1

@@ -155,11 +155,11 @@ def _count_on_line(x: Floats, limit: float, work: _Work) -> tuple[int, float, fl
         partners[i], near[i] = j, (x[j] - origins[k]) ** 2
         far[i] = (x[j + _ONE] - origins[k]) ** 2 if j < last else math.inf
 
-    pairs, inside, outside = 0, _bits(0.0), _bits(math.inf)
+    pairs, inside, outside = np.int64(0), _bits(0.0), _bits(math.inf)
     for i in range(len(x) - 1):
         pairs += np.int64(partners[i]) - i
         inside, outside = max(inside, _bits(near[i])), min(outside, _bits(far[i]))
-    return pairs, _from_bits(inside), _from_bits(outside)
+    return int(pairs), _from_bits(inside), _from_bits(outside)
 
 
 @kernel
