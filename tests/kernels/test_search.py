@@ -5,6 +5,7 @@ from scipy.optimize import least_squares
 import timearrow
 from tests.analyses import dense
 from timearrow.kernels.arma.innovations import filter_both_ways
+from timearrow.simulate import simulate
 
 
 def gain_from_polishing(x, fit):
@@ -40,3 +41,15 @@ def test_no_reference_fit_is_missed_by_much(data):
     reference = pd.read_parquet(data / "reference_fits.parquet")
     found = timearrow.score(np.stack(reference["values"]), analyses="direction")
     assert (found.aic - reference.aic).max() < 3
+
+
+def test_windows_that_share_lanes_do_not_feel_each_other():
+    """Their responses die out at very different times, and their orders differ."""
+    noise = simulate("iid-student", count=12, length=701)
+    windows = np.concatenate([np.diff(noise), noise[:, 1:], simulate(count=12, length=700)])
+    windows = windows[np.random.default_rng(0).permutation(len(windows))]
+    alone = [timearrow.score(x[None], analyses="direction") for x in windows]
+    together = timearrow.score(windows, analyses="direction")
+    pd.testing.assert_frame_equal(
+        together, pd.concat(alone, ignore_index=True), check_exact=True, check_dtype=False
+    )
