@@ -37,6 +37,7 @@ _ROWS_AT_ONCE = 500
 @click.option("--seed", default=1, show_default=True)
 def main(corpus: Path, out: Path | None, size: int, members: int, steps: int, seed: int) -> None:
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     real, simulated = (
         cases.real_training(corpus, size, seed),
         cases.simulated_training(50 * size, seed),

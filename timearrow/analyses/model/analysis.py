@@ -96,7 +96,7 @@ def _unfamiliar_options(settings: ModelSettings) -> list[str]:
     """Those that make series unlike the ones that the general model was calibrated on."""
     if not isinstance(settings, PrepareSettings):
         return []
-    options = [name for name in ("band", "envelope") if name in settings.preparation()]
+    options: list[str] = [name for name in ("band", "envelope") if name in settings.preparation()]
     return (
         [*options, f"transform {settings.transform}"] if "diff" in settings.transform else options
     )
