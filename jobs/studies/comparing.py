@@ -60,11 +60,11 @@ def ar(generator, phi, windows=4, pulses=0.0, count=POOL):
 
 
 def shuffled_phases(generator, recording, windows=4):
-    """Stretches of the recording's EEG channels, with their spectra and random phases."""
+    """Segments of the recording's EEG channels, with their spectra and random phases."""
     channels, points = cleaned(recording, types="eeg", mains="keep"), 2 * windows * WINDOW
     starts = generator.integers(channels.shape[1] - points, size=(POOL, 1))
-    stretches = channels[generator.integers(len(channels), size=(POOL, 1)), starts + range(points)]
-    spectra = np.fft.rfft(stretches - stretches.mean(axis=1, keepdims=True))
+    segments = channels[generator.integers(len(channels), size=(POOL, 1)), starts + range(points)]
+    spectra = np.fft.rfft(segments - segments.mean(axis=1, keepdims=True))
     turns = np.exp(2j * np.pi * generator.random(spectra.shape))
     return np.fft.irfft(spectra * turns)[:, : points // 2]
 

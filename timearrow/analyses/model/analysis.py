@@ -93,10 +93,81 @@ class LearntModel(Analysis):
 
 
 def _unfamiliar_options(settings: ModelSettings) -> list[str]:
-    """Those that make series unlike the ones that the general model was calibrated on."""
+    """The options that make series unlike those that the general model was calibrated on."""
     if not isinstance(settings, PrepareSettings):
         return []
     options: list[str] = [name for name in ("band", "envelope") if name in settings.preparation()]
     if "diff" in settings.transform:
         options.append(f"transform {settings.transform}")
     return options
+
+
+def _window_calls(tables: Tables) -> Iterator[str]:
+    calls = tables.read(WINDOWS, ["direction_model"])["direction_model"].value_counts().to_pylist()
+    counts = {call["values"]: call["counts"] for call in calls}
+    forward, backward = (counts.get(way, 0) for way in _WAYS)
+    yield f"The model calls {count_of(forward, 'window')} forward and {backward:,} backward."
+
+
+def _on_inputs(tables: Tables) -> str | None:
+    rows = tables.read(SOURCES, ["source", "probability_model", "direction_model"]).to_pylist()
+    judged = [row for row in rows if row["direction_model"]]
+    if len(judged) > _MOST_INPUTS:
+        forward, backward = (sum(row["direction_model"] == way for row in judged) for way in _WAYS)
+        return f"calls {forward:,} of {len(judged):,} inputs forward and {backward:,} backward"
+    names = short_names([row["source"] for row in rows])
+    return " and ".join(_on_input(names[row["source"]], row) for row in judged) or None
+
+
+def _on_input(name: str, row: Mapping[str, Any]) -> str:
+    probability, call = row["probability_model"], row["direction_model"]
+    way = "forward" if probability >= 0.5 else "backward"
+    # Rounded down, so that an undecided 89.6% does not read as 90%, nor anything as certain.
+    percent = min(int(100 * max(probability, 1 - probability)), 99)
+    if call == "undecided":
+        return f"leaves {name} undecided ({percent}% for {way})"
+    return f"calls {name} {call} (probability {percent}%)"
+
+
+def _calls(counts: Mapping[str, int]) -> Iterator[str]:
+    clauses = []
+    if counts["series"] > counts["sources"]:
+        forward, backward = (counts[f"{way}_series_model"] for way in _WAYS)
+        clauses.append(
+            f"{forward:,} of {counts['series']:,} series forward and {backward:,} backward"
+        )
+    if counts["scored"] > counts["series"]:
+        forward, backward = (counts[f"{way}_model"] for way in _WAYS)
+        windows = count_of(counts["scored"], "window")
+        clauses.append(f"{forward:,} of {windows} forward and {backward:,} backward")
+    if clauses:
+        yield f"It calls {', and '.join(clauses)}."
+
+
+def _on_hum(tables: Tables, training: str, run: str) -> Iterator[str]:
+    rates = tables.read(SERIES, ["rate"])["rate"].drop_null().unique().to_pylist()
+    if not any(rate >= LEAST_RATE_FOR_HUM for rate in rates):
+        return
+    if training == run == "keep":
+        yield (
+            "Mains hum was left in, as it was in the model's training. It can make a series look "
+            "irreversible; --mains auto takes it out."
+        )
+    elif "keep" in (training, run):
+        yield (
+            f"Caution: the model was trained with --mains {training}, but this run has --mains "
+            f"{run}, so its probabilities may be wrong where there is hum."
+        )
+
+
+def _other_rates(tables: Tables, trained: list[float]) -> Iterator[str]:
+    series = tables.read(SERIES, ["source", "rate", "scored"]).to_pandas()
+    series = series[series["scored"] > 0].dropna()
+    others = [rate for rate in series["rate"].unique() if not is_among(rate, trained)]
+    if others:
+        sources = series["source"][series["rate"].isin(others)].unique().tolist()
+        yield (
+            f"Caution: the model was trained at {rates_in_words(trained)}, but has scored series "
+            f"at {rates_in_words(distinct_rates(others))} in {first_and_more(sources)}; "
+            "do not trust its columns for those."
+        )

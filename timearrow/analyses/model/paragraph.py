@@ -14,7 +14,8 @@ def methods_paragraph(results: Tables) -> Iterator[str]:
             f"Each window was also scored by timearrow's general model ({method['name']}), a small "
             f"neural network trained to tell series from their reversals on {trained_on}. A series "
             "was scored from the mean of its windows' features, and an input from the mean of its "
-            "series' scores. The probabilities were calibrated on data left out of training."
+            "series' scores, with more certainty where they agreed. The probabilities were "
+            "calibrated on data left out of training."
         )
     else:
         rates = [rate_in_words(rate) for rate in method.get("rates", ())]

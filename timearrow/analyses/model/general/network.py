@@ -58,9 +58,10 @@ def calibrated(scores: Floats, calibration: Singles) -> Floats:
 
 
 def input_log_odds(mean: Floats, mean_square: Floats) -> Floats:
-    """From those of an input's series. Series that agree add evidence, but share their quirks.
+    """An input's log-odds, from the mean and the mean square of those of its series.
 
-    So it is never surer than the root mean square of its series, however many there are.
+    Series that agree add evidence, but share their quirks. So it is never surer
+    than the root mean square of its series, however many there are.
     """
     return np.asarray(np.sign(mean) * np.minimum(_AGREEMENT * np.abs(mean), np.sqrt(mean_square)))
 
