@@ -103,7 +103,7 @@ def assert_old_rows_are_kept(folder, before):
         pd.testing.assert_frame_equal(found[same], before[table][same], check_exact=True)
         assert all(pq.read_schema(path) == SCHEMAS[table] for path in (folder / table).iterdir())
     assert after.sources["status"].tolist() == ["ok", "ok"]
-    assert after.sources["notes"].str.contains("older version").tolist() == [True, False]
+    assert after.sources["notes"].str.contains("older version", na=False).tolist() == [True, False]
     assert after.windows["subject"].tolist() == ["a"] * 16 + ["b"] * 16
 
 
