@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from timearrow.core.errors import InputError
 from timearrow.core.spread import Item, Value, spreading_with
+from timearrow.pipeline.blas import one_blas_thread
 from timearrow.pipeline.errors import KILLED
 
 if TYPE_CHECKING:
@@ -16,8 +17,13 @@ if TYPE_CHECKING:
 
 def with_cluster(task: Callable[[Item], Value], item: Item) -> Value:
     """Run the task on a Dask worker, with any pieces that it spreads as tasks of their own."""
-    with ExitStack() as cleanup, spreading_with(_Spreader(cleanup).map):
+    with ExitStack() as cleanup, one_blas_thread(), spreading_with(_Spreader(cleanup).map):
         return task(item)
+
+
+def _run_piece(function: Callable[[Item], Value], item: Item) -> Value:
+    with one_blas_thread():
+        return function(item)
 
 
 class _Spreader:
@@ -27,7 +33,7 @@ class _Spreader:
     def map(self, function: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Value]:
         from distributed import KilledWorker
 
-        calls = [partial(function, item) for item in items]
+        calls = [partial(_run_piece, function, item) for item in items]
         # They go before the parts that wait, since this task cannot end without them.
         futures = self._client.map(operator.call, calls, key="piece", pure=False, priority=1)
         futures.reverse()
