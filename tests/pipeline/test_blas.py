@@ -1,19 +1,21 @@
+from contextlib import ExitStack
+
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from timearrow.pipeline.graph import Threads
+from timearrow.pipeline.settings import RunSettings
+from timearrow.pipeline.workers import Workers
 
 
 def blas_threads(_=None):
-    """Those of NumPy's own library. SciPy's may be loaded later, and no task uses it."""
-    found = [each for each in threadpool_info() if each["user_api"] == "blas"]
-    return min(each["num_threads"] for each in found)
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
 
-@pytest.mark.parametrize("count", [None, 3])
-def test_tasks_get_one_blas_thread_and_the_user_gets_theirs_back(count):
+@pytest.mark.parametrize("scheduler", ["synchronous", "threads"])
+def test_tasks_get_one_blas_thread_and_the_user_gets_theirs_back(scheduler):
     seen = []
-    with threadpool_limits(2, "blas"):
-        Threads(count).map(blas_threads, range(12), lambda _, threads: seen.append(threads))
-        assert blas_threads() == 2
-    assert seen == [1] * 12
+    with threadpool_limits(2, "blas"), ExitStack() as cleanup:
+        workers = Workers(RunSettings(scheduler=scheduler, workers=3), None, cleanup)
+        workers.map(blas_threads, [[0]] * 12, lambda _, found: seen.append(found), is_large=False)
+        assert blas_threads() == {2}
+    assert seen == [{1}] * 12

@@ -74,8 +74,9 @@ def _compile_elsewhere(subject: str, folder: Path | None) -> None:
 
     Their rounding then differs, and a first run would not equal a second.
     """
-    program = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import fill"
-    program += "; fill(*sys.argv[1:3])"
+    # The child is brief, and would spend a good part of its time on collecting garbage.
+    program = "import gc, os, sys; gc.disable(); sys.path[:] = sys.argv[3:]"
+    program += f"; from {__name__} import fill; fill(*sys.argv[1:3]); os._exit(0)"
     command = [sys.executable, "-c", program, subject, str(folder), *sys.path]
     child = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if child.returncode:

@@ -12,7 +12,6 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 from timearrow.core.spread import Item, Mapper, Value, spreading_with
-from timearrow.pipeline.blas import one_blas_thread
 from timearrow.pipeline.errors import ClusterError, RunStoppedError
 from timearrow.pipeline.spreading import with_cluster
 
@@ -140,7 +139,7 @@ def _on_version(version: object, task: Callable[[Item], Value], item: Item) -> V
 
 
 def _spreading(mapper: Mapper, task: Callable[[Item], Value], item: Item) -> Value:
-    with one_blas_thread(), spreading_with(mapper):
+    with spreading_with(mapper):
         return task(item)
 
 

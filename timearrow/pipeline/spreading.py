@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from timearrow.core.errors import InputError
 from timearrow.core.spread import Item, Value, spreading_with
-from timearrow.pipeline.blas import one_blas_thread
+from timearrow.pipeline.blas import limit_this_worker
 from timearrow.pipeline.errors import KILLED
 
 if TYPE_CHECKING:
@@ -17,13 +17,14 @@ if TYPE_CHECKING:
 
 def with_cluster(task: Callable[[Item], Value], item: Item) -> Value:
     """Run the task on a Dask worker, with any pieces that it spreads as tasks of their own."""
-    with ExitStack() as cleanup, one_blas_thread(), spreading_with(_Spreader(cleanup).map):
+    limit_this_worker()
+    with ExitStack() as cleanup, spreading_with(_Spreader(cleanup).map):
         return task(item)
 
 
 def _run_piece(function: Callable[[Item], Value], item: Item) -> Value:
-    with one_blas_thread():
-        return function(item)
+    limit_this_worker()
+    return function(item)
 
 
 class _Spreader:

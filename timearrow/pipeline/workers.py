@@ -8,6 +8,7 @@ from dask.system import CPU_COUNT
 
 from timearrow.core.errors import SettingsError
 from timearrow.core.spread import Item, Value
+from timearrow.pipeline.blas import one_blas_thread
 from timearrow.pipeline.graph import Cluster, Threads
 from timearrow.pipeline.settings import NAMED_SCHEDULERS, RunSettings
 
@@ -61,11 +62,12 @@ class Workers:
         if not groups:
             return []
         runner = self._runner(is_large)
-        if isinstance(runner, Threads):
-            runner.map(task, groups, on_done)
-            return []
-        suspects = [[item] for group in runner.map(task, groups, on_done) for item in group]
-        return runner.map(task, suspects, on_done, alone=True)
+        with one_blas_thread():
+            if isinstance(runner, Threads):
+                runner.map(task, groups, on_done)
+                return []
+            suspects = [[item] for group in runner.map(task, groups, on_done) for item in group]
+            return runner.map(task, suspects, on_done, alone=True)
 
     def _runner(self, is_large: bool) -> Threads | Cluster:
         if self._cluster:

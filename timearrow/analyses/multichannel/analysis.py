@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from timearrow.analyses.base import Analysis, Finding, Statistics, Tables
 from timearrow.analyses.multichannel import columns
@@ -11,6 +11,22 @@ from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
 from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.core.wording import first_and_more
+
+if TYPE_CHECKING:
+    from timearrow.core.arrays import Columns
+    from timearrow.windows.groups import ChannelGroup
+
+
+class _OnFirstUse(Statistics):
+    """Imports the test only when there is a group, so that `detect` and `score` do not wait."""
+
+    def __init__(self, settings: MultichannelSettings) -> None:
+        self._settings = settings
+
+    def score_groups(self, groups: Sequence["ChannelGroup"]) -> Mapping[str, "Columns"]:
+        from timearrow.analyses.multichannel.statistics import MultichannelTest
+
+        return MultichannelTest(self._settings).score_groups(groups)
 
 
 class Multichannel(Analysis):
@@ -27,9 +43,7 @@ class Multichannel(Analysis):
     q_values = MappingProxyType({"q_multichannel": "p_multichannel"})
 
     def statistics(self, settings: MultichannelSettings) -> Statistics:
-        from timearrow.analyses.multichannel.statistics import MultichannelTest
-
-        return MultichannelTest(settings)
+        return _OnFirstUse(settings)
 
     def finding(self, source: Mapping[str, Any], *, alone: bool) -> Finding | None:
         if (q_value := source["q_multichannel"]) is None:
