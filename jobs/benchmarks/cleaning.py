@@ -1,8 +1,9 @@
-"""What cleaning adds to a whole run on 64 channels of EEG at 500 Hz, with mains hum.
+"""What cleaning adds to a whole run on 64 channels of EEG at 500 Hz.
 
 python -m jobs.benchmarks.cleaning [--minutes 480] [--analyses NAMES] [STEP]...
 
 Each run has a fresh process and one core. Its cost is CPU time, for each window of the bare job.
+Only the steps that remove hum get a recording with hum, since hum that stays in slows the fits.
 """
 
 import multiprocessing
@@ -47,13 +48,13 @@ def measure(short: Path, path: Path, options: dict) -> tuple[float, float]:
 @click.option("--analyses", help="By default, all.")
 def main(steps: tuple[str, ...], minutes: int, analyses: str | None) -> None:
     lines = hum(60 * RATE, RATE, 50, np.random.default_rng(0), size=2, channels=CHANNELS)
-    minute = 100 * (signal(CHANNELS, 60 * RATE) + lines)
     chosen, first = {"analyses": analyses} if analyses else {}, None
     with TemporaryDirectory() as folder:
         short, path = Path(folder, "short.edf"), Path(folder, "long.edf")
-        repeat_as_edf(short, minute, 1)
-        repeat_as_edf(path, minute, minutes)
         for step in steps or STEPS:
+            minute = 100 * (signal(CHANNELS, 60 * RATE) + lines * ("mains" in STEPS[step]))
+            repeat_as_edf(short, minute, 1)
+            repeat_as_edf(path, minute, minutes)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 seconds, peak = process.submit(measure, short, path, STEPS[step] | chosen).result()
             first = first or seconds
