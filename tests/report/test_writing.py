@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from io import BytesIO
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,8 +13,11 @@ from pypdf import PdfReader
 
 import timearrow
 from timearrow.cli.report import report
+from timearrow.plots import journal
+from timearrow.plots.chart import Axis, Chart, Points
 from timearrow.report import files, recordings, write_report
 from timearrow.report.contents import Contents
+from timearrow.report.file_names import prefixes
 from timearrow.simulate import simulate
 from timearrow.store import results as stored
 
@@ -106,6 +110,16 @@ def test_several_processes_write_the_same_files(run, tmp_path, monkeypatch):
     assert one == two
 
 
+def test_a_pdf_has_every_letter_of_its_names_whichever_font_draws_it():
+    with journal.small_font() as font:
+        for name in ("Fc5 \N{MINUS SIGN}1", "Волга"):
+            chart = Chart(Axis(0, 1, "x"), Axis.of_names([name]), [Points([0.5], [0], "ink")])
+            (page,) = PdfReader(BytesIO(journal.as_files(chart, font)[1])).pages
+            assert name in page.extract_text()
+            fonts = (each.get_object() for each in page["/Resources"]["/Font"].values())
+            assert {each["/BaseFont"].partition("+")[2] for each in fonts} == {"DejaVuSans"}
+
+
 def test_files_are_named_apart_on_any_system():
     names = [
         "a/x.edf",
@@ -115,10 +129,10 @@ def test_files_are_named_apart_on_any_system():
         "y" * 300 + "1.csv",
         "y" * 300 + "2.csv",
     ]
-    chosen = list(files.prefixes(dict(zip(names, names, strict=True))).values())
+    chosen = list(prefixes(dict(zip(names, names, strict=True))).values())
     assert chosen[:4] == ["a_x", "A_x-2", "a_x-3", "b"]
     assert [name[-2:] for name in chosen[4:] if len(name) < 120] == ["y1", "y2"]
-    assert files.prefixes({"1": "x.csv", "2": "x.edf"}) == {"1": "x.csv", "2": "x.edf"}
+    assert prefixes({"1": "x.csv", "2": "x.edf"}) == {"1": "x.csv", "2": "x.edf"}
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ from timearrow.plots.colours import ColourScale
 
 Shape = Literal["circle", "diamond", "square", "left", "right", "up", "down"]
 Dash = Literal["solid", "dashed", "dotted"]
+# One column of a journal's page, and two.
+COLUMN_MM, PAGE_MM = 89, 183
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,19 @@
-"""Draws a chart with Matplotlib: on a user's axes, or into a file for a journal."""
+"""Draws a chart with Matplotlib, on a user's axes or on new ones."""
 
 import math
 import textwrap
-import warnings
-from io import BytesIO
 from typing import Any
 
 import matplotlib
-import matplotlib.style
 import numpy as np
 from matplotlib import dates, ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_pdf import FigureCanvasPdf
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.collections import PatchCollection
+from matplotlib.collections import PathCollection
 from matplotlib.colorizer import Colorizer, ColorizingArtist
 from matplotlib.colors import FuncNorm, LinearSegmentedColormap, Normalize
-from matplotlib.figure import Figure
-from matplotlib.patches import Circle
+from matplotlib.path import Path
 
-from timearrow.core.locations import MARK
 from timearrow.plots import chart as marks
 from timearrow.plots.chart import Axis, Chart
 from timearrow.plots.colours import LIGHT, ColourScale
@@ -29,9 +22,6 @@ from timearrow.plots.labels import number
 COLOURS = LIGHT.colours
 # Matplotlib would otherwise typeset whatever lies between two dollar signs.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-# One column of a journal's page, and two.
-COLUMN_MM, PAGE_MM = 89, 183
-FORMATS = ("svg", "pdf")
 
 _MARKERS = {"circle": "o", "diamond": "D", "square": "s"}
 _MARKERS |= {"left": "<", "right": ">", "up": "^", "down": "v"}
@@ -39,19 +29,10 @@ _PIXELS = 1024
 # Sizes of text, as shares of the font's: that of most labels, and the least that can be read.
 _SMALL, _SMALLEST = 0.86, 0.6
 _LETTER_WIDTH = 0.62
-_JOURNAL_STYLE = {
-    "font.size": 7,
-    "axes.linewidth": 0.6,
-    "svg.fonttype": "none",
-    "svg.hashsalt": MARK,
-    # Journals refuse the default, Type 3 fonts.
-    "pdf.fonttype": 42,
-    **dict.fromkeys(("xtick.major.width", "ytick.major.width"), 0.6),
-}
 
 
 def draw(chart: Chart, ax: Axes | None = None) -> Axes:
-    ax = axes_or_new(ax, _size(chart, 9.0 if chart.wide else 5.0))
+    ax = axes_or_new(ax, size_in_inches(chart, 9.0 if chart.wide else 5.0))
     inches = np.array([ax.bbox.width, ax.bbox.height]) / ax.figure.dpi
     if chart.height is None:
         inches[:] = inches.min()
@@ -70,25 +51,6 @@ def draw(chart: Chart, ax: Axes | None = None) -> Axes:
     if chart.colour_bar:
         _draw_colour_bar(ax, chart.colour_bar, beside=_has_bar_beside(chart))
     return ax
-
-
-def as_files(chart: Chart) -> tuple[bytes, bytes]:
-    """The chart in each of the `FORMATS`, one or two columns wide, with text as text."""
-    svg, pdf = BytesIO(), BytesIO()
-    with matplotlib.style.context(["default", _JOURNAL_STYLE]), warnings.catch_warnings():
-        # The SVG's viewer has fonts for the letters that Matplotlib's lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently")
-        width = (PAGE_MM if chart.wide else COLUMN_MM) / 25.4
-        figure = Figure(_size(chart, width), layout="constrained")
-        for image in draw(chart, figure.subplots()).images:
-            # Some viewers blur an image of few rows.
-            rows: Any = image.get_array()
-            image.set_data(rows.repeat(max(1, min(256 // len(rows), 32)), axis=0))
-        # `savefig` would draw each file twice, the first time only to lay it out.
-        FigureCanvasSVG(figure).print_svg(svg, metadata={"Creator": MARK, "Date": None})
-        figure.set_layout_engine("none")
-        FigureCanvasPdf(figure).print_pdf(pdf, metadata={"Creator": MARK, "CreationDate": None})
-    return svg.getvalue(), pdf.getvalue()
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (5.0, 3.5)) -> Axes:
@@ -122,8 +84,8 @@ def _font() -> float:
     return float(matplotlib.rcParams["font.size"])
 
 
-def _size(chart: Chart, width: float) -> tuple[float, float]:
-    """In inches, with room for the labels."""
+def size_in_inches(chart: Chart, width: float) -> tuple[float, float]:
+    """A figure's width and height, with room for the labels."""
     if chart.height is None:
         return width, width + 4 * _font() / 72
     has_bar_below = chart.colour_bar is not None and not _has_bar_beside(chart)
@@ -188,16 +150,18 @@ def _draw_cells(ax: Axes, cells: marks.Cells, points: float) -> Artist:
 def _draw_discs(ax: Axes, discs: marks.Discs, points_per_unit: float) -> Artist:
     centres = np.column_stack([discs.x, discs.y])
     faces, radius = _colorizer(discs.scale).to_rgba(discs.values), discs.radius * points_per_unit
-    circles = [Circle(tuple(centre), discs.radius) for centre in centres]
-    filled = PatchCollection(circles, fc=faces, ec=COLOURS["pale"], lw=0.4, zorder=3)
+    circles = [Path.circle(tuple(centre), discs.radius) for centre in centres]
+    filled = PathCollection(circles, fc=faces, ec=COLOURS["pale"], lw=0.4, zorder=3)
     ax.add_collection(filled)
-    rings = [Circle(tuple(centre), 1.17 * discs.radius) for centre in centres[discs.marked]]
+    rings = [Path.circle(tuple(centre), 1.17 * discs.radius) for centre in centres[discs.marked]]
     width = min(0.13 * radius, 1.2)
-    ax.add_collection(PatchCollection(rings, fc="none", ec=COLOURS["ink"], lw=width, zorder=3))
+    ax.add_collection(PathCollection(rings, fc="none", ec=COLOURS["ink"], lw=width, zorder=3))
     size = min(_SMALL * _font(), 1.9 * radius / (_LETTER_WIDTH * max(map(len, discs.names))))
     if size >= 0.8 * _SMALLEST * _font():
+        # The names lie inside their discs, so the layout need not measure them.
+        style = {"ha": "center", "va": "center", "size": size, "in_layout": False, **LITERAL}
         for name, (x, y), ink in zip(discs.names, centres, _inks_on(faces), strict=True):
-            ax.text(x, y, name, ha="center", va="center", color=ink, size=size, **LITERAL)
+            ax.text(x, y, name, color=ink, **style)
     return filled
 
 

@@ -9,7 +9,7 @@ from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.plots.heatmap import MOST_CELLS
 from timearrow.report import reading, recordings
 from timearrow.report.figures import Figure, Panels
-from timearrow.report.files import prefixes
+from timearrow.report.file_names import prefixes
 from timearrow.report.overview import Overview
 from timearrow.report.study import Study
 from timearrow.store.results import Results

@@ -1,71 +1,59 @@
 """Writes figures as SVG and PDF files, named after their inputs."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from itertools import count, islice
+from functools import partial
+from itertools import count, islice, product
 from multiprocessing import get_context
-from posixpath import splitext
 
 from timearrow.core.locations import Location, check_replaceable, write_file
-from timearrow.plots.drawing import FORMATS, as_files
+from timearrow.plots.chart import Chart
+from timearrow.plots.journal import FORMATS, as_files, small_font
 from timearrow.report.figures import Figure
+from timearrow.report.file_names import distinct, figure_name
 
-# In bytes, for an input's name and for a figure's. Most file systems allow 255 for the whole.
-_LONGEST_PART = 110
 # Enough to keep the workers busy, and few enough to hold in memory.
 _AT_ONCE = 64
-
-
-def file_name(text: str) -> str:
-    """Text that is safe as part of a name on any system. A long one keeps its end."""
-    safe = re.sub(r"[^\w.+=-]+", "_", text).encode(errors="ignore")[-_LONGEST_PART:]
-    return safe.decode(errors="ignore").strip("._-") or "unnamed"
-
-
-def prefixes(names: Mapping[str, str]) -> dict[str, str]:
-    """For each input, how its files' names begin. It keeps an extension only to tell two apart."""
-    stems = {source: splitext(name)[0] for source, name in names.items()}
-    are_distinct = len(set(stems.values())) == len(stems)
-    chosen = _distinct(map(file_name, (stems if are_distinct else names).values()), set())
-    return dict(zip(names, chosen, strict=True))
-
-
-def figure_name(prefix: str, figure: Figure) -> str:
-    return "_".join(filter(None, (prefix, file_name(figure.name))))
 
 
 def write_figures(
     figures: Iterable[tuple[str, Figure]], folder: Location, workers: int
 ) -> Iterator[int]:
     """Each figure comes with its input's prefix, or with none. Counts them as they are written."""
-    waiting, used, written = iter(figures), set[str](), count(1)
     with ExitStack() as stack:
-        pool = None
-        while batch := list(islice(waiting, _AT_ONCE)):
-            names = _distinct((figure_name(*each) for each in batch), used)
-            paths = [f"{os.fspath(folder).rstrip('/')}/{name}" for name in names]
-            for path in paths:
-                for extension in FORMATS:
-                    check_replaceable(f"{path}.{extension}")
-            if pool is None and workers > 1 and len(batch) == _AT_ONCE:
-                pool = stack.enter_context(ProcessPoolExecutor(workers, get_context("spawn")))
-            charts = [figure.chart for _, figure in batch]
-            drawn = pool.map(as_files, charts) if pool else map(as_files, charts)
-            for path, contents in zip(paths, drawn, strict=True):
-                for extension, content in zip(FORMATS, contents, strict=True):
+        draw, pool = partial(as_files, font=stack.enter_context(small_font())), None
+        under_way: deque[tuple[str, Callable[[], tuple[bytes, bytes]]]] = deque()
+        written = count(1)
+
+        def write_all_but(kept: int) -> Iterator[int]:
+            while len(under_way) > kept:
+                path, drawn = under_way.popleft()
+                for extension, content in zip(FORMATS, drawn(), strict=True):
                     write_file(f"{path}.{extension}", content)
                 yield next(written)
 
+        for batch in _batches(figures, folder):
+            if pool is None and workers > 1 and len(batch) == _AT_ONCE:
+                pool = stack.enter_context(ProcessPoolExecutor(workers, get_context("spawn")))
+                stack.callback(pool.shutdown, cancel_futures=True)
+            under_way.extend(
+                (path, pool.submit(draw, chart).result if pool else partial(draw, chart))
+                for path, chart in batch.items()
+            )
+            # The workers go on with this batch while the next one is read.
+            yield from write_all_but(len(batch) if pool else 0)
+        yield from write_all_but(0)
 
-def _distinct(names: Iterable[str], used: set[str]) -> Iterator[str]:
-    """The names, numbered where taken. Case is ignored, as some file systems ignore it."""
-    for name in names:
-        chosen, number = name, 1
-        while chosen.casefold() in used:
-            number += 1
-            chosen = f"{name}-{number}"
-        used.add(chosen.casefold())
-        yield chosen
+
+def _batches(figures: Iterable[tuple[str, Figure]], folder: Location) -> Iterator[dict[str, Chart]]:
+    """Charts by their paths, less the extension. No path of a batch holds a user's own file."""
+    waiting, used = iter(figures), set[str]()
+    while batch := list(islice(waiting, _AT_ONCE)):
+        names = distinct((figure_name(*each) for each in batch), used)
+        paths = [f"{os.fspath(folder).rstrip('/')}/{name}" for name in names]
+        for path, extension in product(paths, FORMATS):
+            check_replaceable(f"{path}.{extension}")
+        yield {path: figure.chart for path, (_, figure) in zip(paths, batch, strict=True)}

@@ -21,12 +21,12 @@ from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import SOURCES
 from timearrow.core.locations import MARK
 from timearrow.core.wording import count_of, share_of
-from timearrow.plots import drawing
+from timearrow.plots.chart import COLUMN_MM, PAGE_MM
 from timearrow.plots.colours import DARK, LIGHT
 from timearrow.plots.labels import shortened
 from timearrow.report import methods, recordings
 from timearrow.report.contents import Contents
-from timearrow.report.files import figure_name, file_name
+from timearrow.report.file_names import figure_name, file_name
 from timearrow.report.packing import pack
 from timearrow.report.reading import Recording
 
@@ -69,8 +69,8 @@ def render(contents: Contents) -> str:
         look={
             "light": LIGHT._asdict(),
             "dark": DARK._asdict(),
-            "columnMm": drawing.COLUMN_MM,
-            "pageMm": drawing.PAGE_MM,
+            "columnMm": COLUMN_MM,
+            "pageMm": PAGE_MM,
         },
     )
     without = fill(

@@ -7,7 +7,6 @@ from timearrow.core.errors import SettingsError
 from timearrow.core.locations import Location, check_replaceable, locate, write_file
 from timearrow.core.wording import without_secrets
 from timearrow.report.contents import Contents
-from timearrow.report.files import write_figures
 from timearrow.report.page import render
 from timearrow.store.folder import REPORT_FILE, Folder, FolderError
 from timearrow.store.results import Results, open_results
@@ -70,6 +69,9 @@ def write_report(
             hint = ". Choose a place with --out" * str(error).startswith("cannot write")
             raise FolderError(f"{error}{hint}") from None
     if figures is not None:
+        # Imported here, so that the page alone does not wait for Matplotlib's file formats.
+        from timearrow.report.files import write_figures
+
         for count in write_figures(contents.every_figure(), figures, workers):
             if progress:
                 progress(count)
