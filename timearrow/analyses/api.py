@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _WHOLE_NUMBERS = [column.name for column in columns_of(Result) if column.type is int]
 
 
-@takes_options(ScoreSettings, without=["lags"])
+@takes_options(ScoreSettings, without=["lags", "skew"])
 def detect(x: ArrayLike, **options: Any) -> Result:
     """Score one series, oldest value first, as a single window.
 
@@ -31,7 +31,8 @@ def detect(x: ArrayLike, **options: Any) -> Result:
     ----------
     x : array_like
         A vector of 30 to 1,000,000 values.
-    {options}
+    **options
+        `help()` explains each, as does docs/reference.md.
 
     Returns
     -------
@@ -70,7 +71,7 @@ def _copy_of(x: Any, values: Floats) -> ArrayLike:
     return values.copy()
 
 
-@takes_options(ScoreSettings, without=["lags"])
+@takes_options(ScoreSettings, without=["lags", "skew"])
 def score(windows: ArrayLike, /, **options: Any) -> "pd.DataFrame":
     """Score each row of a 2-D array as a window, oldest value first.
 
@@ -78,7 +79,8 @@ def score(windows: ArrayLike, /, **options: Any) -> "pd.DataFrame":
     ----------
     windows : array_like or pandas.DataFrame
         A window in each row. A DataFrame keeps its index.
-    {options}
+    **options
+        `help()` explains each, as does docs/reference.md.
 
     Returns
     -------

@@ -114,8 +114,8 @@ def takes_options(
 ) -> Callable[[Function], Function]:
     """Spell out a function's `**options` as keywords, in its signature and in its docstring.
 
-    So `help()` and editors show each option, and each is still declared once. The docstring gets
-    their descriptions in place of `{options}`.
+    So `help()` and notebooks show each option, and each is still declared once. Their descriptions
+    replace the docstring's entry for `**options`. Editors read `timearrow/__init__.pyi` instead.
     """
 
     def decorate(function: Function) -> Function:
@@ -133,7 +133,7 @@ def takes_options(
                 described.append(f"{name} : default {default!r}\n{meaning}")
         vars(function)["__signature__"] = signature.replace(parameters=named)
         text = inspect.cleandoc(function.__doc__ or "")
-        function.__doc__ = text.replace("{options}", "\n".join(described))
+        function.__doc__ = re.sub(r"\*\*options\n.*", lambda _: "\n".join(described), text)
         return function
 
     return decorate

@@ -51,7 +51,8 @@ def run(
         Where the tasks go. By default they run on this machine.
     on_progress : callable, optional
         Called with the run's progress as each task ends.
-    {options}
+    **options
+        `help()` explains each, as does docs/reference.md.
 
     Returns
     -------

@@ -49,7 +49,7 @@ class RunSettings(ResultSettings):
     @field_validator("cluster", mode="before")
     @classmethod
     def _check_table(cls, table: object) -> object:
-        return ClusterSettings.parse(table) if isinstance(table, dict) else table
+        return ClusterSettings.parse(table or {}) if isinstance(table, dict | None) else table
 
     @model_validator(mode="after")
     def _room_to_grow(self) -> Self:

@@ -55,7 +55,8 @@ def train(
         simultaneous channels, stay in one fold, and each of the `recordings` is left out in turn.
     workers, scheduler, client, on_progress
         As for `run`.
-    {options}
+    **options
+        `help()` explains each, as does docs/reference.md.
 
     Returns
     -------

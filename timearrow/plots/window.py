@@ -18,7 +18,7 @@ from timearrow.plots.drawing import COLOURS, add_legend, axes_or_new
 _PANELS = 6
 
 
-@takes_options(ScoreSettings, without=["lags"])
+@takes_options(ScoreSettings, without=["lags", "skew"])
 def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: Any) -> list[Axes]:
     """Score one series as `detect` does, and draw the evidence for each direction.
 
@@ -33,7 +33,8 @@ def plot_window(x: ArrayLike, *, axes: Sequence[Axes] | None = None, **options: 
         One series, oldest value first.
     axes : sequence of matplotlib.axes.Axes, optional
         The six in which to draw. By default, those of a new figure.
-    {options}
+    **options
+        `help()` explains each, as does docs/reference.md.
 
     Returns
     -------

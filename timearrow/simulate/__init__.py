@@ -27,7 +27,8 @@ def simulate(process: str = "arma", **options: Any) -> "Floats":
     ----------
     process : str
         What to simulate. The series are independent of each other, except in `ring`.
-    {options}
+    **options
+        `help()` explains each, as does docs/reference.md.
 
     Returns
     -------
