@@ -5,6 +5,7 @@ the second begins at position 1,000. Every position of a sample, a pause or an e
 axis, so that array operations handle a million series at once.
 """
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -22,8 +23,8 @@ from timearrow.core.spans import Spans, no_ints, offsets_of, run_starts
 
 # Skipping fewer samples than this costs more than reading them.
 _SKIP_POINTS = 16_384
-# Reads take in the gaps between spans, so only one region's are held at a time.
-_REGION_POINTS = 2**21
+# Reads take in the gaps between spans, so only about this many values are held at a time.
+_HELD_POINTS = 2**21
 # Spans this long are copied faster one by one than through an index of all their samples.
 _SLICED_POINTS = 100
 # In samples. An onset written to a few decimals may fall just after the sample that it means.
@@ -35,6 +36,17 @@ class Samples(Protocol):
 
     def read(self, start: int, stop: int) -> Floats:
         """A new array, which the caller may write to."""
+
+
+class BatchedSamples(ABC):
+    """`Samples` for which each call has a cost of its own, so `take` asks for all spans at once."""
+
+    @abstractmethod
+    def read_spans(self, spans: Spans) -> Floats:
+        """The values of each of some sorted and disjoint spans in turn, in a new array."""
+
+    def read(self, start: int, stop: int) -> Floats:
+        return self.read_spans(Spans.one(start, stop))
 
 
 class Clock(Protocol):
@@ -192,14 +204,14 @@ def take(samples: Samples, spans: Spans) -> Floats:
         return np.empty(0)
     if (spans.start[1:] == spans.stop[:-1]).all():
         return samples.read(int(spans.start[0]), int(spans.stop[-1]))
-    first, stop = int(spans.start.min()), int(spans.stop.max())
-    if stop - first <= _SKIP_POINTS:
-        return samples.read(first, stop)[spans.positions() - first]
-    values, places = np.empty(spans.lengths.sum()), Spans.between(offsets_of(spans.lengths))
-    regions = spans.start // _REGION_POINTS
+    reads = spans.merged(_SKIP_POINTS)
+    found, places = places_in(reads, spans), Spans.between(offsets_of(spans.lengths))
+    if (found.start == places.start).all():
+        return _read_spans(samples, reads)
+    values, regions = np.empty(places.stop[-1]), found.start // _HELD_POINTS
     order = np.argsort(regions, kind="stable")
     for group in np.split(order, run_starts(regions[order])[1:]):
-        fetched, found = _fetch_nearby(samples, spans[group])
+        fetched, found = fetch_nearby(samples, spans[group])
         if len(values) < _SLICED_POINTS * len(spans):
             values[places[group].positions()] = fetched[found.positions()]
             continue
@@ -208,10 +220,21 @@ def take(samples: Samples, spans: Spans) -> Floats:
     return values
 
 
-def _fetch_nearby(samples: Samples, spans: Spans) -> tuple[Floats, Spans]:
+def fetch_nearby(samples: Samples, spans: Spans) -> tuple[Floats, Spans]:
     """Values that take in all the spans, and where each span lies among them."""
     reads = spans.merged(_SKIP_POINTS)
-    fetched = np.concatenate([samples.read(*pair) for pair in reads.pairs()])
-    which = np.searchsorted(reads.start, spans.start, side="right") - 1
-    start = spans.start - reads.start[which] + offsets_of(reads.lengths)[which]
-    return fetched, Spans(start, start + spans.lengths)
+    return _read_spans(samples, reads), places_in(reads, spans)
+
+
+def places_in(outer: Spans, spans: Spans) -> Spans:
+    """Where each span lies, once the sorted, disjoint spans that hold them are laid end to end."""
+    shifts = offsets_of(outer.lengths)[:-1] - outer.start
+    shift = shifts[outer.start.searchsorted(spans.start, side="right") - 1]
+    return Spans(spans.start + shift, spans.stop + shift)
+
+
+def _read_spans(samples: Samples, spans: Spans) -> Floats:
+    if isinstance(samples, BatchedSamples):
+        return samples.read_spans(spans)
+    parts = [samples.read(*pair) for pair in spans.pairs()]
+    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0), *parts])

@@ -8,7 +8,8 @@ import numpy as np
 
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.spans import Spans
-from timearrow.io.source import Samples, take
+from timearrow.core.spread import in_batches
+from timearrow.io.source import BatchedSamples, Samples, fetch_nearby, places_in, take
 from timearrow.io.staging.paged_table import PagedTable
 
 _PIECES = np.dtype(
@@ -16,13 +17,14 @@ _PIECES = np.dtype(
 )
 # This many samples from each end of a piece decide which way round it is filtered.
 _END_POINTS = 32
-_PIECES_AT_ONCE = 2**14
+_PIECES_AT_ONCE, _POINTS_AT_ONCE = 2**14, 2**19
 
 
 class Piece(NamedTuple):
     """One unbroken piece of a series, whose samples are counted from 0."""
 
     read: Callable[[int, int], Floats]
+    """What it returns is not written to."""
     length: int
 
     def padded(self, start: int, stop: int) -> Floats:
@@ -42,12 +44,49 @@ class Filter(Protocol):
     def block(self) -> int:
         """Output is computed in blocks of this length, each with the same arithmetic."""
 
+    @property
+    def margin(self) -> int:
+        """How far to each side of its blocks it may read."""
+
     def __call__(self, piece: Piece, start: int, stop: int) -> Floats:
         """The filtered samples of whole blocks. The piece's last block may be short."""
 
 
+class _Job(NamedTuple):
+    """A range of one piece. Its samples are counted from the end at which the filter starts."""
+
+    apply: Filter
+    backward: bool
+    length: int
+    """Of the whole piece."""
+    wanted: range
+    blocks: range
+    needed: range
+    stored: range
+    """Where the `needed` samples lie on the source's axis."""
+
+    @classmethod
+    def of(cls, apply: Filter, backward: bool, first: int, last: int, low: int, high: int) -> Self:
+        """For the samples from `low` to `high`, of the piece from `first` to `last`."""
+        length = last - first
+        low, high = (last - high, last - low) if backward else (low - first, high - first)
+        blocks = range(low - low % apply.block, min(high + -high % apply.block, length))
+        start, stop = max(blocks.start - apply.margin, 0), min(blocks.stop + apply.margin, length)
+        stored = (
+            range(last - stop, last - start) if backward else range(first + start, first + stop)
+        )
+        return cls(apply, backward, length, range(low, high), blocks, range(start, stop), stored)
+
+    def result(self, stored: Floats) -> Floats:
+        way, (start, stop) = -1 if self.backward else 1, (self.blocks.start, self.blocks.stop)
+        needed, shift = stored[::way], self.needed.start
+        piece = Piece(lambda low, high: needed[low - shift : high - shift], self.length)
+        filtered = self.apply(piece, start, stop)
+        return filtered[self.wanted.start - start : self.wanted.stop - start][::way]
+
+
 @dataclass(frozen=True)
-class Filtered:
+class Filtered(BatchedSamples):
     """Samples in which some pieces are filtered.
 
     A piece and its reversal are filtered the same way round, in blocks at fixed places. So not even
@@ -73,32 +112,24 @@ class Filtered:
             some["backward"] = _goes_backward(unfiltered, Spans(some["start"], some["stop"]))
         return cls(samples, tuple(filters), PagedTable.store(rows, rows["start"], staging))
 
-    def read(self, start: int, stop: int) -> Floats:
-        rows = self.pieces.records(_PIECES, start, stop - 1)
-        rows = rows[(rows["start"] < stop) & (rows["stop"] > start)]
-        parts, done = [], start
-        for first, last, which, backward in rows.tolist():
-            low, high = max(first, start), min(last, stop)
-            if done < low:
-                parts.append(self.samples.read(done, low))
-            parts.append(self._filtered(first, last, self.filters[which], backward, low, high))
-            done = high
-        if done < stop:
-            parts.append(self.samples.read(done, stop))
-        return np.concatenate(parts)
-
-    def _filtered(
-        self, first: int, last: int, apply: Filter, backward: bool, low: int, high: int
-    ) -> Floats:
-        def read(start: int, stop: int) -> Floats:
-            if backward:
-                return self.samples.read(last - stop, last - start)[::-1].copy()
-            return self.samples.read(first + start, first + stop)
-
-        low, high = (last - high, last - low) if backward else (low - first, high - first)
-        start, stop = low - low % apply.block, min(high + -high % apply.block, last - first)
-        values = apply(Piece(read, last - first), start, stop)[low - start : high - start]
-        return values[::-1] if backward else values
+    def read_spans(self, spans: Spans) -> Floats:
+        rows = self.pieces.records(_PIECES, spans.start[0], spans.stop[-1] - 1)
+        parts, _, piece = spans.within(Spans(rows["start"], rows["stop"]))
+        size = spans.lengths.sum()
+        values = np.empty(size) if parts.lengths.sum() == size else take(self.samples, spans)
+        places = iter(places_in(spans, parts).pairs())
+        jobs = (
+            _Job.of(self.filters[which], backward, first, last, *part)
+            for (first, last, which, backward), part in zip(
+                rows[piece].tolist(), parts.pairs(), strict=True
+            )
+        )
+        for some in in_batches(jobs, lambda job: len(job.stored), _POINTS_AT_ONCE):
+            stored = np.array([(job.stored.start, job.stored.stop) for job in some])
+            fetched, found = fetch_nearby(self.samples, Spans(*stored.T))
+            for job, (low, high) in zip(some, found.pairs(), strict=True):
+                values[slice(*next(places))] = job.result(fetched[low:high])
+        return values
 
 
 def _goes_backward(samples: Samples, pieces: Spans) -> Flags:
@@ -106,7 +137,8 @@ def _goes_backward(samples: Samples, pieces: Spans) -> Flags:
     counts = np.minimum(pieces.lengths, _END_POINTS)
     heads = Spans(pieces.start, pieces.start + counts)
     tails = Spans((pieces.stop - counts)[::-1], pieces.stop[::-1])
-    excess = take(samples, heads) - take(samples, tails)[::-1]
+    early, late = np.split(take(samples, Spans.chain([heads, tails])), 2)
+    excess = early - late[::-1]
     differing = np.flatnonzero(excess)
     owners, firsts = np.unique(heads.owners()[differing], return_index=True)
     backward = np.zeros(len(pieces), bool)

@@ -7,6 +7,7 @@ a drifting line below the noise. Unlike a notch filter, the fit needs no padding
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import factorial, pi, sqrt
+from operator import sub
 
 import numpy as np
 
@@ -44,38 +45,48 @@ class HumRemoval:
     def block(self) -> int:
         return max(_LEAST_HOPS, _BLOCK_POINTS // self.hop) * self.hop
 
-    def __call__(self, piece: Piece, start: int, stop: int) -> Floats:
-        low, high = max(start - 2 * self.hop, 0), min(stop + self.hop, piece.length)
-        values = piece.read(low, high)
-        if piece.length < MIN_WINDOW_POINTS:
-            return values
-        steps = np.diff(values, append=values[-1])
-        hum = np.concatenate(
-            [
-                self._hum(steps, low, piece.length, first, min(first + self.block, stop))
-                for first in range(start, stop, self.block)
-            ]
-        )
-        # A saturated or unplugged channel has no hum, and must stay constant.
-        flat = Spans.where(steps[:-1] == 0, low - start)
-        for first, last in flat[flat.lengths >= MIN_WINDOW_POINTS - 1].pairs():
-            hum[max(first, 0) : max(last + 1, 0)] = 0
-        return values[start - low : stop - low] - hum
+    @property
+    def margin(self) -> int:
+        return 2 * self.hop
 
-    def _hum(self, steps: Floats, low: int, length: int, start: int, stop: int) -> Floats:
-        """The hum in one block. `steps` begin at `low` in a piece of this `length`."""
-        hop = self.hop
-        size = min(2 * hop, length)
-        if size == length:
-            return self._fitted(steps[None])[0, start:stop]
-        wanted = np.arange(start, stop + hop, hop) - hop
+    def __call__(self, piece: Piece, start: int, stop: int) -> Floats:
+        hop, length = self.hop, piece.length
+        low, high = max(start - 2 * hop, 0), min(stop + hop, length)
+        values = piece.read(low, high)
+        if length < MIN_WINDOW_POINTS:
+            return values
+        steps = np.empty(high - low)
+        np.subtract(values[1:], values[:-1], out=steps[:-1])
+        flat = _flat_runs(steps[:-1], low - start)
+        if length <= 2 * hop:
+            hum = self._fitted(steps[None])[0, start:stop]
+        else:
+            hops = np.empty((-(-(stop - start) // hop), hop))
+            for first in range(0, stop - start, self.block):
+                block = hops[first // hop : (first + self.block) // hop]
+                self._fill(block, steps, start + first - low, length - low)
+            hum = hops.ravel()[: stop - start]
+        # A saturated or unplugged channel has no hum, and must stay constant.
+        for first, last in flat:
+            hum[max(first, 0) : max(last, 0)] = 0
+        return np.subtract(values[start - low : stop - low], hum, out=hum)
+
+    def _fill(self, block: Floats, steps: Floats, start: int, end: int) -> None:
+        """Fill `block[hop, time]`, which begins at `start`, with hum. The piece has this `end`."""
+        hop, size = self.hop, 2 * self.hop
+        wanted = range(start - hop, start + len(block) * hop, hop)
         # A frame that would reach past an end of the piece is moved inside it.
-        firsts = wanted.clip(0, length - size)
-        fitted = self._fitted(np.array([steps[at : at + size] for at in (firsts - low).tolist()]))
-        for moved in np.flatnonzero(firsts != wanted):
-            fitted[moved] = np.roll(fitted[moved], firsts[moved] - wanted[moved])
+        firsts = [min(max(first, 0), end - size) for first in wanted]
+        fitted = self._fitted(np.array([steps[first : first + size] for first in firsts]))
+        for frame, shift in enumerate(map(sub, firsts, wanted)):
+            if shift > 0:
+                fitted[frame, shift:] = fitted[frame, :-shift]
+            elif shift < 0:
+                fitted[frame, :shift] = fitted[frame, -shift:]
         old, new = fitted[:-1, hop:], fitted[1:, :hop]
-        return (old + _rising(hop) * (new - old)).ravel()[: stop - start]
+        np.subtract(new, old, out=block)
+        block *= _rising(hop)
+        block += old
 
     def _fitted(self, steps: Floats) -> Floats:
         """The hum in each frame, fitted to `steps[frame, time]`, the differences of its samples.
@@ -96,6 +107,13 @@ def hum_removal(
         narrow = Filtered.of(samples, [HumRemoval(rate, lines)], pieces, 0 * series, staging)
         lines = mark_broad_lines(lines, narrow, pieces, series, rate)
     return HumRemoval(rate, lines) if lines else None
+
+
+def _flat_runs(steps: Floats, first: int) -> list[tuple[int, int]]:
+    """Where the samples, the first of which is at `first`, stay equal for as long as a window."""
+    zeros, reach = (steps == 0).nonzero()[0], MIN_WINDOW_POINTS - 2
+    starts = zeros[:-reach][zeros[reach:] - zeros[:-reach] == reach] + first
+    return Spans(starts, starts + MIN_WINDOW_POINTS).merged().pairs() if len(starts) else []
 
 
 @lru_cache(maxsize=4)

@@ -6,11 +6,10 @@ import numpy as np
 from scipy import fft
 from scipy.special import gammainccinv
 
-from timearrow.core.arrays import Floats, Integers
+from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.core.spans import Spans, offsets_of, run_starts
 from timearrow.io.source import Samples, take
-from timearrow.io.staging.stored_array import BLOCK_VALUES
 from timearrow.preprocess.settings import MAINS_HERTZ
 
 # How far the mains frequency wanders, in Hz.
@@ -21,7 +20,7 @@ _CLOCK_ERROR = 0.01
 # An alias below this many Hz cannot be told from slow drift, and does no harm.
 _LOWEST_ALIAS = 1.5
 _FRAME_SECONDS, _MOST_FRAME_POINTS, _LEAST_FRAME_POINTS = 4.0, 2**16, 64
-_MOST_FRAMES = 32
+_MOST_FRAMES, _VALUES_AT_ONCE = 32, 2**17
 # The bins on each side of a line that show the level of the noise.
 _NEAR, _FAR = 5, 13
 # The chance that one bin of noise alone is taken for a line, in any of the channels.
@@ -151,38 +150,43 @@ def _spectral_peaks(
     # With few frames, the geometric mean of the bins beside a line lies below their level.
     least = np.maximum(_SAFETY * chance * np.exp(1 / frames), _LEAST_RATIO)
 
-    ratio, evidence = np.zeros((2, size // 2 + 1))
-    taper, at_once = np.hanning(size + 2)[1:-1], max(BLOCK_VALUES // (8 * size), 1)
-    edges = offsets_of(np.bincount(owners))
-    firsts = np.unique(owners[::at_once])
+    counts, both = np.bincount(owners), np.zeros((2, size // 2 + 1))
+    edges, at_once = offsets_of(counts), max(_VALUES_AT_ONCE // size, 1)
+    firsts, is_joint, joint_steps = np.unique(owners[::at_once]), _joint_frames(counts, size), []
     for first, stop in zip(firsts, [*firsts[1:], len(frames)], strict=True):
-        power = np.zeros((stop - first, len(ratio)))
+        power = np.zeros((stop - first, size // 2 + 1))
         for low in range(edges[first], edges[stop], at_once):
             some = slice(low, min(low + at_once, edges[stop]))
             values = take(samples, Spans(starts[some], starts[some] + size + 1))
             # Differences flatten a steep spectrum, whose slow part would leak into the rest.
-            spectra = fft.rfft(np.diff(values.reshape(-1, size + 1)) * taper)
-            runs = run_starts(owners[some])
-            power[owners[some][runs] - first] += np.add.reduceat(np.abs(spectra) ** 2, runs)
+            steps, runs = np.diff(values.reshape(-1, size + 1)), run_starts(owners[some])
+            joint_steps.append(steps[is_joint[some]])
+            power[owners[some][runs] - first] += _summed_power(steps, runs)
         ratios = _over_surroundings(power)
-        ratio = np.fmax(ratio, ratios.max(axis=0))
-        evidence = np.fmax(evidence, (ratios / least[first:stop, None]).max(axis=0))
-    counts, both = np.bincount(owners), np.array([ratio, evidence])
-    if 1 < len(counts) <= MAX_GROUP_CHANNELS and (counts == counts[0]).all():
-        steps = _some_frames(samples, starts.reshape(len(counts), -1), size)
+        np.fmax(both, [ratios.max(axis=0), (ratios / least[first:stop, None]).max(axis=0)], both)
+    if is_joint.any():
+        steps = np.concatenate(joint_steps).reshape(len(counts), -1, size)
         joint = joint_peaks(steps, min(frames[0], steps.shape[1]))
         np.fmax(both, joint, out=both, where=fft.rfftfreq(size, 1 / rate) > _LOWEST_JOINT_LINE)
     return _Peaks(both[0], both[1], rate / size, rate)
 
 
-def _some_frames(samples: Samples, starts: Integers, size: int) -> Floats:
-    """The differences in a few of the frames that begin at `starts[channel, frame]`."""
-    count = starts.shape[1]
-    pairs = min(max(_JOINT_VALUES // (2 * len(starts) * size), 1), -(-count // 2))
-    early = np.arange(pairs) * count // (2 * pairs)
-    starts = starts[:, np.union1d(early, count - 1 - early)]
-    values = take(samples, Spans(starts.ravel(), starts.ravel() + size + 1))
-    return np.diff(values.reshape(*starts.shape, -1))
+def _summed_power(frames: Floats, runs: Integers) -> Floats:
+    """The periodograms, added up over the runs that begin at `runs`. It overwrites `frames`."""
+    frames *= np.hanning(frames.shape[1] + 2)[1:-1]
+    parts = fft.rfft(frames).view(np.float64)
+    sums = np.add.reduceat(np.square(parts, out=parts), runs)
+    return np.asarray(sums[:, ::2] + sums[:, 1::2])
+
+
+def _joint_frames(counts: Integers, size: int) -> Flags:
+    """The few frames in which hum is sought in all series together, given how many each has."""
+    is_joint, count = np.zeros(counts.sum(), bool), counts[0]
+    if 1 < len(counts) <= MAX_GROUP_CHANNELS and (counts == count).all():
+        pairs = min(max(_JOINT_VALUES // (2 * len(counts) * size), 1), -(-count // 2))
+        early = np.arange(pairs) * count // (2 * pairs)
+        is_joint.reshape(-1, count)[:, np.append(early, count - 1 - early)] = True
+    return is_joint
 
 
 def joint_peaks(steps: Floats, frames: float) -> Floats:
@@ -193,13 +197,12 @@ def joint_peaks(steps: Floats, frames: float) -> Floats:
     whitened, as the multichannel test does.
     """
     size, steps = steps.shape[-1], steps.reshape(len(steps), -1)
-    steps = steps / (np.abs(steps).max(axis=1, keepdims=True) + 1e-300)
-    taper = np.hanning(size + 2)[1:-1]
+    steps = steps * (1 / (np.maximum(steps.max(axis=1), -steps.min(axis=1)) + 1e-300))[:, None]
     variances, axes = np.linalg.eigh(steps @ steps.T)
     if not (kept := variances > 1e-10 * variances[-1]).any():
         return np.zeros((2, size // 2 + 1))
     whitened = (axes[:, kept] / np.sqrt(variances[kept])).T @ steps
-    power = (np.abs(fft.rfft(whitened.reshape(-1, size) * taper)) ** 2).sum(axis=0, keepdims=True)
+    power = _summed_power(whitened.reshape(-1, size), np.array([0]))
     ratio, terms = _over_surroundings(power)[0], kept.sum() * frames
     chance = gammainccinv(terms, _FALSE_ALARMS) / terms * np.exp(1 / terms)
     return np.array([ratio, ratio / (_JOINT_SAFETY * chance)])

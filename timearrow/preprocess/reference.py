@@ -9,24 +9,37 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
 from timearrow.core.spans import Spans
 from timearrow.core.wording import listing
-from timearrow.io.source import Samples, Source, matching, rates_of, take
+from timearrow.io.source import (
+    BatchedSamples,
+    Samples,
+    Source,
+    fetch_nearby,
+    matching,
+    places_in,
+    rates_of,
+    take,
+)
 from timearrow.io.staging.stored_array import block_length, stage
 from timearrow.preprocess.breaks import Unbroken, find_unbroken
 from timearrow.preprocess.settings import InputSettings
 
 
 @dataclass(frozen=True)
-class Referenced:
+class Referenced(BatchedSamples):
     samples: Samples
     channels: Spans
     """Where the EEG channels lie on the axis."""
     reference: Samples
 
-    def read(self, start: int, stop: int) -> Floats:
-        values = self.samples.read(start, stop)
-        parts, _, channel = Spans.one(start, stop).within(self.channels)
-        for (low, high), base in zip(parts.pairs(), self.channels.start[channel], strict=True):
-            values[low - start : high - start] -= self.reference.read(low - base, high - base)
+    def read_spans(self, spans: Spans) -> Floats:
+        values = take(self.samples, spans)
+        parts, _, channel = spans.within(self.channels)
+        bases, places = self.channels.start[channel], places_in(spans, parts)
+        reference, found = fetch_nearby(
+            self.reference, Spans(parts.start - bases, parts.stop - bases)
+        )
+        for (start, stop), (low, high) in zip(places.pairs(), found.pairs(), strict=True):
+            values[start:stop] -= reference[low:high]
         return values
 
 
@@ -48,10 +61,9 @@ def rereference(
         block = Spans(
             extents.start + start, np.minimum(extents.start + start + width, extents.stop)
         )
-        parts, channel, _ = block.within(usable.pieces)
-        shift = (np.arange(len(members)) * block.lengths[0] - block.start)[channel]
+        parts, _, _ = block.within(usable.pieces)
         is_usable = np.zeros(block.lengths.sum(), bool)
-        for low, high in Spans(parts.start + shift, parts.stop + shift).pairs():
+        for low, high in places_in(block, parts).pairs():
             is_usable[low:high] = True
         is_usable = is_usable.reshape(len(members), -1)
         values = take(source.samples, block).reshape(is_usable.shape)

@@ -7,7 +7,7 @@ import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
-from timearrow.core.spans import offsets_of
+from timearrow.core.spans import Spans, offsets_of
 from timearrow.io.channels.labels import is_instrument, is_trigger
 from timearrow.io.channels.types import left_out_notes
 from timearrow.io.files import File
@@ -16,11 +16,11 @@ from timearrow.io.recordings.edf_records import DataRecords, find_records, read_
 from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.recordings.timeline import Timeline, biosemi_pauses, recording, trigger_events
 from timearrow.io.settings import ReadSettings
-from timearrow.io.source import Annotation, Source, describe_series, distinct_names
+from timearrow.io.source import Annotation, BatchedSamples, Source, describe_series, distinct_names
 
 
 @dataclass(frozen=True)
-class Channels:
+class Channels(BatchedSamples):
     """The samples of all signals, in physical units. Each array has an entry for each signal."""
 
     records: DataRecords
@@ -31,17 +31,21 @@ class Channels:
     gain: Floats
     zero: Floats
 
-    def read(self, start: int, stop: int) -> Floats:
+    def read_spans(self, spans: Spans) -> Floats:
         bases = offsets_of(self.samples * self.records.count)
-        parts = []
-        for i in np.flatnonzero((bases[:-1] < stop) & (bases[1:] > start)):
-            low, high = max(start, bases[i]) - bases[i], min(stop, bases[i + 1]) - bases[i]
-            size = self.samples[i]
-            rows = self.records.digits(self.at[i], size, low // size, -(-high // size))
-            digits = np.concatenate(list(rows))[low % size :][: high - low]
-            parts.append(digits * self.gain[i])
-            parts[-1] += self.zero[i]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        parts, _, signal = spans.within(Spans.between(bases))
+        places, sizes = offsets_of(parts.lengths), self.samples[signal]
+        first, skipped = np.divmod(parts.start - bases[signal], sizes)
+        last = -((bases[signal] - parts.stop) // sizes)
+        reads = np.array([self.at[signal], sizes, first, last, skipped, places[:-1], places[1:]])
+        values, records = np.empty(places[-1]), self.records.sharing_views()
+        for index in np.argsort(first, kind="stable").tolist():
+            *wanted, skip, start, stop = reads[:, index].tolist()
+            part = values[start:stop]
+            part[:] = np.concatenate(list(records.digits(*wanted)))[skip : skip + len(part)]
+            part *= self.gain[signal[index]]
+            part += self.zero[signal[index]]
+        return values
 
 
 def read_edf(file: File, sides: SideInfo, settings: ReadSettings, staging: str) -> Source:

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import accumulate, pairwise
 
 from timearrow.core.errors import InputError
 from timearrow.io.files import File
@@ -20,6 +21,7 @@ _SIGNAL_FIELDS = {
     "filter": 80,
     "number of samples": 8,
 }
+_NUMBER_FIELDS = [name for name in _SIGNAL_FIELDS if name.endswith(("mum", "samples"))]
 
 
 @dataclass(frozen=True)
@@ -78,12 +80,13 @@ def read_header(file: File) -> Header:
         body = stream.read(_BLOCK * max(count, 0)).decode("latin-1")
     if count <= 0 or len(body) < _BLOCK * count:
         raise InputError("its EDF header is cut off, or lists no signals")
+    edges = accumulate((size * count for size in _SIGNAL_FIELDS.values()), initial=0)
+    columns = [
+        [body[at : at + size].strip(" \0") for at in range(start, stop, size)]
+        for (start, stop), size in zip(pairwise(edges), _SIGNAL_FIELDS.values(), strict=True)
+    ]
     width, signals, at = 3 if is_bdf else 2, [], 0
-    for index in range(count):
-        fields, offset = {}, 0
-        for name, size in _SIGNAL_FIELDS.items():
-            fields[name] = body[offset + index * size :][:size].strip(" \0")
-            offset += size * count
+    for index, fields in enumerate(zip(*columns, strict=True)):
         signals.append(_signal(fields, index, at))
         at += signals[-1].samples * width
     return Header(
@@ -97,19 +100,19 @@ def read_header(file: File) -> Header:
     )
 
 
-def _signal(fields: dict[str, str], index: int, at: int) -> Signal:
-    label = fields["label"] or f"signal {index + 1}"
+def _signal(fields: tuple[str, ...], index: int, at: int) -> Signal:
+    label, _, unit, *limits, declared_filter, count = fields
+    label = label or f"signal {index + 1}"
     low, high, digital_low, digital_high, samples = (
         _number(text, f"{name} of {label!r}")
-        for name, text in fields.items()
-        if name.endswith(("mum", "samples"))
+        for name, text in zip(_NUMBER_FIELDS, (*limits, count), strict=True)
     )
     if samples < 0:
         raise InputError(f"its EDF header gives {label!r} {samples:g} samples in a record")
     # Without a calibration the digital values serve, since no score depends on scale.
     gain = (high - low) / (digital_high - digital_low) if digital_high != digital_low else 0
     zero = low - gain * digital_low if gain else 0
-    return Signal(label, fields["unit"], fields["filter"], int(samples), at, gain or 1.0, zero)
+    return Signal(label, unit, declared_filter, int(samples), at, gain or 1.0, zero)
 
 
 def _number(text: str, name: str) -> float:

@@ -1,8 +1,10 @@
 """The data records of an EDF or BDF file, and the annotations in them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -29,23 +31,31 @@ class DataRecords:
     """Bytes in a sample."""
     group: int = 1
     """How many records' samples of one signal lie together. Staging raises it."""
+    shared_view: Callable[[int, int], Bytes] | None = None
 
     @property
     def is_large(self) -> bool:
         return self.count * self.size > _VIEW_BYTES
 
+    @property
+    def step(self) -> int:
+        """How many records are viewed at a time."""
+        return max(_VIEW_BYTES // self.size, 1) if self.group == 1 else self.group
+
+    def sharing_views(self) -> Self:
+        """A copy for reading many signals over one range of time, which it maps or fetches once."""
+        return replace(self, shared_view=lru_cache(2)(self.file.view))
+
     def bytes_of(self, at: int, size: int, first: int, last: int) -> Iterator[Bytes]:
         """Bytes `at` to `at + size` of records `first` to `last`, a row for each record."""
-        step = max(_VIEW_BYTES // self.size, 1) if self.group == 1 else self.group
-        for block in range(first - first % self.group, last, step):
-            start = self.offset + block * self.size
+        view, step = self.shared_view or self.file.view, self.step
+        for block in range(first - first % step, last, step):
+            start, held = self.offset + block * self.size, min(step, self.count - block)
             if self.group == 1:
-                rows = self.file.view(start, start + min(step, last - block) * self.size)
-                yield rows.reshape(-1, self.size)[:, at : at + size].copy()
+                rows = view(start, start + held * self.size).reshape(held, -1)[:, at : at + size]
             else:
-                held = min(step, self.count - block)
-                rows = self.file.view(start + held * at, start + held * (at + size))
-                yield rows.reshape(-1, size)[max(first - block, 0) : last - block]
+                rows = view(start + held * at, start + held * (at + size)).reshape(held, -1)
+            yield rows[max(first - block, 0) : last - block].copy()
 
     def digits(self, at: int, samples: int, first: int, last: int) -> Iterator[Integers]:
         for rows in self.bytes_of(at, samples * self.width, first, last):
@@ -58,7 +68,7 @@ class DataRecords:
 
     def staged(self, signals: list[Signal], staging: str) -> "DataRecords":
         """A copy in which one signal can be fetched without the others."""
-        group, file = max(4 * _VIEW_BYTES // self.size, 2), File.new_in(staging)
+        group, file = 4 * self.step, File.new_in(staging)
         with file.open("wb") as stream:
             for first in range(0, self.count, group):
                 parts = self.bytes_of(0, self.size, first, min(first + group, self.count))
