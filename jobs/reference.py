@@ -62,26 +62,16 @@ def _type_name(kind: pa.DataType) -> str:
 
 
 def _column_sections() -> Iterator[tuple[str, list[Column]]]:
-    """Columns that several tables share are given once."""
-    shared = {
-        "Every table but `sources` and `comparisons`": [
-            column for column in columns_of(Identity) if column.name != "series"
-        ],
-        "`series`, `conditions` and `sources`": list(columns_of(*POOLED)),
-    }
-    yield from shared.items()
-    identity = {column.name for column in columns_of(Identity)} - {"series"}
-    given = {column for columns in shared.values() for column in columns}
+    """Columns that several tables share are given once, and the others under each table."""
+    identity = [column for column in columns_of(Identity) if column.name != "series"]
+    pooled = list(columns_of(*POOLED))
+    yield "Every table but `sources` and `comparisons`", identity
+    yield "`series`, `conditions` and `sources`", pooled
     for table, records in (RECORDS | {"comparisons": (Difference,)}).items():
-        columns = list(columns_of(*records))
-        yield (
-            f"`{table}`",
-            [
-                c
-                for c in columns
-                if c not in given or (table == "windows" and c.name not in identity)
-            ],
-        )
+        shared = identity * (table not in ("sources", "comparisons"))
+        shared += pooled * (table in ("series", "conditions", "sources"))
+        given = {column.name for column in shared}
+        yield f"`{table}`", [column for column in columns_of(*records) if column.name not in given]
 
 
 def page() -> str:

@@ -83,7 +83,8 @@ def help_of(field: FieldInfo) -> str:
     text = " ".join((field.description or "").split())
     default = field.default
     if isinstance(default, tuple):
-        default = " ".join(map(str, default))
+        is_list = ... in get_args(_bare(field.annotation))  # As opposed to a pair of arguments.
+        default = ("," if is_list else " ").join(map(str, default))
     if isinstance(default, str | int | float) and default != "" and default is not False:
         return f"{text}  [default: {default}]"
     return text

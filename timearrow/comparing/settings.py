@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from timearrow.core.settings import Repeatable, Settings, Texts, as_tuple
+from timearrow.core.settings import CommaSeparated, Settings, Texts, as_tuple
 
 Measure = Literal["score", "irreversibility", "arrow", "entropy_production"]
 MEASURES: tuple[str, ...] = get_args(Measure)
@@ -32,7 +32,7 @@ class CompareSettings(Settings):
     """The column or label whose values A and B are. Without it, the first that has both among
     condition, task, session, run, the labels and source."""
 
-    measure: Annotated[tuple[Measure, ...], Repeatable, Field(min_length=1)] = WINDOW_MEASURES
+    measure: Annotated[tuple[Measure, ...], CommaSeparated, Field(min_length=1)] = WINDOW_MEASURES
     """What to compare. Repeatable."""
 
     covariate: Texts = ()
