@@ -195,7 +195,7 @@ def test_few_labellings_are_pointed_out(trials):
 def test_the_command_names_its_unit(trials):
     output = CliRunner().invoke(main, ["compare", str(trials.folder), "rest", "task"]).output
     assert output.startswith("The unit is the trial: 10 of rest against 10 of task")
-    assert "1 of 3 channels differ after correction: 'Cz'" in output
+    assert "1 of 3 channels differs after correction: 'Cz'" in output
 
 
 def test_overwriting_a_run_removes_its_comparisons(tmp_path):

@@ -179,3 +179,8 @@ def test_results_print_their_answer_with_names_as_text(cap):
     assert "<b>cap.csv is irreversible" in str(cap)
     assert "24 not scored" in str(cap)
     assert "&lt;b&gt;cap.csv is irreversible" in cap._repr_html_()
+
+
+def test_a_window_given_in_seconds_without_the_unit_is_explained(run):
+    assert "write --window 4s" in str(run(simulate(count=1, length=40), window=4))
+    assert "--window" not in str(run(simulate(count=1, length=40), window=30))

@@ -6,7 +6,8 @@ from typing import Any
 from timearrow.analyses.base import Analysis, Tables
 from timearrow.analyses.registry import ANALYSES
 from timearrow.core.folder_names import SERIES, SOURCES
-from timearrow.core.wording import listing, short_names
+from timearrow.core.limits import MIN_WINDOW_POINTS
+from timearrow.core.wording import listing, prose_list, short_names
 from timearrow.io.settings import BRAIN_TYPES
 
 _MOST_INPUTS = 8
@@ -14,6 +15,11 @@ _MOST_INPUTS = 8
 
 def answer(results: Tables) -> Iterator[str]:
     analyses = [analysis for analysis in ANALYSES if analysis.name in results.methods]
+    if isinstance(window := results.settings["window"], int) and window < MIN_WINDOW_POINTS:
+        yield (
+            f"No window was scored: --window {window} counts samples, and a window needs "
+            f"{MIN_WINDOW_POINTS}. For seconds, write --window {window}s."
+        )
     rows = results.read(SOURCES).to_pylist()
     # An analysis of whole groups can have a finding even where gaps leave no window to score.
     sources = [row for row in rows if row["scored"] or verdict_on(row, analyses, alone=False)]
@@ -42,7 +48,7 @@ def verdict_on(source: Mapping[str, Any], analyses: Iterable[Analysis], *, alone
     findings = list(filter(None, (analysis.finding(source, alone=alone) for analysis in analyses)))
     if found := [finding.text for finding in findings if finding.found]:
         caveats = [finding.caveat for finding in findings if finding.caveat and not finding.found]
-        return ", ".join([" and ".join(found), *caveats[:1]])
+        return ", ".join([prose_list(found), *caveats[:1]])
     sequels = [finding.sequel for finding in findings[1:] if finding.sequel]
     return ", ".join([finding.text for finding in findings[:1]] + sequels)
 

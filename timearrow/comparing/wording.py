@@ -41,7 +41,8 @@ def findings(table: pd.DataFrame, *, channels: bool = False) -> Iterator[str]:
         if channels and len(series := rows.iloc[1:].dropna(subset="p_adjusted")):
             found = series[series["p_adjusted"] <= LEVEL].sort_values("p_adjusted", kind="stable")
             kind = "lags" if overall.measure == "entropy_production" else "channels"
-            verb = "have a slope" if overall.effect == "slope" else "differ"
+            verbs = ("has a slope", "have a slope")
+            verb = (verbs if overall.effect == "slope" else ("differs", "differ"))[len(found) != 1]
             names = f": {listing(found['series'].tolist())}" if len(found) else "."
             yield f"  {len(found):,} of {len(series):,} {kind} {verb} after correction{names}"
 

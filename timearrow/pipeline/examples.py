@@ -29,7 +29,7 @@ from timearrow.store.run_file import Progress
 
 logger = logging.getLogger(__name__)
 
-_NOTED = "%d of %d inputs had data skipped, missing or reordered; `timearrow inspect` says what"
+_NOTED = "%d of %d inputs have notes on how they were read; `timearrow inspect` shows them"
 
 
 class _ChunkExamples(NamedTuple):
