@@ -28,8 +28,8 @@ def random_sums(seed, shift=0.0):
 
 
 def blocks_of(sums):
-    weights = sign_flips.feature_weights(np.array([SCALES]))
-    return sign_flips.BlockSums(sums.reshape(1, -1, BLOCKS), POINTS, weights)
+    weights = sign_flips.scale_weights(np.array([SCALES]))
+    return sign_flips.BlockSums(sums, POINTS, weights)
 
 
 def features_of(x):
@@ -53,19 +53,20 @@ def test_the_flips_are_a_group_that_reversal_keeps():
 def test_the_statistics_match_the_plain_formula(seed):
     (sums,) = random_sums(seed)
     z = sums @ all_flips().T / np.sqrt((sums**2).sum(axis=-1, keepdims=True))
-    expected = np.einsum("sf,sfr->r", WEIGHTS, np.cosh(2 * z))
+    alone = np.cosh(2 * z).mean(axis=1)
+    tests = np.vstack([WEIGHTS.sum(axis=1) @ alone, alone])
     statistics = np.empty((1, sign_flips.FLIPS))
-    p_value = sign_flips.flip_signs(blocks_of(sums), statistics)
-    assert statistics[0] == pytest.approx(expected, 1e-5)
-    assert p_value[0] == pytest.approx(np.mean(expected >= expected[0]), abs=2 / sign_flips.FLIPS)
+    (p_values,) = sign_flips.flip_signs(blocks_of(sums[None]), statistics)
+    assert statistics[0] == pytest.approx(tests[0], 1e-5)
+    assert p_values == pytest.approx((tests >= tests[:, :1]).mean(axis=1), abs=2 / sign_flips.FLIPS)
 
 
 def test_the_tail_is_scipys_t_test_with_bonferroni():
     sums = random_sums(0, shift=1.5)
-    expected = (stats.ttest_1samp(sums[0], 0, axis=-1).pvalue / WEIGHTS).min()
-    p_value = sign_flips.flip_signs(blocks_of(sums))
-    assert p_value[0] == pytest.approx(expected, rel=1e-9, abs=0)
-    assert expected < 1e-6
+    tails = stats.ttest_1samp(sums[0], 0, axis=-1).pvalue
+    expected = [(tails / WEIGHTS).min(), *len(FEATURES) * tails.min(axis=1)]
+    assert sign_flips.flip_signs(blocks_of(sums))[0] == pytest.approx(expected, rel=1e-9, abs=0)
+    assert max(expected) < 1e-5
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,8 @@ def test_the_effect_size_and_its_jackknife_match_the_plain_formula(windows, gap,
     whole = plain(range(BLOCKS))
     without = np.array([plain(np.delete(np.arange(BLOCKS), block)) for block in range(BLOCKS)])
     error = np.sqrt((BLOCKS - 1) * np.mean((without - whole) ** 2))
-    found = effect.effect_columns(effect.block_products(blocks_of(sums), np.array([1 / windows])))
+    products = effect.block_products(blocks_of(sums), np.array([1 / windows]))
+    found = effect.effect_columns(products[:, sign_flips.TOGETHER])
     assert found["irreversibility"] == pytest.approx(whole)
     assert found["irreversibility_high"] == pytest.approx(whole + stats.t.ppf(0.975, 20) * error)
 

@@ -27,8 +27,9 @@ def test_every_library_reads_the_folder_as_it_is(reader, undisturbed):
     assert len(READERS[reader](undisturbed / "windows").drop_duplicates()) == 2124
 
 
-def test_a_small_job_has_enough_parts_to_share_and_all_have_one_schema(undisturbed):
-    parts = parts_of(undisturbed)
+def test_a_small_job_has_enough_parts_to_share_and_all_have_one_schema(recordings, out):
+    timearrow.run(recordings, out, window=WINDOW, workers=2, analyses="irreversibility")
+    parts = parts_of(out)
     assert 6 <= len(parts) <= 12
     assert all(pq.read_schema(part).equals(SCHEMAS["windows"]) for part in parts)
 

@@ -130,3 +130,16 @@ def test_no_real_recording_is_called_backward(data):
     _, sources = study.run([data / "eeg" / name for name in recordings], window=500)
     assert (sources["q_irreversible"] < 0.01).all()
     assert "backward" not in sources["direction"].tolist()
+
+
+def test_a_scale_is_tested_as_it_would_be_alone_even_if_some_windows_are_too_short(tmp_path):
+    x = simulate("bilinear", count=3, length=2000)
+    x[0, [600, 700, 800, 1000]] = x[1, ::150] = np.nan
+
+    def scales(wanted):
+        options = {"analyses": "irreversibility", "gaps": "split", "scheduler": "synchronous"}
+        found = timearrow.run(x, tmp_path / wanted, scales=wanted, **options).scales
+        return found[found["scale"] == 8].reset_index(drop=True)
+
+    assert scales("8")["p_irreversible"].isna().tolist() == [False, True, False]
+    pd.testing.assert_frame_equal(scales("1,8"), scales("8"), rtol=1e-9, atol=0)

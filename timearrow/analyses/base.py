@@ -75,10 +75,11 @@ class Statistics:
         """From complete `input_sums`, the pooled columns of `sources`."""
         return {}
 
-    def details(self, sums: Sums) -> Mapping[str, Columns]:
+    def details(self, sums: Sums, pooled: Columns) -> Mapping[str, Columns]:
         """Further tables, such as `scales`, from the complete `series_sums` of conditions.
 
-        Each needs a column `row`, which says from which row of the sums each of its rows came.
+        `pooled` is what `pool_series` gave for them, which may hold more than the tables' columns.
+        Each table needs a column `row`: the row of the sums from which each of its rows came.
         """
         return {}
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from timearrow.core.columns import columns_of
+from timearrow.core.spread import in_batches
 
 ARROW_TYPES: dict[Any, pa.DataType] = {
     bool: pa.bool_(),
@@ -53,11 +54,4 @@ def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
 
 def in_tables_of(rows: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     """The batches gathered into tables of at least so many rows. The last may have fewer."""
-    waiting, count = [], 0
-    for batch in batches:
-        waiting.append(batch)
-        if (count := count + len(batch)) >= rows:
-            yield pa.Table.from_batches(waiting)
-            waiting, count = [], 0
-    if waiting:
-        yield pa.Table.from_batches(waiting)
+    return map(pa.Table.from_batches, in_batches(batches, len, rows))

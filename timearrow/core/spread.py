@@ -33,17 +33,17 @@ def is_in_a_run() -> bool:
 
 def in_batches(
     items: Iterable[Item], cost_of: Callable[[Item], float], full: float
-) -> list[list[Item]]:
-    """Consecutive items, gathered for tasks. A batch is closed once its cost reaches `full`."""
-    batches: list[list[Item]] = []
-    room = 0.0
+) -> Iterator[list[Item]]:
+    """Consecutive items, gathered. A batch is closed once its cost reaches `full`."""
+    batch: list[Item] = []
+    cost = 0.0
     for item in items:
-        if room <= 0:
-            batches.append([])
-            room = full
-        batches[-1].append(item)
-        room -= cost_of(item)
-    return batches
+        batch.append(item)
+        if (cost := cost + cost_of(item)) >= full:
+            yield batch
+            batch, cost = [], 0.0
+    if batch:
+        yield batch
 
 
 @contextmanager

@@ -11,10 +11,14 @@ import pyarrow.compute as pc
 
 from timearrow.core.arrays import Floats
 from timearrow.core.arrow import columns_in
+from timearrow.core.spread import in_batches
 from timearrow.pooling.summary import FROM_GROUPS, SERIES_SUMS, SUMS, Summary, concatenate
 
 if TYPE_CHECKING:
     from timearrow.pooling.pool import Pool
+
+# Small summaries are joined, since any step costs as much for one row as for a thousand.
+_BYTES_AT_ONCE, _TABLE_BYTES = 2**23, 2**15
 
 
 def final_rows(
@@ -22,9 +26,9 @@ def final_rows(
 ) -> Iterator[Summary]:
     """The summaries with all their sums turned into rows, in the order of inputs and series."""
     order, waiting = pa.array(sources, pa.string()), Summary()
-    for summary in summaries:
-        joined = concatenate([waiting, summary])
-        if waiting:
+    for some in in_batches(summaries, _bytes_in, _BYTES_AT_ONCE):
+        joined = concatenate([waiting, *some])
+        if joined.keys() & SUMS:
             joined = pool().combine([joined])
         ready, waiting = _split(joined)
         yield {name: _sorted(rows, order) for name, rows in ready.items()}
@@ -32,6 +36,10 @@ def final_rows(
         # Only a failure leaves a series unfinished.
         ready = pool().combine([waiting], final=True)
         yield {name: _sorted(rows, order) for name, rows in ready.items()}
+
+
+def _bytes_in(summary: Summary) -> int:
+    return sum(rows.get_total_buffer_size() + _TABLE_BYTES for rows in summary.values())
 
 
 def _split(summary: Summary) -> tuple[Summary, Summary]:

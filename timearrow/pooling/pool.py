@@ -28,6 +28,7 @@ from timearrow.windows.index import Windows
 from timearrow.windows.placement import Placement
 
 _IDENTITY = schema_of(Identity).names
+_CONDITION_KEYS = [*_IDENTITY, "condition", "position"]
 _KEYS = {
     SERIES_SUMS: ("source", "position"),
     CONDITION_SUMS: ("source", "position", "condition"),
@@ -36,6 +37,7 @@ _KEYS = {
 _ROW_SCHEMAS = {
     table: schema.append(pa.field("position", pa.int64())) for table, schema in SCHEMAS.items()
 }
+_POOLED_SCHEMA = pa.unify_schemas([_ROW_SCHEMAS[SERIES], _ROW_SCHEMAS[CONDITIONS]])
 
 
 class Pool:
@@ -118,14 +120,18 @@ class Pool:
                 closed.append({SOURCES: self._source_rows(whole)})
                 continue
             columns, terms = self._pool_series(whole)
+            rows = to_table(columns_in(whole.keys) | columns, _POOLED_SCHEMA)
             if name == CONDITION_SUMS:
-                closed += self._condition_rows(whole, columns)
+                closed += self._condition_rows(whole, columns, rows)
                 continue
-            closed.append({SERIES: _rows(SERIES, whole.keys, columns)})
+            closed.append({SERIES: rows.select(_ROW_SCHEMAS[SERIES].names)})
             # Without events, a series is its own one condition.
-            if (alone := ~whole.keys["has_conditions"].to_numpy()).any():
+            alone = ~whole.keys["has_conditions"].to_numpy()
+            if alone.all():
+                closed += self._condition_rows(whole, columns, rows)
+            elif alone.any():
                 own = {column: values[alone] for column, values in columns.items()}
-                closed += self._condition_rows(whole.select(alone), own)
+                closed += self._condition_rows(whole.select(alone), own, rows.filter(alone))
             more = _input_terms(whole, terms)
             tallies[SOURCE_SUMS] = tallies[SOURCE_SUMS] + more if SOURCE_SUMS in tallies else more
         return concatenate(closed)
@@ -138,12 +144,16 @@ class Pool:
             terms |= {f"{analysis}.{name}": values for name, values in own_terms.items()}
         return columns, terms
 
-    def _condition_rows(self, whole: Tally, columns: Columns) -> Iterator[Summary]:
-        yield {CONDITIONS: _rows(CONDITIONS, whole.keys, columns)}
+    def _condition_rows(self, whole: Tally, columns: Columns, rows: pa.Table) -> Iterator[Summary]:
+        yield {CONDITIONS: rows.select(_ROW_SCHEMAS[CONDITIONS].names)}
         for analysis, each in self._statistics.items():
-            for table, details in each.details(whole.of(analysis)).items():
+            for table, details in each.details(whole.of(analysis), columns).items():
                 if len(details["row"]):
-                    yield {table: _rows(table, whole.keys.take(details["row"]), details)}
+                    yield {
+                        table: _rows(
+                            table, rows.select(_CONDITION_KEYS).take(details["row"]), details
+                        )
+                    }
 
     def _source_rows(self, whole: Tally) -> pa.Table:
         columns = _counts(whole)

@@ -23,9 +23,13 @@ def concatenate(summaries: Iterable[Summary]) -> Summary:
     for summary in summaries:
         for name, table in summary.items():
             tables[name].append(table)
-    return {
-        name: pa.concat_tables(parts, promote_options="default") for name, parts in tables.items()
-    }
+    return {name: _joined(parts) for name, parts in tables.items()}
+
+
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    """An earlier release may have stored other columns. Promoting is slow even if none differ."""
+    are_alike = all(table.schema == tables[0].schema for table in tables[1:])
+    return pa.concat_tables(tables, promote_options="none" if are_alike else "default")
 
 
 def only_sources(summary: Summary, sources: Collection[str]) -> Summary:

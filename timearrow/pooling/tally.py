@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from timearrow.analyses.base import Shapes
-from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.arrays import Flags, Floats
 from timearrow.core.arrow import columns_in
-from timearrow.core.spans import run_starts
+from timearrow.kernels.pooling.rows import add_rows
 
 WINDOW_COUNT = "counts.windows"
 
@@ -66,7 +66,10 @@ class Tally:
         return np.asarray(self.sums[WINDOW_COUNT] == self.keys["windows"].to_numpy())
 
     def select(self, wanted: Flags) -> Self:
-        return self if wanted.all() else self._take(np.flatnonzero(wanted))
+        if wanted.all():
+            return self
+        sums = {name: values[wanted] for name, values in self.sums.items()}
+        return type(self)(self.keys.filter(wanted), sums)
 
     def added_by(self, columns: Sequence[str]) -> Self:
         """With the rows that agree in these columns added into one."""
@@ -74,23 +77,11 @@ class Tally:
         for name in columns:
             codes = self.keys[name].combine_chunks().dictionary_encode("encode")
             numbers = numbers * len(codes.dictionary) + codes.indices.to_numpy()
-        is_sorted = (numbers[1:] >= numbers[:-1]).all()
-        ordered = self if is_sorted else self._take(np.argsort(numbers, kind="stable"))
-        starts = run_starts(np.sort(numbers))
-        if len(starts) == len(self):
+        _, firsts, owners = np.unique(numbers, return_index=True, return_inverse=True)
+        if len(firsts) == len(self):
             return self
-        sums = {
-            name: _reduced(np.maximum if ".largest_" in name else np.add, values, starts)
-            for name, values in ordered.sums.items()
-        }
-        return type(self)(ordered.keys.take(starts), sums)
-
-    def _take(self, rows: Integers) -> Self:
-        return type(self)(self.keys.take(rows), {name: v[rows] for name, v in self.sums.items()})
-
-
-def _reduced(combine: np.ufunc, values: Floats, starts: Integers) -> Floats:
-    # `reduceat` goes down the columns, which for wide rows is five times as slow.
-    if len(starts) == 1:
-        return np.asarray(combine.reduce(values, keepdims=True))
-    return combine.reduceat(values, starts)
+        added = self.zeros(self.keys.take(firsts), {n: v.shape[1:] for n, v in self.sums.items()})
+        for name, values in self.sums.items():
+            rows = np.ascontiguousarray(values, float).reshape(len(self), -1)
+            add_rows(rows, owners, ".largest_" in name, added.sums[name].reshape(len(added), -1))
+        return added

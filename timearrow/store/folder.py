@@ -209,5 +209,5 @@ def parquet_writer(sink: IO[bytes] | pa.NativeFile, schema: pa.Schema) -> pq.Par
     # Scores hardly ever repeat, so a dictionary of them would cost both time and room.
     texts = [column.name for column in schema if column.type == pa.string()]
     return pq.ParquetWriter(
-        sink, schema, compression="zstd", use_dictionary=texts, write_page_checksum=True
+        sink, schema, compression="snappy", use_dictionary=texts, write_page_checksum=True
     )

@@ -3,16 +3,18 @@
 Squaring a mean would add its noise. So the estimate multiplies the sums of blocks of time that lie
 far enough apart for their noise to be independent.
 
-It leaves out the products of the first blocks with the last: even
-in a reversible process the terms at a window's two edges have equal and opposite means.
+It leaves out the products of the first blocks with the last: even in a reversible process the terms
+at a window's two edges have equal and opposite means.
 """
+
+from functools import cache
 
 import numpy as np
 
 from timearrow.analyses.irreversibility.sign_flips import BlockSums
 from timearrow.analyses.time_blocks import BLOCKS, margin_factor
 from timearrow.core.arrays import Columns, Floats
-from timearrow.kernels.irreversibility.blocks import distant_products
+from timearrow.kernels.irreversibility.blocks import WORDS, distant_products
 
 # The share of the time that must lie between two blocks of a single window.
 _GAP_IN_WINDOW = 4 / BLOCKS
@@ -25,7 +27,7 @@ _SINGLE_WINDOW = 0.9
 
 
 def block_products(blocks: BlockSums, window_shares: Floats) -> Floats:
-    """[row, sums or points, block]: each block's products with the blocks far from it.
+    """[row, test, sums or points, block]: each block's products with the blocks far from it.
 
     The ratio of the two totals is the effect size, and rows can be added. `window_shares` says how
     much of each row's time its longest window covers.
@@ -36,10 +38,19 @@ def block_products(blocks: BlockSums, window_shares: Floats) -> Floats:
     )
     gaps = np.maximum(np.ceil((shares * np.count_nonzero(points, axis=1)).round(6)), 1).astype(int)
     ends = np.ceil((_EDGE_BLOCKS * np.minimum(window_shares, 1)).round(6)).astype(int)
-    products = np.empty((2, len(sums), BLOCKS))
-    distant_products(sums, weights, gaps, ends, products[0])
-    distant_products(points[:, None], np.ones((len(sums), 1)), gaps, ends, products[1])
-    return np.asarray(products.swapaxes(0, 1) / np.maximum(points.sum(axis=1), 1)[:, None, None])
+    products = np.empty((len(sums), 1 + sums.shape[1], 2, BLOCKS))
+    rules = gaps * (_EDGE_BLOCKS + 1) + ends
+    distant_products(sums, points, weights, _are_distant(), rules, products)
+    return products
+
+
+@cache
+def _are_distant() -> Floats:
+    """[gap and number of blocks at each end, block, other block]: 1 if the two are multiplied."""
+    gap, ends, block, other = np.ogrid[:BLOCKS, : _EDGE_BLOCKS + 1, :BLOCKS, :WORDS]
+    first, last = np.minimum(block, other), np.maximum(block, other)
+    are_ends = (first < ends) & (last >= BLOCKS - ends)
+    return np.asarray((last - first > gap) & ~are_ends, float).reshape(-1, BLOCKS, WORDS)
 
 
 def effect_size(products: Floats) -> Floats:

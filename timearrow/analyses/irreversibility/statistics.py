@@ -1,7 +1,7 @@
 """The test of each window, and the same test on the pooled sums of series, scales and inputs."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,17 +11,27 @@ from timearrow.analyses.irreversibility.features import features_of, fitting, sc
 from timearrow.analyses.irreversibility.fluctuations import fluctuations_of, keeps_lines
 from timearrow.analyses.irreversibility.settings import FEATURES, IrreversibilitySettings
 from timearrow.analyses.irreversibility.sign_flips import (
+    ALONE,
     FLIPS,
+    TOGETHER,
     BlockSums,
-    feature_weights,
     flip_signs,
     p_of_flips,
+    scale_weights,
 )
 from timearrow.analyses.irreversibility.trend import add_levels, has_trend
 from timearrow.analyses.repeating_waves import SHAPE_SUMS, add_shapes, has_repeating_wave
 from timearrow.analyses.screening import Screened
-from timearrow.analyses.time_blocks import BLOCKS, IN_WINDOW, OWN, BlockMap, block_mean, quantised
-from timearrow.core.arrays import Columns, Flags, Floats, Integers
+from timearrow.analyses.time_blocks import (
+    BLOCKS,
+    IN_WINDOW,
+    OWN,
+    SHARED,
+    BlockMap,
+    block_mean,
+    quantised,
+)
+from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import SCALES
 from timearrow.kernels.screening.lines import NO_LINES
@@ -34,6 +44,19 @@ _OTHER_TESTS_SHARE = 0.01
 # An input is said to have a trend or a sine if over this share of its series has.
 _NAMED_SHARE = 0.5
 _SET_ASIDE = np.array([None, "a trend", "a sine", "a trend and a sine"], object)
+
+
+class _Tests(NamedTuple):
+    """The tests of some rows of sums, on one time axis."""
+
+    p_values: Floats
+    """[row, test]"""
+    products: Floats
+    """[row, test, sums or points, block]"""
+    flips: Floats
+    """[row, flip]"""
+    witness: Floats
+    """[row, sums or points, block]"""
 
 
 class IrreversibilityTest(Statistics):
@@ -67,15 +90,17 @@ class IrreversibilityTest(Statistics):
         scales, lengths = scales_in_samples(self._scales, windows.rates), windows.canonical.lengths
         points = (fitting(scales, lengths) > 0) * lengths[:, None] / BLOCKS
         blocks = BlockSums(
-            features.sums.reshape(len(windows), -1, BLOCKS),
+            features.sums,
             np.repeat(points.max(axis=1, keepdims=True), BLOCKS, axis=1),
-            feature_weights(scales),
+            scale_weights(scales),
         )
+        products = block_products(blocks, np.ones(len(windows)))
         columns = {
-            "p_irreversible": flip_signs(blocks),
-            "irreversibility": effect_size(block_products(blocks, np.ones(len(windows)))),
+            "p_irreversible": flip_signs(blocks)[:, TOGETHER],
+            "irreversibility": effect_size(products[:, TOGETHER]),
         }
-        odd = np.concatenate([blocks.sums, features.witness()], axis=1)
+        by_term = features.sums.reshape(len(windows), -1, BLOCKS)
+        odd = np.concatenate([by_term, features.witness()], axis=1)
         return Scores(columns, (odd, points, scales))
 
     def count(self, columns: Columns) -> Columns:
@@ -92,37 +117,31 @@ class IrreversibilityTest(Statistics):
         np.maximum.at(sums["largest_window_share"], blocks.owners, blocks.window_shares)
 
     def pool_series(self, sums: "Sums") -> tuple[Columns, "Sums"]:
-        own, shared, in_window = sums["blocks"].swapaxes(0, 1)
-        weights = feature_weights(sums["largest_scales"])
-        window_shares = sums["largest_window_share"]
-        blocks, flips = self._over_scales(own, weights), np.empty((len(own), FLIPS))
-        p_values, products = flip_signs(blocks, flips), block_products(blocks, window_shares)
+        p_values, products, flips, witness = self._test(sums, OWN, slice(None))
         if (repeats := has_repeating_wave(sums["shapes"])).any():
-            folded = self._over_scales(in_window[repeats], weights[repeats])
-            folded_flips = np.empty_like(flips[repeats])
-            p_values[repeats] = np.maximum(p_values[repeats], flip_signs(folded, folded_flips))
+            folded = self._test(sums, IN_WINDOW, repeats)
+            p_values[repeats] = np.maximum(p_values[repeats], folded.p_values)
+        for_details = {"p_alone": p_values[:, ALONE], "products_alone": products[:, ALONE]}
+        p_values, products = p_values[:, TOGETHER], products[:, TOGETHER].copy()
         set_aside = np.column_stack([has_trend(sums["levels"]), sums["sine_votes"] > 0])
         columns = _columns(p_values, products, repeats, set_aside)
 
         # The input's sums lie on the shared axis, where that is not the series' own.
-        points, witness = blocks.points, shared[..., self._features].copy()
-        if (moved := (own != shared).any(axis=(1, 2))).any():
-            blocks = self._over_scales(shared[moved], weights[moved])
-            flip_signs(blocks, moved_flips := np.empty((len(blocks.sums), FLIPS)))
-            flips[moved], points[moved] = moved_flips, blocks.points
-            products[moved] = block_products(blocks, window_shares[moved])
+        if (moved := (sums["blocks"][:, OWN] != sums["blocks"][:, SHARED]).any(axis=(1, 2))).any():
+            shared = self._test(sums, SHARED, moved)
+            flips[moved], witness[moved] = shared.flips, shared.witness
+            products[moved] = shared.products[:, TOGETHER]
         if repeats.any():
-            flips[repeats], points[repeats] = folded_flips, folded.points
-            witness[repeats] = in_window[repeats, :, self._features]
+            flips[repeats], witness[repeats] = folded.flips, folded.witness
         tested = ~np.isnan(p_values)
         flips[~tested] = 0.0
-        return columns, {
+        return columns | for_details | {"repeats": repeats}, {
             "tested": tested.astype(float),
             "repeating": repeats.astype(float),
             "set_aside": set_aside.astype(float),
-            "flips": quantised(flips),
+            "flips": flips,
             "products": quantised(products),
-            "witness": np.stack([witness, points], axis=1),
+            "witness": witness,
             "largest_inverse_p": np.where(tested, 1 / p_values, 0.0),
         }
 
@@ -139,34 +158,31 @@ class IrreversibilityTest(Statistics):
         p_values = np.where(tested > 0, p_values, np.nan)
         return _columns(p_values, sums["products"], sums["repeating"] > 0, set_aside)
 
-    def details(self, sums: "Sums") -> Mapping[str, Columns]:
+    def details(self, sums: "Sums", pooled: Columns) -> Mapping[str, Columns]:
         """Each scale on its own. One that is too long for every window has a row of nulls."""
         scales = sums["largest_scales"]
         rows, chosen = np.nonzero(scales)
         order = np.lexsort([scales[rows, chosen], rows])
         rows, chosen = rows[order], chosen[order]
-        blocks = self._at_scales(sums["blocks"][:, OWN], rows, chosen)
-        p_values = flip_signs(blocks)
-        if (repeats := has_repeating_wave(sums["shapes"])[rows]).any():
-            folded = self._at_scales(sums["blocks"][:, IN_WINDOW], rows[repeats], chosen[repeats])
-            p_values[repeats] = np.maximum(p_values[repeats], flip_signs(folded))
-        products = block_products(blocks, sums["largest_window_share"][rows])
+        p_values, products = pooled["p_alone"][rows, chosen], pooled["products_alone"][rows, chosen]
         place = {"row": rows, "scale": scales[rows, chosen].astype(np.int64)}
-        return {SCALES: place | _test_columns(p_values, products, repeats)}
+        return {SCALES: place | _test_columns(p_values, products, pooled["repeats"][rows])}
 
-    def _at_scales(self, blocks: Floats, rows: Integers, chosen: Integers) -> BlockSums:
-        """One chosen scale for each of these rows, from the sums on one time axis."""
-        by_scale = blocks[..., : self._features].reshape(len(blocks), BLOCKS, -1, len(FEATURES))
-        return BlockSums(
-            by_scale[rows, :, chosen].mT,
-            blocks[rows, :, self._features + 1 + chosen],
-            np.full((len(rows), len(FEATURES)), 1 / len(FEATURES)),
-        )
+    def _test(self, sums: "Sums", axis: int, rows: Flags | slice) -> _Tests:
+        terms, window_shares = sums["blocks"][rows, axis].mT, sums["largest_window_share"][rows]
+        features = terms[:, : self._features].reshape(len(terms), -1, len(FEATURES), BLOCKS)
+        witness, scale_points = terms[:, self._features], terms[:, self._features + 1 :].copy()
+        points, flips = scale_points.max(axis=1), np.empty((len(terms), FLIPS))
+        blocks = BlockSums(features, points, scale_weights(sums["largest_scales"][rows]))
+        p_values, products = flip_signs(blocks, flips), block_products(blocks, window_shares)
 
-    def _over_scales(self, blocks: Floats, weights: Floats) -> BlockSums:
-        """The features of all scales, out of the sums `blocks[row, block, term]` on one axis."""
-        points = blocks[..., self._features + 1 :].max(axis=2)
-        return BlockSums(blocks[..., : self._features].mT, points, weights)
+        # A scale that is too long for some of the windows has fewer points than the rest.
+        if (fewer := (scale_points != points[:, None]).any(axis=2)).any():
+            alone = BlockSums(features[fewer, None], scale_points[fewer], np.ones((fewer.sum(), 1)))
+            p_values[:, ALONE][fewer] = flip_signs(alone)[:, TOGETHER]
+            window_shares = window_shares.repeat(fewer.sum(axis=1))
+            products[:, ALONE][fewer] = block_products(alone, window_shares)[:, TOGETHER]
+        return _Tests(p_values, products, flips, np.stack([witness, points], axis=1))
 
 
 def _columns(p_values: Floats, products: Floats, repeats: Flags, set_aside: Flags) -> Columns:

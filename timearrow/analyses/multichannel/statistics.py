@@ -55,7 +55,7 @@ class MultichannelTest(Statistics):
         """Short groups go to the workers in batches. A long one is divided among them by time."""
         examine_batch = partial(_examine_batch, self._settings)
         for is_long, alike in groupby(groups, lambda group: _values(group) > VALUES_AT_ONCE):
-            batches = in_batches(alike, _cost, inf if is_long else VALUES_AT_ONCE)
+            batches = list(in_batches(alike, _cost, inf if is_long else VALUES_AT_ONCE))
             yield from chain.from_iterable(spread(examine_batch, batches))
 
 

@@ -6,15 +6,14 @@ import numpy as np
 from numba import types
 
 from timearrow.core.arrays import Floats, Integers, Singles
-from timearrow.kernels.compiler import VALUES, entry, inlined, kernel, reads, strict_kernel, writes
-from timearrow.kernels.simd.algebra import mix
+from timearrow.kernels.compiler import VALUES, entry, kernel, reads, strict_kernel, writes
 from timearrow.kernels.simd.exponential import half_to_the
-from timearrow.kernels.simd.lanes import WIDTH
-from timearrow.kernels.simd.tuples import store, zero_tuple
+from timearrow.kernels.simd.lanes import WIDTH, zero_lanes
+from timearrow.kernels.simd.tuples import add_scaled, as_tuple, store, zero_tuple
 
-# How many ways a half of the blocks is flipped.
-_WORDS = 32
-_LANES_OF_WORDS = _WORDS // WIDTH
+WORDS = 32
+"""How many ways a half of the blocks is flipped. Every matrix here has this many columns."""
+_VECTORS_OF_WORDS = WORDS // WIDTH
 # The statistic is a weighted mean of cosh(2 z): a Bayes factor for one z having a mean of ±2.
 _TILT = 2.0
 # In powers of 2, no half of the blocks adds more than this to the tilted z.
@@ -22,49 +21,62 @@ _HEADROOM = 10.0
 # Statistics this close are equal but for rounding.
 _TIE = 1e-5
 
+_STRIDED_SUMS = types.Array(types.float64, 4, "A", readonly=True)
+
 
 @entry(
-    types.Array(types.float64, 3, "A", readonly=True),
+    _STRIDED_SUMS,
     VALUES,
     reads(types.float64, 2),
     reads(types.float64, 2),
-    writes(types.float64, 3),
-    writes(types.int64, 2),
+    types.float64,
+    writes(types.float64, 4),
+    writes(types.float64, 2),
+    writes(types.int64, 3),
 )
 def flip_blocks(
     sums: Floats,
     least_variances: Floats,
     weights: Floats,
     half_signs: Floats,
+    quantum: float,
+    moments: Floats,
     statistics: Floats,
     ranks: Integers,
 ) -> None:
-    """Fill the last two arrays from `sums[row, feature, block]` and `weights[row, feature]`.
+    """Fill the last three arrays from `sums[row, scale, feature, block]` and `weights[row, scale]`.
 
     A word multiplies the blocks of its half, from the outside in, by `half_signs[block, word]`.
-    `statistics[row, early word, late word]` gets the statistic under that flip, unless it has a
-    single row, which is then scratch space. `ranks` is as in `rank_flips`.
+    `moments[:, row, scale, feature]` gets the sum of the blocks and that of their squares.
+    `statistics[row, flip]`, unless it has no rows, gets the statistic in multiples of `quantum`,
+    for each early word with each late word. `ranks[:, row, test]` is as in `rank_flips`, for all
+    scales together and then for each alone.
     """
-    _, features, blocks = sums.shape
-    values, shares = np.empty(blocks), np.empty((2, len(half_signs)))
-    powers, spare = np.empty((2, 2 * features, _WORDS)), np.empty(2 * features * _WORDS, np.float32)
-    early = np.empty((_WORDS, 2 * features))
-    for row in range(len(sums)):
-        for feature in range(features):
-            squares = 0.0
-            for block in range(blocks):
-                value = values[block] = sums[row, feature, block]
-                squares += value * value
-            scale = _TILT / math.log(2.0) / math.sqrt(max(squares, least_variances[row]))
-            for block in range(len(half_signs)):
-                shares[0, block] = scale * values[block]
-                shares[1, block] = scale * values[blocks - 1 - block]
-            for side in range(2):
-                exponents = mix(shares[side], half_signs, zero_tuple(_LANES_OF_WORDS))
-                store(exponents, powers[side, feature])
-        flipped = statistics[min(row, len(statistics) - 1)]
-        _combine_halves(powers, weights[row], early, spare, flipped)
-        ranks[0, row], ranks[1, row] = _rank(flipped.reshape(-1))
+    rows, scales, count, _ = sums.shape
+    shares, spare = np.empty((2 * count, len(half_signs))), np.empty(2 * count * WORDS, np.float32)
+    halves = zero_lanes(6 * count, _VECTORS_OF_WORDS).reshape(3, 2 * count, WORDS)
+    tests = zero_lanes(2 * WORDS, _VECTORS_OF_WORDS).reshape(2, WORDS * WORDS)
+    exponents, early, late, alone, together = halves[0], halves[1], halves[2], tests[0], tests[1]
+    for row in range(rows):
+        for flip in range(len(together)):
+            together[flip] = 0.0
+        for scale in range(scales):
+            totals, squares = moments[0, row, scale], moments[1, row, scale]
+            _split(sums[row, scale], least_variances[row], totals, squares, shares)
+            _multiply(shares, half_signs, exponents)
+            # cosh(a + b) splits into products, so the exponentials of a half serve all its flips.
+            factor = 4.0**_HEADROOM / (2 * count)
+            _rise_and_fall(exponents[:count].reshape(-1), factor, spare, early.reshape(-1))
+            _rise_and_fall(exponents[count:].reshape(-1), 1.0, spare, late.reshape(-1))
+            _multiply(early.T, late, alone.reshape(WORDS, WORDS))
+            ranks[0, row, 1 + scale], ranks[1, row, 1 + scale] = _rank(alone)
+            weight = weights[row, scale]
+            for flip in range(len(together)):
+                together[flip] += weight * alone[flip]
+        ranks[0, row, 0], ranks[1, row, 0] = _rank(together)
+        if len(statistics):
+            for flip in range(len(together)):
+                statistics[row, flip] = np.rint(together[flip] / quantum) * quantum
 
 
 @entry(reads(types.float64, 2), writes(types.int64, 2))
@@ -75,35 +87,91 @@ def rank_flips(statistics: Floats, ranks: Integers) -> None:
 
 
 @entry(
-    types.Array(types.float64, 3, "A", readonly=True),
+    _STRIDED_SUMS,
     reads(types.float64, 2),
+    reads(types.float64, 2),
+    reads(types.float64, 3),
     reads(types.int64),
-    reads(types.int64),
-    writes(types.float64, 2),
+    writes(types.float64, 4),
 )
 def distant_products(
-    sums: Floats, weights: Floats, gaps: Integers, ends: Integers, out: Floats
+    sums: Floats, points: Floats, weights: Floats, are_distant: Floats, rules: Integers, out: Floats
 ) -> None:
-    """Fill `out[row, block]` with its sums times those of the blocks over `gaps[row]` away.
+    """Multiply each block by the blocks far from it, and divide by the row's points.
 
-    None of the first `ends[row]` blocks is multiplied with any of as many at the other end.
+    `out[row, test, :, block]` gets the mean of that over the features of `sums`, and then the same
+    for `points[row, block]`. The tests are all scales together, and then each alone.
+    `are_distant[rules[row], block, other]` is 1 or 0, and is padded to `WORDS` columns.
     """
-    _, features, blocks = sums.shape
-    totals = np.zeros(blocks + 1)
-    for row in range(len(sums)):
-        gap, end, products = gaps[row], ends[row], out[row]
+    rows, scales, count, blocks = sums.shape
+    spare = zero_lanes(count, _VECTORS_OF_WORDS).reshape(count, WORDS)
+    for row in range(rows):
+        mask, together, gain = are_distant[rules[row]], out[row, 0], 1 / max(points[row].sum(), 1)
+        _mean_products(points[row : row + 1], mask, gain, spare, together[1])
         for block in range(blocks):
-            products[block] = 0.0
-        for feature in range(features):
+            together[0, block] = 0.0
+        for scale in range(scales):
+            alone = out[row, 1 + scale]
+            _mean_products(sums[row, scale], mask, gain, spare, alone[0])
             for block in range(blocks):
-                totals[block + 1] = totals[block] + sums[row, feature, block]
-            for block in range(blocks):
-                first = end if block >= blocks - end else 0
-                last = blocks - end if block < end else blocks
-                before = totals[max(block - gap, first)] - totals[first]
-                after = totals[last] - totals[min(block + gap + 1, last)]
-                weighted = weights[row, feature] * sums[row, feature, block]
-                products[block] += weighted * (before + after)
+                together[0, block] += weights[row, scale] * alone[0, block]
+                alone[1, block] = together[1, block]
+
+
+@strict_kernel
+def _mean_products(sums: Floats, mask: Floats, gain: float, spare: Floats, out: Floats) -> None:
+    _multiply(sums, mask, spare)
+    gain /= len(sums)
+    for block in range(len(out)):
+        total = 0.0
+        for k in range(len(sums)):
+            total += sums[k, block] * spare[k, block]
+        out[block] = gain * total
+
+
+@strict_kernel
+def _split(
+    sums: Floats, least_variance: float, totals: Floats, squares: Floats, shares: Floats
+) -> None:
+    """Fill `shares[half and feature, block]` with what each block adds to the tilted z."""
+    count, blocks = sums.shape
+    for k in range(count):
+        total = square = 0.0
+        for block in range(blocks):
+            total += sums[k, block]
+            square += sums[k, block] * sums[k, block]
+        totals[k], squares[k] = total, square
+    for k in range(count):
+        gain = _TILT / math.log(2.0) / math.sqrt(max(squares[k], least_variance))
+        for block in range(shares.shape[1]):
+            shares[k, block] = gain * sums[k, block]
+            shares[count + k, block] = gain * sums[k, np.uint64(blocks - 1 - block)]
+
+
+@kernel
+def _multiply(left: Floats, right: Floats, out: Floats) -> None:
+    """`out = left @ right`, two rows at a time: one row's sums would wait on each other."""
+    for row in range(0, len(left), 2):
+        other = min(row + 1, len(left) - 1)
+        first = second = zero_tuple(_VECTORS_OF_WORDS)
+        for term in range(len(right)):
+            terms = as_tuple(right[term], first, 0)
+            first = add_scaled(first, left[row, term], terms)
+            second = add_scaled(second, left[other, term], terms)
+        store(first, out[row])
+        store(second, out[other])
+
+
+@strict_kernel
+def _rise_and_fall(exponents: Floats, factor: float, spare: Singles, out: Floats) -> None:
+    """Fill `out` with the factor times each 2^(e - headroom), then times each 2^(-e - headroom)."""
+    falling = spare[len(exponents) :]
+    for i in range(len(exponents)):
+        spare[i], falling[i] = _HEADROOM - exponents[i], _HEADROOM + exponents[i]
+    for i in range(len(spare)):
+        spare[i] = half_to_the(spare[i])
+    for i in range(len(spare)):
+        out[i] = factor * spare[i]
 
 
 @kernel
@@ -114,31 +182,3 @@ def _rank(statistics: Floats) -> tuple[int, int]:
         reaching += statistics[flip] >= low
         exceeding += statistics[flip] > high
     return reaching, exceeding
-
-
-@inlined
-def _combine_halves(
-    powers: Floats, weights: Floats, early: Floats, spare: Singles, statistics: Floats
-) -> None:
-    """cosh(a + b) splits into products, so the exponentials of each half serve all its flips."""
-    for side in range(2):
-        _rise_and_fall(powers[side].reshape(-1), spare)
-    for term in range(2 * len(weights)):
-        weight = weights[term % len(weights)] * 4.0**_HEADROOM / 2
-        for word in range(_WORDS):
-            early[word, term] = weight * powers[0, term, word]
-    for word in range(_WORDS):
-        store(mix(early[word], powers[1], zero_tuple(_LANES_OF_WORDS)), statistics[word])
-
-
-@strict_kernel
-def _rise_and_fall(powers: Floats, spare: Singles) -> None:
-    """From exponents in the first half, to 2^(e - headroom) there and 2^(-e - headroom) after."""
-    count = len(powers) // 2
-    rising, falling = spare[:count], spare[count:]
-    for i in range(count):
-        rising[i], falling[i] = _HEADROOM - powers[i], _HEADROOM + powers[i]
-    for i in range(count):
-        rising[i], falling[i] = half_to_the(rising[i]), half_to_the(falling[i])
-    for i in range(len(powers)):
-        powers[i] = spare[i]
