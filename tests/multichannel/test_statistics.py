@@ -139,3 +139,23 @@ def test_it_prints_as_a_summary():
 def test_a_wrong_call_is_refused(shape, options, error, message):
     with pytest.raises(error, match=message):
         multichannel(np.zeros(shape), **options)
+
+
+@pytest.mark.parametrize("width", [1, 4, 7, 33])
+def test_filtering_is_numpys_correlation_and_a_gap_spoils_only_its_own_reach(width):
+    generator = np.random.default_rng(width)
+    values, taps = generator.normal(size=(3, 2500)), generator.normal(size=(3, width))
+    values[1, 1030] = np.nan
+    filtered = Channels.of(values).filtered(taps)
+    expected = [np.correlate(row, own) for row, own in zip(values, taps, strict=True)]
+    np.testing.assert_allclose(filtered.read(0, filtered.length), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+def test_slowness_is_the_share_of_variance_between_blocks_at_any_scale(scale):
+    blocks = np.random.default_rng(0).normal(size=(40, 21, 101)) + np.arange(21)[:, None] / 20
+    blocks[:, 3] = 0.1
+    between = ((blocks.mean(axis=2).T - np.median(blocks.mean(axis=2), axis=1)) ** 2).sum(axis=0)
+    expected = (between / (between + blocks.var(axis=2).sum(axis=1))).max()
+    profile = profile_of(Channels.of(scale * blocks.reshape(40, -1)))
+    assert profile.slowness == pytest.approx(expected)

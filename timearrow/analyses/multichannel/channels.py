@@ -1,6 +1,6 @@
 """Simultaneous series as the test sees them, and a first look that decides how to treat them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -12,6 +12,7 @@ from timearrow.core.spans import no_ints
 
 # Values, over all channels, that are held in memory at a time.
 VALUES_AT_ONCE = 2**22
+_VALUES_IN_CACHE = 2**16
 # A random walk has about 93% of its variance between blocks, and an AR(1) whose memory is one block
 # long has 74%.
 _WANDERING_SHARE = 0.875
@@ -53,11 +54,14 @@ class Channels:
 
     def filtered(self, taps: Floats) -> Self:
         """By a row of taps for each channel, where they lie wholly within a segment."""
+        # Imported here, so that channels which need no filter do not wait for Numba.
+        from timearrow.kernels.filters.fir import correlate_rows
+
         width = taps.shape[1] - 1
 
         def read(start: int, stop: int) -> Floats:
-            rows = zip(self.read(start, stop + width), taps, strict=True)
-            values = np.array([np.correlate(row, own) for row, own in rows])
+            values = np.zeros((self.count, stop - start))
+            correlate_rows(np.ascontiguousarray(self.read(start, stop + width)), taps, values)
             ends = np.add.outer([0, width], np.arange(start, stop))
             first, last = self.breaks.searchsorted(ends, "right")
             values[:, first < last] = np.nan
@@ -103,13 +107,8 @@ class Profile(NamedTuple):
 
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
 def profile_of(channels: Channels) -> Profile:
-    blocks = _blocks_of(channels)
-    is_whole = np.isfinite(means := blocks.mean(axis=2)).all()
-    if not is_whole:
-        present = np.isfinite(blocks)
-        blocks, counts = np.where(present, blocks, np.nan), present.sum(axis=2)
-        means = blocks.sum(axis=2, where=present) / counts
-    highs, lows = np.fmax.reduce(blocks, axis=2), np.fmin.reduce(blocks, axis=2)
+    described = np.concatenate([_describe(blocks) for blocks in _blocks_of(channels)], axis=2)
+    means, highs, lows, deviations = described
     centres = row_quantiles(means, 0.5)
     extremes = np.fmax(highs - centres[:, None], centres[:, None] - lows)
     usual, largest = row_quantiles(extremes, _MOST_BLOCKS), np.fmax.reduce(extremes, axis=1)
@@ -118,10 +117,7 @@ def profile_of(channels: Channels) -> Profile:
     limits = np.where(usual > noise, _ARTEFACT_FACTOR * usual, np.inf)
     scales = np.where(usual > noise, usual, largest)
 
-    deviations = (blocks - means[..., None]) / scales[:, None, None]
-    if not is_whole:
-        deviations[~present] = 0
-    within = np.vecdot(deviations, deviations) / (blocks.shape[2] if is_whole else counts)
+    within = (deviations / scales[:, None]) ** 2
     between = ((means - centres[:, None]) / scales[:, None]) ** 2
     clean = extremes <= limits[:, None]
     within, between = within.sum(axis=1, where=clean), between.sum(axis=1, where=clean)
@@ -131,15 +127,35 @@ def profile_of(channels: Channels) -> Profile:
     return Profile(varies, centres, limits, scales, shares.max(initial=0), wanders)
 
 
-def _blocks_of(channels: Channels) -> Floats:
-    """[channel, block, time]. Reversal maps the blocks onto each other."""
+def _describe(blocks: Floats) -> Floats:
+    """[mean, highest, lowest or standard deviation, channel, block]. It overwrites `blocks`."""
+    counts, absent = blocks.shape[2], None
+    if not np.isfinite(means := blocks.mean(axis=2)).all():
+        blocks[absent := ~np.isfinite(blocks)] = np.nan
+        counts = (~absent).sum(axis=2)
+        means = blocks.sum(axis=2, where=~absent) / counts
+    highs, lows = np.fmax.reduce(blocks, axis=2), np.fmin.reduce(blocks, axis=2)
+    # Scaled first, or the squares of very large or small values would leave the range of floats.
+    sizes = np.maximum(highs - means, means - lows) + 1e-300
+    blocks -= means[..., None]
+    blocks *= 1 / sizes[..., None]
+    if absent is not None:
+        blocks[absent] = 0
+    return np.array([means, highs, lows, sizes * np.sqrt(np.vecdot(blocks, blocks) / counts)])
+
+
+def _blocks_of(channels: Channels) -> Iterator[Floats]:
+    """[channel, block, time], a few blocks at a time. Reversal maps the blocks onto each other."""
     width = min(-(-channels.length // BLOCKS), VALUES_AT_ONCE // (BLOCKS * channels.count))
     room = channels.length - width
     if room % 2:
         width, room = width + 1, room - 1
     early = np.arange(BLOCKS // 2) * room // (BLOCKS - 1)
     starts = [*early.tolist(), room // 2, *(room - early[::-1]).tolist()]
-    return np.stack([channels.read(start, start + width) for start in starts], axis=1)
+    at_once = max(_VALUES_IN_CACHE // (channels.count * width), 1)
+    for first in range(0, BLOCKS, at_once):
+        some = [channels.read(start, start + width) for start in starts[first : first + at_once]]
+        yield np.concatenate(some, axis=1).reshape(channels.count, -1, width)
 
 
 def row_quantiles(values: Floats, share: float) -> Floats:

@@ -1,0 +1,1 @@
+"""Filters for the channels of the multichannel test. Few recordings need one."""
