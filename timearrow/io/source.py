@@ -22,7 +22,7 @@ from timearrow.core.places import SeriesMetadata
 from timearrow.core.spans import Spans, no_ints, offsets_of, run_starts
 
 # Skipping fewer samples than this costs more than reading them.
-_SKIP_POINTS = 16_384
+SKIP_POINTS = 16_384
 # Reads take in the gaps between spans, so only about this many values are held at a time.
 _HELD_POINTS = 2**21
 # Spans this long are copied faster one by one than through an index of all their samples.
@@ -204,7 +204,7 @@ def take(samples: Samples, spans: Spans) -> Floats:
         return np.empty(0)
     if (spans.start[1:] == spans.stop[:-1]).all():
         return samples.read(int(spans.start[0]), int(spans.stop[-1]))
-    reads = spans.merged(_SKIP_POINTS)
+    reads = spans.merged(SKIP_POINTS)
     found, places = places_in(reads, spans), Spans.between(offsets_of(spans.lengths))
     if (found.start == places.start).all():
         return _read_spans(samples, reads)
@@ -222,7 +222,7 @@ def take(samples: Samples, spans: Spans) -> Floats:
 
 def fetch_nearby(samples: Samples, spans: Spans) -> tuple[Floats, Spans]:
     """Values that take in all the spans, and where each span lies among them."""
-    reads = spans.merged(_SKIP_POINTS)
+    reads = spans.merged(SKIP_POINTS)
     return _read_spans(samples, reads), places_in(reads, spans)
 
 

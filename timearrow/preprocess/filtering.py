@@ -30,6 +30,8 @@ class Piece(NamedTuple):
     def padded(self, start: int, stop: int) -> Floats:
         """Beyond its ends the piece is continued by point reflection, which leaves no step."""
         before, after = max(-start, 0), max(stop - self.length, 0)
+        if not (before or after):
+            return self.read(start, stop)
         # A reflection may need samples further inside than those that are asked for.
         low = max(min(start, self.length - 1 - after), 0)
         high = min(max(stop, before + 1), self.length)

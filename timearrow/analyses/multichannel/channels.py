@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.spans import no_ints
+from timearrow.io.source import SKIP_POINTS
 
 # Values, over all channels, that are held in memory at a time.
 VALUES_AT_ONCE = 2**22
@@ -152,10 +154,19 @@ def _blocks_of(channels: Channels) -> Iterator[Floats]:
         width, room = width + 1, room - 1
     early = np.arange(BLOCKS // 2) * room // (BLOCKS - 1)
     starts = [*early.tolist(), room // 2, *(room - early[::-1]).tolist()]
-    at_once = max(_VALUES_IN_CACHE // (channels.count * width), 1)
-    for first in range(0, BLOCKS, at_once):
-        some = [channels.read(start, start + width) for start in starts[first : first + at_once]]
+    blocks = _slices(channels, starts, width)
+    while some := list(islice(blocks, max(_VALUES_IN_CACHE // (channels.count * width), 1))):
         yield np.concatenate(some, axis=1).reshape(channels.count, -1, width)
+
+
+def _slices(channels: Channels, starts: list[int], width: int) -> Iterator[Floats]:
+    """Those that lie close together are read at once, since a filter reads beyond each."""
+    step = channels.length // (len(starts) - 1) + 1
+    at_once = max(VALUES_AT_ONCE // (channels.count * step), 1) if step < SKIP_POINTS + width else 1
+    for first in range(0, len(starts), at_once):
+        some = starts[first : first + at_once]
+        values = channels.read(some[0], some[-1] + width)
+        yield from (values[:, start - some[0] :][:, :width] for start in some)
 
 
 def row_quantiles(values: Floats, share: float) -> Floats:
