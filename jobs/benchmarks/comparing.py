@@ -34,7 +34,7 @@ def small_study(folder: Path) -> timearrow.Results:
 
 
 def large_study(folder: Path) -> timearrow.Results:
-    """Scoring two million windows takes half an hour, so one trial is scored and then copied."""
+    """Scoring two million windows takes many minutes, so one trial is scored and then copied."""
     generator, names = np.random.default_rng(0), [f"sub-{n:03}" for n in range(SUBJECTS)]
     ages, groups = generator.integers(20, 80, SUBJECTS), np.resize(["a", "b"], SUBJECTS)
     people = folder / "people.csv"

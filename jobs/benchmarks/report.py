@@ -1,6 +1,6 @@
 """What the report of a million windows costs in time, memory and size.
 
-python -m jobs.benchmarks.report [SHAPE]... [--scale 0.1]
+python -m jobs.benchmarks.report [SHAPE]... [--scale 0.1] [--figures]
 
 One simulated recording is scored, and its rows are tiled into a folder of each shape. The report
 is then written by a fresh process, whose imports count. Times are CPU seconds.
@@ -128,8 +128,9 @@ def tile(real: timearrow.Results, out: Path, inputs: int, series: int, windows: 
     )
 
 
-def measure(folder: Path) -> str:
-    size = Path(timearrow.write_report(folder)).stat().st_size
+def measure(folder: Path, figures: bool) -> str:
+    page = timearrow.write_report(folder, figures=folder / "figures" if figures else None)
+    size = Path(page).stat().st_size
     peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
     return f"{time.process_time():5.1f} s {peak / 1e6:6.0f} MB of memory {size / 1e6:5.1f} MB page"
 
@@ -137,7 +138,8 @@ def measure(folder: Path) -> str:
 @click.command(help=__doc__)
 @click.argument("shapes", nargs=-1, type=click.Choice(list(SHAPES)))
 @click.option("--scale", default=1.0, help="Share of the million windows.")
-def main(shapes: tuple[str, ...], scale: float) -> None:
+@click.option("--figures", is_flag=True, help="Write every figure as files too.")
+def main(shapes: tuple[str, ...], scale: float, figures: bool) -> None:
     with TemporaryDirectory() as scratch:
         real = score_a_recording(Path(scratch, "real"))
         for name in shapes or SHAPES:
@@ -145,7 +147,7 @@ def main(shapes: tuple[str, ...], scale: float) -> None:
             shape[shape.argmax()] = max(1, round(shape.max() * scale))
             tile(real, folder, *shape.tolist())
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                cost = fresh.submit(measure, folder).result()
+                cost = fresh.submit(measure, folder, figures).result()
             click.echo(f"{name:<11}{shape.prod():>10,} windows {cost}")
 
 

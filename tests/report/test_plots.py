@@ -105,6 +105,16 @@ def test_the_heatmap_keeps_pauses_and_conditions_in_place(ax):
     np.testing.assert_equal(picture(ax, 2)[0, 64::128], [1] * 3 + [0] * 5)
 
 
+def test_conditions_keep_their_names_where_the_series_are_too_many_for_theirs():
+    rows = windows([1.0, 2.0], onset=[0, 1], condition=["rest", "task"])
+    table = pd.concat(rows.assign(series=f"E{number}") for number in range(200))
+    ax = plots.plot_heatmap(table)
+    pyplot.close()
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    assert names[:3] == ["rest", "task", "E0"]
+    assert 40 < len(names) < 200
+
+
 def test_short_trials_of_a_long_recording_keep_their_strips(ax):
     conditions = np.where(np.arange(2400) % 5 == 0, "oddball", "standard")
     plots.plot_heatmap(
@@ -176,6 +186,11 @@ def test_agreement_counts_the_windows_that_both_rules_decide(cap, ax):
     plots.plot_agreement(cap.windows, "hsic_delta", ax=ax, hsic_delta=0.07)
     (curve,) = (dict(line.get_xydata()) for line in ax.lines if line.get_label() == "Kurtosis")
     assert curve[0.07] == (both.direction_hsic == both.direction_k4).mean()
+
+
+def test_a_rule_that_shares_too_few_calls_is_not_in_the_legend(cap, ax):
+    plots.plot_agreement(cap.windows.assign(direction_mmd="undecided"), "hsic_delta", ax=ax)
+    assert {"Kurtosis", "MMD"} & {t.get_text() for t in ax.get_legend().get_texts()} == {"Kurtosis"}
 
 
 @pytest.mark.parametrize("step", [1, -1])

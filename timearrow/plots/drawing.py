@@ -213,21 +213,31 @@ def _draw_axis(ax: Axes, name: str, axis: Axis, points: float) -> None:
         own.set_tick_params(length=0)
         ax.spines["bottom" if name == "x" else "left"].set_visible(False)
     if axis.ticks:
-        positions, labels = zip(*axis.ticks, strict=True)
-        size, room = _SMALL * _font(), points / len(labels)
+        labels = [label for _, label in axis.ticks]
+        places = abs(axis.end - axis.start) if axis.kind == "names" else len(labels)
+        size, room = _SMALL * _font(), points / places
         is_crowded = name == "x" and max(map(len, labels)) * _LETTER_WIDTH * size > room
         is_turned = is_crowded and axis.kind == "names"
         if name == "y" or is_turned:
-            size = min(size, max(room / 1.1, _SMALLEST * _font()))
-            stride = math.ceil(size / room)
+            needed = size = min(size, max(room / 1.1, _SMALLEST * _font()))
         else:
-            stride = math.ceil(max(map(len, labels)) * _LETTER_WIDTH * size / room) or 1
+            needed = max(map(len, labels)) * _LETTER_WIDTH * size
         style = {"size": size, "rotation": 90 * is_turned, **LITERAL}
-        own.set_ticks(positions[::stride], labels[::stride], **style)
+        own.set_ticks(*zip(*_spaced(axis, needed / points), strict=True), **style)
     else:
         locator, formatter = ticks_for(axis, is_long=points > 45 * _font())
         own.set(major_locator=locator, major_formatter=formatter)
     ax.set(**{f"{name}lim": (axis.start, axis.end)})
+
+
+def _spaced(axis: Axis, share: float) -> list[tuple[float, str]]:
+    """The ticks that lie at least this share of the axis from the last one kept."""
+    warp = math.log if axis.kind == "log" else float
+    least, kept = share * abs(warp(axis.end) - warp(axis.start)), list(axis.ticks[:1])
+    for at, label in axis.ticks[1:]:
+        if abs(warp(at) - warp(kept[-1][0])) >= least:
+            kept.append((at, label))
+    return kept
 
 
 def ticks_for(axis: Axis, *, is_long: bool = False) -> tuple[ticker.Locator, ticker.Formatter]:

@@ -30,7 +30,7 @@ PLACES = ("series", "start", "length", "onset", "time", "condition")
 _LEAST_COLUMNS, _MOST_COLUMNS = 4, 512
 _STRIPS = (*CATEGORIES, "grey")
 # In units of the font's size: the height of a condition's strip, and that of so many series.
-_STRIP_HEIGHT, _HEIGHTS = 1.1, ((1, 4, 16, 64), (4.0, 7.0, 19.0, 46.0))
+_STRIP_HEIGHT, _HEIGHTS = 1.5, ((1, 4, 16, 64), (4.0, 7.0, 19.0, 46.0))
 _DAY = np.timedelta64(1, "D")
 _CLIPPED = 0.01
 # How cells are merged. Their other columns are added.

@@ -179,7 +179,8 @@ class Sweep:
         shapes: tuple[Shape, ...] = ("circle", "square", "diamond")
         lines = zip(self._others, shares.T, CATEGORIES[1:], shapes, strict=False)
         for rule, share, colour, shape in lines:
-            marks += self._curve(share, colour, shape, RULES[rule])
+            if not np.isnan(share).all():
+                marks += self._curve(share, colour, shape, RULES[rule])
         return self._chart(marks, Axis(-0.03, 1.03, "Agreement where both decide", "shares"))
 
     def _curve(self, shares: Floats, colour: str, shape: Shape, label: str) -> list[Mark]:
