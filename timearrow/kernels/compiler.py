@@ -30,6 +30,11 @@ def strict_kernel(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **options)(function))
 
 
+def allocating(function: Function) -> Function:
+    """A `kernel` that returns a new array."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
 def inlined(function: Function) -> Function:
     """A `kernel` pasted into its one caller. Every level of calls compiles all below it again."""
     return cast(Function, numba.njit(inline="always")(function))

@@ -32,7 +32,7 @@ _PAIRS = {
 
 class Direction(Analysis):
     name = "direction"
-    version = 2
+    version = 3
     settings = DirectionSettings
     window_columns = (columns.WindowDirection,)
     count_columns = (columns.DirectionCounts,)

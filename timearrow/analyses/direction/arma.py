@@ -11,6 +11,7 @@ from timearrow.analyses.direction.settings import DirectionSettings
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.batch import Batch
 from timearrow.core.limits import MAX_ORDER
+from timearrow.kernels.arma.filters import USUAL_ORDER
 from timearrow.kernels.arma.innovations import filter_both_ways
 from timearrow.kernels.arma.region import find_outside
 from timearrow.kernels.arma.search import search_orders
@@ -18,6 +19,8 @@ from timearrow.kernels.arma.search import search_orders
 # The last bits of a window can tip the search into another local optimum, and a change of units
 # changes them. So the search sees the window rounded to this many standard deviations.
 _SEARCH_ROUNDING = 2.0**-20
+# Over more points, sums in single precision would blur the gains that end a descent.
+_LONGEST_IN_SINGLES = 2048
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,19 @@ def fit_arma(windows: Batch, settings: DirectionSettings) -> tuple[Fits, Fits]:
     """The models that the user's criterion chooses, and those that BIC does, from one search."""
     bic = np.log(windows.lengths) / 2
     penalties = np.stack([bic if settings.criterion == "bic" else np.ones_like(bic), bic])
-    orders = np.empty((2, len(windows), 2), np.int64)
+    orders = np.full((2, len(windows), 2), -1)
     polynomials = np.empty((2, len(windows), 2, MAX_ORDER + 1))
     rounded = np.rint(windows.values / _SEARCH_ROUNDING) * _SEARCH_ROUNDING
-    search_orders(rounded, windows.offsets, *settings.max_order, penalties, orders, polynomials)
+
+    def search(chosen: Flags, *, in_singles: bool) -> None:
+        # Only neighbours of one length are searched side by side.
+        listed = np.flatnonzero(chosen)[np.argsort(windows.lengths[chosen])]
+        options = listed, in_singles, *settings.max_order, penalties
+        search_orders(rounded, windows.offsets, *options, orders, polynomials)
+
+    if max(settings.max_order) <= USUAL_ORDER:
+        search(windows.lengths <= _LONGEST_IN_SINGLES, in_singles=True)
+    search(orders[0, :, 0] < 0, in_singles=False)
     _make_invertible(polynomials[0, :, 1], orders[0, :, 1])
     chosen, by_bic = (filter_with(windows, *fit) for fit in zip(orders, polynomials, strict=True))
     return chosen, by_bic

@@ -12,7 +12,8 @@ from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.filters import FLOOR, USUAL_ORDER
 from timearrow.kernels.compiler import kernel
 from timearrow.kernels.simd.algebra import mix
-from timearrow.kernels.simd.lanes import WIDTH, lane, lanes_of, stack_lanes, total_of
+from timearrow.kernels.simd.lanes import DOUBLES, WIDTH, lane, lanes_of, total_of
+from timearrow.kernels.simd.memory import stack_lanes
 from timearrow.kernels.simd.tuples import (
     LaneTuple,
     add_dot,
@@ -33,13 +34,13 @@ _RIDGE = 1e-5
 @kernel
 def inverse_information(point: Floats, p: int, q: int, n: int, reach: int, out: Floats) -> None:
     """The inverse of the Fisher information, from impulse responses that are cut at `reach`."""
-    zeros = zero_tuple(ROW)
+    zeros = zero_tuple(ROW, DOUBLES)
     for i in range(p + q):
         store(zeros, out[i])
     if max(p, q) <= USUAL_ORDER:
-        _fill_information(zero_tuple(USUAL_ORDER), point, p, q, reach, out)
+        _fill_information(zero_tuple(USUAL_ORDER, DOUBLES), point, p, q, reach, out)
     else:
-        _fill_information(zero_tuple(MAX_ORDER), point, p, q, reach, out)
+        _fill_information(zero_tuple(MAX_ORDER, DOUBLES), point, p, q, reach, out)
     for i in range(p + q):
         out[i, i] += _RIDGE + 1e-13 * out[i, i]
     _invert(out, p + q)
@@ -56,7 +57,7 @@ def _fill_information(
     Four lanes hold the four blocks of the matrix: aa, bb, ba and ab.
     """
     m = len(zeros)
-    taps, products = stack_lanes(MAX_ORDER, (m,)), stack_lanes(MAX_ORDER, (m,))
+    taps, products = stack_lanes(MAX_ORDER, (m,), zeros), stack_lanes(MAX_ORDER, (m,), zeros)
     for k in range(m):
         a, b = -point[k] if k < p else 0.0, -point[p + k] if k < q else 0.0
         taps[k] = lanes_of(a, b, a, b)
@@ -88,7 +89,7 @@ def _fill_information(
 @kernel
 def _invert(matrix: Floats, size: int) -> None:
     """In place, by Gauss-Jordan steps on whole rows."""
-    zeros = zero_tuple(ROW)
+    zeros = zero_tuple(ROW, DOUBLES)
     for k in range(size):
         unit, pivot = as_tuple(_IDENTITY[k], zeros, 0), matrix[k, k]
         cleared = add_scaled(as_tuple(matrix[k], zeros, 0), -pivot, unit)
@@ -103,7 +104,7 @@ def _invert(matrix: Floats, size: int) -> None:
 @kernel
 def times(inverse: Floats, size: int, vector: Floats) -> LaneTuple:
     """The inverse Hessian times the first `size` entries of a vector."""
-    return mix(vector, inverse[:size], zero_tuple(ROW))
+    return mix(vector, inverse[:size], zero_tuple(ROW, DOUBLES))
 
 
 @kernel
@@ -117,7 +118,7 @@ def update(inverse: Floats, size: int, direction: Floats, step: float, change: F
     # As two outer products, H += d v' + v d', for the direction d.
     share = 0.5 * (step + total_of(add_dot(0.0, growth, image)) / curvature)
     other = add_scaled(
-        add_scaled(zero_tuple(ROW), -1.0 / curvature, image), share / curvature, along
+        add_scaled(zero_tuple(ROW, DOUBLES), -1.0 / curvature, image), share / curvature, along
     )
     store(other, change)
     for i in range(size):

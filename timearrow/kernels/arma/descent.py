@@ -12,6 +12,7 @@ from timearrow.core.arrays import Record
 from timearrow.kernels.arma.curvature import ROW, SIZE, inverse_information, times, update
 from timearrow.kernels.arma.region import ar_allowed, ma_allowed
 from timearrow.kernels.compiler import inlined, kernel
+from timearrow.kernels.simd.lanes import DOUBLES
 from timearrow.kernels.simd.tuples import add_scaled, as_tuple, store, zero_tuple
 
 DESCENT = np.dtype(
@@ -110,7 +111,7 @@ def _accept(descent: Record, cost: float) -> None:
 def _propose(descent: Record, n: int, cost_to_win: float) -> bool:
     """Choose the next trial point. Returns False if the descent has converged or cannot win."""
     p, size = descent.p, descent.p + descent.q
-    zeros = zero_tuple(ROW)
+    zeros = zero_tuple(ROW, DOUBLES)
     direction = add_scaled(zeros, -1.0, times(descent.inverse_hessian, size, descent.gradient))
     store(direction, descent.direction)
     descent.slope = 0.0

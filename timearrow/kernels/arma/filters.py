@@ -5,11 +5,12 @@ Taps are tuples, so their number is fixed at compile time and the loops stay in 
 """
 
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.simd.lanes import LaneArray, Lanes, exceeds, total_of
+from timearrow.kernels.simd.lanes import Lanes, if_above, total_of
+from timearrow.kernels.simd.memory import LaneArray
 from timearrow.kernels.simd.tuples import LaneTuple, add_dot, add_scaled, push
 
 # Added to a decaying recursion, so that it never reaches the denormal numbers, which are slow.
-FLOOR = 1e-100
+FLOOR = 1e-15
 # Orders are padded to this or to MAX_ORDER. Each size is compiled on its own.
 USUAL_ORDER = 5
 _NEGLIGIBLE_ENERGY = 1e-16
@@ -32,17 +33,16 @@ def whiten(
 @kernel
 def impulse_response(
     feedback: LaneTuple, zeros: LaneTuple, other: LaneArray, response: LaneArray
-) -> tuple[int, LaneTuple, LaneTuple]:
+) -> tuple[int, LaneTuple]:
     """Fill `response` with that of 1/b(B), until it has died out in every lane.
 
-    Returns how far it reached, and the sums of `response[t - k]` times `response[t]`, and times
-    `other[t]`, for k = 0, 1, ...
+    Returns how far it reached, and the sums of `response[t - k]` times `other[t]`, from k = 0.
 
     Each lane is cut off where it has died out itself, and at least one block of zeros follows. So a
     lane's sums do not depend on how far the others reach.
     """
-    recent, with_itself, with_other = zeros, zeros, zeros
-    value = zeros[0] + 1.0
+    recent, with_other = zeros, zeros
+    value = alive = zeros[0] + 1.0
     reach, is_last = 0, False
     while reach < len(response):
         stop = min(reach + _STEPS_BETWEEN_CHECKS, len(response))
@@ -50,32 +50,18 @@ def impulse_response(
         for t in range(len(block)):
             block[t] = value
             recent = push(value, recent)
-            with_itself = add_scaled(with_itself, value, recent)
             with_other = add_scaled(with_other, others[t], recent)
-            value = add_dot(FLOOR, feedback, recent)
+            value = add_dot(FLOOR * alive, feedback, recent)
         reach = stop
         if is_last:
             break
-        alive = exceeds(add_dot(0.0, recent, recent), _NEGLIGIBLE_ENERGY)
+        alive = if_above(add_dot(0.0, recent, recent), _NEGLIGIBLE_ENERGY, 1.0, 0.0)
         value, recent, is_last = (
             alive * value,
             add_scaled(zeros, alive, recent),
             total_of(alive) == 0,
         )
-    return reach, with_itself, with_other
-
-
-@kernel
-def filter_forward(
-    feedback: LaneTuple, zeros: LaneTuple, signal: LaneArray, out: LaneArray
-) -> LaneTuple:
-    """Run 1/b(B) over `signal`. Returns the sums of `signal[t] * out[t - k]` for k = 1, 2, ..."""
-    recent, products = zeros, zeros
-    for t in range(len(signal)):
-        products = add_scaled(products, signal[t], recent)
-        value = out[t] = add_dot(signal[t], feedback, recent)
-        recent = push(value, recent)
-    return products
+    return reach, with_other
 
 
 @kernel

@@ -17,15 +17,8 @@ from timearrow.kernels.arma.filters import impulse_response, whiten
 from timearrow.kernels.arma.presample import describe_presample
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
 from timearrow.kernels.simd.algebra import dot, standardise
-from timearrow.kernels.simd.lanes import (
-    WIDTH,
-    LaneArray,
-    Lanes,
-    as_lanes,
-    lane,
-    stack_lanes,
-    zero_lanes,
-)
+from timearrow.kernels.simd.lanes import DOUBLES, WIDTH, Lanes, lane
+from timearrow.kernels.simd.memory import LaneArray, aligned_zeros, as_lanes, stack_lanes
 from timearrow.kernels.simd.tuples import as_tuple, zero_tuple
 
 _TERMS = MAX_ORDER + 1
@@ -53,8 +46,8 @@ def filter_both_ways(
     Each is in its own direction's time order and divided by its own standard deviation. Each
     window's are then brought to mean 0 and variance 1.
     """
-    models, log_determinants = zero_lanes(2, _TERMS), np.empty(WIDTH)
-    windows, work = np.empty(_WINDOWS_AT_ONCE, np.int64), zero_lanes(3, 0)
+    models, log_determinants = aligned_zeros((2, _TERMS, WIDTH), np.float64), np.empty(WIDTH)
+    windows, work = np.empty(_WINDOWS_AT_ONCE, np.int64), aligned_zeros((3, 0, WIDTH), np.float64)
     for m in range(MAX_ORDER + 1):
         candidate = 0
         while candidate < len(orders):
@@ -63,12 +56,12 @@ def filter_both_ways(
                 break
             n = offsets[windows[0] + 1] - offsets[windows[0]]
             if work.shape[1] != n:
-                work = zero_lanes(3, n)
+                work = aligned_zeros((3, n, WIDTH), np.float64)
             for slot in range(_WINDOWS_AT_ONCE):
                 window = windows[min(slot, count - 1)]
                 x = values[offsets[window] : offsets[window + 1]]
                 _load(x, polynomials[window], 2 * slot, work[0], models)
-            _filter(as_lanes(models), m, as_lanes(work), log_determinants)
+            _filter(as_lanes(models, DOUBLES), m, as_lanes(work, DOUBLES), log_determinants)
             for slot in range(count):
                 window = windows[slot]
                 start, stop = offsets[window], offsets[window + 1]
@@ -119,15 +112,18 @@ def _unload(errors: Floats, index: int, forward: Floats, backward: Floats) -> fl
 def _filter(models: LaneArray, m: int, work: LaneArray, log_determinants: Floats) -> None:
     """Fill `work[1]` with the innovations of `work[0]`, and sum each lane's log variances."""
     a, b, samples, errors, response = models[0], models[1], work[0], work[1], work[2]
-    minus_b = stack_lanes(_TERMS, (_TERMS,))
+    minus_b = stack_lanes(_TERMS, (_TERMS,), DOUBLES)
     for k in range(_TERMS):
         minus_b[k] = -b[k]
-    zeros = zero_tuple(MAX_ORDER)
+    zeros = zero_tuple(MAX_ORDER, DOUBLES)
     feedback = as_tuple(minus_b, zeros, 1)
     whiten(as_tuple(a, zeros, 1), feedback, zeros, samples, errors)
-    reach, _, _ = impulse_response(feedback, zeros, errors, response)
+    reach, _ = impulse_response(feedback, zeros, errors, response)
 
-    precision, loading = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
+    precision, loading = (
+        stack_lanes(MAX_ORDER, (m, m), DOUBLES),
+        stack_lanes(MAX_ORDER, (m, m), DOUBLES),
+    )
     describe_presample(a, b, precision, loading)
     volume = _remove_predictable(precision, loading, response[:reach], errors)
     for index in range(WIDTH):
@@ -143,7 +139,7 @@ def _remove_predictable(
     `factor` enters as Q and becomes R'DR, with D on the diagonal and the unit triangle R above it.
     """
     m = len(factor)
-    row, fitted = stack_lanes(MAX_ORDER, (m,)), stack_lanes(MAX_ORDER, (m,))
+    row, fitted = stack_lanes(MAX_ORDER, (m,), DOUBLES), stack_lanes(MAX_ORDER, (m,), DOUBLES)
     volume = 1.0
     for i in range(m):
         fitted[i] = 0.0

@@ -10,24 +10,28 @@ which is -log L up to a constant.
 
 import math
 
-from timearrow.core.arrays import Floats
+from timearrow.core.arrays import Floats, Singles
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.filters import (
     USUAL_ORDER,
     add_convolved,
     correlate,
     filter_backward,
-    filter_forward,
     impulse_response,
     whiten,
 )
+from timearrow.kernels.arma.gram import add_gram_gradient, empty_gram, fill_gram
 from timearrow.kernels.arma.presample import add_presample_gradient, describe_presample
 from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.simd.algebra import invert, multiply
-from timearrow.kernels.simd.lanes import WIDTH, LaneArray, Lanes, as_lanes, lane, stack_lanes
-from timearrow.kernels.simd.tuples import LaneTuple, as_tuple, zero_tuple
+from timearrow.kernels.simd.lanes import DOUBLES, SINGLES, WIDENED, Lanes, lane
+from timearrow.kernels.simd.memory import LaneArray, as_lanes, stack_lanes
+from timearrow.kernels.simd.tuples import LaneTuple, as_tuple, store, zero_tuple
 
-_TWICE_MAX_ORDER = 2 * MAX_ORDER
+_TERMS = MAX_ORDER + 1
+# Many optima have an MA root on the unit circle, where `fill_gram` fails. So the response is damped
+# by this share over the window, and the gradient there corrects the cost.
+DAMPING = 1e-5
 
 # The rows of the work array that `evaluate` needs, each as long as the windows.
 WINDOW, RESIDUALS, _RESPONSE, _SPARE, WORK_ROWS = range(5)
@@ -41,50 +45,58 @@ def evaluate(models: Floats, order: int, work: Floats, costs: Floats, gradients:
     is NaN if its model is not stationary. The gradient covers the zeros that the models were padded
     with, and the entry after them is NaN.
     """
-    polynomials, rows, slopes = as_lanes(models), as_lanes(work), as_lanes(gradients)
     if order <= USUAL_ORDER:
-        variance, volume = _evaluate(zero_tuple(USUAL_ORDER), polynomials, rows, slopes)
+        usual = zero_tuple(USUAL_ORDER, DOUBLES)
+        _evaluate(usual, usual, models, work, costs, gradients)
     else:
-        variance, volume = _evaluate(zero_tuple(MAX_ORDER), polynomials, rows, slopes)
-    half_length = work.shape[1] / 2
-    for index in range(WIDTH):
-        costs[index] = half_length * math.log(lane(variance, index)) + math.log(lane(volume, index))
+        most = zero_tuple(MAX_ORDER, DOUBLES)
+        _evaluate(most, most, models, work, costs, gradients)
+
+
+@inlined
+def evaluate_in_singles(models: Floats, work: Singles, costs: Floats, gradients: Floats) -> None:
+    """`evaluate` for twice as many models of `USUAL_ORDER`, with rounded passes over time."""
+    zeros, exact_zeros = zero_tuple(USUAL_ORDER, SINGLES), zero_tuple(USUAL_ORDER, WIDENED)
+    _evaluate(zeros, exact_zeros, models, work, costs, gradients)
 
 
 @kernel
 def _evaluate(
-    zeros: LaneTuple, models: LaneArray, work: LaneArray, gradients: LaneArray
-) -> tuple[Lanes, Lanes]:
-    """Returns S/n and sqrt(det A / det Q)."""
-    x = work[WINDOW]
+    zeros: LaneTuple,
+    exact_zeros: LaneTuple,
+    models: Floats,
+    rows: Floats | Singles,
+    costs: Floats,
+    gradients: Floats,
+) -> None:
+    polynomials, slopes = as_lanes(models, zeros), as_lanes(gradients, zeros)
+    a, given_b, by_a, by_b = polynomials[0], polynomials[1], slopes[0], slopes[1]
+    work = as_lanes(rows, zeros)
+    x, residuals, adjoint = work[WINDOW], work[RESIDUALS], work[_SPARE]
     n, m = len(x), len(zeros)
-    a, b, by_a, by_b = models[0], models[1], gradients[0], gradients[1]
-    residuals, adjoint = work[RESIDUALS], work[_SPARE]
-    taps, unseen = stack_lanes(MAX_ORDER, (m,)), stack_lanes(MAX_ORDER, (m,))
-    precision, loading = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
-    gram, posterior = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
-    gram_loading, by_gram = stack_lanes(MAX_ORDER, (m, m)), stack_lanes(MAX_ORDER, (m, m))
-    by_loading = stack_lanes(MAX_ORDER, (m, m))
+    taps, unseen = stack_lanes(MAX_ORDER, (m,), a), stack_lanes(MAX_ORDER, (m,), a)
+    precision, loading, posterior = _square(m, a), _square(m, a), _square(m, a)
+    gram_loading, by_loading, by_gram = _square(m, a), _square(m, a), _square(m + 1, a)
+    gram = empty_gram(m, a)
 
+    b = stack_lanes(_TERMS, (m + 1,), a)
+    for k in range(m + 1):
+        b[k] = given_b[k] * (1.0 - DAMPING * k / n)
     for k in range(m):
         taps[k] = -b[k + 1]
     feedback = as_tuple(taps, zeros, 0)
     whiten(as_tuple(a, zeros, 1), feedback, zeros, x, residuals)
-    reach, response_products, overlaps = impulse_response(
-        feedback, zeros, residuals, work[_RESPONSE]
-    )
-    response, refiltered = work[_RESPONSE][:reach], work[_SPARE][:reach]
-    for k in range(m):
-        gram[0, k], taps[k] = response_products[k], overlaps[k]
-    _complete_gram(response, gram)
+    reach, overlaps = impulse_response(feedback, zeros, residuals, work[_RESPONSE])
+    store(overlaps, taps)
 
+    fill_gram(exact_zeros, b, n, gram)
     describe_presample(a, b, precision, loading)
-    multiply(gram, loading, gram_loading)
+    multiply(gram.products, loading, gram_loading)
     root_determinant, penalty = _estimate_unseen(
         precision, loading, gram_loading, posterior, taps, unseen
     )
     volume = root_determinant / invert(precision, m)
-    add_convolved(as_tuple(taps, zeros, 0), zeros, response, residuals)
+    add_convolved(as_tuple(taps, zeros, 0), zeros, work[_RESPONSE][:reach], residuals)
     with_residuals, energy = filter_backward(feedback, zeros, residuals, adjoint)
     variance = (penalty + energy) / float(n)
 
@@ -102,22 +114,21 @@ def _evaluate(
             )
     add_presample_gradient(a, b, by_precision, by_loading, by_a, by_b)
 
-    # The gradient of log det A through G, and so through the impulse response.
-    _sandwich(loading, posterior, by_gram)
-    products = filter_forward(feedback, zeros, response, refiltered)
-    _add_gram_gradient(b, gram, by_gram, response, refiltered, products, by_b)
+    # The gradient of log det A through G.
+    _half_sandwich(loading, posterior, by_gram)
+    add_gram_gradient(exact_zeros, b, gram, by_gram, by_b)
+    undamping = 0.0
+    for k in range(1, m + 1):
+        undamping += by_b[k] * (given_b[k] - b[k])
     by_a[m + 1] = by_b[m + 1] = math.nan
-    return variance, volume
+    for index in range(len(costs)):
+        costs[index] = n / 2 * math.log(lane(variance, index)) + math.log(lane(volume, index))
+        costs[index] += lane(undamping, index)
 
 
-@kernel
-def _complete_gram(response: LaneArray, gram: LaneArray) -> None:
-    """Fill G from its first row: each step down a diagonal loses one term at the window's end."""
-    last = len(response) - 1
-    for i in range(1, len(gram)):
-        gram[i, 0] = gram[0, i]
-        for j in range(1, len(gram)):
-            gram[i, j] = gram[i - 1, j - 1] - response[last - i + 1] * response[last - j + 1]
+@inlined
+def _square(m: int, like: LaneArray) -> LaneArray:
+    return stack_lanes(_TERMS, (m, m), like)
 
 
 @kernel
@@ -134,7 +145,7 @@ def _estimate_unseen(
     Returns sqrt(det A) and u'Qu.
     """
     m = len(precision)
-    pull = stack_lanes(MAX_ORDER, (m,))
+    pull = stack_lanes(MAX_ORDER, (m,), precision)
     for i in range(m):
         pull[i] = 0.0
         for j in range(m):
@@ -159,54 +170,16 @@ def _estimate_unseen(
 
 
 @kernel
-def _sandwich(bread: LaneArray, filling: LaneArray, out: LaneArray) -> None:
-    """`out = bread @ filling @ bread.T`, for a symmetric filling."""
-    m = len(out)
-    half = stack_lanes(MAX_ORDER, (m, m))
-    multiply(bread, filling, half)
+def _half_sandwich(bread: LaneArray, filling: LaneArray, out: LaneArray) -> None:
+    """`out = bread @ filling @ bread.T / 2` for a symmetric filling, with a last row of zeros."""
+    m = len(bread)
+    left = _square(m, out)
+    multiply(bread, filling, left)
+    for i in range(m + 1):
+        out[i, m] = out[m, i] = 0.0
     for i in range(m):
         for j in range(i + 1):
             total = 0.0
             for k in range(m):
-                total += half[i, k] * bread[j, k]
-            out[i, j] = out[j, i] = total
-
-
-@kernel
-def _add_gram_gradient(
-    b: LaneArray,
-    gram: LaneArray,
-    by_gram: LaneArray,
-    response: LaneArray,
-    refiltered: LaneArray,
-    products: LaneTuple,
-    by_b: LaneArray,
-) -> None:
-    """The response h changes with b[k] by -g[t - k], where g is h `refiltered` by 1/b(B).
-
-    So the gradient needs M[i, s], the sum of h[t - i] g[t - s]. `products` holds M[0, 1 : m + 1].
-    The rest follows from the two recursions, and since a step down a diagonal loses one term.
-    """
-    m, n = len(gram), len(response)
-    sums = stack_lanes(_TWICE_MAX_ORDER, (m + 1, 2 * m))
-    for s in range(m):
-        sums[0, s + 1] = products[s]
-    for i in range(m):
-        total = gram[i, 0]
-        for s in range(m, 0, -1):
-            total -= b[s] * sums[i, s]
-        sums[i, 0] = total
-        for s in range(1, m + 1):
-            sums[i + 1, s] = sums[i, s - 1] - response[n - 1 - i] * refiltered[n - s]
-    for s in range(m + 1, 2 * m):
-        total = 0.0
-        for i in range(m, 0, -1):
-            sums[i, s] = sums[i - 1, s - 1] - response[n - i] * refiltered[n - s]
-            total -= b[i] * sums[i, s]
-        sums[0, s] = total
-    for k in range(1, m + 1):
-        for i in range(m):
-            total = 0.0
-            for j in range(m):
-                total += by_gram[i, j] * sums[i, j + k]
-            by_b[k] -= total
+                total += left[i, k] * bread[j, k]
+            out[i, j] = out[j, i] = 0.5 * total

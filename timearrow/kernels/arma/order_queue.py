@@ -23,6 +23,7 @@ from timearrow.kernels.arma.starts import (
     hannan_rissanen,
 )
 from timearrow.kernels.compiler import inlined, kernel
+from timearrow.kernels.simd.algebra import dot
 
 CRITERIA = 2
 _ORDERS = (MAX_ORDER + 1, MAX_ORDER + 1)
@@ -61,25 +62,29 @@ _PATIENCE, _PATIENCE_WHEN_INHERITED = 4.0, 1.5
 
 
 @kernel
-def open_queue(queue: Record, x: Floats, work: Floats) -> None:
-    """Forget the last window, and queue the starts that need no other fit."""
+def open_queue(queue: Record, window: int, x: Floats, penalties: Floats, work: Floats) -> float:
+    """Forget the last window, and queue the starts that need no other fit.
+
+    Returns the variance of the noise that a long AR fit leaves.
+    """
     for criterion in range(CRITERIA):
-        queue.best[criterion] = math.inf
-    queue.queued = queue.taken = 0
+        queue.best[criterion], queue.penalties[criterion] = math.inf, penalties[criterion, window]
+    queue.window, queue.queued, queue.taken = window, 0, 0
     for p in range(queue.max_p + 1):
         for q in range(queue.max_q + 1):
             queue.costs[p, q] = queue.inherited[p, q] = math.inf
     long_order = max(min(LONG_AR_ORDER, len(x) // 4), queue.max_p)
     burg(x, long_order, queue.ar_fits, work[0], work[1])
-    p, q = queue.max_p, queue.max_q
+    p, q, noise = queue.max_p, queue.max_q, work[0, long_order : len(x)]
     if q > 0:
-        noise, point = work[0, long_order : len(x)], queue.queue_points[0]
+        point = queue.queue_points[0]
         hannan_rissanen(x[long_order:], noise, p, q, point, queue.spare_matrix, queue.spare)
         _enqueue(queue, p, q)
     for p in range(queue.max_p + 1):
         for k in range(p):
             queue.queue_points[queue.queued, k] = queue.ar_fits[p, k]
         _enqueue(queue, p, 0)
+    return dot(noise, noise) / len(noise)
 
 
 @kernel
@@ -164,19 +169,22 @@ def note_progress(queue: Record, descent: Record) -> None:
 
 
 @kernel
-def report(queue: Record, descent: Record, in_lane: Floats, residuals: Floats) -> None:
-    """Record a finished descent, and queue the starts that follow from it."""
+def report(queue: Record, descent: Record, n: int) -> bool:
+    """Record a finished descent, and queue the starts that follow from it.
+
+    Returns whether one more should come from `offer_peak`.
+    """
     p, q, cost = descent.p, descent.q, descent.cost
     earlier = queue.costs[p, q]
     if not cost < earlier:
-        return
+        return False
     queue.costs[p, q] = cost
     for i in range(p + q):
         queue.points[p, q, i] = descent.point[i]
     for i in range(p + q + 2):
         queue.gradients[p, q, i] = descent.gradient[i]
     if earlier - cost < _NEWS:
-        return
+        return False
     contender = cost < cost_to_win(queue, p + q) + _CONTENDER
     # The best MA root may lie just inside the unit circle, while a descent chases its mirror image
     # outside until it is stopped. It then goes on from inside.
@@ -184,23 +192,23 @@ def report(queue: Record, descent: Record, in_lane: Floats, residuals: Floats) -
         point = queue.queue_points[queue.queued]
         for i in range(p + q):
             point[i] = descent.point[i]
-        bring_back(point[p : p + q], len(in_lane))
+        bring_back(point[p : p + q], n)
         _enqueue(queue, p, q)
-    room_p, room_q = queue.max_p - p, queue.max_q - q
-    if (
-        min(room_p, room_q) >= 2
-        and abs(room_p - room_q) <= 1
-        and (contender or (earlier == math.inf and p + q > 1))
-    ):
-        for t in range(len(residuals)):
-            residuals[t] = in_lane[t] if t < len(in_lane) else 0.0
-        point = queue.queue_points[queue.queued]
-        add_spectral_peak(descent.point, p, q, residuals, point, queue.spare)
-        _enqueue(queue, p + 2, q + 2)
     if contender and p > 0:
         _offer_smaller(queue, descent, p - 1, q, p - 1)
     if contender and q > 0:
         _offer_smaller(queue, descent, p, q - 1, p + q - 1)
+    room_p, room_q = queue.max_p - p, queue.max_q - q
+    is_near_diagonal = min(room_p, room_q) >= 2 and abs(room_p - room_q) <= 1
+    return bool(is_near_diagonal and (contender or (earlier == math.inf and p + q > 1)))
+
+
+@kernel
+def offer_peak(queue: Record, descent: Record, residuals: Floats) -> None:
+    """Queue a finished descent's fit with a pair of roots at its residuals' highest peak."""
+    point = queue.queue_points[queue.queued]
+    add_spectral_peak(descent.point, descent.p, descent.q, residuals, point, queue.spare)
+    _enqueue(queue, descent.p + 2, descent.q + 2)
 
 
 @kernel

@@ -5,7 +5,7 @@ Write x = b(B) y and a(B) y = e, and let u be the m values of y before the windo
 """
 
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.simd.lanes import LaneArray
+from timearrow.kernels.simd.memory import LaneArray
 
 
 @kernel

@@ -1,7 +1,7 @@
 """The search over orders. Each window has four descents, each replaced when it finishes.
 
-A descent has a lane of its own, so eight lanes search two windows side by side. Windows can share
-the lanes only if they have one length, and neither feels the other.
+A descent has a lane of its own, so sixteen lanes search four windows side by side. Windows can
+share the lanes only if they have one length, and none feels another.
 """
 
 import numpy as np
@@ -11,29 +11,40 @@ from numpy.typing import NDArray
 from timearrow.core.arrays import Floats, Integers, Record
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.descent import DESCENT, advance
-from timearrow.kernels.arma.likelihood import RESIDUALS, WINDOW, WORK_ROWS, evaluate
+from timearrow.kernels.arma.likelihood import (
+    RESIDUALS,
+    WINDOW,
+    WORK_ROWS,
+    evaluate,
+    evaluate_in_singles,
+)
 from timearrow.kernels.arma.order_queue import (
     CRITERIA,
     ORDER_QUEUE,
     assign,
     cost_to_win,
     note_progress,
+    offer_peak,
     open_queue,
     report,
 )
 from timearrow.kernels.arma.starts import PAIR_LAGS
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
-from timearrow.kernels.simd.lanes import WIDTH, zero_lanes
+from timearrow.kernels.simd.lanes import SINGLE_WIDTH, WIDTH
+from timearrow.kernels.simd.memory import aligned_zeros
 
 # More would stand idle, since most starts wait for another order's fit.
 _DESCENTS = 4
-_WINDOWS_AT_ONCE = WIDTH // _DESCENTS
 _NO_WINDOW = -1
+# A share of the window's variance. With less noise, rounding would cost the search some optima.
+_LEAST_NOISE_IN_SINGLES = 0.01
 
 
 @entry(
     VALUES,
     OFFSETS,
+    OFFSETS,
+    types.boolean,
     types.int64,
     types.int64,
     reads(types.float64, 2),
@@ -43,60 +54,83 @@ _NO_WINDOW = -1
 def search_orders(
     values: Floats,
     offsets: Integers,
+    windows: Integers,
+    in_singles: bool,
     max_p: int,
     max_q: int,
     penalties: Floats,
     orders: Integers,
     polynomials: Floats,
 ) -> None:
-    """Find the best model by each of two criteria, which charge `penalties` per coefficient.
+    """Find the best model of each listed window by two criteria.
 
-    The last three arrays are indexed [criterion, window]: `orders` gets (p, q), `polynomials` a, b.
+    They charge `penalties` per coefficient. The last three arrays are indexed [criterion, window]:
+    `orders` gets (p, q), and `polynomials` a and b. `in_singles`, smooth windows are passed over.
     """
-    queues = np.empty(_WINDOWS_AT_ONCE, ORDER_QUEUE)
-    descents = np.zeros((_WINDOWS_AT_ONCE, _DESCENTS), DESCENT)
-    for slot in range(_WINDOWS_AT_ONCE):
-        queue = queues[slot]
+    width = SINGLE_WIDTH if in_singles else WIDTH
+    queues = np.empty(width // _DESCENTS, ORDER_QUEUE)
+    descents = np.zeros((len(queues), _DESCENTS), DESCENT)
+    for queue in queues:
         queue.window, queue.max_p, queue.max_q = _NO_WINDOW, max_p, max_q
-    models, gradients = zero_lanes(2, MAX_ORDER + 1), zero_lanes(2, MAX_ORDER + 2)
-    costs, taken, count = np.empty(WIDTH), 0, len(offsets) - 1
-    while taken < count:
-        n = offsets[taken + 1] - offsets[taken]
-        lane_work, work = zero_lanes(WORK_ROWS, n), np.empty((2, n + PAIR_LAGS))
-        while True:
-            running = 0
-            for slot in range(_WINDOWS_AT_ONCE):
-                queue, lanes = queues[slot], slice(slot * _DESCENTS, (slot + 1) * _DESCENTS)
-                while not _start_descents(queue, descents[slot], n, models[:, :, lanes]):
-                    if queue.window != _NO_WINDOW:
-                        _keep_best(queue, orders[:, queue.window], polynomials[:, queue.window])
-                    if taken == count or offsets[taken + 1] - offsets[taken] != n:
-                        queue.window = _NO_WINDOW
-                        break
-                    x = values[offsets[taken] : offsets[taken + 1]]
-                    _open(queue, x, penalties[:, taken], lane_work[WINDOW, :, lanes], work)
-                    queue.window, taken = taken, taken + 1
-                running += queue.window != _NO_WINDOW
-            if not running:
-                break
-            evaluate(models, max(max_p, max_q), lane_work, costs, gradients)
-            for index in range(WIDTH):
-                slot = index // _DESCENTS
-                descent = descents[slot, index % _DESCENTS]
-                if descent.running:
-                    residuals, gradient = lane_work[RESIDUALS, :, index], gradients[:, :, index]
-                    _advance(queues[slot], descent, costs[index], gradient, residuals, work)
+    models = aligned_zeros((2, MAX_ORDER + 1, width), np.float64)
+    gradients, costs = aligned_zeros((2, MAX_ORDER + 2, width), np.float64), np.empty(width)
+    taken, running, n = 0, 0, 0
+    while running or taken < len(windows):
+        if not running and n != offsets[windows[taken] + 1] - offsets[windows[taken]]:
+            n = offsets[windows[taken] + 1] - offsets[windows[taken]]
+            doubles = aligned_zeros((WORK_ROWS, n, WIDTH), np.float64)
+            singles, work = doubles.view(np.float32), np.empty((2, n + PAIR_LAGS))
+        running = 0
+        for slot, queue in enumerate(queues):
+            lanes = slice(slot * _DESCENTS, (slot + 1) * _DESCENTS)
+            while not _start_descents(queue, descents[slot], n, models[:, :, lanes]):
+                if queue.window != _NO_WINDOW:
+                    _keep_best(queue, orders, polynomials)
+                window = windows[min(taken, len(windows) - 1)]
+                x = values[offsets[window] : offsets[window + 1]]
+                if taken == len(windows) or len(x) != n:
+                    queue.window = _NO_WINDOW
+                    break
+                taken += 1
+                noise = open_queue(queue, window, x, penalties, work)
+                if not in_singles:
+                    _copy_to_lanes(x, doubles, slot)
+                elif noise > _LEAST_NOISE_IN_SINGLES:
+                    _copy_to_lanes(x, singles, slot)
+                else:
+                    queue.window = _NO_WINDOW
+            running += queue.window != _NO_WINDOW
+        if running and in_singles:
+            evaluate_in_singles(models, singles, costs, gradients)
+        elif running:
+            evaluate(models, max(max_p, max_q), doubles, costs, gradients)
+        for index in range(width):
+            queue, descent = (
+                queues[index // _DESCENTS],
+                descents[index // _DESCENTS, index % _DESCENTS],
+            )
+            if descent.running and _advance(
+                queue, descent, costs[index], gradients[:, :, index], n
+            ):
+                residuals = work[0]
+                _copy_residuals(singles, index, residuals) if in_singles else _copy_residuals(
+                    doubles, index, residuals
+                )
+                offer_peak(queue, descent, residuals)
 
 
-@inlined
-def _open(queue: Record, x: Floats, penalties: Floats, in_lanes: Floats, work: Floats) -> None:
-    """Begin the search of a window, and copy it into its descents' lanes."""
-    for criterion in range(CRITERIA):
-        queue.penalties[criterion] = penalties[criterion]
-    open_queue(queue, x, work)
+@kernel
+def _copy_to_lanes(x: Floats, rows: Floats, slot: int) -> None:
     for t in range(len(x)):
-        for index in range(_DESCENTS):
-            in_lanes[t, index] = x[t]
+        for index in range(slot * _DESCENTS, (slot + 1) * _DESCENTS):
+            rows[WINDOW, t, np.uint64(index)] = x[t]
+
+
+@kernel
+def _copy_residuals(rows: Floats, index: int, out: Floats) -> None:
+    n = rows.shape[1]
+    for t in range(len(out)):
+        out[t] = rows[RESIDUALS, t, index] if t < n else 0.0
 
 
 @inlined
@@ -120,24 +154,24 @@ def _start_descents(queue: Record, descents: NDArray[np.void], n: int, models: F
 def _keep_best(queue: Record, orders: Integers, polynomials: Floats) -> None:
     for criterion in range(CRITERIA):
         p, q = queue.best_orders[criterion, 0], queue.best_orders[criterion, 1]
-        orders[criterion, 0], orders[criterion, 1] = p, q
-        _spread(queue.points[p, q], p, q, polynomials[criterion])
+        orders[criterion, queue.window, 0], orders[criterion, queue.window, 1] = p, q
+        _spread(queue.points[p, q], p, q, polynomials[criterion, queue.window])
 
 
 @inlined
-def _advance(
-    queue: Record, descent: Record, cost: float, gradient: Floats, residuals: Floats, work: Floats
-) -> None:
-    """Hand a descent the value at its trial point, and have it choose another or finish."""
+def _advance(queue: Record, descent: Record, cost: float, gradient: Floats, n: int) -> bool:
+    """Hand a descent the value at its trial point, and have it choose another or finish.
+
+    Returns whether it has finished with a fit that a spectral peak should be added to.
+    """
     p, q = descent.p, descent.q
     for i in range(p + q):
         descent.trial_gradient[i] = gradient[0, i + 1] if i < p else gradient[1, i + 1 - p]
     descent.trial_gradient[p + q] = gradient[0, p + 1]
     descent.trial_gradient[p + q + 1] = gradient[1, q + 1]
-    descent.running = advance(descent, cost, cost_to_win(queue, p + q), len(residuals))
+    descent.running = advance(descent, cost, cost_to_win(queue, p + q), n)
     note_progress(queue, descent)
-    if not descent.running:
-        report(queue, descent, residuals, work[0])
+    return not descent.running and report(queue, descent, n)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from timearrow.core.arrays import Floats
 from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.simd.algebra import burg_step, dot, invert, mix
-from timearrow.kernels.simd.lanes import WIDTH
+from timearrow.kernels.simd.lanes import DOUBLES, WIDTH
 from timearrow.kernels.simd.tuples import add_scaled, as_tuple, store, zero_tuple
 
 LONG_AR_ORDER = 20
@@ -72,7 +72,7 @@ def add_spectral_peak(
 
 @inlined
 def _top_peak(residuals: Floats, products: Floats, spectrum: Floats) -> tuple[float, float]:
-    sums = zeros = zero_tuple(_LANES_OF_LAGS)
+    sums = zeros = zero_tuple(_LANES_OF_LAGS, DOUBLES)
     for t in range(len(residuals) - PAIR_LAGS):
         sums = add_scaled(sums, residuals[t], as_tuple(residuals, zeros, t + 1))
     store(sums, products)

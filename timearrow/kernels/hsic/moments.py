@@ -15,7 +15,7 @@ from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, s
 from timearrow.kernels.hsic.chebyshev import NODES, PAIRS_AT_ONCE, fill_masses, summarise
 from timearrow.kernels.simd.algebra import dot, mix, padded
 from timearrow.kernels.simd.exponential import half_to_the
-from timearrow.kernels.simd.lanes import WIDTH, total_of
+from timearrow.kernels.simd.lanes import DOUBLES, WIDTH, total_of
 from timearrow.kernels.simd.tuples import LaneTuple, add_dot, as_tuple, zero_tuple
 
 _SAMPLES = reads(types.float64, 3)
@@ -112,7 +112,7 @@ def _with_earlier(f: Floats, g: Floats, joint: Floats) -> float:
 
 @kernel
 def _mix(weights: Floats, matrix: Floats) -> LaneTuple:
-    return mix(weights, matrix, zero_tuple(_LANES_IN_A_ROW))
+    return mix(weights, matrix, zero_tuple(_LANES_IN_A_ROW, DOUBLES))
 
 
 @kernel

@@ -8,7 +8,8 @@ from numba import types
 from timearrow.core.arrays import Floats, Integers, Singles
 from timearrow.kernels.compiler import VALUES, entry, kernel, reads, strict_kernel, writes
 from timearrow.kernels.simd.exponential import half_to_the
-from timearrow.kernels.simd.lanes import WIDTH, zero_lanes
+from timearrow.kernels.simd.lanes import DOUBLES, WIDTH
+from timearrow.kernels.simd.memory import aligned_zeros
 from timearrow.kernels.simd.tuples import add_scaled, as_tuple, store, zero_tuple
 
 WORDS = 32
@@ -54,8 +55,8 @@ def flip_blocks(
     """
     rows, scales, count, _ = sums.shape
     shares, spare = np.empty((2 * count, len(half_signs))), np.empty(2 * count * WORDS, np.float32)
-    halves = zero_lanes(6 * count, _VECTORS_OF_WORDS).reshape(3, 2 * count, WORDS)
-    tests = zero_lanes(2 * WORDS, _VECTORS_OF_WORDS).reshape(2, WORDS * WORDS)
+    halves = aligned_zeros((3, 2 * count, WORDS), np.float64)
+    tests = aligned_zeros((2, WORDS * WORDS), np.float64)
     exponents, early, late, alone, together = halves[0], halves[1], halves[2], tests[0], tests[1]
     for row in range(rows):
         for flip in range(len(together)):
@@ -104,7 +105,7 @@ def distant_products(
     `are_distant[rules[row], block, other]` is 1 or 0, and is padded to `WORDS` columns.
     """
     rows, scales, count, blocks = sums.shape
-    spare = zero_lanes(count, _VECTORS_OF_WORDS).reshape(count, WORDS)
+    spare = aligned_zeros((count, WORDS), np.float64)
     for row in range(rows):
         mask, together, gain = are_distant[rules[row]], out[row, 0], 1 / max(points[row].sum(), 1)
         _mean_products(points[row : row + 1], mask, gain, spare, together[1])
@@ -153,7 +154,7 @@ def _multiply(left: Floats, right: Floats, out: Floats) -> None:
     """`out = left @ right`, two rows at a time: one row's sums would wait on each other."""
     for row in range(0, len(left), 2):
         other = min(row + 1, len(left) - 1)
-        first = second = zero_tuple(_VECTORS_OF_WORDS)
+        first = second = zero_tuple(_VECTORS_OF_WORDS, DOUBLES)
         for term in range(len(right)):
             terms = as_tuple(right[term], first, 0)
             first = add_scaled(first, left[row, term], terms)

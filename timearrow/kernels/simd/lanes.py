@@ -1,8 +1,12 @@
-"""A number type that holds several floats and does arithmetic on all of them at once.
+"""Number types that hold several floats and do arithmetic on all of them at once.
 
 A recursion waits on its own last value, so a compiler cannot vectorise it over time. Written on
-`Lanes`, the same scalar-looking code runs several models side by side: eight with AVX-512, and
-otherwise four, which LLVM maps to AVX2, SSE2 or NEON.
+`Lanes`, the same scalar-looking code runs several models side by side. Short loops are written on
+them too, since the compiler's own vector loops spend most of their time starting and ending.
+
+`DOUBLES` and `SINGLES` each fill a register of AVX-512, or else of AVX2, which LLVM maps to two of
+SSE2 or NEON. `WIDENED` has as many lanes as `SINGLES`, in double precision. A float converts to any
+of them by filling every lane, and `SINGLES` and `WIDENED` convert to each other.
 """
 
 import math
@@ -10,7 +14,6 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -23,72 +26,95 @@ from numba.extending import (
     register_model,
     type_callable,
 )
-from numba.np.arrayobj import make_array, populate_array
 
-from timearrow.core.arrays import Floats
 from timearrow.kernels.cache import processor_features
-from timearrow.kernels.compiler import inlined
 
 WIDTH = 8 if "+avx512f" in processor_features().split(",") else 4
+SINGLE_WIDTH = 2 * WIDTH
 
 # These exist only in compiled code. Python's type checkers cannot see inside them.
 Lanes = Any
-LaneArray = Any
-
-VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
-_VECTOR_BYTES = 8 * WIDTH
 
 
-class _LanesType(types.Type):
-    """Numba's view of `Lanes`. A float converts to it by filling every lane."""
+class LanesType(types.Type):
+    """Numba's view of `Lanes`."""
+
+    def __init__(self, item: types.Float, count: int) -> None:
+        super().__init__(f"Lanes({item}, {count})")
+        self.item, self.count = item, count
+        self.vector = ir.VectorType(ir.DoubleType() if self.is_double else ir.FloatType(), count)
+
+    @property
+    def is_double(self) -> bool:
+        return bool(self.item == types.float64)
 
     def can_convert_from(self, context: Any, other: types.Type) -> Conversion | None:
-        return Conversion.safe if isinstance(other, types.Float) else None
+        is_alike = isinstance(other, LanesType) and other.count == self.count
+        return Conversion.safe if is_alike or isinstance(other, types.Float) else None
 
     def unify(self, context: Any, other: types.Type) -> types.Type | None:
-        return self if isinstance(other, types.Float) else None
+        return common_type(self, other) if self.can_convert_from(context, other) else None
 
 
-LANES = _LanesType("Lanes")
+DOUBLES = LanesType(types.float64, WIDTH)
+SINGLES = LanesType(types.float32, SINGLE_WIDTH)
+WIDENED = LanesType(types.float64, SINGLE_WIDTH)
 
 
-@register_model(_LanesType)
+def common_type(*operands: types.Type) -> LanesType | None:
+    """The most precise of the `Lanes` among some operands."""
+    found = (operand for operand in operands if isinstance(operand, LanesType))
+    return max(found, key=lambda lanes: lanes.is_double, default=None)
+
+
+@register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: types.Type) -> None:
-        super().__init__(manager, numba_type, VECTOR)
+    def __init__(self, manager: Any, numba_type: LanesType) -> None:
+        super().__init__(manager, numba_type, numba_type.vector)
 
 
-@lower_cast(types.Float, _LanesType)
-def _fill(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
-    vector = ir.Constant(VECTOR, ir.Undefined)
-    for lane in range(WIDTH):
-        vector = builder.insert_element(vector, value, cgutils.int32_t(lane))
-    return vector
+def _shuffle(builder: Any, vector: Any, indices: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(cgutils.int32_t, len(indices)), indices)
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+@lower_cast(types.Float, LanesType)
+def _fill(context: Any, builder: Any, source: Any, target: LanesType, value: Any) -> Any:
+    item = context.cast(builder, value, source, target.item)
+    first = builder.insert_element(target.vector(ir.Undefined), item, cgutils.int32_t(0))
+    return _shuffle(builder, first, [0] * target.count)
+
+
+@lower_cast(LanesType, LanesType)
+def _convert(context: Any, builder: Any, source: Any, target: LanesType, value: Any) -> Any:
+    return (builder.fpext if target.is_double else builder.fptrunc)(value, target.vector)
 
 
 def call_llvm(builder: Any, name: str, *vectors: Any) -> Any:
-    signature = ir.FunctionType(VECTOR, [VECTOR] * len(vectors))
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{WIDTH}f64")
-    return builder.call(function, vectors)
+    vector = vectors[0].type
+    signature = ir.FunctionType(vector, [vector] * len(vectors))
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), vectors)
 
 
 def _define_binary(operation: Callable[..., Any], instruction: str) -> None:
     def typer(left: Any, right: Any) -> Any:
-        return LANES(LANES, LANES) if LANES in (left, right) else None
+        lanes = common_type(left, right)
+        return lanes and lanes(lanes, lanes)
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return getattr(builder, instruction)(*arguments, flags=("contract",))
 
     type_callable(operation)(lambda context: typer)
-    lower_builtin(operation, _LanesType, _LanesType)(lower)
+    lower_builtin(operation, LanesType, LanesType)(lower)
 
 
 def _define_unary(operation: Callable[..., Any], emit: Callable[[Any, Any], Any]) -> None:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return emit(builder, *arguments)
 
-    type_callable(operation)(lambda context: lambda value: LANES if value == LANES else None)
-    lower_builtin(operation, _LanesType)(lower)
+    type_callable(operation)(lambda context: lambda value: common_type(value))
+    lower_builtin(operation, LanesType)(lower)
 
 
 for _operations, _instruction in (
@@ -101,6 +127,20 @@ for _operations, _instruction in (
         _define_binary(_operation, _instruction)
 _define_unary(operator.neg, lambda builder, vector: builder.fneg(vector))
 _define_unary(math.sqrt, lambda builder, vector: call_llvm(builder, "sqrt", vector))
+_define_unary(abs, lambda builder, vector: call_llvm(builder, "fabs", vector))
+
+
+def type_like(like: Any) -> LanesType:
+    """The type of a value, of the items of an array or tuple, or the type that is named."""
+    named: LanesType = getattr(like, "instance_type", getattr(like, "dtype", like))
+    return named
+
+
+@intrinsic
+def as_type(context: Any, value: Any, like: Any) -> Any:
+    """A float or `Lanes` as `Lanes` of another type."""
+    lanes = type_like(like)
+    return lanes(lanes, like), lambda context, builder, signature, arguments: arguments[0]
 
 
 @intrinsic
@@ -110,20 +150,20 @@ def lane(context: Any, vector: Any, index: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.extract_element(*arguments)
 
-    return types.float64(LANES, types.intp), lower
+    return common_type(vector) and (vector.item(vector, types.intp), lower)
 
 
 @intrinsic
 def lanes_of(context: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
-    """`Lanes` that hold these four floats, repeated if there is room."""
+    """`DOUBLES` that hold these four floats, repeated if there is room."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.Constant(VECTOR, ir.Undefined)
+        vector = DOUBLES.vector(ir.Undefined)
         for index, value in enumerate(list(arguments) * (WIDTH // 4)):
             vector = builder.insert_element(vector, value, cgutils.int32_t(index))
         return vector
 
-    return LANES(*[types.float64] * 4), lower
+    return DOUBLES(*[types.float64] * 4), lower
 
 
 @intrinsic
@@ -131,68 +171,21 @@ def total_of(context: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        items = [builder.extract_element(*arguments, cgutils.int32_t(k)) for k in range(WIDTH)]
-        while half := len(items) // 2:
-            items = [builder.fadd(items[k], items[half + k]) for k in range(half)]
-        return items[0]
+        [sums] = arguments
+        while half := sums.type.count // 2:
+            halves = (list(range(start, start + half)) for start in (0, half))
+            sums = builder.fadd(*(_shuffle(builder, sums, indices) for indices in halves))
+        return builder.extract_element(sums, cgutils.int32_t(0))
 
-    return types.float64(LANES), lower
-
-
-@intrinsic
-def exceeds(context: Any, vector: Any, limit: Any) -> Any:
-    """1 in the lanes that are above the limit, and 0 in the others."""
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.uitofp(builder.fcmp_ordered(">", *arguments), VECTOR)
-
-    return LANES(LANES, LANES), lower
-
-
-def _array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
-    array = make_array(array_type)(context, builder)
-    strides = [cgutils.intp_t(_VECTOR_BYTES)]
-    for extent in shape[:0:-1]:
-        strides.insert(0, builder.mul(strides[0], extent))
-    data = builder.bitcast(data, VECTOR.as_pointer())
-    populate_array(array, data, shape, strides, itemsize=strides[-1], meminfo=None)
-    return array._getvalue()
-
-
-@inlined
-def zero_lanes(rows: int, length: int) -> Floats:
-    """Zeros, indexed [row, time, lane] and aligned so that no vector spans two cache lines."""
-    size = rows * length * WIDTH
-    memory = np.zeros(size + WIDTH)
-    skipped = -(np.int64(memory.ctypes.data) // 8) % WIDTH
-    return memory[skipped : skipped + size].reshape(rows, length, WIDTH)
+    return common_type(vector) and (vector.item(vector), lower)
 
 
 @intrinsic
-def as_lanes(context: Any, floats: Any) -> Any:
-    """View a float array whose last axis is `WIDTH` long as an array of `Lanes`.
-
-    The view does not keep `floats` alive, so `floats` must be used again after it.
-    """
-    result = types.Array(LANES, floats.ndim - 1, "C", aligned=False)
+def if_above(context: Any, value: Any, limit: Any, then: Any, otherwise: Any) -> Any:
+    """`then if value > limit else otherwise`, in each lane."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        source = make_array(floats)(context, builder, arguments[0])
-        shape = cgutils.unpack_tuple(builder, source.shape)[:-1]
-        return _array_at(context, builder, result, source.data, shape)
+        return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
 
-    return result(floats), lower
-
-
-@intrinsic(prefer_literal=True)
-def stack_lanes(context: Any, capacity: Any, shape: Any) -> Any:
-    """An uninitialised array of `Lanes` on the stack, each axis at most the constant `capacity`."""
-    result = types.Array(LANES, len(shape), "C")
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = cgutils.alloca_once(builder, VECTOR, size=capacity.literal_value ** len(shape))
-        return _array_at(
-            context, builder, result, data, cgutils.unpack_tuple(builder, arguments[1])
-        )
-
-    return result(capacity, types.UniTuple(types.intp, len(shape))), lower
+    lanes = common_type(value, limit, then, otherwise)
+    return lanes and (lanes(lanes, lanes, lanes, lanes), lower)

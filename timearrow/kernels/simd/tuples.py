@@ -1,29 +1,22 @@
 """Tuples of `Lanes`. Their length is fixed at compile time, so a loop keeps them in registers."""
 
-import itertools
 from typing import Any
 
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numba.np.arrayobj import make_array
 
-from timearrow.kernels.simd.lanes import LANES, VECTOR, call_llvm
+from timearrow.kernels.simd.lanes import call_llvm, type_like
+from timearrow.kernels.simd.memory import emit_load, emit_store
 
 LaneTuple = Any
 
 
 @intrinsic(prefer_literal=True)
-def zero_tuple(context: Any, count: Any) -> Any:
+def zero_tuple(context: Any, count: Any, like: Any) -> Any:
     """A tuple of `count` zeros."""
-    result = types.UniTuple(LANES, count.literal_value)
-    return result(count), lambda context, *_: context.get_constant_null(result)
-
-
-def _places(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
-    data = builder.gep(make_array(array_type)(context, builder, array).data, [start])
-    vectors = builder.bitcast(data, VECTOR.as_pointer())
-    return (cgutils.gep(builder, vectors, k) for k in itertools.count())
+    result = types.UniTuple(type_like(like), count.literal_value)
+    return result(count, like), lambda context, *_: context.get_constant_null(result)
 
 
 @intrinsic
@@ -31,10 +24,11 @@ def as_tuple(context: Any, array: Any, like: Any, start: Any) -> Any:
     """What an array of `Lanes`, or of floats, holds from `start` on, as a tuple like `like`."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        places = _places(context, builder, array, arguments[0], arguments[2])
-        return context.make_tuple(
-            builder, like, [builder.load(next(places), align=8) for _ in like]
-        )
+        items = [
+            emit_load(context, builder, array, like.dtype, arguments[0], arguments[2], k)
+            for k in range(len(like))
+        ]
+        return context.make_tuple(builder, like, items)
 
     return like(array, like, types.intp), lower
 
@@ -44,9 +38,9 @@ def store(context: Any, items: Any, array: Any) -> Any:
     """Write a tuple to the start of an array."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        places = _places(context, builder, array, arguments[1], cgutils.intp_t(0))
-        for item in cgutils.unpack_tuple(builder, arguments[0]):
-            builder.store(item, next(places), align=8)
+        start = cgutils.intp_t(0)
+        for k, item in enumerate(cgutils.unpack_tuple(builder, arguments[0])):
+            emit_store(context, builder, array, items.dtype, item, arguments[1], start, k)
 
     return types.none(items, array), lower
 
@@ -59,7 +53,7 @@ def push(context: Any, newest: Any, recent: Any) -> Any:
         older = cgutils.unpack_tuple(builder, arguments[1])[:-1]
         return context.make_tuple(builder, recent, [arguments[0], *older])
 
-    return recent(LANES, recent), lower
+    return recent(recent.dtype, recent), lower
 
 
 @intrinsic
@@ -73,7 +67,7 @@ def add_dot(context: Any, start: Any, left: Any, right: Any) -> Any:
             total = call_llvm(builder, "fmuladd", *pair, total)
         return total
 
-    return LANES(LANES, left, right), lower
+    return left.dtype(left.dtype, left, right), lower
 
 
 @intrinsic
@@ -85,4 +79,4 @@ def add_scaled(context: Any, totals: Any, factor: Any, terms: Any) -> Any:
         sums = [call_llvm(builder, "fmuladd", arguments[1], term, total) for total, term in pairs]
         return context.make_tuple(builder, totals, sums)
 
-    return totals(totals, LANES, terms), lower
+    return totals(totals, totals.dtype, terms), lower
