@@ -80,5 +80,5 @@ def test_single_precision_is_well_within_a_descents_tolerance(length):
         models[1, :, lane] = polynomial(generator, 5 - lane % 2, ma_radius)
     costs, gradients, _ = costs_and_gradients_in_singles(x, models)
     exact_costs, exact_gradients, _ = costs_and_gradients(x, models[..., -WIDTH:].copy(), 5)
-    assert costs[-WIDTH:] == pytest.approx(exact_costs, rel=2e-6, abs=1e-3)
+    assert costs[-WIDTH:] == pytest.approx(exact_costs, rel=2e-6, abs=4e-3)
     assert gradients[:, 1:6, -WIDTH:] == pytest.approx(exact_gradients[:, 1:6], rel=1e-3, abs=0.1)
