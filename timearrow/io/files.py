@@ -18,6 +18,7 @@ from timearrow.core.spans import Spans
 Bytes = NDArray[np.uint8]
 Info = dict[str, Any]
 Listing = dict[str, Info]
+_LEAST_MAPPED_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,8 @@ class File:
         return data
 
     def view(self, start: int, stop: int) -> Bytes:
-        """One range. A local file is mapped, so that only the pages used are read."""
-        if self.is_local and start < stop <= self.size():
+        """One range. A long one of a local file is mapped, so only the pages used are read."""
+        if self.is_local and start + _LEAST_MAPPED_BYTES < stop <= self.size():
             return np.asarray(np.memmap(self.path, np.uint8, "r", start, stop - start))
         return self.read(Spans.one(start, stop))
 

@@ -7,10 +7,10 @@ axis, so that array operations handle a million series at once.
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -29,6 +29,7 @@ _HELD_POINTS = 2**21
 _SLICED_POINTS = 100
 # In samples. An onset written to a few decimals may fall just after the sample that it means.
 ROUNDING = 0.1
+_NO_LABELS = pa.scalar({}, schema_of(SeriesMetadata).field("labels").type)
 
 
 class Samples(Protocol):
@@ -136,22 +137,31 @@ def describe_series(
     names: Sequence[str] | pa.Array, points: Any, **metadata: Any
 ) -> pa.RecordBatch:
     """The columns of `SeriesMetadata` that a reader knows. A lone value holds for every series."""
-    schema = schema_of(SeriesMetadata)
     given: dict[str, Any] = dict.fromkeys(["rate", "unit", "declared_filter"])
     given |= {"series": names, "points": points, "type": "misc", "time_order": "as_stored"}
     given |= {"labels": {}, **metadata}
-    columns = {}
-    for name, value in given.items():
-        kind = schema.field(name).type
+    return series_batch(given, _schema_with(tuple(given)), len(names))
+
+
+def series_batch(columns: Mapping[str, Any], schema: pa.Schema, count: int) -> pa.RecordBatch:
+    """From arrays, lists and lone values. NaN, None and absent columns become nulls."""
+    arrays = []
+    for column in schema:
+        value, kind = columns.get(column.name), column.type
         if isinstance(value, pa.Array):
-            columns[name] = value if value.type == kind else value.cast(kind)
+            arrays.append(value if value.type == kind else value.cast(kind))
         elif isinstance(value, list | np.ndarray):
-            columns[name] = pa.array(value, kind, from_pandas=True)
+            arrays.append(pa.array(value, kind, from_pandas=True))
         elif value is None:
-            columns[name] = pa.nulls(len(names), kind)
+            arrays.append(pa.nulls(count, kind))
         else:
-            columns[name] = pa.repeat(pa.scalar(value, kind), len(names))
-    return pa.RecordBatch.from_pydict(columns)
+            arrays.append(pa.repeat(_NO_LABELS if value == {} else pa.scalar(value, kind), count))
+    return pa.RecordBatch.from_arrays(arrays, schema=schema)
+
+
+@cache
+def _schema_with(names: tuple[str, ...]) -> pa.Schema:
+    return pa.schema(map(schema_of(SeriesMetadata).field, names))
 
 
 def as_labels(columns: dict[str, pa.Array], count: int) -> pa.Array:
@@ -199,11 +209,14 @@ def matching_any(names: Sequence[str], patterns: Sequence[str]) -> Integers:
 
 def take(samples: Samples, spans: Spans) -> Floats:
     """The values of each span in turn, fetched in few reads."""
-    spans = spans[spans.lengths > 0]
+    spans = spans[spans.start < spans.stop]
     if not len(spans):
         return np.empty(0)
-    if (spans.start[1:] == spans.stop[:-1]).all():
+    if len(spans) == 1 or (spans.start[1:] == spans.stop[:-1]).all():
         return samples.read(int(spans.start[0]), int(spans.stop[-1]))
+    first, stop = int(spans.start.min()), int(spans.stop.max())
+    if stop - first <= SKIP_POINTS:
+        return samples.read(first, stop)[spans.positions() - first]
     reads = spans.merged(SKIP_POINTS)
     found, places = places_in(reads, spans), Spans.between(offsets_of(spans.lengths))
     if (found.start == places.start).all():

@@ -1,5 +1,6 @@
 """Finds the lines that mains hum and its harmonics leave in the spectra of some channels."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,12 +55,12 @@ class _Peaks(NamedTuple):
     def near(self, hertz: float, reach: float) -> tuple[float, float, float]:
         """Where the highest peak near a true frequency is, with its ratio and its evidence."""
         size = round(self.rate / self.bin_hertz)
-        edges = np.array([hertz - reach, hertz + reach]) / self.bin_hertz
-        bins = np.arange(round(edges[0]) - 1, round(edges[1]) + 2)
+        low, high = (round((hertz + side) / self.bin_hertz) for side in (-reach, reach))
+        bins = np.arange(low - 1, high + 2)
         aliases = np.abs((bins + size // 2) % size - size // 2)
         best = 1 + self.evidence[aliases[1:-1]].argmax()
-        before, peak, after = np.log(self.ratio[aliases[best - 1 : best + 2]] + 1e-30)
-        shift = np.clip((after - before) / max(4 * peak - 2 * (before + after), 1e-9), -0.5, 0.5)
+        before, peak, after = np.log(self.ratio[aliases[best - 1 : best + 2]] + 1e-30).tolist()
+        shift = min(max((after - before) / max(4 * peak - 2 * (before + after), 1e-9), -0.5), 0.5)
         found = aliases[best]
         return (bins[best] + shift) * self.bin_hertz, self.ratio[found], self.evidence[found]
 
@@ -142,7 +143,7 @@ def _spectral_peaks(
     if size < max(_LEAST_FRAME_POINTS, rate / 4):
         return None
     is_long = pieces.lengths > size
-    pieces, series = pieces[is_long], np.unique(series[is_long], return_inverse=True)[1]
+    pieces, series = pieces[is_long], np.unique(series[is_long]).searchsorted(series[is_long])
     points = np.bincount(series, pieces.lengths).astype(float)
     starts, owners = _frames(pieces, series, size + 1, points)
     frames = np.minimum(np.bincount(owners), points / size)
@@ -165,18 +166,23 @@ def _spectral_peaks(
         ratios = _over_surroundings(power)
         np.fmax(both, [ratios.max(axis=0), (ratios / least[first:stop, None]).max(axis=0)], both)
     if is_joint.any():
-        steps = np.concatenate(joint_steps).reshape(len(counts), -1, size)
-        joint = joint_peaks(steps, min(frames[0], steps.shape[1]))
+        together = np.concatenate(joint_steps).reshape(len(counts), -1, size)
+        joint = joint_peaks(together, min(frames[0], together.shape[1]))
         np.fmax(both, joint, out=both, where=fft.rfftfreq(size, 1 / rate) > _LOWEST_JOINT_LINE)
     return _Peaks(both[0], both[1], rate / size, rate)
 
 
 def _summed_power(frames: Floats, runs: Integers) -> Floats:
     """The periodograms, added up over the runs that begin at `runs`. It overwrites `frames`."""
-    frames *= np.hanning(frames.shape[1] + 2)[1:-1]
+    frames *= _taper(frames.shape[1])
     parts = fft.rfft(frames).view(np.float64)
     sums = np.add.reduceat(np.square(parts, out=parts), runs)
     return np.asarray(sums[:, ::2] + sums[:, 1::2])
+
+
+@lru_cache(maxsize=4)
+def _taper(size: int) -> Floats:
+    return np.hanning(size + 2)[1:-1]
 
 
 def _joint_frames(counts: Integers, size: int) -> Flags:
@@ -219,14 +225,15 @@ def _frames(
     shift = ranks.positions() * (pieces.lengths - size)[piece] // (2 * halves - 1)[piece]
     starts = np.concatenate([pieces.start[piece] + shift, pieces.stop[piece] - size - shift])
     starts, kept = np.unique(starts, return_index=True)
-    return starts, np.tile(series[piece], 2)[kept]
+    return starts, series[piece[kept % len(piece)]]
 
 
 def _over_surroundings(power: Floats) -> Floats:
     """Each bin's power divided by that of its higher side, so that a filter's edge is no line."""
     floor = 1e-14 * power.max(axis=1, keepdims=True) + 1e-300
-    levels = np.pad(np.log(power + floor), ((0, 0), (_FAR + 1, _FAR)), "reflect")
+    logs = np.log(power + floor)
+    levels = np.hstack([logs[:, _FAR + 1 : 0 : -1], logs, logs[:, -2 : -_FAR - 2 : -1]])  # mirrored
     totals, width = levels.cumsum(axis=1), _FAR + 1 - _NEAR
     sides = (totals[:, width:] - totals[:, :-width]) / width
     beside = np.maximum(sides[:, : power.shape[1]], sides[:, -power.shape[1] :])
-    return np.asarray(np.exp(levels[:, _FAR + 1 : -_FAR] - beside))
+    return np.asarray(np.exp(logs - beside))

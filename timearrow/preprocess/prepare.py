@@ -95,7 +95,8 @@ def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
     pieces, owners = prepared.unbroken.pieces, prepared.unbroken.series
     samples, filters = prepared.source.samples, list[Filter]()
     which, removed = np.full(len(rates), -1), np.full(len(rates), np.nan)
-    for kind, rate in np.unique(np.column_stack([types, rates])[is_fast], axis=0).tolist():
+    kinds = set(zip(types[is_fast].tolist(), rates[is_fast].tolist(), strict=True))
+    for kind, rate in sorted(kinds):
         members = (types == kind) & (rates == rate)
         if not (own := members[owners]).any():
             continue

@@ -6,8 +6,7 @@ from unicodedata import normalize
 import numpy as np
 import pyarrow as pa
 
-from timearrow.core.arrays import Flags, Floats
-from timearrow.core.batch import Batch
+from timearrow.core.arrays import Floats
 from timearrow.core.errors import InputError
 from timearrow.core.wording import listing
 from timearrow.io.channels.types import pooled_into_input
@@ -39,13 +38,6 @@ def size_limits(series: pa.RecordBatch, size: str | None) -> Floats:
         found = f"its units are {listing(names)}" if any(names) else "it states no unit"
         raise InputError(f"--reject is in {unit}, but {found}; give a number in the input's unit")
     return limits
-
-
-def too_large(windows: Batch, limits: Floats) -> Flags:
-    """Whether each window's peak-to-peak size is above its limit."""
-    if np.isinf(limits).all():
-        return np.zeros(len(limits), bool)
-    return windows.peak_to_peak() > limits
 
 
 def _conversion(given: str, own: str) -> float:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,13 +12,12 @@ import pyarrow.compute as pc
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.arrow import columns_in, schema_of, to_table
 from timearrow.core.batch import Batch
-from timearrow.core.places import Place, SeriesMetadata
+from timearrow.core.places import Identity, Place, SeriesMetadata
 from timearrow.core.spans import Spans, offsets_of, run_starts
 from timearrow.io.source import Clock, Samples, take
 from timearrow.io.staging.paged_table import PagedTable, Records
 from timearrow.io.staging.stored_array import BLOCK_VALUES
 from timearrow.io.study.bids import ENTITY_COLUMNS
-from timearrow.preprocess.reject import too_large
 from timearrow.preprocess.settings import OWN_FILTERS
 from timearrow.preprocess.transform import extra_points, transformed
 from timearrow.windows.groups import ChannelGroup
@@ -40,33 +38,65 @@ SERIES_SCHEMA = pa.schema(
         ("size_limit", pa.float64()),  # of `--reject`
     ]
 )
-# These are the same throughout an input, and are added when they are asked for.
-_COMMON = ("source", *ENTITY_COLUMNS, "input_windows", "has_conditions")
-STORED_SERIES_SCHEMA = pa.schema(column for column in SERIES_SCHEMA if column.name not in _COMMON)
+_IDENTITY = schema_of(Identity).names
 
 
 @dataclass(frozen=True)
 class Windows:
     """Loaded windows, of one input or of several."""
 
-    places: pa.Table
     values: Floats
     """The windows end to end."""
-    offsets: Integers
-    """Where each window begins in `values`, and then where the last ends."""
     rejected: Flags
     """The windows that `--reject` rules out. Their values are NaN."""
-    rates: Floats
-    """Samples a second, or NaN."""
-    placement: Placement
     series: pa.Table
     """The `SERIES_SCHEMA` of the series that they belong to."""
     owners: Integers
     """For each window, its row of `series`."""
-    conditions: Integers
-    """For each window, a number for its condition, from 0."""
-    condition_windows: Integers
-    """For each window, the number of windows that its series has in its condition."""
+    _plan: Records
+    _ranks: Integers
+    """For each window, its rank among those of its segment."""
+    _starts: Integers
+    _times: Floats
+    """[time or onset, window], or NaN."""
+    _trials: pa.Table | None
+    """The `condition`, `trial` and `labels` of each window, if its input has conditions."""
+
+    # What follows is worked out for a whole batch, since each small input would pay for it anew.
+
+    @cached_property
+    def offsets(self) -> Integers:
+        """Where each window begins in `values`, and then where the last ends."""
+        return offsets_of(self._plan["length"])
+
+    @cached_property
+    def places(self) -> pa.Table:
+        time, onset = self._times
+        whole = pa.array(np.rint(time), from_pandas=True).cast(pa.int64(), safe=False)
+        places = columns_in(self.series.select(_IDENTITY).take(self.owners))
+        places |= {"start": self._starts, "time": whole.view(pa.timestamp("us")), "onset": onset}
+        return to_table(
+            places | (columns_in(self._trials) if self._trials else {}), schema_of(Place)
+        )
+
+    @cached_property
+    def placement(self) -> Placement:
+        return place_windows(self._plan, self._ranks)
+
+    @property
+    def rates(self) -> Floats:
+        """Samples a second, or NaN."""
+        return self._plan["rate"]
+
+    @property
+    def conditions(self) -> Integers:
+        """For each window, a number for its condition, from 0."""
+        return self._plan["condition"] - NO_EVENT
+
+    @property
+    def condition_windows(self) -> Integers:
+        """For each window, the number of windows that its series has in its condition."""
+        return self._plan["condition_windows"]
 
     @cached_property
     def filtered(self) -> Flags:
@@ -76,21 +106,22 @@ class Windows:
 
     @classmethod
     def join(cls, parts: Sequence["Windows"]) -> "Windows":
+        """All their inputs have conditions, or none has."""
         if len(parts) == 1:
             return parts[0]
-        fields = zip(*(part.placement for part in parts), strict=True)
         firsts = offsets_of(np.array([len(part.series) for part in parts]))
+        trials = [part._trials for part in parts if part._trials]
         return cls(
-            pa.concat_tables(part.places for part in parts).combine_chunks(),
             np.concatenate([part.values for part in parts]),
-            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
             np.concatenate([part.rejected for part in parts]),
-            np.concatenate([part.rates for part in parts]),
-            Placement(*(np.concatenate(field, axis=-1) for field in fields)),
             pa.concat_tables(part.series for part in parts).combine_chunks(),
             np.concatenate([part.owners + firsts[index] for index, part in enumerate(parts)]),
-            np.concatenate([part.conditions for part in parts]),
-            np.concatenate([part.condition_windows for part in parts]),
+            # NumPy would compare the fields of every part.
+            np.frombuffer(b"".join(part._plan.tobytes() for part in parts), PLAN),
+            np.concatenate([part._ranks for part in parts]),
+            np.concatenate([part._starts for part in parts]),
+            np.hstack([part._times for part in parts]),
+            pa.concat_tables(trials).combine_chunks() if trials else None,
         )
 
 
@@ -110,7 +141,6 @@ class WindowIndex:
     _cost: int
     _transform: str
     _rejects: bool
-    _common: dict[str, Any]
     _conditions: tuple[str, ...]
     _trial_labels: dict[int, dict[str, str]] = field(repr=False)
     _samples: Samples = field(repr=False)
@@ -139,33 +169,27 @@ class WindowIndex:
         """Read, clean and transform the samples of these windows."""
         plan, ranks = self._plan_of(windows)
         lengths, filled = plan["length"], ~plan["placeholder"]
-        offsets, positions = offsets_of(lengths), plan["base"].copy()
-        values = np.empty(0)
-        if filled.any():
-            stored, window = self._locate(plan[filled], ranks[filled])
+        positions, values = plan["base"].copy(), np.empty(0)
+        if count := np.count_nonzero(filled):
+            stored, window = self._locate(plan.compress(filled), ranks[filled])
             positions[filled] = stored.start[run_starts(window)]
             wanted = lengths[filled] + extra_points(self._transform)
             values = transformed(take(self._samples, stored), wanted, self._transform)
-        if not filled.all():
-            values, fetched = np.full(offsets[-1], np.nan), values
+        if count < len(plan):
+            values, fetched = np.full(lengths.sum(), np.nan), values
             values[np.repeat(filled, lengths)] = fetched
-        members, owners = np.unique(plan["series"], return_inverse=True)
-        series = self._series_rows(members)
-        rejected = too_large(Batch(values, offsets), series["size_limit"].to_numpy()[owners])
-        if rejected.any():
+        members = np.unique(plan["series"])
+        series, owners = self._series_rows(members), members.searchsorted(plan["series"])
+        rejected = np.zeros(len(plan), bool)
+        if self._rejects:
+            sizes = Batch(values, offsets_of(lengths)).peak_to_peak()
+            rejected = sizes > series["size_limit"].to_numpy()[owners]
             values[rejected.repeat(lengths)] = np.nan
-        return Windows(
-            self._places(plan, positions, series, owners),
-            values,
-            offsets,
-            rejected,
-            plan["rate"].copy(),
-            place_windows(plan, ranks),
-            series,
-            owners,
-            plan["condition"] - NO_EVENT,
-            plan["condition_windows"].copy(),
-        )
+        starts, times = positions - plan["base"], np.empty((2, len(plan)))
+        found = self._clock.at(positions) if self._clock else (None, starts / plan["rate"])
+        times[0], times[1] = (np.nan if each is None else each for each in found)
+        trials = self._trials_of(plan, series["labels"].take(owners)) if self._conditions else None
+        return Windows(values, rejected, series, owners, plan, ranks, starts, times, trials)
 
     def for_part(self, first_window: int) -> "WindowIndex":
         """The index to send to a task. Only the one with the first window needs the groups."""
@@ -196,34 +220,20 @@ class WindowIndex:
         return named.append_column("labels", pa.array([labels], series["labels"].type))
 
     def _series_rows(self, members: Integers) -> pa.Table:
-        series = self._series.batch(STORED_SERIES_SCHEMA, members[0], members[-1])
+        series = self._series.batch(SERIES_SCHEMA, members[0], members[-1])
         if len(series) > len(members):
             series = series.take(members - members[0])
-        return self._table(columns_in(series), SERIES_SCHEMA)
+        return pa.Table.from_batches([series])
 
-    def _places(
-        self, plan: Records, positions: Integers, series: pa.Table, owners: Integers
-    ) -> pa.Table:
-        starts = positions - plan["base"]
-        named = series.select(["series", "labels"])
-        places = columns_in(named if len(owners) == 1 else named.take(owners)) | {"start": starts}
-        time, onset = self._clock.at(positions) if self._clock else (None, starts / plan["rate"])
-        if time is not None:
-            whole = pa.array(np.rint(time), from_pandas=True).cast(pa.int64(), safe=False)
-            places["time"] = whole.view(pa.timestamp("us"))
-        if onset is not None:
-            places["onset"] = pa.array(onset, from_pandas=True)
-        if self._conditions:
-            outside = plan["condition"] == NO_EVENT
-            codes = pa.array(plan["condition"], mask=outside)
-            places["condition"] = pa.array(self._conditions).take(codes)
-            places["trial"] = pa.array(plan["trial"], mask=outside)
+    def _trials_of(self, plan: Records, labels: pa.ChunkedArray) -> pa.Table:
+        outside = plan["condition"] == NO_EVENT
+        conditions = pa.array(self._conditions).take(pa.array(plan["condition"], mask=outside))
         if self._trial_labels:
-            own = [dict(labels) for labels in series["labels"].to_pylist()]
-            pairs = zip(owners.tolist(), plan["trial"].tolist(), strict=True)
-            merged = [own[owner] | self._trial_labels.get(trial, {}) for owner, trial in pairs]
-            places["labels"] = pa.array(merged, series["labels"].type)
-        return self._table(places, schema_of(Place))
+            pairs = zip(labels.to_pylist(), plan["trial"].tolist(), strict=True)
+            merged = [dict(own) | self._trial_labels.get(trial, {}) for own, trial in pairs]
+            labels = pa.array(merged, labels.type)
+        trials = pa.array(plan["trial"], mask=outside)
+        return pa.table({"condition": conditions, "trial": trials, "labels": labels})
 
     def _plan_of(self, windows: range) -> tuple[Records, Integers]:
         """Each window's row of the plan, and its rank among the windows of its segment."""
@@ -241,10 +251,3 @@ class WindowIndex:
         parts, window, piece = wanted.within(Spans(joined, joined + length))
         shift = (start - joined)[piece]
         return Spans(parts.start + shift, parts.stop + shift), window
-
-    def _table(self, columns: dict[str, Any], schema: pa.Schema) -> pa.Table:
-        """A table of the columns, and of the values that are the same throughout the input."""
-        rows = len(columns["series"])
-        for name in self._common.keys() & schema.names:
-            columns[name] = pa.repeat(pa.scalar(self._common[name], schema.field(name).type), rows)
-        return to_table(columns, schema)

@@ -2,25 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from timearrow.core.arrays import Integers
-from timearrow.core.arrow import columns_in, to_table
+from timearrow.core.arrow import columns_in
 from timearrow.core.spans import Spans, offsets_of
 from timearrow.io.channels.types import pooled_into_input
 from timearrow.io.inputs import Input
 from timearrow.io.readers import open_source
+from timearrow.io.source import series_batch
 from timearrow.io.staging.paged_table import PagedTable, PageWriter, Records
 from timearrow.preprocess.prepare import Prepared, prepare
 from timearrow.preprocess.reject import size_limits
 from timearrow.preprocess.settings import InputSettings
 from timearrow.windows.groups import describe_groups
-from timearrow.windows.index import PIECES, STORED_SERIES_SCHEMA, WindowIndex
+from timearrow.windows.index import PIECES, SERIES_SCHEMA, WindowIndex
 from timearrow.windows.placement import TimeAxes, positions_of
-from timearrow.windows.plan import number_windows, plan_windows, window_costs
+from timearrow.windows.plan import in_slices_of_time, plan_windows, window_costs
 from timearrow.windows.segments import Segmenter
 from timearrow.windows.simultaneous import find_groups
+
+_SERIES_AT_ONCE = 2**16  # a whole number of pages
 
 
 def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIndex:
@@ -57,12 +61,11 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
         _cost=totals.cost,
         _transform=settings.transform,
         _rejects=settings.reject is not None,
-        _common=common,
         _conditions=segmenter.condition_names,
         _trial_labels=segmenter.trial_labels(),
         _samples=source.samples,
         _clock=source.clock,
-        _series=_store_series(prepared, totals.series_windows, settings.reject, staging),
+        _series=_store_series(prepared, totals.series_windows, common, settings.reject, staging),
         _plan=plan.close(),
         _pieces=pieces.close(),
     )
@@ -115,21 +118,25 @@ def _numbered(
         axes.cover(plan, spans)
         # Nearly every input is one block, which need not be planned twice.
         blocks = [] if number else [(members, plan, spans)]
-    group_sizes, windows_before, joined_before = np.bincount(groups)[groups], 0, 0
+    sizes, windows_before, joined_before = np.bincount(groups), 0, 0
     for members, plan, spans in blocks or planned():
         axes.place(plan, spans)
-        starts, filled = np.zeros(len(plan), np.int64), ~plan["placeholder"]
-        starts[filled] = positions_of(plan["joined_start"][filled], spans) - plan["base"][filled]
-        plan = number_windows(plan, starts, group_sizes[plan["series"]])
-        plan["first"] += windows_before
+        if sizes.max() > 1:
+            starts, filled = np.zeros(len(plan), np.int64), ~plan["placeholder"]
+            starts[filled] = positions_of(plan["joined_start"][filled], spans)
+            starts[filled] -= plan["base"][filled]
+            plan = in_slices_of_time(plan, starts, sizes[groups[plan["series"]]])
+        firsts = windows_before + offsets_of(plan["count"])
+        plan["first"] = firsts[:-1]
         plan["joined_start"] += joined_before
         joined = joined_before + offsets_of(spans.lengths)
-        yield members, plan, np.rec.fromarrays([joined[:-1], spans.start, spans.lengths], PIECES)
-        windows_before, joined_before = windows_before + plan["count"].sum(), joined[-1]
+        pieces = np.array([joined[:-1], spans.start, spans.lengths]).T.ravel().view(PIECES)
+        yield members, plan, pieces
+        windows_before, joined_before = firsts[-1], joined[-1]
 
 
 def _store_series(
-    prepared: Prepared, windows: Integers, reject: str | None, staging: str
+    prepared: Prepared, windows: Integers, common: dict[str, Any], reject: str | None, staging: str
 ) -> PagedTable:
     positions = np.arange(len(prepared.series))
     columns = columns_in(prepared.series) | {
@@ -140,5 +147,10 @@ def _store_series(
         "in_input_result": pooled_into_input(prepared.series["type"]),
         "size_limit": size_limits(prepared.series, reject),
     }
-    (rows,) = to_table(columns, STORED_SERIES_SCHEMA).to_batches()
-    return PagedTable.store(rows, positions, staging)
+    pages = PageWriter(staging)
+    # A part at a time, since the `common` values are repeated in every row.
+    for first in range(0, len(positions), _SERIES_AT_ONCE):
+        own = positions[some := slice(first, first + _SERIES_AT_ONCE)]
+        part = columns if len(own) == len(positions) else {n: c[some] for n, c in columns.items()}
+        pages.add(series_batch(part | common, SERIES_SCHEMA, len(own)), own)
+    return pages.close()

@@ -15,6 +15,7 @@ from timearrow.core.spans import Spans
 from timearrow.io.source import Clock
 from timearrow.io.staging.paged_table import Records
 from timearrow.windows.plan import series_conditions
+from timearrow.windows.segments import NO_EVENT
 
 
 class Placement(NamedTuple):
@@ -58,11 +59,11 @@ class TimeAxes:
             start, duration, _ = times = self._times_of(rows, pieces)
             self._latest = plan, times
             self._longest = max(self._longest, np.bincount(rows["series"], duration).max())
-            start, stop = np.hstack([self._covered, [start, start + duration]])
-            order = np.argsort(start, kind="stable")
+            start, stop = np.concatenate([self._covered, [start, start + duration]], axis=1)
+            order = start.argsort(kind="stable")
             start, reach = start[order], np.maximum.accumulate(stop[order])
-            apart = start[1:] > reach[:-1]
-            self._covered = np.array([start[np.append(True, apart)], reach[np.append(apart, True)]])
+            apart = np.concatenate([[True], start[1:] > reach[:-1], [True]])
+            self._covered = np.array([start[apart[:-1]], reach[apart[1:]]])
 
     def place(self, plan: Records, pieces: Spans) -> None:
         """Fill in each segment's first centre, step and window width, on each of the axes."""
@@ -73,14 +74,13 @@ class TimeAxes:
         start, _, spacing = times or self._times_of(rows, pieces)
         # The times that no series covers are cut out.
         begins, ends = self._covered
-        before = np.append(0, np.cumsum(ends - begins))
+        before = np.concatenate([[0], (ends - begins).cumsum()])
         period = begins.searchsorted(start, side="right") - 1
         start = start + (before[period] - begins[period] - before[-1] / 2)
         width = spacing * rows["length"]
         shared = np.array([start + width / 2, spacing * rows["step"], width]) / self._longest
-        own, in_condition = (
-            _own_axis(rows, of) for of in (rows["series"], series_conditions(rows))
-        )
+        own, has_conditions = _own_axis(rows, rows["series"]), rows["condition"][0] != NO_EVENT
+        in_condition = _own_axis(rows, series_conditions(rows)) if has_conditions else own
         plan["axes"][used] = np.array([own, shared, in_condition]).transpose(2, 0, 1)
 
     def _times_of(self, rows: Records, pieces: Spans) -> tuple[Floats, Floats, Floats]:
@@ -102,15 +102,13 @@ def _is_pooled(plan: Records) -> Flags:
 
 def _own_axis(rows: Records, owners: Integers) -> Floats:
     """Lay each owner's segments end to end, with no gap between windows."""
-    length, order = rows["length"], np.argsort(owners, kind="stable")
+    length, order = rows["length"], owners.argsort(kind="stable")
     step = np.minimum(rows["step"], length)
     covered = (rows["count"] - 1) * step + length
     totals, before = np.bincount(owners, covered), np.empty(len(rows))
-    before[order] = covered[order].cumsum() - covered[order]
-    before -= (totals.cumsum() - totals)[owners]
-    return np.asarray(
-        np.array([before + (length - totals[owners]) / 2, step, length]) / totals[owners]
-    )
+    before[order], total = covered[order].cumsum(), totals[owners]
+    before -= covered + totals.cumsum()[owners] - total
+    return np.asarray(np.array([before + (length - total) / 2, step, length]) / total)
 
 
 def place_windows(plan: Records, ranks: Integers) -> Placement:
@@ -132,8 +130,8 @@ def place_windows(plan: Records, ranks: Integers) -> Placement:
 
 def positions_of(joined: Integers, pieces: Spans) -> Integers:
     """Convert positions in the pieces laid end to end to positions on the source's axis."""
-    stops = np.cumsum(pieces.lengths)
-    return joined + (pieces.stop - stops)[np.searchsorted(stops, joined, side="right")]
+    stops = pieces.lengths.cumsum()
+    return joined + (pieces.stop - stops)[stops.searchsorted(joined, side="right")]
 
 
 def _times(ends: Integers, plan: Records, clock: Clock | None) -> Floats:

@@ -49,11 +49,11 @@ def plan_windows(
     """The rows of `PLAN` for some of the chosen series, one series after another."""
     series = prepared.series
     joined = offsets_of(segments.pieces.lengths)
-    edges = np.append(joined[segments.first_piece], joined[-1])
-    room = np.diff(edges) - extra_points(settings.transform)
+    edges = np.concatenate([joined[segments.first_piece], joined[-1:]])
+    room = edges[1:] - edges[:-1] - extra_points(settings.transform)
     if settings.window is None:
         wanted = np.full(len(series), MIN_WINDOW_POINTS)
-        length, step, count = room, np.ones_like(room), np.ones_like(room)
+        length, (step, count) = room, np.ones((2, len(room)), np.int64)
     else:
         wanted = _points_in(settings.window, series)
         length = wanted[segments.series]
@@ -63,7 +63,7 @@ def plan_windows(
         count = np.maximum((room - length) // step + 1, 0) * (length > 0)
     _refuse_long_windows(length, segments.series, series, settings)
 
-    used = np.flatnonzero(count > 0)
+    used = count.nonzero()[0]
     plan = np.zeros(len(used), PLAN)
     plan["series"], plan["joined_start"] = segments.series[used], edges[used]
     plan["count"], plan["length"], plan["step"] = count[used], length[used], step[used]
@@ -85,7 +85,7 @@ def plan_windows(
         placeholders["series"] = windowless
         placeholders["length"] = _placeholder_lengths(points, missing, wanted[windowless], settings)
         plan = np.concatenate([plan, placeholders])
-    plan = plan.take(np.argsort(plan["series"], kind="stable"))
+    plan = plan.take(plan["series"].argsort(kind="stable"))
     plan["segment_windows"], conditions = plan["count"], series_conditions(plan)
     plan["condition_windows"] = np.bincount(conditions, plan["count"])[conditions]
     plan["base"], plan["rate"] = prepared.bases[plan["series"]], rates_of(series)[plan["series"]]
@@ -100,11 +100,11 @@ def window_costs(plan: Records) -> Integers:
 def series_conditions(plan: Records) -> Integers:
     """For each row, a number from 0 for its pair of series and condition."""
     pairs = plan["series"] * (plan["condition"].max() + 2) + plan["condition"]
-    return np.unique(pairs, return_inverse=True)[1]
+    return np.unique(pairs).searchsorted(pairs)
 
 
-def number_windows(plan: Records, starts: Integers, group_sizes: Integers) -> Records:
-    """Number the windows so that a range of them is a range of time in a group of channels.
+def in_slices_of_time(plan: Records, starts: Integers, group_sizes: Integers) -> Records:
+    """Order the rows so that a range of windows is a range of time in a group of channels.
 
     `starts` says where each row begins in its series, and `group_sizes` how many channels share
     its group. A long group is cut into slices of time, each of which holds every channel in turn.
@@ -114,16 +114,15 @@ def number_windows(plan: Records, starts: Integers, group_sizes: Integers) -> Re
     span = np.where((group_sizes > 1) & (group_sizes <= MAX_GROUP_CHANNELS), span, 2**62)
     slices = Spans(starts // span, (starts + (count - 1) * step) // span + 1)
     row, slice_of = slices.owners(), slices.positions()
-    if slice_of.any():
-        edges = (np.array([slice_of, slice_of + 1]) * span[row] - starts[row]) / step[row]
-        first, stop = np.clip(np.ceil(edges), 0, count[row]).astype(np.int64)
-        plan = plan.take(row)
-        plan["skipped"], plan["count"] = first, stop - first
-        # Every series begins in the first slice, so that series are first met in their order.
-        slice_of[run_starts(plan["series"])] = 0
-        plan = plan.take(np.argsort(slice_of, kind="stable"))
-    plan["first"] = offsets_of(plan["count"])[:-1]
-    return plan
+    if not slice_of.any():
+        return plan
+    edges = (np.array([slice_of, slice_of + 1]) * span[row] - starts[row]) / step[row]
+    first, stop = np.clip(np.ceil(edges), 0, count[row]).astype(np.int64)
+    plan = plan.take(row)
+    plan["skipped"], plan["count"] = first, stop - first
+    # Every series begins in the first slice, so that series are first met in their order.
+    slice_of[run_starts(plan["series"])] = 0
+    return plan.take(np.argsort(slice_of, kind="stable"))
 
 
 def _placeholder_lengths(

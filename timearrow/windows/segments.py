@@ -61,8 +61,8 @@ class Segmenter:
     def segments_of(self, members: Integers) -> Segments:
         """`members` are indexes into the chosen series, in rising order."""
         unbroken = self._prepared.unbroken
-        own = unbroken.pieces_of(members)
-        pieces, series = unbroken.pieces[own.positions()], unbroken.series[own.positions()]
+        own = unbroken.pieces_of(members).positions()
+        pieces, series = unbroken.pieces[own], unbroken.series[own]
         if self.events:
             spans, owners, event = self._event_spans(self.events, members)
             pieces, group, _ = spans.within(pieces)

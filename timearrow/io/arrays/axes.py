@@ -16,6 +16,7 @@ from timearrow.io.arrays.conventions import oldest_first, without_missing_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Source, describe_series
 from timearrow.io.staging.scratch import Scratch
+from timearrow.io.staging.staged_bytes import FEW_BYTES
 from timearrow.io.staging.stored_array import BLOCK_VALUES, StoredArray, stage
 
 Array = NDArray[Any]
@@ -77,7 +78,8 @@ def array_source(array: Array, settings: ReadSettings, staging: str, scratch: Sc
         columns = pa.table({name: array[name].ravel() for name in array.dtype.names})
         return table_source(from_arrow([columns], scratch), settings, staging)
     layout = layout_of(array, settings)
-    return layout.source(stage(end_to_end(array, layout), 1, staging), settings)
+    stored = stage(end_to_end(array, layout), 1, staging, most_held=FEW_BYTES)
+    return layout.source(stored, settings)
 
 
 def check_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:

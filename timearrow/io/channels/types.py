@@ -67,5 +67,5 @@ def of_types(series: pa.RecordBatch, chosen: Integers, types: Sequence[str]) -> 
 
 def pooled_into_input(types: pa.Array) -> Flags:
     """Which series an input's own result is pooled over: its brain channels, if it has any."""
-    is_brain = np.isin(types.to_numpy(zero_copy_only=False), BRAIN_TYPES)
+    is_brain = np.array([kind in BRAIN_TYPES for kind in types.to_pylist()], bool)
     return is_brain | ~is_brain.any()

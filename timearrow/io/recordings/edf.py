@@ -12,7 +12,7 @@ from timearrow.io.channels.labels import is_instrument, is_trigger
 from timearrow.io.channels.types import left_out_notes
 from timearrow.io.files import File
 from timearrow.io.recordings.edf_header import Header, read_header
-from timearrow.io.recordings.edf_records import DataRecords, find_records, read_annotations
+from timearrow.io.recordings.edf_records import DataRecords, Views, find_records, read_annotations
 from timearrow.io.recordings.side_info import SideInfo
 from timearrow.io.recordings.timeline import Timeline, biosemi_pauses, recording, trigger_events
 from timearrow.io.settings import ReadSettings
@@ -38,13 +38,15 @@ class Channels(BatchedSamples):
         first, skipped = np.divmod(parts.start - bases[signal], sizes)
         last = -((bases[signal] - parts.stop) // sizes)
         reads = np.array([self.at[signal], sizes, first, last, skipped, places[:-1], places[1:]])
-        values, records = np.empty(places[-1]), self.records.sharing_views()
-        for index in np.argsort(first, kind="stable").tolist():
-            *wanted, skip, start, stop = reads[:, index].tolist()
-            part = values[start:stop]
-            part[:] = np.concatenate(list(records.digits(*wanted)))[skip : skip + len(part)]
-            part *= self.gain[signal[index]]
-            part += self.zero[signal[index]]
+        values, views = np.empty(places[-1]), Views(self.records.file)
+        in_time = first.argsort(kind="stable")
+        for (at, size, low, high, skip, start, stop), own in zip(
+            reads.T[in_time].tolist(), signal[in_time].tolist(), strict=True
+        ):
+            digits, part = list(self.records.digits(at, size, low, high, views)), values[start:stop]
+            part[:] = np.concatenate(digits)[skip : skip + len(part)]
+            part *= self.gain[own]
+            part += self.zero[own]
         return values
 
 

@@ -1,10 +1,8 @@
 """The data records of an EDF or BDF file, and the annotations in them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Self
 
 import numpy as np
 
@@ -19,6 +17,18 @@ _VIEW_BYTES = 2**24
 _TAL = re.compile(rb"([+-]\d+\.?\d*)(?:\x15(\d*\.?\d*))?\x14([^\x00]*)")
 
 
+class Views:
+    """`File.view`, which keeps its last two results, as a read may lie across two of them."""
+
+    def __init__(self, file: File) -> None:
+        self._file, self._kept = file, dict[int, Bytes]()
+
+    def __call__(self, start: int, stop: int) -> Bytes:
+        if start not in self._kept:
+            self._kept = dict(list(self._kept.items())[-1:]) | {start: self._file.view(start, stop)}
+        return self._kept[start]
+
+
 @dataclass(frozen=True)
 class DataRecords:
     """The body of a file. Each record holds a few samples of every signal in turn."""
@@ -31,7 +41,6 @@ class DataRecords:
     """Bytes in a sample."""
     group: int = 1
     """How many records' samples of one signal lie together. Staging raises it."""
-    shared_view: Callable[[int, int], Bytes] | None = None
 
     @property
     def is_large(self) -> bool:
@@ -42,13 +51,14 @@ class DataRecords:
         """How many records are viewed at a time."""
         return max(_VIEW_BYTES // self.size, 1) if self.group == 1 else self.group
 
-    def sharing_views(self) -> Self:
-        """A copy for reading many signals over one range of time, which it maps or fetches once."""
-        return replace(self, shared_view=lru_cache(2)(self.file.view))
+    def bytes_of(
+        self, at: int, size: int, first: int, last: int, views: Views | None = None
+    ) -> Iterator[Bytes]:
+        """Bytes `at` to `at + size` of records `first` to `last`, a row for each record.
 
-    def bytes_of(self, at: int, size: int, first: int, last: int) -> Iterator[Bytes]:
-        """Bytes `at` to `at + size` of records `first` to `last`, a row for each record."""
-        view, step = self.shared_view or self.file.view, self.step
+        Calls that share `views` map or fetch a range of time once, however many signals they read.
+        """
+        view, step = views or self.file.view, self.step
         for block in range(first - first % step, last, step):
             start, held = self.offset + block * self.size, min(step, self.count - block)
             if self.group == 1:
@@ -57,8 +67,10 @@ class DataRecords:
                 rows = view(start + held * at, start + held * (at + size)).reshape(held, -1)
             yield rows[max(first - block, 0) : last - block].copy()
 
-    def digits(self, at: int, samples: int, first: int, last: int) -> Iterator[Integers]:
-        for rows in self.bytes_of(at, samples * self.width, first, last):
+    def digits(
+        self, at: int, samples: int, first: int, last: int, views: Views | None = None
+    ) -> Iterator[Integers]:
+        for rows in self.bytes_of(at, samples * self.width, first, last, views):
             if self.width == 2:
                 yield rows.view("<i2").ravel()
             else:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.errors import InputError
-from timearrow.core.spans import Spans, offsets_of
+from timearrow.core.spans import Spans, no_ints, offsets_of
 from timearrow.core.wording import count_of, listing
 from timearrow.io.recordings.annotations import roles_of
 from timearrow.io.recordings.side_info import EventList, SideInfo
@@ -51,7 +51,7 @@ class Timeline:
         return cls(bases, rates_of(series), onsets, stored, began)
 
     def at(self, positions: Integers) -> tuple[Floats | None, Floats]:
-        channel = np.searchsorted(self.bases[:-1], positions, side="right") - 1
+        channel = self.bases[:-1].searchsorted(positions, side="right") - 1
         rate = self.rates[channel]
         onset = self.onsets_of((positions - self.bases[channel]) / rate, ROUNDING / rate)
         if self.began is None:
@@ -66,7 +66,7 @@ class Timeline:
 
     def onsets_of(self, seconds: Floats, slack: Floats | float) -> Floats:
         """From seconds of stored data to seconds since the start, which count the gaps too."""
-        segment = np.searchsorted(self.stored[:-1], seconds + slack) - 1
+        segment = self.stored[:-1].searchsorted(seconds + slack) - 1
         return self.onsets[segment] + seconds - self.stored[segment]
 
     def stored_seconds(self, onsets: Floats) -> Floats:
@@ -76,6 +76,8 @@ class Timeline:
         return np.asarray(self.stored[segment] + inside)
 
     def positions(self, onsets: Floats) -> Integers:
+        if not len(onsets):
+            return no_ints()
         return samples_at(self.stored_seconds(onsets), self.bases[:-1], self.rates)
 
     def spans(self, annotations: Sequence[Annotation], names: Sequence[str]) -> Spans:
@@ -131,11 +133,11 @@ def annotate(
         notes += _check_overlap(events, origin, timeline)
     labels = sorted({item.label for item in events})
     details = [f"Events to cut by{origin}: {listing(labels, 20)}."] if labels else []
-    names = source.series["series"].to_pylist() if bad else []
+    spoilt = [timeline.spans(bad, source.series["series"].to_pylist())] if bad else []
     return replace(
         source,
         pauses=np.concatenate([source.pauses, timeline.positions(joins)]),
-        bad=Spans.chain([source.bad, timeline.spans(bad, names)]),
+        bad=Spans.chain([source.bad, *spoilt]),
         events=_events(events, timeline) if settings.events else None,
         notes=(*source.notes, *notes),
         details=(*source.details, *details),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from timearrow.core.arrays import Integers
 from timearrow.core.spans import Spans, offsets_of
 from timearrow.io.files import File
+from timearrow.io.staging.staged_bytes import HeldBytes, StagingWriter
 
 Records = NDArray[np.void]
 
-_INLINE_BYTES = 16_384
 _PAGE_ROWS = 2048
 _BLOCK_PAGES = 128
-_CODEC = "lz4"
+_CODEC = pa.Codec("lz4_raw")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class PagedTable:
     The caller knows the rows' type, so that no table has to carry it.
     """
 
-    content: bytes | File
+    content: HeldBytes | File
     first_keys: Integers
     page_offsets: Integers
     page_sizes: Integers
@@ -53,7 +53,11 @@ class PagedTable:
         """The rows from `first` to `last`, of a batch whose keys were its rows' numbers."""
         pages = [pa.ipc.read_record_batch(page, schema) for page in self._pages(first, last)]
         rows = pages[0] if len(pages) == 1 else pa.concat_batches(pages)
-        return rows.slice(first % _PAGE_ROWS, last + 1 - first)
+        return (
+            rows
+            if len(rows) == last + 1 - first
+            else rows.slice(first % _PAGE_ROWS, last + 1 - first)
+        )
 
     def _pages(self, low: int, high: int) -> list[pa.Buffer]:
         first, last = self.first_keys.searchsorted([low, high], side="right").tolist()
@@ -62,15 +66,10 @@ class PagedTable:
     def _read(self, first: int, last: int) -> list[pa.Buffer]:
         offsets = self.page_offsets[first : last + 1].tolist()
         begin, end = offsets[0], offsets[-1]
-        content = self.content
-        data = (
-            content[begin:end]
-            if isinstance(content, bytes)
-            else content.read(Spans.one(begin, end))
-        )
+        data = self.content.read(Spans.one(begin, end)).data
         sizes = self.page_sizes[first:last].tolist()
         return [
-            pa.decompress(data[start - begin : stop - begin], size, _CODEC)
+            _CODEC.decompress(data[start - begin : stop - begin], size)
             for (start, stop), size in zip(pairwise(offsets), sizes, strict=True)
         ]
 
@@ -79,28 +78,18 @@ class PageWriter:
     """Takes rows in the order of their keys, and keeps few of them in memory."""
 
     def __init__(self, staging: str) -> None:
-        self._staging = staging
-        self._file: tuple[File, IO[bytes]] | None = None
-        self._pages: list[bytes] = []
+        self._pages = StagingWriter(staging)
         self._directory: list[tuple[int, int, int]] = []
         """Each page's first key, and its size packed and unpacked."""
 
     def add(self, rows: Records | pa.RecordBatch, keys: Integers) -> None:
         for first in range(0, len(rows), _PAGE_ROWS):
-            part = rows[first : first + _PAGE_ROWS]
+            part = rows[first : first + _PAGE_ROWS] if len(rows) > _PAGE_ROWS else rows
             page = part.tobytes() if isinstance(part, np.ndarray) else part.serialize()
-            self._pages.append(pa.compress(page, _CODEC, asbytes=True))
-            self._directory.append((keys[first], len(self._pages[-1]), len(page)))
-        if not self._file and sum(map(len, self._pages)) > _INLINE_BYTES:
-            file = File.new_in(self._staging)
-            self._file = file, file.open("wb")
-        if self._file:
-            self._file[1].writelines(self._pages)
-            self._pages = []
+            self._pages.write(packed := _CODEC.compress(page, asbytes=True))
+            self._directory.append((keys[first], len(packed), len(page)))
 
     def close(self) -> PagedTable:
         keys, packed, sizes = np.array(self._directory, np.int64).reshape(-1, 3).T.copy()
-        if self._file:
-            self._file[1].close()
-        content = self._file[0] if self._file else b"".join(self._pages)
-        return PagedTable(content, keys, offsets_of(packed), sizes)
+        self._pages.close()
+        return PagedTable(self._pages.written, keys, offsets_of(packed), sizes)

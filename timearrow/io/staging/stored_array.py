@@ -1,6 +1,7 @@
 """Plain binary values in a file: the body of an NPY file, or an input that was staged."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.core.spans import Spans, offsets_of
 from timearrow.io.files import File
 from timearrow.io.source import take
+from timearrow.io.staging.staged_bytes import HeldBytes, StagingWriter
 
 BLOCK_VALUES = 2**21  # values that a reader holds at a time
 _VALUES_A_TASK = 2**23
@@ -40,7 +42,7 @@ class StoredArray:
     Blocks let a reader write all channels in one pass, and a task fetch one by itself.
     """
 
-    file: File
+    file: File | HeldBytes
     channels: int
     length: int
     block: int
@@ -58,7 +60,8 @@ class StoredArray:
         return self._values(self._places(start, stop))
 
     def remove(self) -> None:
-        self.file.fs.rm_file(self.file.path)
+        if isinstance(self.file, File):
+            self.file.fs.rm_file(self.file.path)
 
     def _values(self, places: Spans) -> Floats:
         size = np.dtype(self.dtype).itemsize
@@ -156,21 +159,32 @@ class TimeChannel:
 
 
 def stage(
-    chunks: Iterable[NDArray[Any]], channels: int, staging: str, dtype: str = "<f8"
+    chunks: Iterable[NDArray[Any]],
+    channels: int,
+    staging: str,
+    dtype: str = "<f8",
+    *,
+    most_held: int = 0,
 ) -> StoredArray:
-    """Write chunks of shape (channels, any length), each following the last in time."""
-    file, length, all_finite = File.new_in(staging), 0, True
+    """Write chunks of shape (channels, any length), each following the last in time.
+
+    Up to `most_held` bytes stay in memory, which suits an array that is its input's only one.
+    """
+    length, all_finite, block = 0, True, np.empty((channels, 0), dtype)
     width = min(block_length(channels), max(MOST_STAGED_VALUES // max(channels, 1), 1))
-    block = np.empty((channels, width), dtype)
-    with file.open("wb") as stream:
+    with closing(StagingWriter(staging, most_held)) as writer:
         for chunk in chunks:
             all_finite = all_finite and bool(np.isfinite(chunk).all())
             while chunk.shape[1]:
                 filled = length % width
                 part, chunk = chunk[:, : width - filled], chunk[:, width - filled :]
+                if filled + part.shape[1] > block.shape[1]:  # Most tables never fill a block.
+                    first, size = block, width if filled else part.shape[1]
+                    block = np.empty((channels, size), dtype)
+                    block[:, :filled] = first
                 block[:, filled : filled + part.shape[1]] = part
                 length += part.shape[1]
                 if length % width == 0:
-                    stream.write(block.reshape(-1).data.cast("B"))
-        stream.write(block[:, : length % width].tobytes())
-    return StoredArray(file, channels, length, width, dtype, all_finite=all_finite)
+                    writer.write(block.reshape(-1).data.cast("B"))
+        writer.write(block[:, : length % width].tobytes())
+    return StoredArray(writer.written, channels, length, width, dtype, all_finite=all_finite)

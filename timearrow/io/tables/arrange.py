@@ -12,6 +12,7 @@ from timearrow.core.spans import Spans, run_starts
 from timearrow.core.wording import listing
 from timearrow.io.missing_codes import extremes, is_code
 from timearrow.io.settings import ReadSettings
+from timearrow.io.staging.staged_bytes import FEW_BYTES
 from timearrow.io.staging.stored_array import BLOCK_VALUES, AnyStoredArray, stage
 from timearrow.io.tables.layout import Layout, further_id
 from timearrow.io.tables.pauses import JITTER_SECONDS, fit_repeated_hours
@@ -147,9 +148,8 @@ class StagedRows:
         chunks = sort_rows(rows(), _jittered_direction(rows)) if sort else rows()
         self._runs: list[tuple[Floats, Floats]] = []
         channels = [*range(VALUES, rows.width)] + ([TIME] if rows.times else [])
-        self.stored: AnyStoredArray = stage(
-            (self._counted(c)[channels] for c in chunks), len(channels), staging
-        )
+        counted = (self._counted(chunk)[channels] for chunk in chunks)
+        self.stored: AnyStoredArray = stage(counted, len(channels), staging, most_held=FEW_BYTES)
         """A channel for each value column, then the events if any, and last the times if any."""
         if not self.stored.length:
             raise InputError("the table has no rows of data")

@@ -57,7 +57,7 @@ class Column:
             return CLOCK if as_clock > max(0.9, _evenness(self.steps)) else None
         cells = [*filter(None, sample_of(self.cells))] if self.is_text else []
         days = sum(dates.is_date(cell) and not cell.isdigit() for cell in cells)
-        clocks = sum(map(dates.is_clock, cells))
+        clocks = sum(map(dates.is_clock, cells)) if days < len(cells) else 0
         is_timed = 2 * max(days, clocks) > len(cells)
         return (CLOCK if clocks > days else DATE) if is_timed else None  # 10.03.04 could be either
 

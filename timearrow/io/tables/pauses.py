@@ -53,12 +53,13 @@ def _in_block(
 
 def _blocks(offsets: Integers) -> Spans:
     """Blocks of whole series. A long series is split, but never into a part too short to judge."""
-    marks = np.arange(0, offsets[-1], BLOCK_VALUES)
+    if not len(marks := np.arange(BLOCK_VALUES, offsets[-1], BLOCK_VALUES)):
+        return Spans.one(0, offsets[-1])
     after = np.searchsorted(offsets, marks)
-    ahead, behind = offsets[after], offsets[np.maximum(after - 1, 0)]
+    ahead, behind = offsets[after], offsets[after - 1]
     nearest = np.where(ahead - marks < marks - behind, ahead, behind)
     edges = np.where(abs(nearest - marks) < BLOCK_VALUES // 4, nearest, marks)
-    return Spans.between(np.unique(np.append(edges, offsets[-1])))
+    return Spans.between(np.union1d(edges, offsets[[0, -1]]))
 
 
 def _classify(

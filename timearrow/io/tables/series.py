@@ -41,7 +41,7 @@ def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
     details = [*table.details, f"{shape if layout.ids else 'A wide table'}, {timing}."]
     details += [f"Carried into labels: {listing([*labels])}."] if labels else []
 
-    names = pa.array(layout.values).take(channel)
+    names = pa.array(layout.values, pa.string()).take(channel)
     ids = rows.ids.names.take(group) if layout.ids else None
     has_flags = any(c.is_numeric and c.role == "flag" for c in layout.columns.values())
     if layout.ids and len(points) == 1 and (channels > 1 or has_flags):
@@ -54,7 +54,7 @@ def table_source(table: Table, settings: ReadSettings, staging: str) -> Source:
         points[group],
         rate=rates[group],
         unit=units.take(channel),
-        time_order=pa.array(staged.orders).take(group) if times else "as_stored",
+        time_order=staged.orders[group] if times else "as_stored",
         labels=as_labels(labels, len(points)).take(group) if labels else {},
     )
     return Source(

@@ -38,10 +38,11 @@ _BLOCK_CHARACTERS = 2**23
 def read_text(file: File, settings: ReadSettings, scratch: Scratch, in_pieces: InPieces) -> Table:
     with open_text(file, settings.encoding) as stream:
         *lines, rest = _head(stream, settings)
-        head = "\n".join(lines[: settings.data_lines.stop - 1])
-        head = _FIELD_OF_LINES.sub('"a"', head) if '"' in head else head
-        delimiter = _find_delimiter(head.split("\n"), settings.decimal)
-        filled = [s for s in head.split("\n")[settings.data_lines.start - 1 :] if s[:1] not in "#%"]
+        head = lines[: settings.data_lines.stop - 1]
+        if '"' in (text := "\n".join(head)):
+            head = _FIELD_OF_LINES.sub('"a"', text).split("\n")
+        delimiter, wanted = _find_delimiter(head, settings.decimal), settings.data_lines
+        filled = [line for line in head[wanted.start - 1 :] if line and line[0] not in "#%"]
         sample = filled if settings.layout == "rows" else typed.few_of(filled)
         rows = [_split_alone(line, delimiter) for line in sample]
         body = Body(rows, settings, spaced=delimiter == " ")
