@@ -20,6 +20,7 @@ ARROW_TYPES: dict[Any, pa.DataType] = {
     tuple[float, ...]: pa.list_(pa.float64()),
     dict[str, str]: pa.map_(pa.string(), pa.string()),
 }
+_ARRAYS = (pa.Array, pa.ChunkedArray)
 
 
 @cache
@@ -32,19 +33,19 @@ def to_table(columns: Mapping[str, NDArray[Any] | pa.ChunkedArray], schema: pa.S
     """NaN, None and absent columns become nulls. Columns that the schema lacks are dropped."""
     rows = len(next(iter(columns.values())))
 
-    def array(field: pa.Field) -> pa.Array | pa.ChunkedArray:
-        values = columns.get(field.name)
+    def array(values: Any, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:
         if values is None:
-            return pa.nulls(rows, field.type)
-        if isinstance(values, pa.Array | pa.ChunkedArray):
-            return values if values.type == field.type else values.cast(field.type)
-        return pa.array(values, field.type, from_pandas=True)
+            return pa.nulls(rows, kind)
+        if isinstance(values, _ARRAYS):
+            return values if values.type == kind else values.cast(kind)
+        return pa.array(values, kind, from_pandas=True)
 
-    return pa.Table.from_arrays([array(field) for field in schema], schema=schema)
+    arrays = map(array, map(columns.get, schema.names), schema.types)
+    return pa.Table.from_arrays(list(arrays), schema=schema)
 
 
 def columns_in(table: pa.Table | pa.RecordBatch) -> dict[str, Any]:
-    return dict(zip(table.column_names, table.columns, strict=True))
+    return dict(zip(table.schema.names, table.columns, strict=True))
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:

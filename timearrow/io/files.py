@@ -50,13 +50,14 @@ class File:
         return int(self.fs.size(self.path))
 
     def open(self, mode: str = "rb", **options: Any) -> IO[bytes]:
+        """The options are for remote files. For a local one, fsspec takes three times as long."""
+        if self.is_local:
+            return open(self.path, mode)  # noqa: PTH123 (making a Path is slow too)
         stream: IO[bytes] = self.fs.open(self.path, mode, **options)
         return stream
 
     def stream(self) -> IO[bytes]:
         """Open it for one pass from start to end, which needs no range requests of a web server."""
-        if self.is_local:
-            return open(self.path, "rb", buffering=0)  # noqa: PTH123
         return self.open(block_size=0) if "://" in self.path else self.open()
 
     def read(self, ranges: Spans) -> Bytes:
@@ -77,7 +78,7 @@ class File:
     def _read_local(self, ranges: Spans) -> Bytes:
         # fsspec would open the file anew for each range, and the parts would need a copy.
         data, done = np.empty(ranges.lengths.sum(), np.uint8), 0
-        with open(self.path, "rb") as stream:  # noqa: PTH123 (making a Path is slow)
+        with self.open() as stream:
             for start, stop in ranges.pairs():
                 stream.seek(start)
                 done += stream.readinto(data.data[done : done + stop - start])
