@@ -14,8 +14,10 @@ from timearrow.io.inputs import Input
 from timearrow.store.manifest import InputVersion
 from timearrow.windows.index import WindowIndex
 
-# A task loads and scores this many points at a time, however large its part.
+# Stored folders know how an input was cut into chunks of this many points.
 CHUNK_POINTS = 2**17
+# A task loads and scores up to so many at a time. Then their sums still fit the processor's cache.
+_BATCH_CHUNKS = 2.5
 # Work is counted in points. A window's own overhead and its row count for this many more.
 WINDOW_COST = 100
 # And opening an input for this many.
@@ -106,20 +108,20 @@ def group_for_reading(items: list[Input]) -> list[list[Input]]:
     return list(in_batches(by_size, lambda item: item.size + FILE_BYTES, full))
 
 
-def batches_of(part: list[Portion]) -> list[list[tuple[int, range]]]:
-    """A part's chunks, each with the index of its portion, in batches to be scored at once.
+def batches_of(part: list[Portion]) -> list[dict[int, range]]:
+    """A part's windows in batches to be scored at once, by the index of their portion.
 
-    Small inputs go together, since any batch has the overhead of a few windows.
+    Small inputs go together, since any batch has the overhead of a dozen windows.
     """
-    batches: list[list[tuple[int, range]]] = []
+    batches: list[dict[int, range]] = []
     room = 0.0
     for index, portion in enumerate(part):
         cost = portion.cost / len(portion.chunks)
         for chunk in portion.chunks:
             if cost > room:
-                batches.append([])
-                room = CHUNK_POINTS
-            batches[-1].append((index, chunk))
+                batches.append({})
+                room = _BATCH_CHUNKS * CHUNK_POINTS
+            batches[-1][index] = range(batches[-1].get(index, chunk).start, chunk.stop)
             room -= cost
     return batches
 

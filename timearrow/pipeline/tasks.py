@@ -92,7 +92,7 @@ def ready_scorer(settings: ResultSettings) -> "BatchScorer":
 def score_part(folder: Folder, settings: ResultSettings, part: list[Portion]) -> Outcome:
     scoring = _PartScoring(ready_scorer(settings))  # An error here is no input's fault.
     for batch in batches_of(part):
-        scoring.score([(part[index], numbers) for index, numbers in batch])
+        scoring.score([(part[index], numbers) for index, numbers in batch.items()])
     for portion in part:
         # The task that holds an input's first window also leads the work on its groups of channels.
         # That comes last, since what it spreads must wait for workers to finish their parts.

@@ -75,7 +75,7 @@ class Pool:
         """Merge summaries. With `final`, sums that still lack windows become rows all the same."""
         joined = concatenate(summaries)
         tallies = {
-            name: Tally.from_table(joined.pop(name), shapes)
+            name: Tally.from_table(joined.pop(name), shapes).added_by(_KEYS[name])
             for name, shapes in self._shapes.items()
             if name in joined
         }
@@ -106,10 +106,9 @@ class Pool:
     def _close(self, tallies: dict[str, Tally], *, final: bool = False) -> Summary:
         """Final rows for the sums that are whole, and the other sums as they are."""
         closed: list[Summary] = []
-        for name, keys in _KEYS.items():
-            if name not in tallies:
+        for name in _KEYS:
+            if (tally := tallies.get(name)) is None:
                 continue
-            tally = tallies[name].added_by(keys)
             is_whole = tally.is_whole() | final
             if not is_whole.all():
                 closed.append({name: tally.select(~is_whole).to_table()})
@@ -133,7 +132,8 @@ class Pool:
                 own = {column: values[alone] for column, values in columns.items()}
                 closed += self._condition_rows(whole.select(alone), own, rows.filter(alone))
             more = _input_terms(whole, terms)
-            tallies[SOURCE_SUMS] = tallies[SOURCE_SUMS] + more if SOURCE_SUMS in tallies else more
+            more = tallies[SOURCE_SUMS] + more if SOURCE_SUMS in tallies else more
+            tallies[SOURCE_SUMS] = more.added_by(_KEYS[SOURCE_SUMS])
         return concatenate(closed)
 
     def _pool_series(self, whole: Tally) -> tuple[Columns, Columns]:
