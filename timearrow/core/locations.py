@@ -13,6 +13,9 @@ from timearrow.core.wording import without_secrets
 
 Location = str | os.PathLike[str]
 
+LOCAL = LocalFileSystem()
+"""Made once, since fsspec takes longer to look up an instance than to open a file."""
+
 MARK = "Written by timearrow"
 """What a file that timearrow may replace says of itself, in a comment or in its metadata."""
 # The second is how the reports of version 0.1 are known.
@@ -27,10 +30,10 @@ def locate(location: Location) -> tuple[AbstractFileSystem, str]:
     name = os.fspath(location)
     if "://" in name:
         fs, path = url_to_fs(name)
-        return fs, path
-    fs = LocalFileSystem()
+        return LOCAL if isinstance(fs, LocalFileSystem) else fs, path
     # fsspec would take the name `file:x` for a URL.
-    return fs, fs._strip_protocol(f"./{name}" if name.startswith(("file:", "local:")) else name)
+    path = f"./{name}" if name.startswith(("file:", "local:")) else name
+    return LOCAL, LOCAL._strip_protocol(path)
 
 
 def protocols_of(fs: AbstractFileSystem) -> set[str]:

@@ -12,7 +12,7 @@ from fsspec.implementations.local import LocalFileSystem
 from numpy.typing import NDArray
 
 from timearrow.core.errors import InputError
-from timearrow.core.locations import locate, make_folder
+from timearrow.core.locations import LOCAL, locate, make_folder
 from timearrow.core.spans import Spans
 
 Bytes = NDArray[np.uint8]
@@ -28,7 +28,7 @@ class File:
 
     @classmethod
     def local(cls, path: Path) -> Self:
-        return cls(LocalFileSystem(), path.as_posix())
+        return cls(LOCAL, path.as_posix())
 
     @classmethod
     def new_in(cls, staging: str) -> Self:

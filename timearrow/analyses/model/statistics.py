@@ -93,7 +93,8 @@ class GeneralScores(_ModelScores):
     def add(self, sums: "Sums", windows: Screened, scores: Scores, blocks: BlockMap) -> None:
         super().add(sums, windows, scores, blocks)
         (values, spans), signs = scores.evidence.features, blocks.signs
-        shares = blocks.shares.mean(axis=1) * np.abs(signs)
+        # A window that is its whole series has been read by the network already.
+        shares = blocks.shares.mean(axis=1) * np.abs(signs) * (blocks.window_shares < 1)
         totals = sums["features"]
         add_features(values, spans, FIRST_ODD, signs, shares, blocks.owners, QUANTUM, totals)
 

@@ -102,7 +102,8 @@ def _with_types(source: Source, declared: dict[str, str], is_recording: bool) ->
     if source.unrelated or series["type"].unique().to_pylist() != ["misc"]:
         return source
     labels = series["series"]
-    if not is_recording and pc.all(pc.match_substring(labels, "/")).as_py():
+    may_have_ids = not is_recording and "/" in labels[0].as_py()
+    if may_have_ids and pc.all(pc.match_substring(labels, "/")).as_py():
         labels = pc.replace_substring_regex(labels, "^[^/]*/", "")  # a long table's id/column
     distinct = labels.unique()
     if len(distinct) > _MOST_LABELS:
