@@ -15,7 +15,7 @@ def test_inspect_shows_the_decisions_and_goes_on_past_a_bad_file(save):
     shown = " ".join(result.stdout.split())
     for fact in ("split by ';'", "timed by 'date'", "Skipped 'sky': text"):
         assert fact in shown
-    assert "x 99 every 1 d newest_first 1 0 3" in shown
+    assert "x 99 one sample every day newest_first 1 0 3" in shown
 
 
 def test_inspect_says_whose_input_it_is_and_what_is_pooled(save):

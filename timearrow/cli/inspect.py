@@ -8,8 +8,7 @@ import click
 
 from timearrow.cli.options import options_from
 from timearrow.core.errors import InputError
-from timearrow.core.settings import SECONDS_IN
-from timearrow.core.wording import count_of, without_secrets
+from timearrow.core.wording import count_of, rate_in_words, without_secrets
 from timearrow.io.study.bids import ENTITY_COLUMNS
 from timearrow.preprocess.settings import InputSettings
 
@@ -87,11 +86,8 @@ def _cell(value: Any) -> str:
     match value:
         case int():
             return f"{value:,}"
-        case float() if value >= 1:
-            return f"{value:.6g} Hz"
         case float():
-            unit = max((size, name) for name, size in SECONDS_IN.items() if size * value < 1.001)
-            return f"every {1 / value / unit[0]:.4g} {unit[1]}"
+            return rate_in_words(value)
         case list():
             return ", ".join(f"{key}={text}" for key, text in value)
     return value or ""

@@ -19,8 +19,8 @@ def as_tuple(value: object) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
 
 
-SECONDS_IN = {"ms": 0.001, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
-_DURATION = re.compile(rf"(\d+\.?\d*|\.\d+)({'|'.join(SECONDS_IN)})")
+_SECONDS_IN = {"ms": 0.001, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
+_DURATION = re.compile(rf"(\d+\.?\d*|\.\d+)({'|'.join(_SECONDS_IN)})")
 
 
 def seconds_in(duration: str) -> float:
@@ -28,7 +28,7 @@ def seconds_in(duration: str) -> float:
     match = _DURATION.fullmatch(duration)
     if match is None or float(match[1]) == 0:
         raise ValueError("give a number of samples, or a duration such as 4s (ms, s, min, h, d)")
-    return float(match[1]) * SECONDS_IN[match[2]]
+    return float(match[1]) * _SECONDS_IN[match[2]]
 
 
 def _extent(value: Any) -> int | str:

@@ -5,8 +5,8 @@ import pyarrow as pa
 
 from timearrow.core.arrays import Integers
 from timearrow.core.errors import InputError
+from timearrow.core.extents import samples_in
 from timearrow.core.limits import MAX_GROUP_CHANNELS, MAX_WINDOW_POINTS, MIN_WINDOW_POINTS
-from timearrow.core.settings import seconds_in
 from timearrow.core.spans import Spans, offsets_of, run_starts
 from timearrow.io.source import rates_of
 from timearrow.io.staging.paged_table import Records
@@ -55,10 +55,10 @@ def plan_windows(
         wanted = np.full(len(series), MIN_WINDOW_POINTS)
         length, (step, count) = room, np.ones((2, len(room)), np.int64)
     else:
-        wanted = _points_in(settings.window, series)
+        wanted = _points_in(settings.window, series, "window")
         length = wanted[segments.series]
-        step = _points_in(settings.step or settings.window, series)[segments.series]
-        step = np.maximum(step, 1)
+        step = _points_in(settings.step, series, "step") if settings.step else wanted
+        step = np.maximum(step[segments.series], 1)
         # A duration can be shorter than one of a slow series' samples.
         count = np.maximum((room - length) // step + 1, 0) * (length > 0)
     _refuse_long_windows(length, segments.series, series, settings)
@@ -134,19 +134,12 @@ def _placeholder_lengths(
     return np.where((missing > 0) & (points >= wanted), whole, short)
 
 
-def _points_in(extent: int | str, series: pa.RecordBatch) -> Integers:
-    if isinstance(extent, int):
-        return np.full(len(series), extent)
-    rates = rates_of(series)
-    unknown = np.isnan(rates)
+def _points_in(extent: int | str, series: pa.RecordBatch, what: str) -> Integers:
     # A series of one point has no rate, and no window either way.
-    if (unknown & (series["points"].to_numpy() > 1)).any():
-        raise InputError(
-            f"a duration ({extent}) needs a sampling rate, which this input does not give; "
-            "set --rate, or count in samples"
-        )
-    points = np.where(unknown, MIN_WINDOW_POINTS, np.rint(seconds_in(extent) * rates))
-    return np.minimum(points, 2**53).astype(np.int64)
+    points, rates = np.full(len(series), MIN_WINDOW_POINTS), rates_of(series)
+    counted = ~np.isnan(rates) | (series["points"].to_numpy() > 1) | isinstance(extent, int)
+    points[counted] = samples_in(extent, rates[counted], what)
+    return points
 
 
 def _refuse_long_windows(

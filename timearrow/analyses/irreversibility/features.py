@@ -19,8 +19,7 @@ from timearrow.analyses.screening import Screened
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.batch import Batch
-from timearrow.core.errors import InputError
-from timearrow.core.settings import seconds_in
+from timearrow.core.extents import samples_in
 from timearrow.kernels.irreversibility.dither import add_dither
 from timearrow.kernels.irreversibility.multiscale import sum_odd_features
 from timearrow.kernels.screening.lines import ONLY_LINES
@@ -78,15 +77,7 @@ def scales_in_samples(scales: Scales, rates: Floats) -> Integers:
     """[window, scale], with 0 for a scale that rounds to the same length as an earlier one."""
     samples = np.empty((len(rates), len(scales)), np.int64)
     for k, scale in enumerate(scales):
-        if isinstance(scale, int):
-            samples[:, k] = scale
-        elif np.isnan(rates).any():
-            raise InputError(
-                f"the scale {scale} is a duration, but the rate is unknown. "
-                "Give --rate, or --scales in samples."
-            )
-        else:
-            samples[:, k] = np.clip(np.rint(seconds_in(scale) * rates), 1, 1e15)
+        samples[:, k] = np.maximum(samples_in(scale, rates, "scale"), 1)
         samples[(samples[:, :k] == samples[:, k, None]).any(axis=1), k] = 0
     return samples
 

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from timearrow.core.wording import rate_in_words
+
 # A rate that is worked out from time stamps varies a little between files of one device.
 _TOLERANCE = 0.02
 _MOST_LISTED = 4
@@ -22,5 +24,5 @@ def distinct_rates(rates: Iterable[float]) -> tuple[float, ...]:
 
 
 def rates_in_words(rates: Sequence[float]) -> str:
-    words = [f"{rate:.5g} Hz" if rate >= 1 else f"a sample in {1 / rate:.7g} s" for rate in rates]
+    words = list(map(rate_in_words, rates))
     return " or ".join(words[:_MOST_LISTED]) + " or others" * (len(words) > _MOST_LISTED)

@@ -12,7 +12,7 @@ from timearrow.analyses.multichannel.channels import Channels
 from timearrow.analyses.multichannel.columns import SystemLag
 from timearrow.analyses.multichannel.result import ESTIMATES, System
 from timearrow.analyses.multichannel.settings import DEFAULT_LAGS, MultichannelSettings
-from timearrow.analyses.multichannel.system import Treatment, examine
+from timearrow.analyses.multichannel.system import Treatment, examine, lags_at
 from timearrow.core.arrays import as_floats
 from timearrow.core.columns import LEVEL, columns_of
 from timearrow.core.display import Rows, as_html, as_text
@@ -142,5 +142,5 @@ def multichannel(
             f"shape {values.shape}. Transpose a table that has a channel in each column."
         )
     channels, rate = Channels.of(values), rate or nan
-    system = examine(channels, settings.lags_at(rate), Treatment.of(channels, rate, settings))
+    system = examine(channels, lags_at(rate, settings), Treatment.of(channels, rate, settings))
     return MultichannelResult(system.p_value, system, range(len(values)))

@@ -12,7 +12,7 @@ from timearrow.analyses.multichannel.channels import VALUES_AT_ONCE, Channels, p
 from timearrow.analyses.multichannel.result import System
 from timearrow.analyses.multichannel.settings import MultichannelSettings
 from timearrow.analyses.multichannel.significance import simes
-from timearrow.analyses.multichannel.system import Treatment, examine
+from timearrow.analyses.multichannel.system import Treatment, examine, lags_at
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
@@ -83,7 +83,7 @@ def _examine_group(
     group: ChannelGroup, settings: MultichannelSettings
 ) -> Iterator[tuple[str | None, System]]:
     """Each condition's result."""
-    lags = settings.lags_at(group.rate)
+    lags = lags_at(group.rate, settings)
     if group.reader is None or not len(group.spans):
         yield None, System(lags, group.size).note(_why_untested(group))
         return

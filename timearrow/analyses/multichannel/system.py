@@ -16,6 +16,7 @@ from timearrow.analyses.multichannel.sums import LaggedSums, lagged_sums, sample
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Integers
 from timearrow.core.columns import LEVEL
+from timearrow.core.extents import samples_in
 from timearrow.core.wording import count_of
 
 # How many sums one pass over the samples may fill, and how many are then examined at a time.
@@ -43,6 +44,12 @@ class Treatment(NamedTuple):
     @classmethod
     def of(cls, channels: Channels, rate: float, settings: MultichannelSettings) -> Self:
         return cls(skew=find_scan(channels, rate) if settings.skew == "auto" else 0.0)
+
+
+def lags_at(rate: float, settings: MultichannelSettings) -> list[int]:
+    """The lags in samples, rising and distinct. `rate` is in samples a second, or NaN."""
+    lags = (samples_in(lag, np.array([rate]), "lag").item() for lag in settings.lags)
+    return sorted({max(lag, 1) for lag in lags})
 
 
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")

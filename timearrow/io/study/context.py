@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from timearrow.core.errors import InputError
 from timearrow.core.places import SUBJECT_LABELS
-from timearrow.core.wording import listing
+from timearrow.core.wording import listing, rate_in_words
 from timearrow.io.channels.labels import checked_type, types_from_labels
 from timearrow.io.files import File
 from timearrow.io.join import JoinedClock
@@ -49,7 +49,8 @@ def _with_rate(source: Source, sides: Sequence[File]) -> Source:
         return source
     rate, name = found
     source = source.with_column("rate", pa.array(np.full(len(source.series), rate)))
-    return replace(source, details=(*source.details, f"A sample every {1 / rate:g} s, by {name}."))
+    detail = f"Its rate is {rate_in_words(rate)}, by {name}."
+    return replace(source, details=(*source.details, detail))
 
 
 def _with_events(source: Source, file: EventList, settings: ReadSettings) -> Source:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -19,7 +20,7 @@ from timearrow.io.tables.frames import read_frame
 from timearrow.io.tables.table import Table
 from timearrow.io.tables.typed import DATA, kind_of
 
-_BETWEEN_LINES = re.compile(r"([]}])\s*\n(?=[\[{])")
+_BETWEEN_LINES = {f"{end},\n": re.compile(rf"\{end}\s*\n(?=[\[{{])") for end in "]}"}
 
 
 def read_json(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
@@ -27,9 +28,10 @@ def read_json(file: File, settings: ReadSettings, scratch: Scratch) -> Table:
         text = stream.read(MAX_JSON_CHARACTERS)
     if len(text) == MAX_JSON_CHARACTERS:
         raise InputError(f"JSON is read up to {len(text):,} characters; save it as CSV or Parquet")
+    for separator, pattern in _BETWEEN_LINES.items():  # JSON Lines lack only commas and brackets
+        text = pattern.sub(separator, text)
     try:
-        # JSON Lines are a list that lacks its brackets and commas.
-        parts = json.loads("[" + _BETWEEN_LINES.sub(r"\1,\n", text) + "]")
+        parts = json.loads(f"[{text}]")
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"it is not valid JSON: {str(error).partition(' column')[0]}") from None
     document = parts[0] if len(parts) == 1 else parts
@@ -59,7 +61,10 @@ def _arrays(node: Any, path: str) -> Iterator[tuple[str, pd.DataFrame | pd.Serie
             for key, item in zip(keys or range(len(items)), items, strict=True):
                 yield from _arrays(item, f"{path}/{key}")
         elif isinstance(items[0], dict):
-            yield path, pd.json_normalize(items, sep="/").set_axis(keys or range(len(items)))
+            fields = chain.from_iterable(map(dict.values, items))  # flattening is slow
+            is_flat = {*map(type, items)} == {dict} and dict not in map(type, fields)
+            rows = pd.DataFrame(items) if is_flat else pd.json_normalize(items, sep="/")
+            yield path, rows.set_axis(keys or range(len(items)))
         elif isinstance(items[0], list):
             yield path, pd.DataFrame(items, keys).rename(columns=lambda i: f"column {i + 1}")
         else:

@@ -53,8 +53,7 @@ def _in_block(
 
 def _blocks(offsets: Integers) -> Spans:
     """Blocks of whole series. A long series is split, but never into a part too short to judge."""
-    if not len(marks := np.arange(BLOCK_VALUES, offsets[-1], BLOCK_VALUES)):
-        return Spans.one(0, offsets[-1])
+    marks = np.arange(BLOCK_VALUES, offsets[-1], BLOCK_VALUES)
     after = np.searchsorted(offsets, marks)
     ahead, behind = offsets[after], offsets[after - 1]
     nearest = np.where(ahead - marks < marks - behind, ahead, behind)

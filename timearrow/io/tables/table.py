@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.errors import InputError
+from timearrow.core.spread import in_batches
 from timearrow.core.wording import listing
 from timearrow.io.source import distinct_names
 from timearrow.io.staging.scratch import Scratch
@@ -112,15 +113,8 @@ def with_lines(chunk: pa.Table, first: int) -> pa.Table:
 
 def rechunk(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Chunks large enough that the work on each outweighs its overhead."""
-    held, cells = list[pa.Table](), 0
-    for chunk in chunks:
-        held.append(chunk)
-        cells += len(chunk) * chunk.num_columns
-        if cells >= BLOCK_VALUES:
-            yield pa.concat_tables(held, promote_options="permissive")
-            held, cells = [], 0
-    if held:
-        yield pa.concat_tables(held, promote_options="permissive")
+    groups = in_batches(chunks, lambda chunk: len(chunk) * chunk.num_columns, BLOCK_VALUES)
+    return (pa.concat_tables(group, promote_options="permissive") for group in groups)
 
 
 class Spool:
