@@ -67,6 +67,16 @@ WRITERS: dict[str, Callable[[Path, np.ndarray], object]] = {
     "a.feather": lambda path, x: wide(x).to_feather(path),
     "a.tsf": write_tsf,
     "sixteenth.xlsx": lambda path, x: wide(x[:, : x.shape[1] // 16]).to_excel(path, index=False),
+    "sixteenth.jsonl": lambda path, x: wide(x[:, : x.shape[1] // 16]).to_json(
+        path, orient="records", lines=True, date_format="iso"
+    ),
+}
+# What a user would write to get the same table in time order, with no checks and no windows.
+WITH_PANDAS: dict[str, Callable[[Path], object]] = {
+    "a.csv": lambda path: pd.read_csv(path, parse_dates=["time"]),
+    "shuffled.parquet": lambda path: pd.read_parquet(path).sort_values(["series", "time"]),
+    "sixteenth.xlsx": lambda path: pd.read_excel(path, engine="calamine"),
+    "sixteenth.jsonl": lambda path: pd.read_json(path, lines=True, convert_dates=["time"]),
 }
 
 
@@ -103,6 +113,8 @@ def timings(folder: Path, x: np.ndarray) -> Iterator[tuple[str, float]]:
     for name, write in WRITERS.items():
         write(folder / name, x)
         yield f"read {name}", seconds(partial(read_whole, folder / name), 2)
+        if name in WITH_PANDAS:
+            yield f"pandas {name}", seconds(partial(WITH_PANDAS[name], folder / name), 2)
     cutting, out = (folder / "a.edf", "--window", WINDOW), folder / "out"
     commands = {
         "inspect": cutting,
