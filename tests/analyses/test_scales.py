@@ -38,7 +38,7 @@ def test_a_scale_too_long_for_the_window_is_null_and_is_named(slow_arrow, tmp_pa
 
 def test_a_duration_needs_a_rate(slow_arrow, tmp_path):
     results = timearrow.run(slow_arrow[:1000], tmp_path, scales="1s", **OPTIONS)
-    assert "Give --rate" in results.sources["error"].item()
+    assert "needs a sampling rate" in results.sources["error"].item()
 
 
 def test_each_row_equals_a_run_at_that_scale_alone_whichever_way_time_runs(tmp_path):
