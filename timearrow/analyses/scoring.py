@@ -14,6 +14,7 @@ from timearrow.core.errors import InputError
 from timearrow.core.limits import MAX_WINDOW_POINTS
 from timearrow.kernels.cache import load_kernels
 from timearrow.kernels.screening.canonical import FAILED, OK, STATUSES
+from timearrow.preprocess.steady_waves import no_waves
 
 if TYPE_CHECKING:
     from timearrow.windows.index import Windows
@@ -77,6 +78,7 @@ class Scorer:
                 context.rates[rows] if context else np.full(len(rows), np.nan),
                 context.placement.take(rows) if context else None,
                 context.filtered[rows] if context else np.zeros(len(rows), bool),
+                context.waves[rows] if context else no_waves(len(rows)),
             )
             scores = {name: each.score(screened) for name, each in self.statistics.items()}
         for found in scores.values():

@@ -10,6 +10,7 @@ from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.batch import Batch
 from timearrow.kernels.screening.canonical import canonicalise
 from timearrow.kernels.screening.determinism import mark_deterministic
+from timearrow.preprocess.steady_waves import Waves
 
 if TYPE_CHECKING:
     from timearrow.windows.placement import Placement
@@ -37,6 +38,8 @@ class Screened:
     """Where each lies in its series. None for windows that stand alone, and are not pooled."""
     filtered: Flags
     """Whether the run has put each through a zero-phase filter."""
+    waves: Waves
+    """[window, wave]: the steady waves that were found in its whole series."""
     _shared: dict[Any, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:

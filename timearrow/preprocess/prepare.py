@@ -19,7 +19,7 @@ from timearrow.core.errors import InputError
 from timearrow.core.spans import Spans
 from timearrow.core.wording import listing
 from timearrow.io.channels.types import of_types
-from timearrow.io.source import Source, matching_any, rates_of
+from timearrow.io.source import Samples, Source, matching_any, rates_of
 from timearrow.preprocess.breaks import Unbroken, find_unbroken
 from timearrow.preprocess.filtering import Filter, Filtered
 from timearrow.preprocess.reference import rereference
@@ -41,6 +41,8 @@ class Prepared:
     as_read: Spans
     """Where each lay before any resampling. The source's events are on that axis."""
     new_axis: "NewAxis | None" = None
+    with_hum: Samples | None = None
+    """The samples before hum was taken out, if any was."""
 
     def with_source(self, note: str, **changes: Any) -> "Prepared":
         return replace(
@@ -108,7 +110,8 @@ def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
         return prepared
     hertz = " and ".join(f"{hertz:g}" for hertz in np.unique(removed[which >= 0].round()))
     note = f"Mains hum at {hertz} Hz and its harmonics were taken out."
-    return _filtered(prepared, filters, which, note, staging).with_columns(mains_removed=removed)
+    prepared = _filtered(replace(prepared, with_hum=samples), filters, which, note, staging)
+    return prepared.with_columns(mains_removed=removed)
 
 
 def _in_band(

@@ -19,11 +19,13 @@ from timearrow.io.staging.paged_table import PagedTable, Records
 from timearrow.io.staging.stored_array import BLOCK_VALUES
 from timearrow.io.study.bids import ENTITY_COLUMNS
 from timearrow.preprocess.settings import OWN_FILTERS
+from timearrow.preprocess.steady_waves import Waves
 from timearrow.preprocess.transform import extra_points, transformed
 from timearrow.windows.groups import ChannelGroup
 from timearrow.windows.placement import Placement, place_windows
 from timearrow.windows.plan import PLAN, window_costs
 from timearrow.windows.segments import NO_EVENT
+from timearrow.windows.waves import SeriesWaves
 
 # Where each unbroken piece begins when all are laid end to end, and on the source's axis.
 PIECES = np.dtype([("joined_start", np.int64), ("start", np.int64), ("length", np.int64)])
@@ -53,6 +55,8 @@ class Windows:
     """The `SERIES_SCHEMA` of the series that they belong to."""
     owners: Integers
     """For each window, its row of `series`."""
+    waves: Waves
+    """[window, wave]: the steady waves of its series."""
     _plan: Records
     _ranks: Integers
     """For each window, its rank among those of its segment."""
@@ -116,13 +120,19 @@ class Windows:
             np.concatenate([part.rejected for part in parts]),
             pa.concat_tables(part.series for part in parts).combine_chunks(),
             np.concatenate([part.owners + firsts[index] for index, part in enumerate(parts)]),
-            # NumPy would compare the fields of every part.
-            np.frombuffer(b"".join(part._plan.tobytes() for part in parts), PLAN),
+            _joined([part.waves for part in parts]),
+            _joined([part._plan for part in parts]),
             np.concatenate([part._ranks for part in parts]),
             np.concatenate([part._starts for part in parts]),
             np.hstack([part._times for part in parts]),
             pa.concat_tables(trials).combine_chunks() if trials else None,
         )
+
+
+def _joined(parts: Sequence[Records]) -> Records:
+    """`np.concatenate` would compare the fields of every part."""
+    joined = np.frombuffer(b"".join(part.tobytes() for part in parts), parts[0].dtype)
+    return joined.reshape(-1, *parts[0].shape[1:])
 
 
 @dataclass(frozen=True)
@@ -148,6 +158,7 @@ class WindowIndex:
     _series: PagedTable = field(repr=False)
     _plan: PagedTable = field(repr=False)
     _pieces: PagedTable = field(repr=False)
+    _waves: SeriesWaves = field(repr=False)
 
     def ranges(self, points: int) -> list[range]:
         """Consecutive ranges that cover all windows, each of about `points` points."""
@@ -189,7 +200,8 @@ class WindowIndex:
         found = self._clock.at(positions) if self._clock else (None, starts / plan["rate"])
         times[0], times[1] = (np.nan if each is None else each for each in found)
         trials = self._trials_of(plan, series["labels"].take(owners)) if self._conditions else None
-        return Windows(values, rejected, series, owners, plan, ranks, starts, times, trials)
+        waves = self._waves.of(plan["series"])
+        return Windows(values, rejected, series, owners, waves, plan, ranks, starts, times, trials)
 
     def for_part(self, first_window: int) -> "WindowIndex":
         """The index to send to a task. Only the one with the first window needs the groups."""

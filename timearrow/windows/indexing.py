@@ -8,7 +8,7 @@ import numpy as np
 
 from timearrow.core.arrays import Integers
 from timearrow.core.arrow import columns_in
-from timearrow.core.spans import Spans, offsets_of
+from timearrow.core.spans import Spans, no_ints, offsets_of
 from timearrow.io.channels.types import pooled_into_input
 from timearrow.io.inputs import Input
 from timearrow.io.readers import open_source
@@ -23,6 +23,7 @@ from timearrow.windows.placement import TimeAxes, positions_of
 from timearrow.windows.plan import in_slices_of_time, plan_windows, window_costs
 from timearrow.windows.segments import Segmenter
 from timearrow.windows.simultaneous import find_groups
+from timearrow.windows.waves import Cuts, find_series_waves
 
 _SERIES_AT_ONCE = 2**16  # a whole number of pages
 
@@ -36,15 +37,13 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
     prepared = prepare(open_source(input, settings, staging), settings, staging)
     source, segmenter = prepared.source, Segmenter(prepared, settings)
     groups = find_groups(prepared)
-    totals = _Totals(
-        np.zeros(len(prepared.series), np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
-    )
+    totals = _Totals(Cuts(*np.zeros((3, len(prepared.series)), np.int64)), no_ints(), no_ints())
     plan, pieces = PageWriter(staging), PageWriter(staging)
     for members, own_plan, own_pieces in _numbered(prepared, segmenter, groups, settings):
         plan.add(own_plan, own_plan["first"])
         pieces.add(own_pieces, own_pieces["joined_start"])
         totals.add(own_plan, segmenter.trials_of(members))
-    window_count = int(totals.series_windows.sum())
+    window_count = int(totals.cuts.windows.sum())
     common = {
         "source": input.source,
         "input_windows": window_count,
@@ -53,7 +52,7 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
     }
     return WindowIndex(
         window_count=window_count,
-        point_count=totals.points,
+        point_count=int(totals.cuts.points.sum()),
         notes=(*source.notes, *prepared.unbroken.notes, *totals.notes()),
         details=source.details,
         groups=describe_groups(prepared, groups, segmenter, settings.transform),
@@ -65,9 +64,10 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
         _trial_labels=segmenter.trial_labels(),
         _samples=source.samples,
         _clock=source.clock,
-        _series=_store_series(prepared, totals.series_windows, common, settings.reject, staging),
+        _series=_store_series(prepared, totals.cuts.windows, common, settings.reject, staging),
         _plan=plan.close(),
         _pieces=pieces.close(),
+        _waves=find_series_waves(prepared, totals.cuts, settings, staging),
     )
 
 
@@ -75,16 +75,16 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
 class _Totals:
     """Counts over all the blocks of an input's plan."""
 
-    series_windows: Integers
+    cuts: Cuts
     trials: Integers
     trials_with_windows: Integers
-    points: int = 0
     cost: int = 0
     windowless_series: int = 0
 
     def add(self, plan: Records, trials: Integers) -> None:
-        np.add.at(self.series_windows, plan["series"], plan["count"])
-        self.points += int(plan["count"] @ plan["length"])
+        np.add.at(self.cuts.windows, plan["series"], plan["count"])
+        np.add.at(self.cuts.points, plan["series"], plan["count"] * plan["length"])
+        self.cuts.steps[plan["series"]] = plan["step"]
         self.cost += int(plan["count"] @ window_costs(plan))
         self.windowless_series += int(plan["placeholder"].sum())
         if len(trials):
@@ -94,7 +94,7 @@ class _Totals:
 
     def notes(self) -> Iterator[str]:
         if windowless := self.windowless_series:
-            series = len(self.series_windows)
+            series = len(self.cuts.windows)
             yield f"{windowless:,} of {series:,} series have no segment that fills a window."
         if empty := len(self.trials) - len(self.trials_with_windows):
             yield (

@@ -119,13 +119,18 @@ def place_windows(plan: Records, ranks: Integers) -> Placement:
 
     # Where windows overlap, only those about half a window apart are pooled, each as far as
     # halfway to the next. They are counted from both ends, so reversal picks the same ones.
-    every = np.maximum(length // (2 * step), 1)
+    every = pooled_every(length, step)
     to_mirror = count - 1 - 2 * from_edge
     outward = np.where(from_edge > 0, every, np.inf)
     inward = np.where(to_mirror >= 2 * every, every, np.where(to_mirror > 0, to_mirror, outward))
     reach = np.minimum(np.array([outward, inward]) * step / np.maximum(2 * length, 1), 0.5)
     reach = np.where(ranks == from_edge, reach, reach[::-1]) * (from_edge % every == 0)
     return Placement(centres + ranks * steps, widths, reach, from_edge)
+
+
+def pooled_every(length: Integers, step: Integers) -> Integers:
+    """Of windows that overlap, one in so many is pooled."""
+    return np.maximum(length // (2 * step), 1)
 
 
 def positions_of(joined: Integers, pieces: Spans) -> Integers:

@@ -23,7 +23,7 @@ _MOST_SERIES_READ = 10_000
 
 class Irreversibility(Analysis):
     name = "irreversibility"
-    version = 2
+    version = 3
     settings = IrreversibilitySettings
     window_columns = (columns.WindowIrreversibility,)
     count_columns = (columns.IrreversibleCount,)

@@ -88,9 +88,16 @@ def _unexplained_before_exact(
     count = len(x) - order * spacing
     for i in range(order + 1):
         lagged = x[i * spacing : i * spacing + count]
-        means[i] = mean(lagged)
+        means[i], products[i, 0] = mean(lagged), dot(lagged, x)
+        for j in range(1, i + 1):
+            # One lag further on, a product has lost its first terms and gained as many at the end.
+            products[i, j] = products[i - 1, j - 1]
+            for t in range((j - 1) * spacing, j * spacing):
+                later = t + (i - j) * spacing
+                products[i, j] += x[t + count] * x[later + count] - x[t] * x[later]
+    for i in range(order + 1):
         for j in range(i + 1):
-            products[i, j] = dot(lagged, x[j * spacing :]) - count * means[i] * means[j]
+            products[i, j] -= count * means[i] * means[j]
     variances, unexplained = means, 1.0
     for k in range(order + 1):
         variances[k] = products[k, k]

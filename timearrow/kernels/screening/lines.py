@@ -11,8 +11,15 @@ import math
 import numpy as np
 from numba import types
 
-from timearrow.core.arrays import Flags, Floats, Integers
+from timearrow.core.arrays import Flags, Floats, Integers, Singles
 from timearrow.kernels.compiler import OFFSETS, entry, kernel, reads, writes
+from timearrow.kernels.screening.sines import (
+    add_multiple,
+    energy_at,
+    noise_at,
+    refined,
+    subtract_sine,
+)
 from timearrow.kernels.simd.algebra import dot
 
 MAX_LINES = 2
@@ -20,19 +27,18 @@ NO_LINES, LINES_REMOVED, ONLY_LINES = range(3)
 
 # A peak is fitted if it stands so many decibels above the bins that lie this far to each side.
 _PROMINENCE, _NEAREST, _FARTHEST = 15.0, 5, 14
-# A line of few cycles must be purer, so its peak must stand higher for a fit to be worth trying.
-_PROMINENCE_IN_FEW_CYCLES = 20.0
+# A line of few cycles must be purer, so its peak must stand higher for a fit to be worth trying,
+# below the lowest bin that may hold hum.
+_PROMINENCE_IN_FEW_CYCLES, _LOWEST_HUM_BIN = 20.0, 10
 # Below this bin a sine is no more than a trend.
 _LOWEST_BIN = 2
 _FITTING_ROUNDS = 3
-# A sine that strays less than this many radians from alternating has no phase to fit.
-_ALTERNATING = 0.01
-# The noise at a frequency is the mean power at so many Fourier frequencies on each side.
-_NEIGHBOURS = 4
-# A line's power over that noise. More is asked of a slow one: within a few cycles any rhythm looks
-# steady, and a faint sine whose period is many samples does no harm.
-_PURE, _PURE_IF_SLOW = 30.0, 300.0
+# A line's power over the noise beside it. More is asked of a slow one, faint hum aside: within a
+# few cycles any rhythm looks steady, and in one window a faint sine of a long period does no harm.
+PURE, _PURE_IF_SLOW = 30.0, 300.0
 _FEW_CYCLES, _LONG_PERIOD = 16.0, 12.5
+# Hum is faint if it has under so many times the energy of what the lines leave.
+_FAINT = 1.5
 # The same for a harmonic, whose frequency is known, and its least power as a share of the line's.
 _HARMONIC, _HARMONIC_SHARE = 7.0, 0.05**2
 # In standard errors, how far a second line may lie from a multiple of the first to be its harmonic.
@@ -45,8 +51,8 @@ _HUM_HARMONICS, _HUM_FOURTH_SHARE = 5, 0.15**2
 _DISTORTION_SHARE, _REPEATING = 0.05, 0.3
 
 
-@entry(reads(types.float64, 2), writes(types.float64, 2))
-def find_peaks(decibels: Floats, frequencies: Floats) -> None:
+@entry(reads(types.float32, 2), writes(types.float64, 2))
+def find_peaks(decibels: Singles, frequencies: Floats) -> None:
     """Fill `frequencies[window]` with the highest sharp peaks, in radians a sample, or zeros."""
     top = decibels.shape[1] - 1
     for window in range(len(decibels)):
@@ -64,13 +70,13 @@ def find_peaks(decibels: Floats, frequencies: Floats) -> None:
 
 
 @kernel
-def _is_prominent(level: Floats, k: int) -> bool:
+def _is_prominent(level: Singles, k: int) -> bool:
     beside, count = 0.0, 0
     for shift in range(_NEAREST, _FARTHEST + 1):
         for other in (k - shift, k + shift):
             if 0 <= other < len(level):
                 beside, count = beside + level[other], count + 1
-    least = _PROMINENCE_IN_FEW_CYCLES if k < _FEW_CYCLES else _PROMINENCE
+    least = _PROMINENCE_IN_FEW_CYCLES if k < _LOWEST_HUM_BIN else _PROMINENCE
     return bool(level[k] - beside / count >= least)
 
 
@@ -84,88 +90,95 @@ def _is_prominent(level: Floats, k: int) -> bool:
 def remove_lines(
     values: Floats, offsets: Integers, peaks: Floats, is_hum: Flags, outcomes: Integers
 ) -> None:
-    """Subtract the pure sines at `peaks[window]`, and the harmonics of those that are hum."""
+    """Subtract the pure sines at `peaks[window]`, and the harmonics of those that are hum.
+
+    A window's outcome is raised if it had any.
+    """
+    frequencies = np.empty(MAX_LINES)
     for window in range(len(outcomes)):
-        outcomes[window] = NO_LINES
         if peaks[window, 0]:
             x = values[offsets[window] : offsets[window + 1]]
-            rest, waves = x.copy(), np.zeros((MAX_LINES, len(x)))
-            outcomes[window] = _separate(rest, peaks[window].copy(), is_hum[window], waves)
-            if outcomes[window] != NO_LINES:
+            work = np.empty((MAX_LINES + 3, len(x)))
+            rest, waves, pair = work[0], work[1 : MAX_LINES + 1], work[MAX_LINES + 1 :]
+            for t in range(len(x)):
+                rest[t], waves[0, t], waves[1, t] = x[t], 0.0, 0.0
+            frequencies[0], frequencies[1] = peaks[window, 0], peaks[window, 1]
+            # If a longer search has taken out hum, a faint line that is left is a rhythm.
+            faint = _FAINT if outcomes[window] == NO_LINES else 0.0
+            main = _separate(rest, frequencies, is_hum[window], faint, waves, pair)
+            if main:
+                outcomes[window] = max(outcomes[window], outcome_of(rest, dot(x, x), main))
                 for t in range(len(x)):
                     x[t] = rest[t]
 
 
 @kernel
-def _separate(rest: Floats, frequencies: Floats, is_hum: Flags, waves: Floats) -> int:
-    """Move the pure lines from `rest` into `waves`."""
-    n, total = len(rest), dot(rest, rest)
+def outcome_of(rest: Floats, total: float, frequency: float) -> int:
+    """For a window whose sum of squares was `total`, and which has lost a line."""
+    is_small = dot(rest, rest) < _DISTORTION_SHARE * total
+    return ONLY_LINES if is_small and _repeats(rest, frequency) else LINES_REMOVED
+
+
+@kernel
+def _separate(
+    rest: Floats, frequencies: Floats, is_hum: Flags, faint: float, waves: Floats, pair: Floats
+) -> float:
+    """Move the pure lines from `rest` into `waves`. Returns the main one's frequency, or 0."""
     for _ in range(_FITTING_ROUNDS):
         for line in range(MAX_LINES):
             if frequencies[line]:
-                frequencies[line] = _refit(rest, frequencies[line], waves[line])
-    first, second = _purity(rest, frequencies[0], waves[0]), _purity(rest, frequencies[1], waves[1])
+                add_multiple(1.0, waves[line], rest)
+                frequencies[line] = refined(rest, frequencies[line], pair)
+                subtract_sine(rest, frequencies[line], waves[line], pair)
+    first = _purity(rest, frequencies[0], waves[0], faint * is_hum[0], pair)
+    second = _purity(rest, frequencies[1], waves[1], faint * is_hum[1], pair)
     if not first and not second:
-        return NO_LINES
-    for line, purity in enumerate((first, second)):
-        if not purity:
-            for t in range(n):
-                rest[t] += waves[line, t]
+        return 0.0
+    if not first or not second:
+        add_multiple(1.0, waves[1 if first else 0], rest)
 
     hum = (first > 0.0 and is_hum[0], second > 0.0 and is_hum[1])
     has_edges = False
     for line in range(MAX_LINES):
-        has_edges |= hum[line] and _has_edges(rest, frequencies[line], waves[line])
+        fourth = 4.0 * frequencies[line]
+        if hum[line] and fourth < math.pi:
+            least = _HUM_FOURTH_SHARE * dot(waves[line], waves[line])
+            has_edges |= _stands_out(rest, fourth, least, pair)
     if (hum[0] or hum[1]) and not has_edges:
+        # Even harmonics too faint for one window to show go, since they add up over a series.
         for line in range(MAX_LINES):
-            if hum[line]:
-                _remove_harmonics(rest, frequencies[line], waves[line])
-    elif _has_harmonic(rest, frequencies, waves, first, second):
-        return NO_LINES
-    is_small = dot(rest, rest) < _DISTORTION_SHARE * total
-    if is_small and _repeats(rest, frequencies[0 if first else 1]):
-        return ONLY_LINES
-    return LINES_REMOVED
+            for multiple in range(2, _HUM_HARMONICS + 1):
+                harmonic = _aliased(multiple * frequencies[line])
+                if hum[line] and harmonic * len(rest) > 2.0 * math.pi * _LOWEST_BIN:
+                    subtract_sine(rest, harmonic, waves[line], pair)
+    elif _has_harmonic(rest, frequencies, waves, first, second, pair):
+        return 0.0
+    return frequencies[0 if first else 1]
 
 
 @kernel
 def _has_harmonic(
-    rest: Floats, frequencies: Floats, waves: Floats, first: float, second: float
+    rest: Floats, frequencies: Floats, waves: Floats, first: float, second: float, pair: Floats
 ) -> bool:
     """Among the two lines, whose purities are given, or in what they left."""
     main = 0 if first else 1
     least = _HARMONIC_SHARE * dot(waves[main], waves[main])
-    for multiple in (2, 3):
+    for multiple in range(2, 4):
         harmonic = _aliased(multiple * frequencies[main])
         if first and second and dot(waves[1], waves[1]) > least:
             # The Cramér-Rao bound on the two frequencies.
-            error = math.sqrt(6.0 * (multiple**2 / first + 1.0 / second)) / len(rest)
+            error = math.sqrt(6.0 * (multiple * multiple / first + 1.0 / second)) / len(rest)
             if abs(frequencies[1] - harmonic) < _TUNING * error:
                 return True
-        if _stands_out(rest, harmonic, least):
+        if _stands_out(rest, harmonic, least, pair):
             return True
     return False
 
 
 @kernel
-def _has_edges(rest: Floats, frequency: float, wave: Floats) -> bool:
-    fourth = 4.0 * frequency
-    return fourth < math.pi and _stands_out(rest, fourth, _HUM_FOURTH_SHARE * dot(wave, wave))
-
-
-@kernel
-def _stands_out(x: Floats, frequency: float, least: float) -> bool:
-    energy = _energy(x, frequency)
-    return energy > least and energy > _HARMONIC * _noise(x, frequency)
-
-
-@kernel
-def _remove_harmonics(rest: Floats, frequency: float, spare: Floats) -> None:
-    """Even those too faint for one window to show, since they add up over a series."""
-    for multiple in range(2, _HUM_HARMONICS + 1):
-        harmonic = _aliased(multiple * frequency)
-        if harmonic * len(rest) > 2.0 * math.pi * _LOWEST_BIN:
-            _subtract_sine(rest, harmonic, spare)
+def _stands_out(x: Floats, frequency: float, least: float, pair: Floats) -> bool:
+    energy = energy_at(x, frequency, pair)
+    return energy > least and energy > _HARMONIC * noise_at(x, frequency, pair)
 
 
 @kernel
@@ -174,76 +187,15 @@ def _aliased(frequency: float) -> float:
 
 
 @kernel
-def _refit(rest: Floats, frequency: float, wave: Floats) -> float:
-    """Put the wave back, take a Gauss-Newton step in frequency, and fit it anew there."""
-    n = len(rest)
-    for t in range(n):
-        rest[t] += wave[t]
-    plain, weighted = _transform(rest, frequency)
-    frequency += 12.0 / (n * n) * (weighted * plain.conjugate()).imag / abs(plain) ** 2
-    _subtract_sine(rest, frequency, wave)
-    return frequency
-
-
-@kernel
-def _subtract_sine(rest: Floats, frequency: float, wave: Floats) -> None:
-    """Fill `wave` with the least-squares sine of that frequency, and take it from `rest`."""
-    n = len(rest)
-    plain, _ = _transform(rest, frequency)
-    if n * abs(math.pi - frequency) < _ALTERNATING:
-        phasor = plain / n
-    else:
-        # The sine and the cosine about the middle are orthogonal, but differ in energy.
-        excess = math.sin(n * frequency) / math.sin(frequency)
-        phasor = complex(2.0 * plain.real / (n + excess), 2.0 * plain.imag / (n - excess))
-    phasor, turn = phasor * _unit(-frequency * (n - 1) / 2), _unit(frequency)
-    for t in range(n):
-        wave[t], phasor = phasor.real, phasor * turn
-        rest[t] -= wave[t]
-
-
-@kernel
-def _purity(rest: Floats, frequency: float, wave: Floats) -> float:
+def _purity(rest: Floats, frequency: float, wave: Floats, faint: float, pair: Floats) -> float:
     """The line's power over that of what it left beside it, or 0 if that is too little."""
     if not frequency:
         return 0.0
-    ratio = dot(wave, wave) / _noise(rest, frequency)
+    energy = dot(wave, wave)
+    ratio = energy / noise_at(rest, frequency, pair)
+    is_faint_hum = energy < faint * dot(rest, rest)
     is_slow = 2.0 * math.pi / frequency > min(len(rest) / _FEW_CYCLES, _LONG_PERIOD)
-    return ratio if ratio > (_PURE_IF_SLOW if is_slow else _PURE) else 0.0
-
-
-@kernel
-def _noise(x: Floats, frequency: float) -> float:
-    total = 0.0
-    for k in range(1, _NEIGHBOURS + 1):
-        shift = 2.0 * math.pi * k / len(x)
-        total += _energy(x, frequency - shift) + _energy(x, frequency + shift)
-    return total / (2 * _NEIGHBOURS)
-
-
-@kernel
-def _energy(x: Floats, frequency: float) -> float:
-    """The sum of squares of the sine that fits x at this frequency, by Goertzel's recurrence."""
-    twice_cosine, last, before = 2.0 * math.cos(frequency), 0.0, 0.0
-    for value in x:
-        last, before = value - before + twice_cosine * last, last
-    return 2.0 * (last * last + before * before - twice_cosine * last * before) / len(x)
-
-
-@kernel
-def _transform(x: Floats, frequency: float) -> tuple[complex, complex]:
-    """The Fourier transforms of x and of x times time, with time counted from the middle."""
-    middle = (len(x) - 1) / 2
-    phasor, turn, plain, weighted = _unit(frequency * middle), _unit(-frequency), 0j, 0j
-    for t in range(len(x)):
-        term, phasor = x[t] * phasor, phasor * turn
-        plain, weighted = plain + term, weighted + (t - middle) * term
-    return plain, weighted
-
-
-@kernel
-def _unit(angle: float) -> complex:
-    return complex(math.cos(angle), math.sin(angle))
+    return ratio if ratio > (_PURE_IF_SLOW if is_slow and not is_faint_hum else PURE) else 0.0
 
 
 @kernel
