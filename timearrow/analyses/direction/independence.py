@@ -1,4 +1,4 @@
-"""The HSIC test of independence (Gretton et al. 2008; Peters 2008, section 3.3.4)."""
+"""The HSIC test of independence (Gretton et al. 2007; Peters 2008, section 3.3.4)."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -75,7 +75,7 @@ def hsic_test(
 
     References
     ----------
-    Gretton, Fukumizu, Teo, Song, Schölkopf and Smola (2008). A kernel statistical test of
+    Gretton, Fukumizu, Teo, Song, Schölkopf and Smola (2007). A kernel statistical test of
     independence. Advances in Neural Information Processing Systems 20.
     """
     _TestSettings.parse({"method": method, "permutations": permutations, "seed": seed})
@@ -149,7 +149,7 @@ def _scale_to_bandwidths(samples: Floats, sizes: Integers) -> Flags:
     medians = np.empty(len(sizes))
     median_squared_distances(ordered, sizes, medians)
     samples -= ordered[np.arange(len(sizes)), :, sizes // 2, None]
-    samples /= np.sqrt(np.log(2) * np.where(medians > 0, medians, 1))[:, None, None]
+    samples *= 1 / np.sqrt(np.log(2) * np.where(medians > 0, medians, 1))[:, None, None]
     return medians > 0
 
 

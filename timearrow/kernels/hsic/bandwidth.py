@@ -5,49 +5,56 @@ in this module is squared.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from timearrow.core.arrays import Floats, Integers, Singles
-from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, writes
+from timearrow.core.arrays import Floats, Integers
+from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, strict_kernel, writes
+from timearrow.kernels.simd.algebra import dot, from_rank, mean, padded, rank_of
+from timearrow.kernels.simd.lanes import DOUBLES, LANE_NUMBERS, WIDTH, if_above
+from timearrow.kernels.simd.memory import lanes_at, put_chosen
 
 _SECANT_STEPS = 12
-# The first guess is made on so many evenly ranked points.
-_GUESS_POINTS = 64
+# The first guess is improved on so many evenly ranked points, and again on the next number.
+_GUESS_POINTS = (32, 32, 128)
 # Near the median, 1% more pairs lie within a limit that is about this many percent higher.
 _STRETCH = 2.7
 # Rounded samples have many distances that differ only by rounding. Within this factor they tie.
 _TIE = 1.0 + 1e-7
+# Points closer than this coincide, since the square of their distance would round to 0.
+_CLOSEST = 1e-150
+_EPSILON = 1.2e-16
 # Unsigned indices spare Numba the check for negative ones.
 _ONE = np.uint64(1)
 Indices = NDArray[np.uint64]
 
 
 class _Work(NamedTuple):
-    """Work arrays. The first three are kept between the counts on a line."""
+    """The work arrays of a count on a line. The first three are kept from one count to the next."""
 
     partners: Indices
     """The last point within the limit of each."""
-    moving: Indices
-    """The points whose partner has to be sought again, and how far each search has come."""
-    gaps: Floats
-    """The distances to the partner and to the point after it, and a spare row."""
-    thinned: Singles
+    near: Floats
+    """The distance to that partner."""
+    far: Floats
+    """The distance to the point after it."""
+    moving: Floats
+    """The numbers of the points whose partner is being sought."""
+    targets: Floats
+    """The greatest value within the limit of each."""
+    reached: Indices
+    """How far each search has come."""
 
 
 @entry(reads(types.float64, 3), OFFSETS, writes(types.float64))
 def median_squared_distances(samples: Floats, sizes: Integers, medians: Floats) -> None:
     """Fill `medians` for the first `sizes` points of each sample: 0 if they all coincide."""
-    room = samples.shape[2]
-    work = _Work(
-        np.empty(room, np.uint64),
-        np.empty((2, room), np.uint64),
-        np.empty((3, room)),
-        np.empty(_GUESS_POINTS, np.float32),
-    )
+    room = padded(samples.shape[2] + WIDTH)
+    indices, floats = np.empty((2, room), np.uint64), np.empty((4, room))
+    work = _Work(indices[0], floats[0], floats[1], floats[2], floats[3], indices[1])
     for index in range(len(sizes)):
         medians[index] = _median(samples[index], sizes[index], work)
 
@@ -56,10 +63,14 @@ def median_squared_distances(samples: Floats, sizes: Integers, medians: Floats) 
 def _median(points: Floats, size: int, work: _Work) -> float:
     """Search for the limit that holds half of the pairs, by the secant method in a bracket."""
     x = points[0, :size]
-    # The factor is about right for Gaussian vectors.
-    limit = _guess_median(x, work.thinned) * (2.2 * len(points) - 1.2)
+    if len(points) == 1:
+        limit = _guess_median(x, work)
+    else:
+        limit = 2.0 * len(points) * (dot(x, x) / size - mean(x) ** 2)
     for i in range(size - 1):
-        work.partners[i], work.gaps[0, i], work.gaps[1, i] = i, 0.0, (x[i + 1] - x[i]) ** 2
+        work.partners[i], work.near[i], work.far[i] = i, 0.0, (x[i + 1] - x[i]) ** 2
+    for i in range(size - 1, size + WIDTH):
+        work.near[i], work.far[i] = 0.0, math.inf
     ties, _, low = _count_within(points, size, 0.0, work)
     apart = size * (size - 1) // 2 - ties
     if apart == 0:
@@ -87,19 +98,18 @@ def _median(points: Floats, size: int, work: _Work) -> float:
 
 
 @kernel
-def _guess_median(x: Floats, thinned: Singles) -> float:
+def _guess_median(x: Floats, work: _Work) -> float:
     """Only the search's speed depends on this."""
-    size = min(len(x), _GUESS_POINTS)
-    for i in range(size):
-        thinned[i] = x[(2 * i + 1) * len(x) // (2 * size)] - x[len(x) // 2]
-    limit = 0.5 * (x[3 * len(x) // 4] - x[len(x) // 4]) ** 2
-    for _ in range(3):
-        # Over the whole square, since rows of one length are quicker than half as many pairs.
-        count, reach = np.float32(0.0), np.float32(math.sqrt(limit))
-        for i in range(size):
-            for j in range(size):
-                count += np.float32(abs(thinned[i] - thinned[j]) <= reach)
-        limit *= ((0.5 + 0.5 / len(x)) * size * size / count) ** _STRETCH
+    n = len(x)
+    limit = 0.5 * (x[3 * n // 4] - x[n // 4]) ** 2
+    for most in _GUESS_POINTS:
+        count, pairs = min(n, most), 1.0
+        for k in range(count):
+            work.moving[k] = np.floor((k + 0.5) * n / count)
+        _find_partners(x, limit, count, work)
+        for k in range(count):
+            pairs += np.int64(work.reached[k]) - work.moving[k]
+        limit *= (count * (n - 1) / 4 / pairs) ** _STRETCH
     return limit
 
 
@@ -108,12 +118,12 @@ def _count_within(points: Floats, size: int, limit: float, work: _Work) -> tuple
     """The number of pairs within `limit`, and the nearest distances inside and outside it."""
     if len(points) == 1:
         return _count_on_line(points[0, :size], limit, work)
-    return _count_in_space(points, limit, work.gaps[0, :size])
+    return _count_in_space(points, limit, work.near[:size])
 
 
 @kernel
 def _count_in_space(points: Floats, limit: float, distances: Floats) -> tuple[int, float, float]:
-    count, inside, outside = 0, _bits(0.0), _bits(math.inf)
+    count, inside, outside = 0, rank_of(0.0), rank_of(math.inf)
     for i in range(len(distances)):
         for j in range(i):
             distances[j] = 0.0
@@ -122,52 +132,51 @@ def _count_in_space(points: Floats, limit: float, distances: Floats) -> tuple[in
             for j in range(i):
                 distances[j] += (here - values[j]) ** 2
         for j in range(i):
-            bits = _bits(distances[j])
-            within = bits <= _bits(limit)
+            ranked = rank_of(distances[j])
+            within = ranked <= rank_of(limit)
             count += int(within)
-            inside = max(inside, bits if within else _bits(0.0))
-            outside = min(outside, _bits(math.inf) if within else bits)
-    return count, _from_bits(inside), _from_bits(outside)
+            inside = max(inside, ranked if within else rank_of(0.0))
+            outside = min(outside, rank_of(math.inf) if within else ranked)
+    return count, from_rank(inside), from_rank(outside)
 
 
 @kernel
 def _count_on_line(x: Floats, limit: float, work: _Work) -> tuple[int, float, float]:
-    """As the limit settles, few points need another partner.
+    """As the limit settles, few points need another partner."""
+    partners, near, far, moving, _, reached = work
+    count, last = 0, np.uint64(len(x) - 1)
+    for start in range(0, len(x) - 1, WIDTH):
+        too_near = if_above(lanes_at(far, start, DOUBLES), limit, 0.0, 1.0)
+        must_move = if_above(lanes_at(near, start, DOUBLES), limit, 1.0, too_near)
+        count = put_chosen(
+            moving, count, lanes_at(LANE_NUMBERS, 0, DOUBLES) + float(start), must_move
+        )
+    _find_partners(x, limit, count, work)
+    for k in range(count):
+        i, j = np.uint32(moving[k]), reached[k]
+        partners[i], near[i] = j, (x[j] - x[i]) ** 2
+        far[i] = (x[j + _ONE] - x[i]) ** 2 if j < last else math.inf
 
-    Those that do are bisected side by side, which leaves the processor no branch to mispredict.
-    """
-    partners, near, far, origins = work.partners, work.gaps[0], work.gaps[1], work.gaps[2]
-    moving, reached, last = work.moving[0], work.moving[1], np.uint64(len(x) - 1)
-    count = np.uint64(0)
-    for i in range(len(x) - 1):
-        moving[count] = i
-        count += np.uint64((near[i] > limit) | (far[i] <= limit))
-    for k in range(np.int64(count)):
-        reached[k], origins[k] = moving[k], x[moving[k]]
-    step = last + _ONE
-    while step > _ONE:
-        step = (step + _ONE) >> _ONE
-        for k in range(np.int64(count)):
-            probe = min(reached[k] + step, last)
-            reached[k] += (probe - reached[k]) * np.uint64((x[probe] - origins[k]) ** 2 <= limit)
-    for k in range(np.int64(count)):
-        i, j = moving[k], reached[k]
-        partners[i], near[i] = j, (x[j] - origins[k]) ** 2
-        far[i] = (x[j + _ONE] - origins[k]) ** 2 if j < last else math.inf
-
-    pairs, inside, outside = np.int64(0), _bits(0.0), _bits(math.inf)
+    pairs, inside, outside = np.int64(0), rank_of(0.0), rank_of(math.inf)
     for i in range(len(x) - 1):
         pairs += np.int64(partners[i]) - i
-        inside, outside = max(inside, _bits(near[i])), min(outside, _bits(far[i]))
-    return int(pairs), _from_bits(inside), _from_bits(outside)
+        inside, outside = max(inside, rank_of(near[i])), min(outside, rank_of(far[i]))
+    return int(pairs), from_rank(inside), from_rank(outside)
 
 
-@kernel
-def _bits(distance: float) -> Any:
-    """Positive floats are ordered as their bits are, and only integers' extremes are vectorised."""
-    return np.float64(distance).view(np.int64)
-
-
-@kernel
-def _from_bits(bits: Any) -> float:
-    return np.int64(bits).view(np.float64)
+@strict_kernel
+def _find_partners(x: Floats, limit: float, count: int, work: _Work) -> None:
+    """Bisect for the first `count` moving points side by side, with no branch to mispredict."""
+    targets, reached, reach = work.targets, work.reached, max(math.sqrt(limit), _CLOSEST)
+    for k in range(count):
+        origin = x[np.uint32(work.moving[k])]
+        # Rounded down, so that every point up to it is within reach.
+        target = origin + reach
+        targets[k] = target - _EPSILON * abs(target) if target - origin > reach else target
+        reached[k] = 0
+    left = np.uint64(len(x))
+    while left > _ONE:
+        half = left >> _ONE
+        later, left = x[half:], left - half
+        for k in range(count):
+            reached[k] += half * np.uint64(later[reached[k]] <= targets[k])

@@ -8,8 +8,10 @@ outliers and stay as they are. So are all pairs of vectors, and all of a small s
 import numpy as np
 
 from timearrow.core.arrays import Floats, Singles
-from timearrow.kernels.compiler import inlined, kernel, strict_kernel
-from timearrow.kernels.simd.algebra import inner_products, mean, padded
+from timearrow.kernels.compiler import inlined, kernel
+from timearrow.kernels.simd.algebra import inner_products, mean
+from timearrow.kernels.simd.lanes import LANE_NUMBERS, SINGLE_WIDTH, SINGLES, if_above
+from timearrow.kernels.simd.memory import lanes_at, put_lanes, stack_lanes
 
 NODES = 24
 # With the kernel 2^-distance², its square is interpolated to 1e-5, and itself to rounding.
@@ -21,8 +23,6 @@ _PLACES = (_MIDDLE + _CHEBYSHEV).astype(np.float32)
 _SCALES = (1 / np.prod(_PLACES[:, None] - _PLACES + np.eye(NODES), axis=1)).astype(np.float32)
 # If more than this share tie there, the centred kernel is too small to bear any interpolation.
 _MOSTLY = 0.75
-# Keeps a value that lies on a node from dividing zero by zero.
-_TINY = np.float32(1e-20)
 # So many pairs at a time stay in the cache, and their float32 sums are exact enough.
 PAIRS_AT_ONCE = 256
 
@@ -34,7 +34,7 @@ def summarise(
     """Fill the points with the nodes and then the outliers, and return how many those are together.
 
     `joint[g, h]` gets the grid's weight at x's node g and y's node h. Samples and points are
-    indexed [coordinate, pair], and `work` is 2 by NODES + 2 by PAIRS_AT_ONCE.
+    indexed [coordinate, pair], and `work` is 2 by NODES + 1 by PAIRS_AT_ONCE.
     """
     for g in range(NODES):
         for axis in range(len(x)):
@@ -43,25 +43,31 @@ def summarise(
             y_points[axis, g] = _PLACES[g]
         for h in range(NODES):
             joint[g, h] = 0.0
-    uses_grid = len(x) == len(y) == 1 and m > 2 * NODES
+    if len(x) > 1 or len(y) > 1 or m <= 2 * NODES:
+        _copy_after_nodes(x, m, x_points)
+        _copy_after_nodes(y, m, y_points)
+        return NODES + m
     (x_low, x_high), (y_low, y_high) = _extent(x[0, :m]), _extent(y[0, :m])
-    count, waiting = len(joint), 0
-    for i in range(m):
-        if uses_grid and x_low <= x[0, i] <= x_high and y_low <= y[0, i] <= y_high:
-            work[0, NODES, waiting], work[1, NODES, waiting] = x[0, i], y[0, i]
-            waiting += 1
-        else:
-            for axis in range(len(x)):
-                x_points[axis, count] = x[axis, i]
-            for axis in range(len(y)):
-                y_points[axis, count] = y[axis, i]
-            count += 1
-        if waiting == PAIRS_AT_ONCE or (waiting and i == m - 1):
-            _weigh_nodes(work[0], waiting)
-            _weigh_nodes(work[1], waiting)
-            inner_products(work[0, :NODES], work[1, :NODES], waiting, joint)
-            waiting = 0
-    return count
+    count = np.uint64(NODES)
+    for start in range(0, m, PAIRS_AT_ONCE):
+        xs, ys, gridded = x[0, start : min(start + PAIRS_AT_ONCE, m)], y[0, start:], np.uint64(0)
+        for i in range(len(xs)):
+            # Written to both lists and kept in one, since a branch would often be mispredicted.
+            work[0, NODES, gridded] = x_points[0, count] = xs[i]
+            work[1, NODES, gridded] = y_points[0, count] = ys[i]
+            inside = (x_low <= xs[i]) & (xs[i] <= x_high) & (y_low <= ys[i]) & (ys[i] <= y_high)
+            gridded, count = gridded + np.uint64(inside), count + np.uint64(not inside)
+        _weigh_nodes(work[0], np.int64(gridded))
+        _weigh_nodes(work[1], np.int64(gridded))
+        inner_products(work[0, :NODES], work[1, :NODES], np.int64(gridded), joint)
+    return int(count)
+
+
+@kernel
+def _copy_after_nodes(sample: Floats, m: int, points: Floats) -> None:
+    for axis in range(len(sample)):
+        for i in range(m):
+            points[axis, NODES + i] = sample[axis, i]
 
 
 @kernel
@@ -90,16 +96,23 @@ def fill_masses(joint: Floats, m: int, x_masses: Floats, y_masses: Floats) -> No
         x_masses[g] = total
 
 
-@strict_kernel
+@kernel
 def _weigh_nodes(rows: Singles, count: int) -> None:
-    """Fill row g with Lagrange's polynomial of node g, at the values in the row after the last."""
-    values, product = rows[NODES], rows[NODES + 1]
-    for i in range(padded(count)):
-        total = np.float32(1.0)
+    """Fill row g with Lagrange's polynomial of node g, at the values in the row after the last.
+
+    Zeros fill the last vector.
+    """
+    before = stack_lanes(NODES, (NODES,), SINGLES)
+    for start in range(0, count, SINGLE_WIDTH):
+        is_used = if_above(float(count - start), lanes_at(LANE_NUMBERS, 0, SINGLES), 1.0, 0.0)
+        values, product = (
+            if_above(is_used, 0.0, lanes_at(rows[NODES], start, SINGLES), 0.0),
+            is_used,
+        )
         for g in range(NODES):
-            total *= values[i] - _PLACES[g] + _TINY
-        product[i] = total
-    for g in range(NODES):
-        weights, place, scale = rows[g], _PLACES[g], _SCALES[g]
-        for i in range(padded(count)):
-            weights[i] = scale * product[i] / (values[i] - place + _TINY)
+            before[g] = product
+            product *= values - _PLACES[g]
+        product = is_used
+        for g in range(NODES - 1, -1, -1):
+            put_lanes(rows[g], start, before[g] * _SCALES[g] * product)
+            product *= values - _PLACES[g]

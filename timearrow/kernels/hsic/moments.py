@@ -10,13 +10,23 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
-from timearrow.core.arrays import Floats, Integers, Singles
-from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, strict_kernel, writes
+from timearrow.core.arrays import Floats, Integers
+from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, writes
 from timearrow.kernels.hsic.chebyshev import NODES, PAIRS_AT_ONCE, fill_masses, summarise
 from timearrow.kernels.simd.algebra import dot, mix, padded
 from timearrow.kernels.simd.exponential import half_to_the
-from timearrow.kernels.simd.lanes import DOUBLES, WIDTH, total_of
-from timearrow.kernels.simd.tuples import LaneTuple, add_dot, as_tuple, zero_tuple
+from timearrow.kernels.simd.lanes import (
+    DOUBLES,
+    SINGLE_WIDTH,
+    SINGLES,
+    WIDENED,
+    WIDTH,
+    Lanes,
+    as_type,
+    total_of,
+)
+from timearrow.kernels.simd.memory import aligned_zeros, lanes_at, put_lanes, stack_lanes
+from timearrow.kernels.simd.tuples import LaneTuple, add_dot, zero_tuple
 
 _SAMPLES = reads(types.float64, 3)
 _LANES_IN_A_ROW = NODES // WIDTH
@@ -30,9 +40,8 @@ class _Side(NamedTuple):
     masses: Floats
     shifts: Floats
     """What centring takes from the point's row of the Gram matrix, and again from its column."""
-    row: Floats
-    """One centred row of that matrix, then its square."""
-    spare: Singles
+    on_grid: Floats
+    """[2, node, node]: the centred Gram matrix of the nodes, then its square."""
 
 
 @entry(_SAMPLES, _SAMPLES, OFFSETS, writes(types.float64, 2))
@@ -41,18 +50,23 @@ def hsic_moments(xs: Floats, ys: Floats, sizes: Integers, out: Floats) -> None:
 
     A sample is `xs[sample, coordinate, :size]`, about its middle, and its kernel 2^-distance².
     """
-    room = padded(NODES + xs.shape[2])
-    spare, rows = np.zeros(room, np.float32), np.zeros((2, 4, room))
-    x = _Side(np.zeros((xs.shape[1], room)), rows[0, 0], rows[0, 1], rows[0, 2:], spare)
-    y = _Side(np.zeros((ys.shape[1], room)), rows[1, 0], rows[1, 1], rows[1, 2:], spare)
-    joint, y_nodes = np.empty((NODES, NODES)), np.empty((2, NODES, NODES))
-    work = np.zeros((2, NODES + 2, PAIRS_AT_ONCE), np.float32)
+    room = padded(NODES + xs.shape[2] + SINGLE_WIDTH)
+    rows = aligned_zeros((4, room), np.float64)
+    grids = aligned_zeros((2, 2, NODES, padded(NODES)), np.float64)
+    x = _Side(aligned_zeros((xs.shape[1], room), np.float64), rows[0], rows[1], grids[0])
+    y = _Side(aligned_zeros((ys.shape[1], room), np.float64), rows[2], rows[3], grids[1])
+    joint = aligned_zeros((NODES, NODES), np.float64)
+    # An odd number of cache lines, so that the rows do not compete for the same few sets.
+    work = aligned_zeros((2, NODES + 1, PAIRS_AT_ONCE + 16), np.float32)
     for index in range(len(sizes)):
         m = sizes[index]
         count = summarise(xs[index], ys[index], m, x.points, y.points, joint, work)
         fill_masses(joint, m, x.masses[:count], y.masses[:count])
         x_mean, y_mean = _centre(x, count, m), _centre(y, count, m)
-        total, off_diagonal = _sum_products(x, y, joint, count, y_nodes)
+        total, off_diagonal = _sum_on_grid(x.on_grid, y.on_grid, joint)
+        for start in range(NODES, count, SINGLE_WIDTH):
+            products, squares = _sum_for_outliers(x, y, joint, start, count)
+            total, off_diagonal = total + products, off_diagonal + squares
         size = float(m)
         pairs = size * (size - 1)
         out[index, 0] = total / size**2
@@ -63,77 +77,89 @@ def hsic_moments(xs: Floats, ys: Floats, sizes: Integers, out: Floats) -> None:
 
 @kernel
 def _centre(side: _Side, count: int, m: int) -> float:
-    """Fill the shifts, and return the mean of the Gram matrix."""
-    sums, masses, values = side.shifts, side.masses, side.spare
+    """Fill the shifts and the grid's matrices, and return the mean of the Gram matrix."""
+    points, masses, sums, on_grid = side
+    put_lanes(masses, count, as_type(0.0, WIDENED))
     for i in range(count):
-        _fill_kernel(side.points, i, i, values)
-        total = mass = masses[i]
-        for j in range(i):
-            total += masses[j] * values[j]
-            sums[j] += mass * values[j]
-        sums[i] = total
+        own = i - i % SINGLE_WIDTH
+        total = lanes_at(masses, own, WIDENED) * _kernel(points, i, own)
+        for start in range(0, own, SINGLE_WIDTH):
+            values = _kernel(points, i, start)
+            total += lanes_at(masses, start, WIDENED) * values
+            put_lanes(sums, start, lanes_at(sums, start, WIDENED) + masses[i] * values)
+        sums[i] = total_of(total)
     mean = dot(masses[:count], sums) / m / m
     for i in range(count):
         sums[i] = sums[i] / m - mean / 2
+    for g in range(NODES):
+        for start in range(0, NODES, SINGLE_WIDTH):
+            values = _centred(points, sums, g, start)
+            put_lanes(on_grid[0, g], start, values)
+            put_lanes(on_grid[1, g], start, values * values)
     return mean
 
 
-@inlined
-def _sum_products(
-    x: _Side, y: _Side, joint: Floats, count: int, y_nodes: Floats
-) -> tuple[float, float]:
+@kernel
+def _sum_on_grid(f: Floats, g: Floats, joint: Floats) -> tuple[float, float]:
     """The sum of the centred matrices' products, and that of their squares off the diagonal."""
-    for h in range(NODES):
-        _fill_row(y, h, len(joint))
-        for g in range(NODES):
-            y_nodes[0, h, g], y_nodes[1, h, g] = y.row[0, g], y.row[1, g]
-    total = squares = 0.0
-    for g in range(NODES):
-        _fill_row(x, g, len(joint))
-        total += total_of(add_dot(0.0, _mix(x.row[0], joint), _mix(joint[g], y_nodes[0])))
-        squares += total_of(add_dot(0.0, _mix(x.row[1], joint), _mix(joint[g], y_nodes[1])))
-        for h in range(NODES):  # The grid's own diagonal.
-            squares -= joint[g, h] * x.row[1, g] * y_nodes[1, h, h]
-    for i in range(NODES, count):
-        _fill_row(x, i, i)
-        _fill_row(y, i, i)
-        total += (1.0 - 2.0 * x.shifts[i]) * (1.0 - 2.0 * y.shifts[i])
-        total += 2.0 * _with_earlier(x.row[0], y.row[0, :i], joint)
-        squares += 2.0 * _with_earlier(x.row[1], y.row[1, :i], joint)
-    return total, squares
+    products = squares = as_type(0.0, DOUBLES)
+    diagonal = 0.0
+    for node in range(NODES):
+        products = add_dot(products, _mix(f[0, node], joint), _mix(joint[node], g[0]))
+        squares = add_dot(squares, _mix(f[1, node], joint), _mix(joint[node], g[1]))
+        for other in range(NODES):
+            diagonal += joint[node, other] * f[1, node, node] * g[1, other, other]
+    return total_of(products), total_of(squares) - diagonal
 
 
-@kernel
-def _with_earlier(f: Floats, g: Floats, joint: Floats) -> float:
-    """An outlier's sum with the grid and with the outliers before it, from its rows of F and G."""
-    mixed = _mix(f, joint)
-    return total_of(add_dot(0.0, mixed, as_tuple(g, mixed, 0))) + dot(g[NODES:], f[NODES:])
-
-
-@kernel
+@inlined
 def _mix(weights: Floats, matrix: Floats) -> LaneTuple:
     return mix(weights, matrix, zero_tuple(_LANES_IN_A_ROW, DOUBLES))
 
 
 @kernel
-def _fill_row(side: _Side, i: int, count: int) -> None:
-    values, shifts, centred, squared = side.spare, side.shifts, side.row[0], side.row[1]
-    _fill_kernel(side.points, i, count, values)
-    shift = shifts[i]
-    for j in range(count):
-        value = values[j] - shift - shifts[j]
-        centred[j], squared[j] = value, value * value
+def _sum_for_outliers(
+    x: _Side, y: _Side, joint: Floats, start: int, count: int
+) -> tuple[float, float]:
+    """The same two sums, for a vector of outliers with itself and with every point before it."""
+    f, f_squared = stack_lanes(NODES, (NODES,), WIDENED), stack_lanes(NODES, (NODES,), WIDENED)
+    for node in range(NODES):
+        f[node] = _centred(x.points, x.shifts, node, start)
+        f_squared[node] = f[node] * f[node]
+    products = squares = as_type(0.0, WIDENED)
+    for node in range(NODES):
+        mixed = mixed_squares = as_type(0.0, WIDENED)
+        for other in range(NODES):
+            mixed += joint[other, node] * f[other]
+            mixed_squares += joint[other, node] * f_squared[other]
+        g = _centred(y.points, y.shifts, node, start)
+        products += 2.0 * mixed * g
+        squares += 2.0 * mixed_squares * g * g
+    for i in range(NODES, min(start + SINGLE_WIDTH, count)):
+        product = _centred(x.points, x.shifts, i, start) * _centred(y.points, y.shifts, i, start)
+        counted = (2.0 if i < start else 1.0) * product
+        products += counted
+        squares += counted * product
+    diagonal = _diagonal(x.shifts, start) * _diagonal(y.shifts, start)
+    present = lanes_at(x.masses, start, WIDENED)
+    return total_of(present * products), total_of(present * (squares - diagonal * diagonal))
 
 
-@strict_kernel
-def _fill_kernel(points: Floats, i: int, count: int, out: Singles) -> None:
-    """The kernel between point i and the first `count`."""
-    last = len(points) - 1
-    for axis in range(last):
-        values, here = points[axis], points[axis, i]
-        for j in range(padded(count)):
-            out[j] = np.float32(values[j] - here) ** 2 + (out[j] if axis else np.float32(0.0))
-    values, here = points[last], points[last, i]
-    for j in range(padded(count)):
-        earlier = out[j] if last else np.float32(0.0)
-        out[j] = half_to_the(np.float32(values[j] - here) ** 2 + earlier)
+@inlined
+def _diagonal(shifts: Floats, start: int) -> Lanes:
+    return 1.0 - 2.0 * lanes_at(shifts, start, WIDENED)
+
+
+@inlined
+def _centred(points: Floats, shifts: Floats, i: int, start: int) -> Lanes:
+    return _kernel(points, i, start) - shifts[i] - lanes_at(shifts, start, WIDENED)
+
+
+@inlined
+def _kernel(points: Floats, i: int, start: int) -> Lanes:
+    """The kernel between point i and a vector of points."""
+    squares = as_type(0.0, SINGLES)
+    for axis in range(len(points)):
+        gaps = as_type(lanes_at(points[axis], start, WIDENED) - points[axis, i], SINGLES)
+        squares += gaps * gaps
+    return as_type(half_to_the(squares), WIDENED)

@@ -6,6 +6,7 @@ from numba import types
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, writes
+from timearrow.kernels.simd.algebra import from_rank, rank_of
 
 # In a standardised window, a difference this small is rounding.
 _SAME = 1e-7
@@ -38,10 +39,15 @@ def add_dither(values: Floats, offsets: Integers, own_seed: bool, out: Floats) -
 @kernel
 def _least_gap(x: Floats, from_first: bool) -> float:
     """The least step or bend. In a fast oscillation all are large, but not all gaps to x[0]."""
-    least = 1.0
-    for t in range(2, len(x)):
-        step, bend = x[t] - x[t - 1], x[t] - 2.0 * x[t - 1] + x[t - 2]
-        for gap in (abs(step), abs(bend), from_first * abs(x[t] - x[0])):
-            if _SAME < gap < least:
-                least = gap
-    return least
+    least, first = rank_of(1.0), x[0]
+    middle, later = x[1:], x[2:]
+    for t in range(len(later)):
+        step, bend = later[t] - middle[t], later[t] - 2.0 * middle[t] + x[t]
+        gap = later[t] - first if from_first else 0.0
+        least = min(least, _rank_if_real(step), _rank_if_real(bend), _rank_if_real(gap))
+    return from_rank(least)
+
+
+@kernel
+def _rank_if_real(gap: float) -> int:
+    return int(rank_of(abs(gap) if abs(gap) > _SAME else 1.0))

@@ -18,7 +18,16 @@ from timearrow.core.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
 from timearrow.kernels.residuals.embedding import WAVES_SHAPE, max_frequencies
 from timearrow.kernels.residuals.witness import witness_terms
-from timearrow.kernels.simd.algebra import burg_step, dot, mean, squash, standardise
+from timearrow.kernels.simd.algebra import (
+    burg_step,
+    dot,
+    longest,
+    mean,
+    padded,
+    squash,
+    standardise,
+)
+from timearrow.kernels.simd.memory import aligned_zeros
 
 _MAX_AR_ORDER = 10
 # The average from which a local level is measured reaches so many samples to each side, or so many
@@ -56,12 +65,14 @@ def sum_odd_features(
     A scale is the length of a moving average. Where `scales[window, scale]` is 0, nothing is
     filled. `smoothness` is indexed alike, and gets the samples over which steps stay alike.
     """
-    waves = np.zeros(WAVES_SHAPE, np.float32)
+    waves = aligned_zeros(WAVES_SHAPE, np.float32)
+    room = padded(longest(offsets) + 1) + 8  # An odd number of cache lines.
+    totals, averages = np.empty(room), aligned_zeros((3, room), np.float64)
+    rows, work = aligned_zeros((_ROWS, room), np.float64), aligned_zeros((3, 2 * room), np.float64)
+    spectrum = np.empty((max_frequencies(room), 2))
     for window in range(len(sums)):
         x = values[offsets[window] : offsets[window + 1]]
         n = len(x)
-        totals, averages, rows = np.empty(n + 1), np.empty((3, n)), np.empty((_ROWS, n))
-        work, spectrum = np.empty((3, 2 * n)), np.empty((max_frequencies(n), 2))
         _accumulate(x, totals)
         share = min(n / _FULL_REGRESSION_POINTS, 1.0) if local else 0.0
         for k in range(scales.shape[1]):
@@ -95,7 +106,7 @@ def sum_odd_features(
                 mirrored[t] = backward[count - 1 - t]
             standardise(forward)
             standardise(mirrored)
-            witness_terms(forward, mirrored, work, waves, spectrum)
+            witness_terms(forward, mirrored, work, waves, spectrum[: max_frequencies(n)])
             terms = work[0, :count]
             spread[-1] = _sum_blocks(terms, dot(terms, terms) / count, span, out[-1])
 

@@ -11,7 +11,6 @@ from numpy import float32
 from timearrow.core.arrays import Floats, Integers, Singles
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, reads, writes
 from timearrow.kernels.model.signals import (
-    BLOCK,
     LEVEL,
     LONG_ORDER,
     MARGIN,
@@ -21,8 +20,18 @@ from timearrow.kernels.model.signals import (
     SHORT_B,
     SIGNALS,
     derive_signals,
-    dot,
 )
+from timearrow.kernels.simd.algebra import longest, padded
+from timearrow.kernels.simd.lanes import (
+    SINGLE_WIDTH,
+    SINGLES,
+    Lanes,
+    as_type,
+    if_above,
+    lane,
+    total_of,
+)
+from timearrow.kernels.simd.memory import aligned_zeros, lanes_at, put_lanes, stack_lanes, totals_at
 
 SCALES = 9
 # In lags: the least that a scale needs, and the most that is treated as one stationary segment.
@@ -56,15 +65,15 @@ def describe_scales(
     The windows are standardised. Each of the `products` is two rows of signals and the second's
     lag. Each of the `terms` makes a feature: one measure, plus another times a sign.
     """
-    longest = 0
-    for window in range(len(spans)):
-        longest = max(longest, offsets[window + 1] - offsets[window])
-    series = np.empty((4, longest), float32)
+    series = aligned_zeros((4, padded(longest(offsets))), float32)
     # An odd number of cache lines, so that the rows do not compete for the same few sets.
-    width = (min(longest, 2 * LONGEST) // BLOCK + 1) * BLOCK + 2 * MARGIN + 16
-    work, rows = np.empty((3, width), float32), np.zeros((ROWS, width), float32)
-    measures = np.empty(PRODUCTS + len(products), float32)
-    shapes, knots = measures[:REFLECTIONS].reshape(SIGNALS, SHAPES), np.empty((_KNOTS + 1, 3))
+    width = (min(series.shape[1], 2 * LONGEST) + 2 * MARGIN) | 16
+    work, rows = aligned_zeros((3, width), float32), aligned_zeros((ROWS, width), float32)
+    measures = np.empty(PRODUCTS + padded(len(products)), float32)
+    signs = np.empty(len(terms), float32)
+    for k in range(len(terms)):
+        signs[k] = terms[k, 2]
+    shapes = measures[:REFLECTIONS].reshape(SIGNALS, SHAPES)
 
     for window in range(len(spans)):
         given = values[offsets[window] : offsets[window + 1]]
@@ -86,10 +95,10 @@ def describe_scales(
                 derive_signals(
                     x[start:stop], envelope[start:stop], unit, work, rows, shapes, reflections
                 )
-                _measure(rows, stop - start, unit, products, knots, measures)
+                _measure(rows, stop - start, unit, products, work[0], measures)
                 for k in range(len(terms)):
-                    both = measures[terms[k, 0]] + float32(terms[k, 2]) * measures[terms[k, 1]]
-                    out[k] += both / float32(count)
+                    own, mirror = measures[np.uint64(terms[k, 0])], measures[np.uint64(terms[k, 1])]
+                    out[k] += (own + signs[k] * mirror) / float32(count)
             spans[window, scale] = n / unit
             if scale:
                 # A random walk's detail grows with the scale, and must not drown the finest.
@@ -122,49 +131,62 @@ def _coarsen(x: Singles, unit: int, out: Singles) -> int:
 
 @kernel
 def _measure(
-    rows: Singles, n: int, unit: int, products: Integers, knots: Floats, measures: Singles
+    rows: Singles, n: int, unit: int, products: Integers, spare: Singles, measures: Singles
 ) -> None:
-    padded, each = (n + BLOCK - 1) // BLOCK * BLOCK, float32(1 / n)
-    for k in range(len(products)):
-        first, second, start = products[k, 0], products[k, 1], MARGIN + products[k, 2] * unit
-        measures[PRODUCTS + k] = each * dot(
-            rows[first, MARGIN : MARGIN + padded], rows[second, start : start + padded]
-        )
+    each, width, out = float32(1 / n), rows.shape[1], measures[PRODUCTS:]
+    sums = stack_lanes(SINGLE_WIDTH, (SINGLE_WIDTH,), SINGLES)
+    for start in range(0, len(products), SINGLE_WIDTH):
+        for k, (row, other, lag) in enumerate(products[start : start + SINGLE_WIDTH]):
+            first, second = row * width + MARGIN, other * width + MARGIN + lag * unit
+            even = odd = as_type(0.0, SINGLES)
+            for t in range(0, n, 2 * SINGLE_WIDTH):
+                even += _product(rows, first + t, second + t)
+                odd += _product(rows, first + t + SINGLE_WIDTH, second + t + SINGLE_WIDTH)
+            sums[k] = even + odd
+        put_lanes(out, start, each * totals_at(sums, 0))
     measures[CURVE], measures[CURVE_B] = _curvature(
         rows[3 * LEVEL, MARGIN : MARGIN + n],
         rows[3 * SHORT, MARGIN + unit :],
         rows[3 * SHORT_B, MARGIN - unit :],
-        knots,
+        spare,
     )
     measures[SEGMENT_LENGTH] = np.log(n / unit)
 
 
 @kernel
+def _product(rows: Singles, first: int, second: int) -> Lanes:
+    return lanes_at(rows, first, SINGLES) * lanes_at(rows, second, SINGLES)
+
+
+@kernel
 def _curvature(
-    level: Singles, ahead: Singles, behind: Singles, knots: Floats
+    level: Singles, ahead: Singles, behind: Singles, places: Singles
 ) -> tuple[float, float]:
     """How well a broken line through the level predicts the next residual, and the last one.
 
     A chaotic map is a function of its past but not of its future, and this is what shows it.
     """
-    low = high = level[0]
-    for t in range(len(level)):
-        low, high = min(low, level[t]), max(high, level[t])
-    gain = (_KNOTS - 1) / (high - low + 1e-9)
-    knots[:] = 0
-    for t in range(len(level)):
-        place = (level[t] - low) * gain
-        knot = np.uint32(place)
-        upper = place - knot
-        lower = 1 - upper
-        knots[knot, 0] += lower
-        knots[knot, 1] += lower * ahead[t]
-        knots[knot, 2] += lower * behind[t]
-        knots[knot + 1, 0] += upper
-        knots[knot + 1, 1] += upper * ahead[t]
-        knots[knot + 1, 2] += upper * behind[t]
+    n, nothing = len(level), as_type(0.0, SINGLES)
+    lows = highs = nothing  # The level is centred, and zeros follow it.
+    for t in range(0, n, SINGLE_WIDTH):
+        values = lanes_at(level, t, SINGLES)
+        lows, highs = if_above(values, lows, lows, values), if_above(values, highs, values, highs)
+    low = high = float32(0)
+    for index in range(SINGLE_WIDTH):
+        low, high = min(low, lane(lows, index)), max(high, lane(highs, index))
+    gain = float32((_KNOTS - 1) / (high - low + 1e-9))
+    for t in range(n):
+        places[t] = (level[t] - low) * gain
+    put_lanes(places, n, nothing - 1.0)
     forward = backward = 0.0
-    for k in range(_KNOTS):
-        forward += knots[k, 1] ** 2 / (knots[k, 0] + 1)
-        backward += knots[k, 2] ** 2 / (knots[k, 0] + 1)
-    return np.sqrt(forward / len(level)), np.sqrt(backward / len(level))
+    for knot in range(_KNOTS):
+        mass = with_ahead = with_behind = nothing
+        for t in range(0, n, SINGLE_WIDTH):
+            weights = 1.0 - abs(lanes_at(places, t, SINGLES) - float(knot))
+            weights = if_above(weights, 0.0, weights, 0.0)
+            mass += weights
+            with_ahead += weights * lanes_at(ahead, t, SINGLES)
+            with_behind += weights * lanes_at(behind, t, SINGLES)
+        forward += total_of(with_ahead) ** 2 / (total_of(mass) + 1)
+        backward += total_of(with_behind) ** 2 / (total_of(mass) + 1)
+    return np.sqrt(forward / n), np.sqrt(backward / n)

@@ -27,8 +27,6 @@ SHAPES = 10
 SHORT_ORDER, LONG_ORDER = 2, 14
 # Zeros on both sides of a row, so that lagged products need no care at the ends.
 MARGIN = 64
-# Rows are summed in whole multiples of this, which leaves the vectoriser no remainder.
-BLOCK = 32
 
 # In mean absolute values. Beyond this a signal is squashed.
 _KNEE = float32(2.5)

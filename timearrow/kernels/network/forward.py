@@ -1,4 +1,4 @@
-"""The general model's network, evaluated a row at a time.
+"""The general model's network, evaluated a few rows at a time.
 
 A hidden layer holds four copies of its units: for the window, its negation, its reversal and both.
 Its weights act on the four sums and differences of those copies. Every sum keeps its written
@@ -13,12 +13,17 @@ from numpy import float32
 
 from timearrow.core.arrays import Floats, Integers, Singles
 from timearrow.kernels.compiler import OFFSETS, entry, reads, strict_kernel, writes
+from timearrow.kernels.simd.lanes import SINGLE_WIDTH, SINGLES, Lanes, if_above
+from timearrow.kernels.simd.memory import aligned_zeros, lanes_at, put_lanes
+from timearrow.kernels.simd.tuples import LaneTuple, add_scaled, push, zero_tuple
 
 ODD = 2
 """The group that reversal negates and negation leaves alone, as the score must be."""
 MOST_SPAN, USUAL_SPAN = 4000.0, 100.0
 """In lags. More data than the first adds little evidence, since a signal's quirks remain."""
 
+# So many rows share each weight that is loaded.
+_ROWS = 6
 _ZERO, _HALF, _ONE = float32(0), float32(0.5), float32(1)
 
 
@@ -45,25 +50,37 @@ def odd_units(
     out: Singles,
 ) -> None:
     """Fill `out[row, member]` with the odd part of both hidden layers. `Network` has the shapes."""
-    inputs = np.empty(features.shape[2], float32)
-    groups, pooled = np.empty((4, first.shape[2]), float32), np.empty(second.shape[:3], float32)
-    mixed = np.empty((4, second.shape[3]), float32)
-    for row in range(len(features)):
+    members, _, units, mixers = second.shape
+    inputs, log_spans = aligned_zeros((_ROWS, features.shape[2]), float32), np.zeros(_ROWS, float32)
+    groups, mixed = (
+        aligned_zeros((4, _ROWS, units), float32),
+        aligned_zeros((4, _ROWS, mixers), float32),
+    )
+    pooled = aligned_zeros((members, 4, _ROWS, units), float32)
+    for start in range(0, len(features), _ROWS):
+        lengths = spans[start : start + _ROWS]
         _fill(pooled.reshape(-1), _ZERO)
         for scale in range(spans.shape[1]):
-            if not spans[row, scale] > 0:
-                break
-            span = spans[row, scale] / (1 + spans[row, scale] / MOST_SPAN) / USUAL_SPAN
-            _squash(features[row, scale], float32(math.sqrt(span)), edges[ODD], standard, inputs)
-            for member in range(len(first)):
+            any_has_scale = False
+            for row in range(len(lengths)):
+                if lengths[row, scale] > 0:
+                    span = lengths[row, scale] / (1 + lengths[row, scale] / MOST_SPAN) / USUAL_SPAN
+                    x, root_span = features[start + row, scale], float32(math.sqrt(span))
+                    _squash(x, root_span, edges[ODD], standard, inputs[row])
+                    log_spans[row], any_has_scale = math.log(span), True
+            for member in range(members if any_has_scale else 0):
                 for group in range(4):
-                    start, stop = edges[group], edges[group + 1]
-                    _project(inputs[start:stop], first[member, start:stop], groups[group])
-                _activate(groups, float32(math.log(span)), by_scale[member, scale], pooled[member])
-        for member in range(len(first)):
-            _mix_scales(
-                pooled[member], second[member], second_bias[member], mixed, out[row, member]
-            )
+                    weights = first[member, edges[group] : edges[group + 1]]
+                    _project(inputs, edges[group], weights, groups[group])
+                for row in range(len(lengths)):
+                    if lengths[row, scale] > 0:
+                        _activate(
+                            groups, row, log_spans[row], by_scale[member, scale], pooled[member]
+                        )
+        for member in range(members):
+            _mix_scales(pooled[member], second[member], mixed)
+            for row in range(len(lengths)):
+                _keep_odd(pooled[member], mixed, second_bias[member], row, out[start + row, member])
 
 
 @strict_kernel
@@ -84,54 +101,80 @@ def _squash(
 
 
 @strict_kernel
-def _project(x: Singles, weights: Singles, out: Singles) -> None:
-    """out = x @ weights, four rows at a time, which saves three of four loads and stores of out."""
-    _fill(out, _ZERO)
-    whole = len(x) // 4 * 4
-    for k in range(0, whole, 4):
-        x0, x1, x2, x3 = x[k], x[k + 1], x[k + 2], x[k + 3]
-        w0, w1, w2, w3 = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
-        for unit in range(len(out)):
-            out[unit] = out[unit] + x0 * w0[unit] + x1 * w1[unit] + x2 * w2[unit] + x3 * w3[unit]
-    for k in range(whole, len(x)):
-        x0, w0 = x[k], weights[k]
-        for unit in range(len(out)):
-            out[unit] += x0 * w0[unit]
+def _project(x: Singles, first: int, weights: Singles, out: Singles) -> None:
+    """`out = x[:, first:] @ weights`, which has a multiple of 32 columns."""
+    for unit in range(0, out.shape[1], 2 * SINGLE_WIDTH):
+        left = right = zero_tuple(_ROWS, SINGLES)
+        for k in range(len(weights)):
+            terms = _column(x, np.uint64(first + k))
+            left = add_scaled(left, lanes_at(weights[k], unit, SINGLES), terms)
+            right = add_scaled(right, lanes_at(weights[k], unit + SINGLE_WIDTH, SINGLES), terms)
+        for row in range(_ROWS):
+            put_lanes(out[row], unit, left[row])
+            put_lanes(out[row], unit + SINGLE_WIDTH, right[row])
 
 
 @strict_kernel
-def _mix(a: float32, b: float32, c: float32, d: float32) -> tuple[float32, ...]:
+def _column(x: Singles, k: int) -> LaneTuple:
+    """Each of its values, in every lane."""
+    items = zero_tuple(_ROWS, SINGLES)
+    for row in range(_ROWS - 1, -1, -1):
+        items = push(x[row, k], items)
+    return items
+
+
+@strict_kernel
+def _mix(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> LaneTuple:
     """From the four groups to the four copies, or back: Hadamard's transform."""
     return (a + b) + (c + d), (a - b) + (c - d), (a + b) - (c + d), (a - b) - (c - d)
 
 
 @strict_kernel
-def _activate(groups: Singles, log_span: float32, own: Singles, pooled: Singles) -> None:
+def _activate(groups: Singles, row: int, log_span: float32, own: Singles, pooled: Singles) -> None:
     """Add one scale's rectified units to each copy."""
-    for u in range(groups.shape[1]):
-        even = groups[0, u] + own[0, u] + log_span * own[1, u]
-        p, q, r, s = _mix(even, groups[1, u], groups[2, u], groups[3, u])
-        gain = own[2, u]
-        pooled[0, u] += gain * max(p, _ZERO)
-        pooled[1, u] += gain * max(q, _ZERO)
-        pooled[2, u] += gain * max(r, _ZERO)
-        pooled[3, u] += gain * max(s, _ZERO)
+    for u in range(0, groups.shape[2], SINGLE_WIDTH):
+        bias = _at(own[0], u) + log_span * _at(own[1], u)
+        copies = _rectified(groups, row, u, bias)
+        for k in range(4):
+            put_lanes(pooled[k, row], u, _at(pooled[k, row], u) + _at(own[2], u) * copies[k])
 
 
 @strict_kernel
-def _mix_scales(
-    pooled: Singles, weights: Singles, bias: Singles, mixed: Singles, out: Singles
-) -> None:
-    units = pooled.shape[1]
-    for u in range(units):
-        a, b, c, d = _mix(pooled[0, u], pooled[1, u], pooled[2, u], pooled[3, u])
-        pooled[0, u], pooled[1, u], pooled[2, u], pooled[3, u] = a / 4, b / 4, c / 4, d / 4
-        out[u] = pooled[ODD, u]
+def _mix_scales(pooled: Singles, weights: Singles, mixed: Singles) -> None:
+    """Turn `pooled` from copies into groups, and fill `mixed` with the second layer's groups."""
+    for u in range(0, pooled[0].size, SINGLE_WIDTH):
+        groups = _mix(_at(pooled[0], u), _at(pooled[1], u), _at(pooled[2], u), _at(pooled[3], u))
+        for k in range(4):
+            put_lanes(pooled[k], u, groups[k] / 4.0)
     for group in range(4):
-        _project(pooled[group], weights[group], mixed[group])
-    for u in range(len(bias)):
-        p, q, r, s = _mix(mixed[0, u] + bias[u], mixed[1, u], mixed[2, u], mixed[3, u])
-        out[units + u] = _mix(max(p, _ZERO), max(q, _ZERO), max(r, _ZERO), max(s, _ZERO))[ODD] / 4
+        _project(pooled[group], 0, weights[group], mixed[group])
+
+
+@strict_kernel
+def _keep_odd(pooled: Singles, mixed: Singles, bias: Singles, row: int, out: Singles) -> None:
+    units = pooled.shape[2]
+    for u in range(units):
+        out[u] = pooled[ODD, row, u]
+    for u in range(0, len(bias), SINGLE_WIDTH):
+        put_lanes(out, units + u, _mix(*_rectified(mixed, row, u, _at(bias, u)))[ODD] / 4.0)
+
+
+@strict_kernel
+def _rectified(groups: Singles, row: int, u: int, bias: Lanes) -> LaneTuple:
+    """The four copies of a vector of units."""
+    even, rest = _at(groups[0, row], u) + bias, groups[1:]
+    p, q, r, s = _mix(even, _at(rest[0, row], u), _at(rest[1, row], u), _at(rest[2, row], u))
+    return _positive(p), _positive(q), _positive(r), _positive(s)
+
+
+@strict_kernel
+def _positive(x: Lanes) -> Lanes:
+    return if_above(0.0, x, 0.0, x)
+
+
+@strict_kernel
+def _at(x: Singles, start: int) -> Lanes:
+    return lanes_at(x, start, SINGLES)
 
 
 @entry(

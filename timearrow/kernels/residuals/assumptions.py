@@ -6,7 +6,15 @@ from numba import types
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, kernel, reads, writes
-from timearrow.kernels.simd.algebra import dot, eliminate, inner_products, remove_mean, squash
+from timearrow.kernels.simd.algebra import (
+    dot,
+    eliminate,
+    inner_products,
+    padded,
+    remove_mean,
+    squash,
+)
+from timearrow.kernels.simd.memory import aligned_zeros
 
 # The regression's rows: a constant and two lags, which the ARMA model has dealt with; the
 # nonlinear features; then the residual's location and spread; and zeros, to make a multiple of 3.
@@ -28,12 +36,12 @@ def examine_residuals(
     for window in range(len(contrast)):
         start, stop = offsets[window], offsets[window + 1]
         n = stop - start
-        x, rows = np.empty(n), np.zeros((_ROWS, n - _LAGS))
+        x, rows = np.empty(n), aligned_zeros((_ROWS, padded(n - _LAGS)), np.float64)
         for direction in range(2):
             for t in range(n):
                 x[t] = values[stop - 1 - t if direction else start + t]
             _fill_rows(x, residuals[direction, start:stop], rows)
-            _regress(rows, products, dependence[direction, :, window])
+            _regress(rows, n - _LAGS, products, dependence[direction, :, window])
         contrast[window] = _contrast(residuals[0, start:stop], residuals[1, start:stop], x)
 
 
@@ -42,12 +50,13 @@ def _fill_rows(x: Floats, residuals: Floats, rows: Floats) -> None:
     """Polynomials in the last level and the last step, then the two targets."""
     level, step, location = rows[_LINEAR], rows[_LINEAR + 6], rows[_LOCATION]
     raw = rows[_LINEAR + 1 :]  # Free until the powers are taken.
-    for t in range(len(level)):
+    count = len(x) - _LAGS
+    for t in range(count):
         rows[0, t], rows[1, t], rows[2, t] = 1.0, x[t + 1], x[t]
         raw[0, t], raw[1, t], raw[2, t] = x[t + 1], x[t + 1] - x[t], residuals[t + _LAGS]
     for index, row in enumerate((level, step, location)):
-        remove_mean(raw[index])
-        squash(raw[index], row)
+        remove_mean(raw[index, :count])
+        squash(raw[index, :count], row)
     powers, mixed = rows[_LINEAR:], rows[_LINEAR + 6 :]
     for k in range(1, 6):
         _product(level, powers[k - 1], powers[k])
@@ -66,8 +75,7 @@ def _product(left: Floats, right: Floats, out: Floats) -> None:
 
 
 @kernel
-def _regress(rows: Floats, products: Floats, out: Floats) -> None:
-    count = rows.shape[1]
+def _regress(rows: Floats, count: int, products: Floats, out: Floats) -> None:
     for i in range(len(rows)):
         for j in range(len(rows)):
             products[i, j] = 0.0

@@ -9,9 +9,19 @@ import math
 
 import numpy as np
 
-from timearrow.core.arrays import Floats, Single, Singles
+from timearrow.core.arrays import Floats, Singles
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.simd.algebra import padded
+from timearrow.kernels.simd.algebra import from_rank, padded, rank_of
+from timearrow.kernels.simd.lanes import (
+    LANE_NUMBERS,
+    SINGLE_WIDTH,
+    SINGLES,
+    Lanes,
+    as_type,
+    if_above,
+    total_of,
+)
+from timearrow.kernels.simd.memory import lanes_at, put_lanes
 
 # Points are taken so many at a time, which keeps them in the cache and float32 sums exact enough.
 _POINTS_AT_ONCE = 1024
@@ -35,29 +45,29 @@ def embed(u: Floats, waves: Singles, spectrum: Floats) -> tuple[float, float, in
 
     Returns the squared MMD, the spacing of the frequencies and their number.
     """
-    reach = 0.0
+    reach = rank_of(0.0)
     for t in range(len(u)):
-        reach = max(reach, abs(u[t]))
-    spacing = 2.0 * math.pi / (2.0 * reach + _MARGIN)
+        reach = max(reach, rank_of(abs(u[t])))
+    spacing = 2.0 * math.pi / (2.0 * from_rank(reach) + _MARGIN)
     count = min(int(_HIGHEST_FREQUENCY / spacing), len(spectrum))
     for k in range(count):
         spectrum[k, 0] = spectrum[k, 1] = 0.0
     first_cos, first_sin, cos, sin = waves[0], waves[1], waves[2], waves[3]
     for start in range(0, len(u), _POINTS_AT_ONCE):
         size = _start_waves(u[start : start + _POINTS_AT_ONCE], spacing, waves)
-        for t in range(size):
-            cos[t], sin[t] = first_cos[t], first_sin[t]
         for k in range(count):
-            cos_total = sin_total = np.float32(0.0)
-            for t in range(size):
-                c, s = cos[t], sin[t]
+            last_cos, last_sin = (cos, sin) if k else (first_cos, first_sin)
+            cos_total = sin_total = as_type(0.0, SINGLES)
+            for t in range(0, size, SINGLE_WIDTH):
+                c, s = lanes_at(last_cos, t, SINGLES), lanes_at(last_sin, t, SINGLES)
                 cos_total, sin_total = cos_total + c, sin_total + s
-                cos[t], sin[t] = _turn(c, s, first_cos[t], first_sin[t])
-            spectrum[k, 0] += cos_total
-            spectrum[k, 1] += sin_total
-    squared_mmd = 0.0
+                _put_turned(c, s, waves, t)
+            spectrum[k, 0] += total_of(cos_total)
+            spectrum[k, 1] += total_of(sin_total)
+    squared_mmd, gaussian, ratio = 0.0, 1.0, math.exp(-0.5 * spacing**2)
+    decay = ratio * ratio
     for k in range(count):
-        gaussian = math.exp(-0.5 * ((k + 1) * spacing) ** 2)
+        gaussian, ratio = gaussian * ratio, ratio * decay  # exp(-frequency² / 2)
         weight = 2.0 * spacing * gaussian / math.sqrt(2.0 * math.pi)
         real, imaginary = spectrum[k, 0] / len(u) - gaussian, spectrum[k, 1] / len(u)
         spectrum[k, 0], spectrum[k, 1] = weight * real, weight * imaginary
@@ -68,17 +78,20 @@ def embed(u: Floats, waves: Singles, spectrum: Floats) -> tuple[float, float, in
 @kernel
 def witness_at(u: Floats, spacing: float, spectrum: Floats, waves: Singles, out: Floats) -> None:
     """The embedded sample's kernel mean less the Gaussian's, at each of its points."""
-    first_cos, first_sin, real, imaginary = waves[0], waves[1], waves[2], waves[3]
+    real, imaginary = waves[2], waves[3]
     for start in range(0, len(u), _POINTS_AT_ONCE):
         size = _start_waves(u[start : start + _POINTS_AT_ONCE], spacing, waves)
         for t in range(size):
             real[t] = imaginary[t] = 0.0
         for k in range(len(spectrum) - 1, -1, -1):
-            cos_part, sin_part = np.float32(spectrum[k, 0]), np.float32(spectrum[k, 1])
-            for t in range(size):
+            cos_part, sin_part = spectrum[k, 0], spectrum[k, 1]
+            for t in range(0, size, SINGLE_WIDTH):
                 # Horner's rule on the complex wave.
-                c, s = real[t] + cos_part, imaginary[t] - sin_part
-                real[t], imaginary[t] = _turn(c, s, first_cos[t], first_sin[t])
+                c, s = (
+                    lanes_at(real, t, SINGLES) + cos_part,
+                    lanes_at(imaginary, t, SINGLES) - sin_part,
+                )
+                _put_turned(c, s, waves, t)
         block = out[start : start + _POINTS_AT_ONCE]
         for t in range(len(block)):
             block[t] = real[t]
@@ -90,16 +103,26 @@ def _start_waves(u: Floats, spacing: float, waves: Singles) -> int:
     cos, sin, size = waves[0], waves[1], padded(len(u))
     for t in range(len(u)):
         sin[t] = 0.5 * spacing * u[t]
-    for t in range(size):
-        half, c, s = sin[t], np.float32(0.0), np.float32(0.0)
+    for t in range(0, size, SINGLE_WIDTH):
+        half = lanes_at(sin, t, SINGLES)
+        c = s = as_type(0.0, SINGLES)
         for k in range(len(_SINE_SERIES)):
             c, s = c * (half * half) + _COSINE_SERIES[k], s * (half * half) + _SINE_SERIES[k]
-        cos[t], sin[t] = _turn(c, s * half, c, s * half)
-    for t in range(len(u), size):
-        cos[t] = sin[t] = 0.0
+        c, s = _turn(c, s * half, c, s * half)
+        left, numbers = float(len(u) - t), lanes_at(LANE_NUMBERS, 0, SINGLES)
+        put_lanes(cos, t, if_above(left, numbers, c, 0.0))
+        put_lanes(sin, t, if_above(left, numbers, s, 0.0))
     return size
 
 
 @kernel
-def _turn(c: Single, s: Single, by_cos: Single, by_sin: Single) -> tuple[Single, Single]:
+def _put_turned(c: Lanes, s: Lanes, waves: Singles, t: int) -> None:
+    """Turn a wave by the one in the first two rows, and put it into the last two."""
+    c, s = _turn(c, s, lanes_at(waves[0], t, SINGLES), lanes_at(waves[1], t, SINGLES))
+    put_lanes(waves[2], t, c)
+    put_lanes(waves[3], t, s)
+
+
+@kernel
+def _turn(c: Lanes, s: Lanes, by_cos: Lanes, by_sin: Lanes) -> tuple[Lanes, Lanes]:
     return c * by_cos - s * by_sin, s * by_cos + c * by_sin

@@ -8,12 +8,13 @@ from numba import types
 from timearrow.core.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, entry, writes
 from timearrow.kernels.residuals.embedding import WAVES_SHAPE, embed, max_frequencies
+from timearrow.kernels.simd.memory import aligned_zeros
 
 
 @entry(writes(types.float64), OFFSETS, writes(types.float64, 2))
 def shape_of_residuals(residuals: Floats, offsets: Integers, out: Floats) -> None:
     """Fill `out[:, window]` with the third moment, the fourth, and the MMD to the Gaussian."""
-    waves = np.zeros(WAVES_SHAPE, np.float32)
+    waves = aligned_zeros(WAVES_SHAPE, np.float32)
     for window in range(len(offsets) - 1):
         u = residuals[offsets[window] : offsets[window + 1]]
         n = len(u)

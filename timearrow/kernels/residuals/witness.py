@@ -14,6 +14,7 @@ from timearrow.kernels.compiler import OFFSETS, entry, kernel, writes
 from timearrow.kernels.residuals.embedding import WAVES_SHAPE, embed, max_frequencies, witness_at
 from timearrow.kernels.simd.algebra import dot, mean
 from timearrow.kernels.simd.exponential import half_to_the
+from timearrow.kernels.simd.memory import aligned_zeros
 
 # Peaked and two-humped noise differ most from the Gaussian at the centre, where the wide kernel
 # blurs them. So the kernel also holds the product of two narrow bumps there.
@@ -27,7 +28,7 @@ _TINY = 1e-18
 @entry(writes(types.float64, 2), OFFSETS, writes(types.float64), writes(types.float64))
 def witness_scores(residuals: Floats, offsets: Integers, scores: Floats, freedoms: Floats) -> None:
     """Fill each window's score and its degrees of freedom as a Student's t."""
-    waves = np.zeros(WAVES_SHAPE, np.float32)
+    waves = aligned_zeros(WAVES_SHAPE, np.float32)
     for window in range(len(scores)):
         start, stop = offsets[window], offsets[window + 1]
         n = stop - start

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from timearrow.core.arrays import Floats
+from timearrow.core.arrays import Floats, Integers
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.simd.tuples import LaneTuple, add_scaled, as_tuple
+from timearrow.kernels.simd.lanes import total_of, width_of
+from timearrow.kernels.simd.memory import lanes_at
+from timearrow.kernels.simd.tuples import LaneTuple, add_scaled, as_tuple, zero_tuple
 
 # Keeps a divisor from zero.
 _TINY = 1e-20
@@ -17,6 +19,26 @@ _TINY = 1e-20
 def padded(count: int) -> int:
     """The next multiple of 16. A vectorised loop of that length has no scalar remainder."""
     return (count + 15) // 16 * 16
+
+
+@kernel
+def longest(offsets: Integers) -> int:
+    """The length of the longest window."""
+    length = 0
+    for window in range(len(offsets) - 1):
+        length = max(length, offsets[window + 1] - offsets[window])
+    return length
+
+
+@kernel
+def rank_of(size: float) -> Any:
+    """An integer that orders floats from 0 up. LLVM vectorises only the extremes of integers."""
+    return np.float64(size).view(np.int64)
+
+
+@kernel
+def from_rank(rank: Any) -> float:
+    return np.int64(rank).view(np.float64)
 
 
 @kernel
@@ -32,19 +54,24 @@ def dot(left: Floats, right: Floats) -> float:
 def inner_products(left: Any, right: Any, count: int, out: Floats) -> None:
     """Add to `out[i, j]` the inner product of rows i and j, over their first `count` terms.
 
-    Three rows by three share their loads, so the number of rows is a multiple of 3.
+    Zeros follow those, to fill a vector. Three rows by three share their loads, so the number of
+    rows is a multiple of 3.
     """
+    zeros = zero_tuple(3, left)
     for i in range(0, len(left), 3):
         a, b, c = left[i], left[i + 1], left[i + 2]
         for j in range(0, len(right), 3):
             u, v, w = right[j], right[j + 1], right[j + 2]
-            au = av = aw = bu = bv = bw = cu = cv = cw = left.dtype.type(0)
-            for t in range(count):
-                au, av, aw = au + a[t] * u[t], av + a[t] * v[t], aw + a[t] * w[t]
-                bu, bv, bw = bu + b[t] * u[t], bv + b[t] * v[t], bw + b[t] * w[t]
-                cu, cv, cw = cu + c[t] * u[t], cv + c[t] * v[t], cw + c[t] * w[t]
-            for k, total in enumerate((au, av, aw, bu, bv, bw, cu, cv, cw)):
-                out[i + k // 3, j + k % 3] += total
+            with_a = with_b = with_c = zeros
+            for t in range(0, count, width_of(left)):
+                others = lanes_at(u, t, u), lanes_at(v, t, v), lanes_at(w, t, w)
+                with_a = add_scaled(with_a, lanes_at(a, t, a), others)
+                with_b = add_scaled(with_b, lanes_at(b, t, b), others)
+                with_c = add_scaled(with_c, lanes_at(c, t, c), others)
+            for k in range(3):
+                out[i, j + k] += total_of(with_a[k])
+                out[i + 1, j + k] += total_of(with_b[k])
+                out[i + 2, j + k] += total_of(with_c[k])
 
 
 @kernel

@@ -1,8 +1,13 @@
 """An exponential that the compiler can vectorise. `np.exp` calls the C library once per value."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from timearrow.kernels.compiler import strict_kernel
+from timearrow.kernels.simd.lanes import if_above
 
 # Adding this rounds to a whole number, and leaves that number's float32 exponent in the low bits.
 _ROUNDER = np.float32(1.5 * 2**23 + 127)
@@ -17,10 +22,20 @@ _C0, _C1, _C2, _C3, _C4 = (
 
 
 @strict_kernel
-def half_to_the(power: np.float32) -> np.float32:
-    """2^-power for power >= 0, to a relative error of 4e-6."""
-    power = power if power < _CUTOFF else _CUTOFF
-    rounded = np.float32(_ROUNDER - power)
+def half_to_the(power: Any) -> Any:
+    """2^-power for a float32 or `SINGLES` that is not negative, to a relative error of 4e-6."""
+    power = if_above(_CUTOFF, power, power, _CUTOFF)
+    rounded = _ROUNDER - power
     f = power + (rounded - _ROUNDER)
-    whole = np.int32(rounded.view(np.int32) << 23).view(np.float32)
-    return whole * (_C0 + f * (_C1 + f * (_C2 + f * (_C3 + f * _C4))))
+    return _low_bits_as_exponent(rounded) * (_C0 + f * (_C1 + f * (_C2 + f * (_C3 + f * _C4))))
+
+
+@intrinsic
+def _low_bits_as_exponent(context: Any, value: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        floats, bits = arguments[0].type, ir.IntType(32)
+        if isinstance(floats, ir.VectorType):
+            bits = ir.VectorType(bits, floats.count)
+        return builder.bitcast(builder.shl(builder.bitcast(arguments[0], bits), bits(23)), floats)
+
+    return value(value), lower

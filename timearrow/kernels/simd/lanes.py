@@ -11,9 +11,10 @@ of them by filling every lane, and `SINGLES` and `WIDENED` convert to each other
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -31,6 +32,7 @@ from timearrow.kernels.cache import processor_features
 
 WIDTH = 8 if "+avx512f" in processor_features().split(",") else 4
 SINGLE_WIDTH = 2 * WIDTH
+LANE_NUMBERS = np.arange(SINGLE_WIDTH, dtype=np.float32)
 
 # These exist only in compiled code. Python's type checkers cannot see inside them.
 Lanes = Any
@@ -73,16 +75,17 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, numba_type.vector)
 
 
-def _shuffle(builder: Any, vector: Any, indices: list[int]) -> Any:
-    mask = ir.Constant(ir.VectorType(cgutils.int32_t, len(indices)), indices)
-    return builder.shuffle_vector(vector, vector, mask)
+def shuffle(builder: Any, first: Any, second: Any, indices: Sequence[int]) -> Any:
+    """The chosen lanes of two vectors, numbered through both."""
+    mask = ir.Constant(ir.VectorType(cgutils.int32_t, len(indices)), list(indices))
+    return builder.shuffle_vector(first, second, mask)
 
 
 @lower_cast(types.Float, LanesType)
 def _fill(context: Any, builder: Any, source: Any, target: LanesType, value: Any) -> Any:
     item = context.cast(builder, value, source, target.item)
     first = builder.insert_element(target.vector(ir.Undefined), item, cgutils.int32_t(0))
-    return _shuffle(builder, first, [0] * target.count)
+    return shuffle(builder, first, first, [0] * target.count)
 
 
 @lower_cast(LanesType, LanesType)
@@ -92,7 +95,7 @@ def _convert(context: Any, builder: Any, source: Any, target: LanesType, value: 
 
 def call_llvm(builder: Any, name: str, *vectors: Any) -> Any:
     vector = vectors[0].type
-    signature = ir.FunctionType(vector, [vector] * len(vectors))
+    signature = ir.FunctionType(vector, [each.type for each in vectors])
     name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), vectors)
 
@@ -131,9 +134,15 @@ _define_unary(abs, lambda builder, vector: call_llvm(builder, "fabs", vector))
 
 
 def type_like(like: Any) -> LanesType:
-    """The type of a value, of the items of an array or tuple, or the type that is named."""
-    named: LanesType = getattr(like, "instance_type", getattr(like, "dtype", like))
-    return named
+    """The type that is named, or that of a value or its items. For floats, a register of them."""
+    found = getattr(like, "instance_type", getattr(like, "dtype", like))
+    return {types.float64: DOUBLES, types.float32: SINGLES}.get(found, found)
+
+
+@intrinsic
+def width_of(context: Any, like: Any) -> Any:
+    """The number of lanes."""
+    return types.intp(like), lambda *_: cgutils.intp_t(type_like(like).count)
 
 
 @intrinsic
@@ -173,8 +182,8 @@ def total_of(context: Any, vector: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         [sums] = arguments
         while half := sums.type.count // 2:
-            halves = (list(range(start, start + half)) for start in (0, half))
-            sums = builder.fadd(*(_shuffle(builder, sums, indices) for indices in halves))
+            halves = (range(start, start + half) for start in (0, half))
+            sums = builder.fadd(*(shuffle(builder, sums, sums, indices) for indices in halves))
         return builder.extract_element(sums, cgutils.int32_t(0))
 
     return common_type(vector) and (vector.item(vector), lower)
@@ -187,5 +196,5 @@ def if_above(context: Any, value: Any, limit: Any, then: Any, otherwise: Any) ->
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
 
-    lanes = common_type(value, limit, then, otherwise)
-    return lanes and (lanes(lanes, lanes, lanes, lanes), lower)
+    lanes = common_type(value, limit, then, otherwise) or value
+    return lanes(lanes, lanes, lanes, lanes), lower

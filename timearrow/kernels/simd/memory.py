@@ -3,13 +3,14 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import make_array, populate_array
 
 from timearrow.kernels.compiler import allocating
-from timearrow.kernels.simd.lanes import LanesType, type_like
+from timearrow.kernels.simd.lanes import LanesType, call_llvm, common_type, shuffle, type_like
 
 LaneArray = Any
 
@@ -75,6 +76,44 @@ def put_lanes(context: Any, array: Any, start: Any, value: Any) -> Any:
         emit_store(context, builder, array, value, arguments[2], *arguments[:2], 0)
 
     return types.none(array, types.intp, value), lower
+
+
+@intrinsic
+def put_chosen(context: Any, array: Any, start: Any, value: Any, chosen: Any) -> Any:
+    """Put the lanes where `chosen` is not 0 one after another, and return where they end.
+
+    The rest of a vector's room is spoilt. Unlike a loop, this has no branch to mispredict.
+    """
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        floats, first, values, flags = arguments
+        mask = builder.fcmp_ordered("!=", flags, flags.type(None))
+        packed = call_llvm(builder, "experimental.vector.compress", values, mask, values)
+        emit_store(context, builder, array, value, packed, floats, first, 0)
+        bits = builder.zext(builder.bitcast(mask, ir.IntType(value.count)), cgutils.intp_t)
+        return builder.add(first, builder.ctpop(bits))
+
+    return common_type(value) and (types.intp(array, types.intp, value, value), lower)
+
+
+@intrinsic
+def totals_at(context: Any, array: Any, start: Any) -> Any:
+    """`total_of` each of the `Lanes` from `start` on, a lane each. Together they take less time."""
+    lanes = array.dtype
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums = [
+            emit_load(context, builder, array, lanes, *arguments, k) for k in range(lanes.count)
+        ]
+        evens, odds = range(0, 2 * lanes.count, 2), range(1, 2 * lanes.count, 2)
+        while len(sums) > 1:
+            sums = [
+                builder.fadd(shuffle(builder, *pair, evens), shuffle(builder, *pair, odds))
+                for pair in zip(sums[::2], sums[1::2], strict=True)
+            ]
+        return sums[0]
+
+    return lanes(array, types.intp), lower
 
 
 def _array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
