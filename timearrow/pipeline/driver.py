@@ -9,6 +9,7 @@ from timearrow.core.errors import InputError
 from timearrow.core.spread import Value
 from timearrow.io.inputs import Input, as_list, find_inputs
 from timearrow.pipeline import plan
+from timearrow.pipeline.blas import one_blas_thread
 from timearrow.pipeline.errors import KILLED, describe, name_and_error
 from timearrow.pipeline.graph import Threads
 from timearrow.pipeline.tasks import Failure, read_inputs
@@ -20,7 +21,7 @@ from timearrow.store.run_file import Progress
 logger = logging.getLogger(__name__)
 
 # Below these sizes, threads are done before processes would have earned back their start-up.
-SMALL_JOB_FILES = 1_000
+SMALL_JOB_FILES = 3_000
 SMALL_JOB_BYTES = 2**28
 
 
@@ -59,11 +60,19 @@ class Driver:
             self.report()
 
         task = partial(read_inputs, folder, settings)
-        # Data in memory is staged from here, rather than sent whole through the scheduler.
-        Threads(None).map(task, [[item] for item in items if not item.file], record)
-        files = [item for item in items if item.file]
-        groups = plan.group_for_reading(files)
-        for group in self.workers.map(task, groups, record, is_large=_is_much_to_read(files)):
+        is_large = _is_much_to_read([item for item in items if item.file])
+        on_threads = self.workers.are_threads(is_large=is_large)
+        here: list[Input] = []
+        elsewhere: list[Input] = []
+        for item in items:
+            # Data in memory is not sent whole through a scheduler. Small files take nearly all
+            # their time in Python, where threads would only get in each other's way.
+            stays = not item.file or (on_threads and item.file.is_local and _is_small(item))
+            (here if stays else elsewhere).append(item)
+        with one_blas_thread():
+            Threads(None).map(task, plan.group_for_reading(here), record)
+        groups = plan.group_for_reading(elsewhere)
+        for group in self.workers.map(task, groups, record, is_large=is_large):
             record(group, [Failure(item.source, KILLED) for item in group])
         return [indexed[item.source] for item in items if item.source in indexed]
 
@@ -110,6 +119,11 @@ class Driver:
             if isinstance(result, Failure):
                 self.fail(result)
         return [result for result in results if not isinstance(result, Failure)]
+
+
+def _is_small(item: Input) -> bool:
+    """A header may be small beside its data, which is then a side file."""
+    return item.size < plan.FILE_BYTES and not item.sides
 
 
 def _is_much_to_read(files: list[Input]) -> bool:

@@ -47,6 +47,9 @@ class Workers:
         """How many tasks can run at once, as far as is known now."""
         return self._cluster.threads() if self._cluster else self._count
 
+    def are_threads(self, *, is_large: bool) -> bool:
+        return not self._cluster and self._scheduler(is_large) == "threads"
+
     def is_much_to_score(self, cost: float) -> bool:
         return cost * self._count > _SMALL_JOB
 
@@ -73,10 +76,13 @@ class Workers:
             suspects = [[item] for group in runner.map(task, groups, on_done) for item in group]
             return runner.map(task, suspects, on_done, alone=True)
 
+    def _scheduler(self, is_large: bool) -> str:
+        return self._settings.scheduler or ("processes" if is_large else "threads")
+
     def _runner(self, is_large: bool) -> Threads | Cluster:
         if self._cluster:
             return self._cluster
-        match self._settings.scheduler or ("processes" if is_large else "threads"):
+        match self._scheduler(is_large):
             case "synchronous":
                 return Threads(None)
             case "threads":
