@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
+from numpy.polynomial.legendre import legvander
 from scipy import signal
 
 from jobs.studies.cleaning import cleaned, hum, power_under_hum, size_under_hum
 from tests.io.reading import noise, read
+from timearrow.preprocess import mains
+from timearrow.preprocess.filtering import Piece
+from timearrow.preprocess.mains_search import Line
 from timearrow.simulate import simulate
 
 
@@ -87,3 +91,29 @@ def test_hum_is_found_in_real_recordings_that_have_it(data):
         beside = power[abs(frequencies - 60) < 8]
         assert beside.max() < 5 * np.median(beside)
     assert read(data / "eeg" / "sleepedf_short_psg.edf").series.mains_removed.isna().all()
+
+
+@pytest.mark.parametrize("points", [30, 97, 1201, 2000])
+def test_a_short_piece_loses_the_dense_least_squares_fit_to_its_differences(points):
+    lines = (Line(50, 1, 4096.0), Line(50, 3, 8.0), Line(50, 4, 64.0))  # 200 Hz aliases to 50.
+    x = noise(points) + hum(points, 250, 50, np.random.default_rng(0), size=5, channels=1)[0] + 900
+    waves, seconds = [], np.arange(points) / 250
+    for line in lines:
+        envelopes = legvander(np.linspace(-1, 1, points), mains._degree(line, points / 250)).T
+        phases = 2 * np.pi * 50 * line.harmonic * seconds
+        waves += [*envelopes * np.cos(phases), *envelopes * np.sin(phases)]
+    design = np.column_stack([*np.diff(waves), np.ones(points - 1)])
+    amounts = np.linalg.lstsq(design, np.diff(x), rcond=1e-5)[0][:-1]
+    found = mains.HumRemoval(250, lines)(Piece(lambda low, high: x[low:high], points), 0, points)
+    np.testing.assert_allclose(found, x - amounts @ waves, rtol=0, atol=1e-5)
+
+
+def test_pieces_between_artefacts_are_fitted_once_for_all_channels(monkeypatch):
+    x = noise(8, 20_000) + hum(20_000, 250, 50, np.random.default_rng(0), size=3, channels=8)
+    x[:, np.cumsum(np.arange(1000, 1150, 10))] = np.nan
+    sizes, fit = [], mains._Fit
+    monkeypatch.setattr(mains, "_Fit", lambda *given: sizes.append(given[1]) or fit(*given))
+    mains._fits.cache_clear()
+    read(x, rate=250)
+    mains._fits.cache_clear()
+    assert len(sizes) == len(set(sizes)) == 16

@@ -4,10 +4,10 @@ Each line's amplitude and phase follow a polynomial within a frame, of the least
 a drifting line below the noise. Unlike a notch filter, the fit needs no padding at a piece's ends.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from math import factorial, pi, sqrt
-from operator import sub
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from timearrow.core.limits import MIN_WINDOW_POINTS
 from timearrow.core.spans import Spans
 from timearrow.io.source import Samples
 from timearrow.preprocess.filtering import Filtered, Piece
-from timearrow.preprocess.low_rank import BlockLowRank
 from timearrow.preprocess.mains_search import DRIFT, Line, find_lines, mark_broad_lines
+from timearrow.preprocess.smooth_sines import SmoothSines
 
 _FRAME_SECONDS, _MOST_FRAME_POINTS = 8.0, 2**14
 _MOST_DEGREE = 11
@@ -25,8 +25,8 @@ _MOST_DEGREE = 11
 _BROAD_FRAME_SECONDS = 2.0
 # Only a line this strong stands above the noise away from its own frequency.
 _LEAST_BROAD_STRENGTH = 500
-# Short blocks cost more in calls than in arithmetic, and long ones are computed beyond need.
-_LEAST_HOPS, _BLOCK_POINTS = 2, 2**13
+# Each length of a short piece has a fit of its own, whose size is as the square of the lines.
+_KEPT_FITS_OF_ONE_LINE = 2**12
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ class HumRemoval:
         seconds = _BROAD_FRAME_SECONDS if is_broad else _FRAME_SECONDS
         return int(min(seconds * self.rate, _MOST_FRAME_POINTS)) // 2
 
-    @cached_property
+    @property
     def block(self) -> int:
-        return max(_LEAST_HOPS, _BLOCK_POINTS // self.hop) * self.hop
+        return self.hop
 
     @property
     def margin(self) -> int:
@@ -55,47 +55,71 @@ class HumRemoval:
         values = piece.read(low, high)
         if length < MIN_WINDOW_POINTS:
             return values
-        steps = np.empty(high - low)
-        np.subtract(values[1:], values[:-1], out=steps[:-1])
-        flat = _flat_runs(steps[:-1], low - start)
-        if length <= 2 * hop:
-            hum = self._fitted(steps[None])[0, start:stop]
+        size, steps = min(2 * hop, length), values[1:] - values[:-1]
+        if size == length:
+            hum = _fits(self)(size).hum(values, steps, np.zeros(1, np.int64))[0, start:stop]
         else:
-            hops = np.empty((-(-(stop - start) // hop), hop))
-            for first in range(0, stop - start, self.block):
-                block = hops[first // hop : (first + self.block) // hop]
-                self._fill(block, steps, start + first - low, length - low)
-            hum = hops.ravel()[: stop - start]
+            wanted = np.arange(start - hop, stop, hop)
+            # A frame that would reach past an end of the piece is moved inside it.
+            firsts = np.minimum(np.maximum(wanted, 0), length - size)
+            frames = _fits(self)(size).hum(values, steps, firsts - low)
+            hum = _faded(frames, firsts - wanted)[: stop - start]
         # A saturated or unplugged channel has no hum, and must stay constant.
-        for first, last in flat:
+        for first, last in _flat_runs(steps, low - start):
             hum[max(first, 0) : max(last, 0)] = 0
         return np.subtract(values[start - low : stop - low], hum, out=hum)
 
-    def _fill(self, block: Floats, steps: Floats, start: int, end: int) -> None:
-        """Fill `block[hop, time]`, which begins at `start`, with hum. The piece has this `end`."""
-        hop, size = self.hop, 2 * self.hop
-        wanted = range(start - hop, start + len(block) * hop, hop)
-        # A frame that would reach past an end of the piece is moved inside it.
-        firsts = [min(max(first, 0), end - size) for first in wanted]
-        fitted = self._fitted(np.array([steps[first : first + size] for first in firsts]))
-        for frame, shift in enumerate(map(sub, firsts, wanted)):
-            if shift > 0:
-                fitted[frame, shift:] = fitted[frame, :-shift]
-            elif shift < 0:
-                fitted[frame, :shift] = fitted[frame, -shift:]
-        old, new = fitted[:-1, hop:], fitted[1:, :hop]
-        np.subtract(new, old, out=block)
-        block *= _rising(hop)
-        block += old
 
-    def _fitted(self, steps: Floats) -> Floats:
-        """The hum in each frame, fitted to `steps[frame, time]`, the differences of its samples.
+class _Fit:
+    """The least-squares fit of some lines to frames of one size.
 
-        The last difference reaches beyond the frame, and is left out.
-        """
-        waves, fit = _least_squares(self, steps.shape[1])
-        steps[:, -1] = 0.0
-        return waves.combine(fit.project(steps))
+    It is to the differences, less their mean, so that an offset, a trend and slow waves do not leak
+    into the hum.
+    """
+
+    def __init__(self, removal: HumRemoval, size: int) -> None:
+        lines, seconds = removal.lines, size / removal.rate
+        radians = np.array([2 * pi * line.mains * line.harmonic / removal.rate for line in lines])
+        degrees = np.array([_degree(line, seconds) for line in lines])
+        self._size, self._waves = size, SmoothSines.of(radians, degrees.max(), size)
+        is_used = np.arange(degrees.max() + 1)[:, None] <= degrees.repeat(2)
+        used = np.eye(is_used.size)[is_used.ravel()]
+        steps = np.diff(self._waves.combine(used)[:, :size])
+        steps -= steps.mean(axis=1, keepdims=True)
+        # Two harmonics can have the same alias, so some waves repeat others.
+        self._inverse = used.T @ np.linalg.pinv(steps @ steps.T, 1e-9, hermitian=True) @ used
+
+    def hum(self, values: Floats, steps: Floats, firsts: Integers) -> Floats:
+        """[frame, time], for the frames that begin at `firsts`. `steps` are the differences."""
+        # By summation by parts, the waves' differences are exchanged for those of the steps.
+        size, lasts, falls = self._size, firsts + self._size - 1, steps[:-1] - steps[1:]
+        means = (values[lasts] - values[firsts]) / (size - 1)
+        frames = np.empty((len(firsts), self._waves.length))
+        for frame, first in zip(frames, firsts.tolist(), strict=True):
+            frame[1 : size - 1] = falls[first : first + size - 2]
+        frames[:, 0], frames[:, size - 1] = means - steps[firsts], steps[lasts - 1] - means
+        frames[:, size:] = 0
+        amounts = self._waves.project(frames)[:, None] @ self._inverse
+        return self._waves.combine(amounts)[:, :size]
+
+
+@lru_cache(maxsize=4)
+def _fits(removal: HumRemoval) -> Callable[[int], _Fit]:
+    """By size. Pieces between bad samples have the same lengths in one channel after another."""
+    return lru_cache(_KEPT_FITS_OF_ONE_LINE // len(removal.lines) ** 2 + 1)(partial(_Fit, removal))
+
+
+def _faded(frames: Floats, shifts: Integers) -> Floats:
+    """Fade each frame into the next. They overlap by half, but lie `shifts` from their places."""
+    for moved in shifts.nonzero()[0].tolist():
+        frame, shift = frames[moved], int(shifts[moved])
+        frame[:] = np.concatenate([frame[-shift:], frame[:-shift]])
+    hop = frames.shape[1] // 2
+    old, new = frames[:-1, hop:], frames[1:, :hop]
+    hum = new - old
+    hum *= _rising(hop)
+    hum += old
+    return hum.ravel()
 
 
 def hum_removal(
@@ -119,27 +143,6 @@ def _flat_runs(steps: Floats, first: int) -> list[tuple[int, int]]:
 @lru_cache(maxsize=4)
 def _rising(hop: int) -> Floats:
     return np.sin(pi / 2 * (np.arange(hop) + 0.5) / hop) ** 2
-
-
-@lru_cache(maxsize=4)
-def _least_squares(removal: HumRemoval, size: int) -> tuple[BlockLowRank, BlockLowRank]:
-    """The waves of a frame, and the matrix from its differences to their weights: [wave, time].
-
-    The fit is to differences, so that an offset, a trend and slow waves do not leak into the hum.
-    """
-    seconds = (np.arange(size) - (size - 1) / 2) / removal.rate
-    polynomials = np.polynomial.legendre.legvander(seconds / seconds[-1], _MOST_DEGREE).T
-    waves = []
-    for line in removal.lines:
-        phase = 2 * pi * line.mains * line.harmonic * seconds
-        envelopes = polynomials[: _degree(line, size / removal.rate) + 1]
-        waves += [envelopes * np.cos(phase), envelopes * np.sin(phase)]
-    basis = np.concatenate(waves)
-    steps = np.diff(basis)
-    steps -= steps.mean(axis=1, keepdims=True)
-    # Two harmonics can have the same alias, so some waves repeat others.
-    fit = np.linalg.pinv(steps @ steps.T, rcond=1e-9, hermitian=True) @ steps
-    return BlockLowRank.of(basis), BlockLowRank.of(np.pad(fit, ((0, 0), (0, 1))))
 
 
 def _degree(line: Line, seconds: float) -> int:
