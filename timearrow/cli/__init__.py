@@ -59,7 +59,7 @@ def main() -> None:
       timearrow report results
     """
     # Searching the libraries' objects for garbage, as they load and again on exit, takes 0.4 s.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     logger = logging.getLogger("timearrow")
     logger.setLevel(logging.INFO)
