@@ -8,7 +8,7 @@ from jobs.resilience.harness import WINDOW, write_recording
 def recordings(tmp_path_factory):
     """Inputs that span several parts, and small ones that share a part."""
     folder = tmp_path_factory.mktemp("recordings")
-    for number, windows in enumerate([700, 3, 20, 600, 1, 800]):
+    for number, windows in enumerate([1400, 3, 20, 1200, 1, 1600]):
         write_recording(folder / f"{number}.npy", windows, seed=number)
     return folder
 

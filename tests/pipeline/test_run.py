@@ -15,7 +15,7 @@ from timearrow.pipeline import totals
 
 def test_each_row_holds_the_scores_of_its_own_window(recordings, undisturbed):
     windows = timearrow.open_results(undisturbed).windows
-    assert len(windows) == 2124
+    assert len(windows) == 4224
     assert windows[KEY].equals(windows[KEY].sort_values(KEY))
     for row in windows.iloc[::101].itertuples():
         values = np.load(row.source)[row.start : row.start + WINDOW]
@@ -24,12 +24,11 @@ def test_each_row_holds_the_scores_of_its_own_window(recordings, undisturbed):
 
 @pytest.mark.parametrize("reader", READERS)
 def test_every_library_reads_the_folder_as_it_is(reader, undisturbed):
-    assert len(READERS[reader](undisturbed / "windows").drop_duplicates()) == 2124
+    assert len(READERS[reader](undisturbed / "windows").drop_duplicates()) == 4224
 
 
-def test_a_small_job_has_enough_parts_to_share_and_all_have_one_schema(recordings, out):
-    timearrow.run(recordings, out, window=WINDOW, workers=2, analyses="irreversibility")
-    parts = parts_of(out)
+def test_a_small_job_has_enough_parts_to_share_and_all_have_one_schema(undisturbed):
+    parts = parts_of(undisturbed)
     assert 6 <= len(parts) <= 12
     assert all(pq.read_schema(part).equals(SCHEMAS["windows"]) for part in parts)
 
@@ -82,7 +81,7 @@ def test_run_json_describes_the_run(undisturbed):
     assert record["settings"]["window"] == WINDOW
     assert "scheduler" not in record["settings"]
     assert record["versions"]["timearrow"] == timearrow.__version__
-    assert record["counts"]["windows"] == 2124
+    assert record["counts"]["windows"] == 4224
 
 
 def test_progress_counts_windows(recordings, out):
@@ -91,7 +90,7 @@ def test_progress_counts_windows(recordings, out):
     timearrow.run(recordings, out, on_progress=lambda p: seen.append(p.model_copy()), **options)
     scoring = [progress for progress in seen if progress.stage == "scoring"]
     assert len({progress.windows_scored for progress in scoring}) == len(parts_of(out)) + 1
-    assert {progress.windows_to_score for progress in scoring} == {2124}
+    assert {progress.windows_to_score for progress in scoring} == {4224}
     assert scoring[1].seconds_left > scoring[-1].seconds_left == 0
 
 

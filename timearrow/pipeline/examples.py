@@ -105,9 +105,7 @@ class ExampleCollector(Driver):
         if noted := sum(bool(each.index.notes) for each in inputs):
             logger.info(_NOTED, noted, len(items))
         refuse_too_many(sum(each.index.window_count for each in inputs), self._recipes)
-        parts = plan.plan_afresh(
-            inputs, self.workers.threads(), may_grow=not self.workers.are_local
-        )
+        parts = plan.plan_afresh(inputs)
         pieces: list[_ChunkExamples] = []
 
         def keep(results: Sequence[_ChunkExamples | Failure]) -> int:

@@ -23,10 +23,12 @@ WINDOW_COST = 100
 # And opening an input for this many.
 INPUT_COST = 1_000
 # A part has a fixed cost, which is about 1% of a part of this size. Parts are that large, except
-# that each thread gets a few, and a job has no more than a driver hands out in seconds.
+# that a job has enough of them for any one machine, and no more than a driver hands out in seconds.
 USUAL_PART_COST = 2**19
-PARTS_PER_THREAD, ENOUGH_PARTS, MOST_PARTS = 8, 64, 500
-LEAST_PART_COST = CHUNK_POINTS * 3 // 4
+FEWEST_PARTS, MOST_PARTS = 64, 500
+# Up to so many threads get the same parts, and so write the same files.
+_FEW_THREADS = 8
+LEAST_PART_COST = CHUNK_POINTS * 7 // 4
 MOST_PART_COST = 2**24
 # The analyses of channels side by side take this share of a point's cost, and then as much as so
 # many points for each pair and condition. Past the most, they spread their work over other tasks.
@@ -103,7 +105,7 @@ class Portion:
 def group_for_reading(items: list[Input]) -> list[list[Input]]:
     """The inputs of each task. The largest come first, so that none is begun near the end."""
     total = sum(item.size + FILE_BYTES for item in items)
-    full = total / _task_count(total, USUAL_READING_BYTES, ENOUGH_PARTS)
+    full = total / _task_count(total, USUAL_READING_BYTES)
     by_size = sorted(items, key=lambda item: -item.size)
     return list(in_batches(by_size, lambda item: item.size + FILE_BYTES, full))
 
@@ -126,28 +128,22 @@ def batches_of(part: list[Portion]) -> list[dict[int, range]]:
     return batches
 
 
-def part_cost_for(
-    inputs: Iterable[IndexedInput], threads: int = 1, *, may_grow: bool = False
-) -> int:
-    """The work in one part. Each thread gets as many parts, so that all end together.
-
-    Workers that `may_grow` in number get enough parts for those that have yet to join.
-    """
+def part_cost_for(inputs: Iterable[IndexedInput], threads: int = 1) -> int:
+    """The work in one part. On a large cluster each thread gets as many, and all end together."""
     total = sum(each.cost + each.group_cost for each in inputs)
-    fewest = ENOUGH_PARTS if may_grow else min(PARTS_PER_THREAD * threads, ENOUGH_PARTS)
-    count = max(_task_count(total, USUAL_PART_COST, fewest), ceil(total / MOST_PART_COST))
-    return max(ceil(total / (threads * ceil(count / threads))), LEAST_PART_COST)
+    count = max(_task_count(total, USUAL_PART_COST), ceil(total / MOST_PART_COST))
+    if threads > _FEW_THREADS:
+        count = threads * ceil(count / threads)
+    return max(ceil(total / count), LEAST_PART_COST)
 
 
-def _task_count(total: float, usual: int, fewest: int) -> int:
-    return min(max(int(total / usual), fewest), MOST_PARTS)
+def _task_count(total: float, usual: int) -> int:
+    return min(max(int(total / usual), FEWEST_PARTS), MOST_PARTS)
 
 
-def plan_afresh(
-    inputs: list[IndexedInput], threads: int = 1, *, may_grow: bool = False
-) -> list[list[Portion]]:
+def plan_afresh(inputs: list[IndexedInput], threads: int = 1) -> list[list[Portion]]:
     """The parts of a job of which nothing is done yet."""
-    part_cost = part_cost_for(inputs, threads, may_grow=may_grow)
+    part_cost = part_cost_for(inputs, threads)
     return plan_parts(Outstanding(each, each.version(part_cost), []) for each in inputs)
 
 

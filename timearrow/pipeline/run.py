@@ -120,9 +120,7 @@ class _Run(Driver):
         self._writer.fail(failure.source, self.progress.failures[failure.source])
 
     def _plan(self, inputs: list[plan.IndexedInput]) -> list[list[plan.Portion]]:
-        part_cost = plan.part_cost_for(
-            inputs, self.workers.threads(), may_grow=not self.workers.are_local
-        )
+        part_cost = plan.part_cost_for(inputs, self.workers.threads())
         versions = self._writer.expect({each.source: each.version(part_cost) for each in inputs})
         return plan.plan_parts(
             plan.Outstanding(each, version, self._writer.done(version))

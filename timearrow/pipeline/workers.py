@@ -35,7 +35,7 @@ class Workers:
 
             client = cleanup.enter_context(connect(scheduler))
         self._settings = settings
-        self._count = 1 if scheduler == "synchronous" else settings.workers or CPU_COUNT
+        self._count = settings.workers or CPU_COUNT
         self._cleanup = cleanup
         self._cluster = Cluster(client) if client else None
         self.are_local = not client and scheduler != "cluster"
