@@ -6,35 +6,27 @@ import pytest
 
 from tests.analyses import dense
 from timearrow.core.limits import MAX_ORDER
-from timearrow.kernels.arma.likelihood import (
-    DAMPING,
-    WINDOW,
-    WORK_ROWS,
-    evaluate,
-    evaluate_in_singles,
-)
+from timearrow.kernels.arma.likelihood import DAMPING
+from timearrow.kernels.arma.trials import empty_trials, evaluate, put_window
 from timearrow.kernels.simd.lanes import SINGLE_WIDTH, WIDTH
 from timearrow.simulate import simulate
 
 
 @numba.njit(error_model="numpy")
-def costs_and_gradients(x, models, order):
-    costs, gradients = np.empty(WIDTH), np.empty((2, MAX_ORDER + 2, WIDTH))
-    work = np.empty((WORK_ROWS, len(x), WIDTH))
-    for t in range(len(x)):
-        work[WINDOW, t] = x[t]
-    evaluate(models, order, work, costs, gradients)
-    return costs, gradients, work
+def evaluated(x, lengths, models, order):
+    trials = empty_trials(len(x), len(lengths) > WIDTH)
+    for lane, length in enumerate(lengths):
+        put_window(trials, lane, x[:length])
+    for place, coefficient in np.ndenumerate(models):
+        trials.models[place] = coefficient
+    evaluate(trials, order, lengths.min(), lengths.max())
+    return trials
 
 
-@numba.njit(error_model="numpy")
-def costs_and_gradients_in_singles(x, models):
-    costs, gradients = np.empty(SINGLE_WIDTH), np.empty((2, MAX_ORDER + 2, SINGLE_WIDTH))
-    work = np.empty((WORK_ROWS, len(x), SINGLE_WIDTH), np.float32)
-    for t in range(len(x)):
-        work[WINDOW, t] = x[t]
-    evaluate_in_singles(models, work, costs, gradients)
-    return costs, gradients, work
+def costs_and_gradients(x, models, order, lengths=None):
+    lengths = np.full(models.shape[2], len(x)) if lengths is None else lengths
+    trials = evaluated(x, lengths, models, order)
+    return trials.costs, trials.gradients
 
 
 def polynomial(generator, order, radius):
@@ -54,7 +46,7 @@ def test_cost_and_gradient_match_a_dense_cholesky(order, length):
     for lane, ma_radius in enumerate([0.3, 0.8, 0.97, 1.0] * (WIDTH // 4)):
         models[0, :, lane] = polynomial(generator, order, 0.7)
         models[1, :, lane] = polynomial(generator, order - lane % 2, ma_radius)
-    costs, gradients, _ = costs_and_gradients(x, models, order)
+    costs, gradients = costs_and_gradients(x, models, order)
 
     def dense_cost(model):
         constant = length / 2 * (np.log(2 * np.pi) + 1)
@@ -78,7 +70,23 @@ def test_single_precision_is_well_within_a_descents_tolerance(length):
     for lane, ma_radius in enumerate([0.3, 0.8, 0.97, 0.9999] * (SINGLE_WIDTH // 4)):
         models[0, :, lane] = polynomial(generator, 5, 0.7)
         models[1, :, lane] = polynomial(generator, 5 - lane % 2, ma_radius)
-    costs, gradients, _ = costs_and_gradients_in_singles(x, models)
-    exact_costs, exact_gradients, _ = costs_and_gradients(x, models[..., -WIDTH:].copy(), 5)
+    costs, gradients = costs_and_gradients(x, models, 5)
+    exact_costs, exact_gradients = costs_and_gradients(x, models[..., -WIDTH:].copy(), 5)
     assert costs[-WIDTH:] == pytest.approx(exact_costs, rel=2e-6, abs=4e-3)
     assert gradients[:, 1:6, -WIDTH:] == pytest.approx(exact_gradients[:, 1:6], rel=1e-3, abs=0.1)
+
+
+@pytest.mark.parametrize("width", [WIDTH, SINGLE_WIDTH])
+@pytest.mark.parametrize("least", [16, 256])
+def test_a_lane_does_not_feel_the_lengths_of_the_others(width, least):
+    generator = np.random.default_rng(least)
+    x = simulate(count=1, length=2 * least)[0]
+    lengths = np.r_[least, 2 * least - 1, generator.integers(least, 2 * least, width - 2)]
+    models = np.empty((2, MAX_ORDER + 1, width))
+    for lane in range(width):
+        models[:, :, lane] = [polynomial(generator, 5, radius) for radius in (0.7, 0.99)]
+    costs, gradients = costs_and_gradients(x, models, 5, lengths)
+    for lane, length in enumerate(lengths):
+        alone, their_gradients = costs_and_gradients(x[:length], models, 5)
+        assert costs[lane] == alone[lane]
+        assert (gradients[:, 1:6, lane] == their_gradients[:, 1:6, lane]).all()

@@ -52,11 +52,15 @@ def fit_arma(windows: Batch, settings: DirectionSettings) -> tuple[Fits, Fits]:
     polynomials = np.empty((2, len(windows), 2, MAX_ORDER + 1))
     rounded = np.rint(windows.values / _SEARCH_ROUNDING) * _SEARCH_ROUNDING
 
+    by_length = np.argsort(windows.lengths)
+    digits = np.frexp(windows.lengths[by_length])[1]
+
     def search(chosen: Flags, *, in_singles: bool) -> None:
-        # Only neighbours of one length are searched side by side.
-        listed = np.flatnonzero(chosen)[np.argsort(windows.lengths[chosen])]
-        options = listed, in_singles, *settings.max_order, penalties
-        search_orders(rounded, windows.offsets, *options, orders, polynomials)
+        options = in_singles, *settings.max_order, penalties
+        chosen = chosen[by_length]
+        for alike in set(digits[chosen].tolist()):
+            listed = by_length[chosen & (digits == alike)]
+            search_orders(rounded, windows.offsets, listed, *options, orders, polynomials)
 
     if max(settings.max_order) <= USUAL_ORDER:
         search(windows.lengths <= _LONGEST_IN_SINGLES, in_singles=True)

@@ -6,12 +6,14 @@ equations, that G b is the first unit vector. They hold for roots on either side
 but are singular for one exactly on it.
 """
 
+import math
 from typing import NamedTuple
 
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.filters import FLOOR
 from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.simd.algebra import invert
+from timearrow.kernels.simd.lanes import Lanes, if_above
 from timearrow.kernels.simd.memory import LaneArray, stack_lanes
 from timearrow.kernels.simd.tuples import LaneTuple, add_dot, as_tuple
 
@@ -44,10 +46,11 @@ def empty_gram(m: int, like: LaneArray) -> Gram:
 
 
 @kernel
-def fill_gram(zeros: LaneTuple, b: LaneArray, n: int, gram: Gram) -> None:
+def fill_gram(zeros: LaneTuple, b: LaneArray, n: Lanes, longest: int, gram: Gram) -> None:
+    """Each lane's length n has as many binary digits as the longest."""
     products, solver, last, refiltered = gram
     size = len(zeros) + 1
-    _follow_responses(zeros, b, n, last, refiltered)
+    _follow_responses(zeros, b, n, longest, last, refiltered)
     constants, first_row = stack_lanes(_TERMS, (size,), b), stack_lanes(_TERMS, (size,), b)
     for i in range(size):
         constants[i] = 0.0 if i else 1.0
@@ -69,7 +72,9 @@ def fill_gram(zeros: LaneTuple, b: LaneArray, n: int, gram: Gram) -> None:
 
 
 @inlined
-def _follow_responses(zeros: LaneTuple, b: LaneArray, n: int, h: LaneArray, g: LaneArray) -> None:
+def _follow_responses(
+    zeros: LaneTuple, b: LaneArray, n: Lanes, longest: int, h: LaneArray, g: LaneArray
+) -> None:
     """Fill h and g with their last 2m values before time n, by doubling the time.
 
     From any time on, h is its own response to m inputs, which stand for its values before then.
@@ -80,27 +85,38 @@ def _follow_responses(zeros: LaneTuple, b: LaneArray, n: int, h: LaneArray, g: L
     for k in range(m):
         taps[k], taps[m + k] = -b[k + 1], 0.0
     feedback, doublings = as_tuple(taps, zeros, 0), 0
-    while n >> doublings >= _STEPPED:
+    while longest >> doublings >= _STEPPED:
         doublings += 1
-    steps = (n >> doublings) - 1
     for k in range(m):
-        h[steps + k] = g[steps + k] = 0.0 if k else 1.0
-    while True:
-        for k in range(steps - 1, -1, -1):
-            h[k] = add_dot(FLOOR, feedback, as_tuple(h, zeros, k + 1))
-            g[k] = add_dot(h[k], feedback, as_tuple(g, zeros, k + 1))
-        if not doublings:
-            return
-        doublings -= 1
+        h[_STEPPED - 1 + k] = g[_STEPPED - 1 + k] = 0.0
+    time = math.floor(n / float(1 << doublings))
+    _step(feedback, _STEPPED - 1, time - 1.0, h, g)
+    for left in range(doublings - 1, -1, -1):
         for k in range(m):
             inputs[k] = add_dot(0.0, as_tuple(taps, zeros, k), as_tuple(h, zeros, m))
             more_inputs[k] = add_dot(0.0, as_tuple(taps, zeros, k), as_tuple(g, zeros, m))
         of_h, of_g = as_tuple(inputs, zeros, 0), as_tuple(more_inputs, zeros, 0)
-        steps = m + (n >> doublings) % 2
         for k in range(m - 1, -1, -1):
             h_then, g_then = as_tuple(h, zeros, k), as_tuple(g, zeros, k)
-            h[steps + k] = add_dot(0.0, of_h, h_then)
-            g[steps + k] = add_dot(add_dot(0.0, of_h, g_then), of_g, h_then)
+            h[m + 1 + k] = add_dot(0.0, of_h, h_then)
+            g[m + 1 + k] = add_dot(add_dot(0.0, of_h, g_then), of_g, h_then)
+        _step(feedback, m + 1, time - math.inf, h, g)
+        # That was one step too many in the lanes whose next digit is 0.
+        doubled, time = 2.0 * time, math.floor(n / float(1 << left))
+        for k in range(2 * m):
+            h[k], g[k] = (
+                if_above(time, doubled, h[k], h[k + 1]),
+                if_above(time, doubled, g[k], g[k + 1]),
+            )
+
+
+@kernel
+def _step(feedback: LaneTuple, steps: int, impulse: Lanes, h: LaneArray, g: LaneArray) -> None:
+    """Fill the first places from those after them, with an impulse at one place."""
+    for k in range(steps - 1, -1, -1):
+        given = if_above(abs(impulse - float(k)), 0.0, FLOOR, 1.0)
+        h[k] = add_dot(given, feedback, as_tuple(h, feedback, k + 1))
+        g[k] = add_dot(h[k], feedback, as_tuple(g, feedback, k + 1))
 
 
 @kernel

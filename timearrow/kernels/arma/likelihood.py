@@ -13,7 +13,6 @@ import math
 from timearrow.core.arrays import Floats, Singles
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.filters import (
-    USUAL_ORDER,
     add_convolved,
     correlate,
     filter_backward,
@@ -24,56 +23,44 @@ from timearrow.kernels.arma.gram import add_gram_gradient, empty_gram, fill_gram
 from timearrow.kernels.arma.presample import add_presample_gradient, describe_presample
 from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.simd.algebra import invert, multiply
-from timearrow.kernels.simd.lanes import DOUBLES, SINGLES, WIDENED, Lanes, lane
-from timearrow.kernels.simd.memory import LaneArray, as_lanes, stack_lanes
-from timearrow.kernels.simd.tuples import LaneTuple, as_tuple, store, zero_tuple
+from timearrow.kernels.simd.lanes import Lanes, as_type, if_above, lane
+from timearrow.kernels.simd.memory import LaneArray, as_lanes, lanes_at, stack_lanes
+from timearrow.kernels.simd.tuples import LaneTuple, as_tuple, store
 
 _TERMS = MAX_ORDER + 1
 # Many optima have an MA root on the unit circle, where `fill_gram` fails. So the response is damped
 # by this share over the window, and the gradient there corrects the cost.
 DAMPING = 1e-5
 
-# The rows of the work array that `evaluate` needs, each as long as the windows.
+# The rows of the work array that `fill_costs` needs, each as long as the windows.
 WINDOW, RESIDUALS, _RESPONSE, _SPARE, WORK_ROWS = range(5)
 
 
-@inlined
-def evaluate(models: Floats, order: int, work: Floats, costs: Floats, gradients: Floats) -> None:
-    """Fill `costs[lane]` and `gradients` for `models[a or b, lag, lane]`, none above `order`.
-
-    Each lane's samples are in `work[WINDOW]`, and its residuals stay in `work[RESIDUALS]`. A cost
-    is NaN if its model is not stationary. The gradient covers the zeros that the models were padded
-    with, and the entry after them is NaN.
-    """
-    if order <= USUAL_ORDER:
-        usual = zero_tuple(USUAL_ORDER, DOUBLES)
-        _evaluate(usual, usual, models, work, costs, gradients)
-    else:
-        most = zero_tuple(MAX_ORDER, DOUBLES)
-        _evaluate(most, most, models, work, costs, gradients)
-
-
-@inlined
-def evaluate_in_singles(models: Floats, work: Singles, costs: Floats, gradients: Floats) -> None:
-    """`evaluate` for twice as many models of `USUAL_ORDER`, with rounded passes over time."""
-    zeros, exact_zeros = zero_tuple(USUAL_ORDER, SINGLES), zero_tuple(USUAL_ORDER, WIDENED)
-    _evaluate(zeros, exact_zeros, models, work, costs, gradients)
-
-
 @kernel
-def _evaluate(
+def fill_costs(
     zeros: LaneTuple,
     exact_zeros: LaneTuple,
-    models: Floats,
     rows: Floats | Singles,
+    shortest: int,
+    longest: int,
+    models: Floats,
+    lengths: Floats,
     costs: Floats,
     gradients: Floats,
 ) -> None:
+    """The arrays are those of `Trials`. The order and the precisions are those of the zeros.
+
+    The passes over time may round to single precision, but the small matrices never do.
+    """
     polynomials, slopes = as_lanes(models, zeros), as_lanes(gradients, zeros)
     a, given_b, by_a, by_b = polynomials[0], polynomials[1], slopes[0], slopes[1]
     work = as_lanes(rows, zeros)
-    x, residuals, adjoint = work[WINDOW], work[RESIDUALS], work[_SPARE]
-    n, m = len(x), len(zeros)
+    x, residuals, adjoint = (
+        work[WINDOW][:longest],
+        work[RESIDUALS][:longest],
+        work[_SPARE][:longest],
+    )
+    n, m = lanes_at(lengths, 0, a), len(zeros)
     taps, unseen = stack_lanes(MAX_ORDER, (m,), a), stack_lanes(MAX_ORDER, (m,), a)
     precision, loading, posterior = _square(m, a), _square(m, a), _square(m, a)
     gram_loading, by_loading, by_gram = _square(m, a), _square(m, a), _square(m + 1, a)
@@ -86,10 +73,11 @@ def _evaluate(
         taps[k] = -b[k + 1]
     feedback = as_tuple(taps, zeros, 0)
     whiten(as_tuple(a, zeros, 1), feedback, zeros, x, residuals)
-    reach, overlaps = impulse_response(feedback, zeros, residuals, work[_RESPONSE])
+    _clear_past_ends(residuals, shortest, n)
+    reach, overlaps = impulse_response(feedback, zeros, residuals, work[_RESPONSE][:longest])
     store(overlaps, taps)
 
-    fill_gram(exact_zeros, b, n, gram)
+    fill_gram(exact_zeros, b, n, longest, gram)
     describe_presample(a, b, precision, loading)
     multiply(gram.products, loading, gram_loading)
     root_determinant, penalty = _estimate_unseen(
@@ -97,8 +85,9 @@ def _evaluate(
     )
     volume = root_determinant / invert(precision, m)
     add_convolved(as_tuple(taps, zeros, 0), zeros, work[_RESPONSE][:reach], residuals)
+    _clear_past_ends(residuals, shortest, n)
     with_residuals, energy = filter_backward(feedback, zeros, residuals, adjoint)
-    variance = (penalty + energy) / float(n)
+    variance = (penalty + energy) / n
 
     # The gradient of n/2 log S. At its minimum over u, S does not feel u move.
     with_series = correlate(adjoint[1:], x, zeros)
@@ -122,8 +111,15 @@ def _evaluate(
         undamping += by_b[k] * (given_b[k] - b[k])
     by_a[m + 1] = by_b[m + 1] = math.nan
     for index in range(len(costs)):
-        costs[index] = n / 2 * math.log(lane(variance, index)) + math.log(lane(volume, index))
-        costs[index] += lane(undamping, index)
+        costs[index] = lengths[index] / 2 * math.log(lane(variance, index))
+        costs[index] += math.log(lane(volume, index)) + lane(undamping, index)
+
+
+@kernel
+def _clear_past_ends(series: LaneArray, shortest: int, lengths: Lanes) -> None:
+    """Zeros add nothing to any sum, so a lane does not feel how long the others are."""
+    for t in range(shortest, len(series)):
+        series[t] = if_above(as_type(lengths, series), float(t), series[t], 0.0)
 
 
 @inlined

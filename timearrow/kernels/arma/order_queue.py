@@ -9,14 +9,13 @@ import math
 
 import numpy as np
 
-from timearrow.core.arrays import Floats, Record
+from timearrow.core.arrays import Floats, Record, Singles
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.curvature import SIZE
 from timearrow.kernels.arma.descent import LEAST_STEP
 from timearrow.kernels.arma.region import bring_back, pull_inside
 from timearrow.kernels.arma.starts import (
     LONG_AR_ORDER,
-    PAIR_LAGS,
     add_spectral_peak,
     burg,
     drop_coefficient,
@@ -31,6 +30,7 @@ _QUEUE = 256
 ORDER_QUEUE = np.dtype(
     [
         ("window", np.int64),
+        ("length", np.int64),
         ("max_p", np.int64),
         ("max_q", np.int64),
         # For each criterion: what one more coefficient must gain, and who leads with what total.
@@ -48,7 +48,7 @@ ORDER_QUEUE = np.dtype(
         ("queue_points", np.float64, (_QUEUE + 1, SIZE)),
         ("ar_fits", np.float64, (LONG_AR_ORDER + 1, LONG_AR_ORDER)),
         ("spare_matrix", np.float64, (SIZE, SIZE)),
-        ("spare", np.float64, 2 * PAIR_LAGS),
+        ("spare", np.float64, SIZE),
     ],
     align=True,
 )
@@ -62,14 +62,14 @@ _PATIENCE, _PATIENCE_WHEN_INHERITED = 4.0, 1.5
 
 
 @kernel
-def open_queue(queue: Record, window: int, x: Floats, penalties: Floats, work: Floats) -> float:
+def open_queue(queue: Record, x: Floats, penalties: Floats, work: Floats) -> float:
     """Forget the last window, and queue the starts that need no other fit.
 
     Returns the variance of the noise that a long AR fit leaves.
     """
     for criterion in range(CRITERIA):
-        queue.best[criterion], queue.penalties[criterion] = math.inf, penalties[criterion, window]
-    queue.window, queue.queued, queue.taken = window, 0, 0
+        queue.best[criterion], queue.penalties[criterion] = math.inf, penalties[criterion]
+    queue.length, queue.queued, queue.taken = len(x), 0, 0
     for p in range(queue.max_p + 1):
         for q in range(queue.max_q + 1):
             queue.costs[p, q] = queue.inherited[p, q] = math.inf
@@ -96,13 +96,13 @@ def _enqueue(queue: Record, p: int, q: int) -> None:
 
 
 @kernel
-def assign(queue: Record, descent: Record, n: int) -> bool:
+def assign(queue: Record, descent: Record) -> bool:
     """Give an idle descent its next start, if one is ready."""
     if queue.taken < queue.queued:
         p, q = queue.queue_orders[queue.taken, 0], queue.queue_orders[queue.taken, 1]
         for i in range(p + q):
             descent.trial[i] = queue.queue_points[queue.taken, i]
-        pull_inside(descent.trial[:p], descent.trial[p : p + q], n, queue.spare)
+        pull_inside(descent.trial[:p], descent.trial[p : p + q], queue.length, queue.spare)
         queue.taken += 1
         descent.p, descent.q, descent.patience, descent.is_evaluated = p, q, _PATIENCE, False
         return True
@@ -169,7 +169,7 @@ def note_progress(queue: Record, descent: Record) -> None:
 
 
 @kernel
-def report(queue: Record, descent: Record, n: int) -> bool:
+def report(queue: Record, descent: Record) -> bool:
     """Record a finished descent, and queue the starts that follow from it.
 
     Returns whether one more should come from `offer_peak`.
@@ -192,7 +192,7 @@ def report(queue: Record, descent: Record, n: int) -> bool:
         point = queue.queue_points[queue.queued]
         for i in range(p + q):
             point[i] = descent.point[i]
-        bring_back(point[p : p + q], n)
+        bring_back(point[p : p + q], queue.length)
         _enqueue(queue, p, q)
     if contender and p > 0:
         _offer_smaller(queue, descent, p - 1, q, p - 1)
@@ -204,10 +204,10 @@ def report(queue: Record, descent: Record, n: int) -> bool:
 
 
 @kernel
-def offer_peak(queue: Record, descent: Record, residuals: Floats) -> None:
+def offer_peak(queue: Record, descent: Record, residuals: Singles) -> None:
     """Queue a finished descent's fit with a pair of roots at its residuals' highest peak."""
     point = queue.queue_points[queue.queued]
-    add_spectral_peak(descent.point, descent.p, descent.q, residuals, point, queue.spare)
+    add_spectral_peak(descent.point, descent.p, descent.q, residuals, point)
     _enqueue(queue, descent.p + 2, descent.q + 2)
 
 

@@ -1,23 +1,15 @@
 """The search over orders. Each window has four descents, each replaced when it finishes.
 
-A descent has a lane of its own, so sixteen lanes search four windows side by side. Windows can
-share the lanes only if they have one length, and none feels another.
+A descent has a lane of its own, so several windows are searched side by side. None feels another.
 """
 
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from timearrow.core.arrays import Floats, Integers, Record
+from timearrow.core.arrays import Floats, Integers, Record, Singles
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.descent import DESCENT, advance
-from timearrow.kernels.arma.likelihood import (
-    RESIDUALS,
-    WINDOW,
-    WORK_ROWS,
-    evaluate,
-    evaluate_in_singles,
-)
 from timearrow.kernels.arma.order_queue import (
     CRITERIA,
     ORDER_QUEUE,
@@ -28,10 +20,9 @@ from timearrow.kernels.arma.order_queue import (
     open_queue,
     report,
 )
-from timearrow.kernels.arma.starts import PAIR_LAGS
+from timearrow.kernels.arma.starts import PEAK_PADDING
+from timearrow.kernels.arma.trials import Trials, empty_trials, evaluate, get_residuals, put_window
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
-from timearrow.kernels.simd.lanes import SINGLE_WIDTH, WIDTH
-from timearrow.kernels.simd.memory import aligned_zeros
 
 # More would stand idle, since most starts wait for another order's fit.
 _DESCENTS = 4
@@ -62,88 +53,55 @@ def search_orders(
     orders: Integers,
     polynomials: Floats,
 ) -> None:
-    """Find the best model of each listed window by two criteria.
+    """Find the best model of each listed window, by two criteria that charge per coefficient.
 
-    They charge `penalties` per coefficient. The last three arrays are indexed [criterion, window]:
-    `orders` gets (p, q), and `polynomials` a and b. `in_singles`, smooth windows are passed over.
+    The list is sorted by length, and all lengths have the same number of binary digits. With
+    `in_singles`, smooth windows are passed over. The last three arrays are indexed [criterion,
+    window]: `orders` gets (p, q), and `polynomials` a and b.
     """
-    width = SINGLE_WIDTH if in_singles else WIDTH
-    queues = np.empty(width // _DESCENTS, ORDER_QUEUE)
+    room = offsets[windows[-1] + 1] - offsets[windows[-1]]
+    trials, work = empty_trials(room, in_singles), np.empty((2, room))
+    residuals = np.empty(room + PEAK_PADDING, np.float32)
+    queues = np.empty(len(trials.costs) // _DESCENTS, ORDER_QUEUE)
     descents = np.zeros((len(queues), _DESCENTS), DESCENT)
     for queue in queues:
         queue.window, queue.max_p, queue.max_q = _NO_WINDOW, max_p, max_q
-    models = aligned_zeros((2, MAX_ORDER + 1, width), np.float64)
-    gradients, costs = aligned_zeros((2, MAX_ORDER + 2, width), np.float64), np.empty(width)
-    taken, running, n = 0, 0, 0
-    while running or taken < len(windows):
-        if not running and n != offsets[windows[taken] + 1] - offsets[windows[taken]]:
-            n = offsets[windows[taken] + 1] - offsets[windows[taken]]
-            doubles = aligned_zeros((WORK_ROWS, n, WIDTH), np.float64)
-            singles, work = doubles.view(np.float32), np.empty((2, n + PAIR_LAGS))
-        running = 0
+    taken = 0
+    while True:
+        shortest, longest = room, 0
         for slot, queue in enumerate(queues):
-            lanes = slice(slot * _DESCENTS, (slot + 1) * _DESCENTS)
-            while not _start_descents(queue, descents[slot], n, models[:, :, lanes]):
-                if queue.window != _NO_WINDOW:
-                    _keep_best(queue, orders, polynomials)
-                window = windows[min(taken, len(windows) - 1)]
-                x = values[offsets[window] : offsets[window + 1]]
-                if taken == len(windows) or len(x) != n:
-                    queue.window = _NO_WINDOW
+            while not _start_descents(queue, descents[slot], trials.models, slot * _DESCENTS):
+                _close(queue, orders, polynomials)
+                if taken == len(windows):
                     break
-                taken += 1
-                noise = open_queue(queue, window, x, penalties, work)
-                if not in_singles:
-                    _copy_to_lanes(x, doubles, slot)
-                elif noise > _LEAST_NOISE_IN_SINGLES:
-                    _copy_to_lanes(x, singles, slot)
-                else:
-                    queue.window = _NO_WINDOW
-            running += queue.window != _NO_WINDOW
-        if running and in_singles:
-            evaluate_in_singles(models, singles, costs, gradients)
-        elif running:
-            evaluate(models, max(max_p, max_q), doubles, costs, gradients)
-        for index in range(width):
-            queue, descent = (
-                queues[index // _DESCENTS],
-                descents[index // _DESCENTS, index % _DESCENTS],
-            )
-            if descent.running and _advance(
-                queue, descent, costs[index], gradients[:, :, index], n
-            ):
-                residuals = work[0]
-                _copy_residuals(singles, index, residuals) if in_singles else _copy_residuals(
-                    doubles, index, residuals
-                )
-                offer_peak(queue, descent, residuals)
-
-
-@kernel
-def _copy_to_lanes(x: Floats, rows: Floats, slot: int) -> None:
-    for t in range(len(x)):
-        for index in range(slot * _DESCENTS, (slot + 1) * _DESCENTS):
-            rows[WINDOW, t, np.uint64(index)] = x[t]
-
-
-@kernel
-def _copy_residuals(rows: Floats, index: int, out: Floats) -> None:
-    n = rows.shape[1]
-    for t in range(len(out)):
-        out[t] = rows[RESIDUALS, t, index] if t < n else 0.0
+                window, taken = windows[taken], taken + 1
+                x = values[offsets[window] : offsets[window + 1]]
+                noise = open_queue(queue, x, penalties[:, window], work)
+                if noise > _LEAST_NOISE_IN_SINGLES or not in_singles:
+                    queue.window = window
+                    for index in range(slot * _DESCENTS, (slot + 1) * _DESCENTS):
+                        put_window(trials, index, x)
+            if queue.window != _NO_WINDOW:
+                shortest, longest = min(shortest, queue.length), max(longest, queue.length)
+        if not longest:
+            return
+        evaluate(trials, max(max_p, max_q), shortest, longest)
+        for slot, queue in enumerate(queues):
+            for index, descent in enumerate(descents[slot], slot * _DESCENTS):
+                if descent.running:
+                    _advance(queue, descent, trials, index, residuals)
 
 
 @inlined
-def _start_descents(queue: Record, descents: NDArray[np.void], n: int, models: Floats) -> bool:
+def _start_descents(queue: Record, descents: NDArray[np.void], models: Floats, first: int) -> bool:
     """Give idle descents a start, and write each one's trial model. False if none is running."""
     has_starts, any_running = queue.window != _NO_WINDOW, False
-    for index in range(_DESCENTS):
-        descent = descents[index]
+    for index, descent in enumerate(descents, first):
         if has_starts and not descent.running:
-            has_starts = descent.running = assign(queue, descent, n)
+            has_starts = descent.running = assign(queue, descent)
             descent.trials = 0
             if descent.running and descent.is_evaluated:
-                advance(descent, descent.cost, np.inf, n)
+                advance(descent, descent.cost, np.inf, queue.length)
         p, q = (descent.p, descent.q) if descent.running else (0, 0)
         _spread(descent.trial, p, q, models[:, :, index])
         any_running |= descent.running
@@ -151,27 +109,30 @@ def _start_descents(queue: Record, descents: NDArray[np.void], n: int, models: F
 
 
 @inlined
-def _keep_best(queue: Record, orders: Integers, polynomials: Floats) -> None:
+def _close(queue: Record, orders: Integers, polynomials: Floats) -> None:
+    """Keep the best models of the queue's window, if it has one."""
+    window, queue.window = queue.window, _NO_WINDOW
+    if window == _NO_WINDOW:
+        return
     for criterion in range(CRITERIA):
         p, q = queue.best_orders[criterion, 0], queue.best_orders[criterion, 1]
-        orders[criterion, queue.window, 0], orders[criterion, queue.window, 1] = p, q
-        _spread(queue.points[p, q], p, q, polynomials[criterion, queue.window])
+        orders[criterion, window, 0], orders[criterion, window, 1] = p, q
+        _spread(queue.points[p, q], p, q, polynomials[criterion, window])
 
 
 @inlined
-def _advance(queue: Record, descent: Record, cost: float, gradient: Floats, n: int) -> bool:
-    """Hand a descent the value at its trial point, and have it choose another or finish.
-
-    Returns whether it has finished with a fit that a spectral peak should be added to.
-    """
-    p, q = descent.p, descent.q
+def _advance(queue: Record, descent: Record, trials: Trials, index: int, spare: Singles) -> None:
+    """Hand a descent the value at its trial point, and have it choose another or finish."""
+    p, q, n, gradient = descent.p, descent.q, queue.length, trials.gradients[:, :, index]
     for i in range(p + q):
         descent.trial_gradient[i] = gradient[0, i + 1] if i < p else gradient[1, i + 1 - p]
     descent.trial_gradient[p + q] = gradient[0, p + 1]
     descent.trial_gradient[p + q + 1] = gradient[1, q + 1]
-    descent.running = advance(descent, cost, cost_to_win(queue, p + q), n)
+    descent.running = advance(descent, trials.costs[index], cost_to_win(queue, p + q), n)
     note_progress(queue, descent)
-    return not descent.running and report(queue, descent, n)
+    if not descent.running and report(queue, descent):
+        get_residuals(trials, index, spare[:n])
+        offer_peak(queue, descent, spare[: n + PEAK_PADDING])
 
 
 @kernel

@@ -4,23 +4,26 @@ import math
 
 import numpy as np
 
-from timearrow.core.arrays import Floats
+from timearrow.core.arrays import Floats, Singles
 from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.simd.algebra import burg_step, dot, invert, mix
-from timearrow.kernels.simd.lanes import DOUBLES, WIDTH
+from timearrow.kernels.simd.lanes import SINGLE_WIDTH, SINGLES, as_type, if_above, lane
 from timearrow.kernels.simd.tuples import add_scaled, as_tuple, store, zero_tuple
 
 LONG_AR_ORDER = 20
 
 # A new pair of roots goes at this radius, and so reaches about this many lags.
 _PAIR_RADIUS = 0.96
-PAIR_LAGS = 40
-_LANES_OF_LAGS = PAIR_LAGS // WIDTH
-# The spectrum is searched in bands, each of as many frequencies as there are lags.
-_FREQUENCIES = (np.arange(3 * PAIR_LAGS).reshape(3, PAIR_LAGS) + 0.5) * math.pi / (3 * PAIR_LAGS)
-_DAMPED_COSINES = np.stack(
-    [_PAIR_RADIUS**lag * np.cos((lag + 1) * _FREQUENCIES) for lag in range(PAIR_LAGS)], axis=1
+_PAIR_LAGS = 40
+PEAK_PADDING = 48
+"""The lags, rounded up to whole vectors."""
+# The last is repeated to fill a vector.
+_FREQUENCIES = (np.minimum(np.arange(128), 119) + 0.5) * math.pi / 120
+_DAMPED_COSINES = np.array(
+    [_PAIR_RADIUS**lag * np.cos((lag + 1) * _FREQUENCIES) for lag in range(_PAIR_LAGS)], np.float32
 )
+_VECTORS_OF_LAGS = math.ceil(_PAIR_LAGS / SINGLE_WIDTH)
+_VECTORS_OF_FREQUENCIES = len(_FREQUENCIES) // SINGLE_WIDTH
 
 
 @kernel
@@ -56,14 +59,12 @@ def hannan_rissanen(
 
 
 @kernel
-def add_spectral_peak(
-    parent: Floats, p: int, q: int, residuals: Floats, point: Floats, spare: Floats
-) -> None:
+def add_spectral_peak(parent: Floats, p: int, q: int, residuals: Singles, point: Floats) -> None:
     """An order (p + 2, q + 2) start: `parent`, with a pair of roots at its residuals' top peak.
 
-    The residuals are followed by PAIR_LAGS zeros, and `spare` has room for twice as many floats.
+    `residuals` ends in PEAK_PADDING spare places.
     """
-    frequency, height = _top_peak(residuals, spare[:PAIR_LAGS], spare[PAIR_LAGS:])
+    frequency, height = _top_peak(residuals)
     # The MA pair sits behind the AR pair, by as much as the peak is high.
     zero_radius = _PAIR_RADIUS - 0.6 * (1.0 - _PAIR_RADIUS**2) * height
     _add_roots(parent[:p], _PAIR_RADIUS, frequency, point[: p + 2])
@@ -71,18 +72,27 @@ def add_spectral_peak(
 
 
 @inlined
-def _top_peak(residuals: Floats, products: Floats, spectrum: Floats) -> tuple[float, float]:
-    sums = zeros = zero_tuple(_LANES_OF_LAGS, DOUBLES)
-    for t in range(len(residuals) - PAIR_LAGS):
-        sums = add_scaled(sums, residuals[t], as_tuple(residuals, zeros, t + 1))
-    store(sums, products)
-    frequency, height = 0.0, -math.inf
-    for band in range(len(_FREQUENCIES)):
-        store(mix(products, _DAMPED_COSINES[band], zeros), spectrum)
-        for j in range(PAIR_LAGS):
-            if spectrum[j] > height:
-                frequency, height = _FREQUENCIES[band, j], spectrum[j]
-    return frequency, height / dot(residuals, residuals)
+def _top_peak(residuals: Singles) -> tuple[float, float]:
+    n = len(residuals) - PEAK_PADDING
+    padding, squares = residuals[n:], np.float32(0.0)
+    for t in range(PEAK_PADDING):
+        padding[t] = 0.0
+    for t in range(n):
+        squares += residuals[t] * residuals[t]
+    # Two sets of sums take turns, so that neither waits for its last term.
+    even = odd = zero_tuple(_VECTORS_OF_LAGS, SINGLES)
+    for t in range(n):
+        even, odd = odd, add_scaled(even, residuals[t], as_tuple(residuals, even, t + 1))
+    store(add_scaled(even, 1.0, odd), padding)
+    spectrum = mix(padding, _DAMPED_COSINES, zero_tuple(_VECTORS_OF_FREQUENCIES, SINGLES))
+    heights, places = spectrum[0], as_type(0.0, SINGLES)
+    for k in range(1, len(spectrum)):
+        places = if_above(spectrum[k], heights, float(k * SINGLE_WIDTH), places)
+        heights = if_above(spectrum[k], heights, spectrum[k], heights)
+    top = 0
+    for index in range(SINGLE_WIDTH):
+        top = index if lane(heights, index) > lane(heights, top) else top
+    return _FREQUENCIES[int(lane(places, top)) + top], lane(heights, top) / squares
 
 
 @kernel

@@ -130,6 +130,7 @@ for _operations, _instruction in (
         _define_binary(_operation, _instruction)
 _define_unary(operator.neg, lambda builder, vector: builder.fneg(vector))
 _define_unary(math.sqrt, lambda builder, vector: call_llvm(builder, "sqrt", vector))
+_define_unary(math.floor, lambda builder, vector: call_llvm(builder, "floor", vector))
 _define_unary(abs, lambda builder, vector: call_llvm(builder, "fabs", vector))
 
 

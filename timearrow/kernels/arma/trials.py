@@ -1,0 +1,89 @@
+"""One round of the search: a trial model and a window in every lane, and their costs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from timearrow.core.arrays import Floats, Singles
+from timearrow.core.limits import MAX_ORDER
+from timearrow.kernels.arma.filters import USUAL_ORDER
+from timearrow.kernels.arma.likelihood import RESIDUALS, WINDOW, WORK_ROWS, fill_costs
+from timearrow.kernels.compiler import inlined, kernel
+from timearrow.kernels.simd.lanes import DOUBLES, SINGLE_WIDTH, SINGLES, WIDENED, WIDTH
+from timearrow.kernels.simd.memory import aligned_zeros
+from timearrow.kernels.simd.tuples import zero_tuple
+
+
+class Trials(NamedTuple):
+    """The last axis of each array is the lane."""
+
+    in_singles: bool
+    """Whether the passes over time are in single precision, which doubles the lanes."""
+    models: Floats
+    """[a or b, lag], padded with zeros."""
+    lengths: Floats
+    costs: Floats
+    """NaN for a model that is not stationary."""
+    gradients: Floats
+    """[a or b, lag]. They cover the padding up to the compiled order, and then hold a NaN."""
+    doubles: Floats
+    """[row, time]: the work of the passes over time."""
+    singles: Singles
+    """The same memory."""
+
+
+@inlined
+def empty_trials(longest: int, in_singles: bool) -> Trials:
+    width = SINGLE_WIDTH if in_singles else WIDTH
+    rows = aligned_zeros((WORK_ROWS, longest, WIDTH), np.float64)
+    return Trials(
+        in_singles,
+        aligned_zeros((2, MAX_ORDER + 1, width), np.float64),
+        np.ones(width),
+        np.zeros(width),
+        aligned_zeros((2, MAX_ORDER + 2, width), np.float64),
+        rows,
+        rows.view(np.float32),
+    )
+
+
+@kernel
+def put_window(trials: Trials, index: int, x: Floats) -> None:
+    trials.lengths[index] = len(x)
+    if trials.in_singles:
+        _copy(x, trials.singles[WINDOW, :, index])
+    else:
+        _copy(x, trials.doubles[WINDOW, :, index])
+
+
+@kernel
+def get_residuals(trials: Trials, index: int, out: Singles) -> None:
+    if trials.in_singles:
+        _copy(trials.singles[RESIDUALS, : len(out), index], out)
+    else:
+        _copy(trials.doubles[RESIDUALS, : len(out), index], out)
+
+
+@inlined
+def _copy(source: Floats | Singles, out: Floats | Singles) -> None:
+    for t in range(len(source)):
+        out[t] = source[t]
+
+
+@inlined
+def evaluate(trials: Trials, order: int, shortest: int, longest: int) -> None:
+    """Fill the costs and gradients of the lanes whose lengths are within these limits.
+
+    The limits have the same number of binary digits. No model is above `order`, which in single
+    precision is at most `USUAL_ORDER`.
+    """
+    arrays = trials.models, trials.lengths, trials.costs, trials.gradients
+    if trials.in_singles:
+        zeros, exact_zeros = zero_tuple(USUAL_ORDER, SINGLES), zero_tuple(USUAL_ORDER, WIDENED)
+        fill_costs(zeros, exact_zeros, trials.singles, shortest, longest, *arrays)
+    elif order <= USUAL_ORDER:
+        usual = zero_tuple(USUAL_ORDER, DOUBLES)
+        fill_costs(usual, usual, trials.doubles, shortest, longest, *arrays)
+    else:
+        most = zero_tuple(MAX_ORDER, DOUBLES)
+        fill_costs(most, most, trials.doubles, shortest, longest, *arrays)
