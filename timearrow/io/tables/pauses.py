@@ -37,25 +37,24 @@ def _in_block(
 ) -> tuple[Integers, bool, Floats, Integers]:
     """Its pauses, whether it is uneven, and the total and number of each series' other steps."""
     start, first = int(parts.start[0]), (stored.channels - 1) * stored.length
-    time, series = stored.read(first + start, first + int(parts.stop[-1])), parts.owners()
-    step, inside = np.diff(time), series[1:] == series[:-1]
-    moving, paused = np.flatnonzero(inside & (step > 0)), no_ints()
-    firsts, uneven = np.minimum(parts.start - start, len(step)), False
+    time = stored.read(first + start, first + int(parts.stop[-1]))
+    step, inside, firsts = np.zeros(len(time)), np.ones(len(time), bool), parts.start - start
+    step[:-1], inside[parts.stop - 1 - start] = time[1:] - time[:-1], False
+    moving, paused, uneven = (inside & (step > 0)).nonzero()[0], no_ints(), False
     if len(moving) and (moved := step[moving]).max() > _LEAST_PAUSE * moved.min():
-        least = np.minimum.reduceat(np.append(np.where(inside, step, np.inf), np.inf), firsts)
-        least = least.repeat(parts.lengths)[moving]
-        is_pause, irregular = _classify(time[moving], moved, series[moving], least, unit, dated)
+        least = np.minimum.reduceat(np.where(inside, step, np.inf), firsts)
+        series = parts.owners()[moving]
+        is_pause, irregular = _classify(time[moving], moved, series, least[series], unit, dated)
         paused, uneven = moving[is_pause], bool(irregular.any())
         inside[paused] = False
-    counts = np.add.reduceat(np.append(inside, False), firsts, dtype=np.int64)
-    return start + 1 + paused, uneven, np.add.reduceat(np.append(step * inside, 0), firsts), counts
+    counts = np.add.reduceat(inside, firsts, dtype=np.int64)
+    return start + 1 + paused, uneven, np.add.reduceat(step * inside, firsts), counts
 
 
 def _blocks(offsets: Integers) -> Spans:
     """Blocks of whole series. A long series is split, but never into a part too short to judge."""
     marks = np.arange(BLOCK_VALUES, offsets[-1], BLOCK_VALUES)
-    after = np.searchsorted(offsets, marks)
-    ahead, behind = offsets[after], offsets[after - 1]
+    ahead, behind = (offsets[offsets.searchsorted(marks) - back] for back in (0, 1))
     nearest = np.where(ahead - marks < marks - behind, ahead, behind)
     edges = np.where(abs(nearest - marks) < BLOCK_VALUES // 4, nearest, marks)
     return Spans.between(np.union1d(edges, offsets[[0, -1]]))

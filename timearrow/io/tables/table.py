@@ -143,7 +143,7 @@ class Codebook:
     def __init__(self, columns: Sequence[str], fold: bool = False) -> None:
         """With `fold`, values that differ only in case or Unicode form are the same."""
         self.columns, self._fold = list(columns), fold
-        self.names = self._keys = pa.array([], pa.string())
+        self.names = self._keys = pa.nulls(0, pa.string())
 
     def codes(self, chunk: pa.Table) -> Integers:
         if not self.columns:

@@ -41,8 +41,8 @@ def read_text(file: File, settings: ReadSettings, scratch: Scratch, in_pieces: I
         head = lines[: settings.data_lines.stop - 1]
         if '"' in (text := "\n".join(head)):
             head = _FIELD_OF_LINES.sub('"a"', text).split("\n")
-        delimiter, wanted = _find_delimiter(head, settings.decimal), settings.data_lines
-        filled = [line for line in head[wanted.start - 1 :] if line and line[0] not in "#%"]
+        delimiter = _find_delimiter(head, settings.decimal)
+        filled = [s for s in head[settings.data_lines.start - 1 :] if s and s[0] not in "#%"]
         sample = filled if settings.layout == "rows" else typed.few_of(filled)
         rows = [_split_alone(line, delimiter) for line in sample]
         body = Body(rows, settings, spaced=delimiter == " ")
@@ -155,7 +155,8 @@ def _split_rows(
 def _split_alone(line: str, delimiter: str) -> Row:
     """A line taken out of its file, where a quote may be left open."""
     line = _tidy_spaces(line) if delimiter == " " else line
-    return [*map(str.strip, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))]
+    rows = csv.reader([line], delimiter=delimiter, skipinitialspace=True) if '"' in line else None
+    return [*map(str.strip, next(rows) if rows else line.split(delimiter))]
 
 
 def _tidy_spaces(line: str) -> str:
