@@ -225,11 +225,13 @@ class WindowIndex:
     def identity(self) -> pa.Table:
         """One row that names the input, with the labels that all its series have."""
         series = self.series_table()
-        if labels := series["labels"][0].as_py():
-            rows = series["labels"].to_pylist()
-            labels = [label for label in labels if all(label in row for row in rows)]
-        named = series.select(["source", *ENTITY_COLUMNS]).slice(0, 1)
-        return named.append_column("labels", pa.array([labels], series["labels"].type))
+        first = series.select(["source", *ENTITY_COLUMNS, "labels"]).slice(0, 1)
+        if not (labels := first["labels"][0].as_py()):
+            return first
+        rows = series["labels"].to_pylist()
+        shared = [label for label in labels if all(label in row for row in rows)]
+        column = pa.array([shared], first["labels"].type)
+        return first.drop_columns("labels").append_column("labels", column)
 
     def _series_rows(self, members: Integers) -> pa.Table:
         series = self._series.batch(SERIES_SCHEMA, members[0], members[-1])
