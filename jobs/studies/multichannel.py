@@ -3,6 +3,7 @@
 python -m jobs.studies.multichannel size --edf eegmmidb_S001R04.edf
 python -m jobs.studies.multichannel estimate
 python -m jobs.studies.multichannel power
+python -m jobs.studies.multichannel hum
 python -m jobs.studies.multichannel speed
 """
 
@@ -14,6 +15,7 @@ import click
 import numpy as np
 import pandas as pd
 
+from jobs.studies.cleaning import run
 from jobs.studies.multichannel_systems import (
     EEG_POINTS,
     REVERSIBLE,
@@ -24,6 +26,7 @@ from jobs.studies.multichannel_systems import (
     mixed,
     ring,
     skewed,
+    under_hum,
     without_asymmetry,
 )
 from timearrow.analyses.multichannel.api import multichannel
@@ -31,6 +34,8 @@ from timearrow.core.arrays import Floats
 from timearrow.core.columns import LEVEL
 
 SURROGATES = 199
+# The rate, the mains frequency and the number of its harmonics.
+HUMS = ((128, 50, 3), (128, 60, 12), (200, 60, 12), (250, 50, 12), (512, 50, 25), (1000, 60, 25))
 
 
 def reversible_surrogates(rng: Generator, x: Floats) -> Iterator[Floats]:
@@ -174,6 +179,25 @@ def power(draws: int) -> None:
         for is_mixed in (True, False)
     }
     _show(rows, "channels", "coupling", "mixed")
+
+
+@main.command()
+@click.option("--draws", default=60)
+@click.option("--seed", default=0)
+def hum(draws: int, seed: int) -> None:
+    """False alarms of a run under drifting hum with many harmonics, with and without the rate."""
+    rng, rows = np.random.default_rng(seed), {}
+    for rate, hertz, harmonics in HUMS:
+        inputs = [
+            under_hum(rng, 8, 8000, rate, hertz, harmonics, size)
+            for size in np.resize([0.1, 0.3, 1, 10], draws)
+        ]
+        rows[rate, hertz, harmonics] = {
+            name: 100
+            * (run(inputs, analyses="multichannel", **own)[2]["p_multichannel"] <= 0.05).mean()
+            for name, own in (("with the rate", {"rate": rate}), ("without", {}))
+        }
+    _show(rows, "rate", "mains", "harmonics")
 
 
 @main.command()

@@ -8,6 +8,7 @@ from scipy.linalg import solve_discrete_lyapunov
 from scipy.optimize import brentq
 from scipy.signal import butter, lfilter, sosfilt
 
+from jobs.studies.cleaning import hum
 from timearrow.core.arrays import Floats
 
 Generator = np.random.Generator
@@ -162,3 +163,11 @@ def coupling_for(channels: int, memory: float, nats: float) -> float:
         return exact_entropy_production(ring(channels, memory, coupling)) - nats
 
     return brentq(excess, 0, 0.99 * (1 - memory)) if nats else 0.0
+
+
+def under_hum(
+    rng: Generator, channels: int, points: int, rate: float, hertz: int, harmonics: int, size: float
+) -> Floats:
+    """A reversible VAR under hum whose phases differ by channel."""
+    x = REVERSIBLE["VAR"](rng, channels, points)
+    return x / x.std() + hum(points, rate, hertz, rng, harmonics, size, channels)

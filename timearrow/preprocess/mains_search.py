@@ -15,9 +15,9 @@ from timearrow.preprocess.settings import MAINS_HERTZ
 
 # How far the mains frequency wanders, in Hz.
 DRIFT = 0.06
-_MOST_HARMONICS = 40
+_HIGH_HARMONIC, MOST_HARMONICS = 4, 40
 # An amplifier's clock may be off by this share, which moves the line as much.
-_CLOCK_ERROR = 0.01
+CLOCK_ERROR = 0.01
 # An alias below this many Hz cannot be told from slow drift, and does no harm.
 _LOWEST_ALIAS = 1.5
 _FRAME_SECONDS, _MOST_FRAME_POINTS, _LEAST_FRAME_POINTS = 4.0, 2**16, 64
@@ -26,10 +26,13 @@ _MOST_FRAMES, _VALUES_AT_ONCE = 32, 2**17
 _NEAR, _FAR = 5, 13
 # The chance that one bin of noise alone is taken for a line, in any of the channels.
 _FALSE_ALARMS = 1e-6
+# The same among the brain's rhythms, where only the aliases of hum already found are sought.
+_FALSE_ALIASES = 1e-3
 # The level of the noise is itself uncertain, and a broad peak is not hum.
 _SAFETY, _LEAST_RATIO = 1.3, 3.0
-# Hum is also sought in all channels together: in so many values, and above the brain's rhythms.
-_JOINT_VALUES, _LOWEST_JOINT_LINE, _JOINT_SAFETY = 2**19, 30.0, 1.1
+# Hum is also sought in all channels together: in so many values. Among the brain's rhythms, a line
+# must also stand above the bins at this distance.
+_JOINT_VALUES, _FASTEST_RHYTHM, _CLOSE, _JOINT_SAFETY = 2**19, 30.0, 3, 1.1
 
 
 class Line(NamedTuple):
@@ -98,7 +101,7 @@ def _fundamental(peaks: _Peaks, nominal: int) -> float | None:
     # A recording's maker may have taken out the fundamental and left its harmonics.
     for harmonic in (1, 2, 3):
         if harmonic == 1 or harmonic * nominal <= peaks.rate / 2:
-            reach = _CLOCK_ERROR * nominal if harmonic == 1 else 2 * harmonic * DRIFT
+            reach = CLOCK_ERROR * nominal if harmonic == 1 else 2 * harmonic * DRIFT
             hertz, _, evidence = peaks.near(harmonic * nominal, reach)
             if evidence > 1:
                 is_nominal = abs(hertz - harmonic * nominal) < max(
@@ -110,7 +113,7 @@ def _fundamental(peaks: _Peaks, nominal: int) -> float | None:
 
 def _harmonics(peaks: _Peaks, mains: float) -> list[Line]:
     lines: list[Line] = []
-    for harmonic in range(1, _MOST_HARMONICS + 1):
+    for harmonic in range(1, MOST_HARMONICS + 1):
         hertz = mains * harmonic
         _, ratio, evidence = peaks.near(hertz, harmonic * DRIFT)
         # High aliases fall almost anywhere, and would take a rhythm of the signal for hum.
@@ -119,6 +122,18 @@ def _harmonics(peaks: _Peaks, mains: float) -> list[Line]:
             # Rounded, so that rounding errors in the spectrum cannot change the filter.
             lines.append(Line(mains, harmonic, 2.0 ** np.ceil(np.log2(ratio * peaks.bin_hertz))))
     return lines
+
+
+def has_high_aliases(lines: tuple[Line, ...], rate: float) -> bool:
+    """Whether high harmonics have folded back, so that there may be many more than were found."""
+    fundamentals = {line.mains for line in lines if line.harmonic == 1}
+    for line in (line for line in lines if line.mains in fundamentals):
+        *lower, own = (_alias(line.mains * k, rate) for k in range(1, line.harmonic + 1))
+        # One that falls on a lower harmonic shows only in the width of their peak.
+        is_seen = line.is_broad or all(abs(own - other) > 1 for other in lower)
+        if is_seen and line.harmonic >= _HIGH_HARMONIC and line.mains * line.harmonic > rate / 2:
+            return True
+    return False
 
 
 def _continues(lines: list[Line], harmonic: int, rate: float) -> bool:
@@ -167,8 +182,11 @@ def _spectral_peaks(
         np.fmax(both, [ratios.max(axis=0), (ratios / least[first:stop, None]).max(axis=0)], both)
     if is_joint.any():
         together = np.concatenate(joint_steps).reshape(len(counts), -1, size)
-        joint = joint_peaks(together, min(frames[0], together.shape[1]))
-        np.fmax(both, joint, out=both, where=fft.rfftfreq(size, 1 / rate) > _LOWEST_JOINT_LINE)
+        power, components = joint_power(together)
+        terms = components * min(frames[0], together.shape[1])
+        joint, slow = joint_peaks(power, terms), joint_peaks(power, terms, _FALSE_ALIASES)
+        is_fast = fft.rfftfreq(size, 1 / rate) > _FASTEST_RHYTHM
+        np.fmax(both, np.where(is_fast, joint, only_sharp(slow)), out=both)
     return _Peaks(both[0], both[1], rate / size, rate)
 
 
@@ -195,23 +213,42 @@ def _joint_frames(counts: Integers, size: int) -> Flags:
     return is_joint
 
 
-def joint_peaks(steps: Floats, frames: float) -> Floats:
-    """The `ratio` and the `evidence` of `_Peaks`, for all channels together.
+def joint_power(steps: Floats) -> tuple[Floats, int]:
+    """The spectrum of `steps[channel, frame, time]`, summed over so many components.
 
-    `steps` is [channel, frame, time], and is worth so many independent `frames`. Hum too faint for
-    any one channel still gives them an arrow between them, through its phases. So they are
-    whitened, as the multichannel test does.
+    Hum too faint for any one channel still gives them an arrow between them, through its phases.
+    So they are whitened, as the multichannel test does.
     """
     size, steps = steps.shape[-1], steps.reshape(len(steps), -1)
-    steps = steps * (1 / (np.maximum(steps.max(axis=1), -steps.min(axis=1)) + 1e-300))[:, None]
-    variances, axes = np.linalg.eigh(steps @ steps.T)
-    if not (kept := variances > 1e-10 * variances[-1]).any():
-        return np.zeros((2, size // 2 + 1))
-    whitened = (axes[:, kept] / np.sqrt(variances[kept])).T @ steps
-    power = _summed_power(whitened.reshape(-1, size), np.array([0]))
-    ratio, terms = _over_surroundings(power)[0], kept.sum() * frames
-    chance = gammainccinv(terms, _FALSE_ALARMS) / terms * np.exp(1 / terms)
+    if not len(whitened := whitening_of(steps) @ steps):
+        return np.zeros(size // 2 + 1), 0
+    return _summed_power(whitened.reshape(-1, size), np.array([0]))[0], len(whitened)
+
+
+def whitening_of(x: Floats) -> Floats:
+    """The matrix that takes `x[channel, time]` to uncorrelated components of mean square 1."""
+    scales = 1 / (np.maximum(x.max(axis=1), -x.min(axis=1)) + 1e-300)
+    x = x * scales[:, None]
+    variances, axes = np.linalg.eigh(x @ x.T / x.shape[1])
+    kept = variances > 1e-10 * variances[-1]
+    return np.asarray(
+        (axes[:, kept] / np.sqrt(variances[kept])).T * np.where(x.any(axis=1), scales, 0)
+    )
+
+
+def joint_peaks(power: Floats, terms: float, alarms: float = _FALSE_ALARMS) -> Floats:
+    """The `ratio` and the `evidence` of `_Peaks`, for a sum of so many independent spectra."""
+    if not terms:
+        return np.zeros((2, len(power)))
+    ratio = _over_surroundings(power[None])[0]
+    chance = gammainccinv(terms, alarms) / terms * np.exp(1 / terms)
     return np.array([ratio, ratio / (_JOINT_SAFETY * chance)])
+
+
+def only_sharp(peaks: Floats) -> Floats:
+    """`joint_peaks`, lowered where the bins close by are high too, as they are in a rhythm."""
+    ratio = np.concatenate([np.ones(_CLOSE), peaks[0], np.ones(_CLOSE)])
+    return peaks / np.maximum(np.maximum(ratio[: -2 * _CLOSE], ratio[2 * _CLOSE :]), 1)
 
 
 def _frames(

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from timearrow.core.arrays import Floats, Integers
+from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.arrow import columns_in
 from timearrow.core.errors import InputError
 from timearrow.core.spans import Spans
@@ -42,7 +42,9 @@ class Prepared:
     """Where each lay before any resampling. The source's events are on that axis."""
     new_axis: "NewAxis | None" = None
     with_hum: Samples | None = None
-    """The samples before hum was taken out, if any was."""
+    """The samples before hum was taken out, if any was and no other filter followed."""
+    high_aliases: Flags | None = None
+    """Then for each chosen series, whether its hum has more harmonics than may have been found."""
 
     def with_source(self, note: str, **changes: Any) -> "Prepared":
         return replace(
@@ -65,6 +67,8 @@ def prepare(source: Source, settings: InputSettings, staging: str) -> Prepared:
         return prepared
     if settings.mains != "keep":
         prepared = _without_hum(prepared, settings.mains, staging)
+    if settings.band or settings.resample:
+        prepared = replace(prepared, with_hum=None, high_aliases=None)
     if settings.band:
         prepared = _in_band(prepared, settings.band, settings.envelope, staging)
     if settings.resample:
@@ -92,11 +96,13 @@ def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
     if not is_fast.any():
         return prepared
     from timearrow.preprocess.mains import hum_removal
+    from timearrow.preprocess.mains_search import has_high_aliases
 
     types = prepared.series["type"].dictionary_encode().indices.to_numpy()
     pieces, owners = prepared.unbroken.pieces, prepared.unbroken.series
     samples, filters = prepared.source.samples, list[Filter]()
     which, removed = np.full(len(rates), -1), np.full(len(rates), np.nan)
+    high_aliases = np.zeros(len(rates), bool)
     kinds = set(zip(types[is_fast].tolist(), rates[is_fast].tolist(), strict=True))
     for kind, rate in sorted(kinds):
         members = (types == kind) & (rates == rate)
@@ -105,13 +111,16 @@ def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
         if removal := hum_removal(samples, pieces[own], owners[own], rate, forced, staging):
             which[members] = len(filters)
             removed[members] = max(removal.lines, key=lambda line: line.strength).mains
+            high_aliases[members] = has_high_aliases(removal.lines, rate)
             filters.append(removal)
     if not filters:
         return prepared
     hertz = " and ".join(f"{hertz:g}" for hertz in np.unique(removed[which >= 0].round()))
     note = f"Mains hum at {hertz} Hz and its harmonics were taken out."
-    prepared = _filtered(replace(prepared, with_hum=samples), filters, which, note, staging)
-    return prepared.with_columns(mains_removed=removed)
+    prepared = _filtered(prepared, filters, which, note, staging).with_columns(
+        mains_removed=removed
+    )
+    return replace(prepared, with_hum=samples, high_aliases=high_aliases)
 
 
 def _in_band(

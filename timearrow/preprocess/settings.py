@@ -22,6 +22,11 @@ _SIZE = re.compile(r"(\d+\.?\d*(?:[eE][-+]?\d+)?|\.\d+) *([^\d\s.]\S*)?")
 _CLEANING = {"reference", "band", "envelope", "resample"}
 
 
+def keeps_lines(settings: Settings) -> bool:
+    """Whether sines stay in, as under `--mains keep`. `detect` and `score` have no such option."""
+    return getattr(settings, "mains", None) == "keep"
+
+
 def size_and_unit(size: str) -> tuple[float, str | None]:
     """The parts of a size such as 150uV."""
     match = _SIZE.fullmatch(size.strip())

@@ -29,9 +29,9 @@ _HIGH_RATES = (2500, 4000, 4096, 5000, 8000, 8192, 10_000)
 # Below this frequency hum lies among heartbeats and steps. A wave there is not hum if it has over
 # this share of the variance and its second harmonic over this share of its power.
 SLOW_HUM, _SIGNAL_SHARE, _SECOND_SHARE = 0.0243, 0.5, 0.25**2
-_HUM = np.divide.outer(MAINS_HERTZ, _USUAL_RATES + _HIGH_RATES).ravel()
+HUM_FREQUENCIES = np.divide.outer(MAINS_HERTZ, _USUAL_RATES + _HIGH_RATES).ravel()
 # How far a peak may lie from such a frequency: in cycles a frame, and as a share for drift.
-_PEAK_ERROR, _MAINS_DRIFT = 0.1, 0.002
+_PEAK_ERROR, MAINS_DRIFT = 0.1, 0.002
 # With fewer cycles in a frame, those frequencies lie too close together to single out hum.
 _LEAST_HUM_CYCLES = 10
 
@@ -79,7 +79,9 @@ def aliased(frequencies: Floats) -> Floats:
 
 def could_be_hum(frequencies: Floats, points: Integers | int) -> Flags:
     """Whether peaks, in the spectra of so many points, lie where hum would at a usual rate."""
-    misses = np.abs(aliased(_HUM) - frequencies[..., None]) - _MAINS_DRIFT * _HUM
+    misses = (
+        np.abs(aliased(HUM_FREQUENCIES) - frequencies[..., None]) - MAINS_DRIFT * HUM_FREQUENCIES
+    )
     return (frequencies * points >= _LEAST_HUM_CYCLES) & (misses.min(-1) * points < _PEAK_ERROR)
 
 
@@ -181,7 +183,7 @@ def _peaks(spectra: LineSpectra, sought: Sought) -> tuple[Integers, Floats, Flag
     # Exact for a sine under Hann's taper. Rounded, so that reversal cannot change a bit of it.
     frequencies = (bins + (2 * (after - before) / (before + 2 * peak + after)).round(4)) / size
     # A rhythm whose phase wanders, such as a heartbeat, has shoulders. Mains wanders a little.
-    noise, drift = power[rows, bins] / np.exp(heights[rows, bins]), bins[:, None] * _MAINS_DRIFT
+    noise, drift = power[rows, bins] / np.exp(heights[rows, bins]), bins[:, None] * MAINS_DRIFT
     shoulders, beyond_drift = (
         spectra.around(rows, bins, np.sign(_SHOULDERS) * shift + _SHOULDERS).mean(axis=1)
         for shift in (0, drift.astype(int))

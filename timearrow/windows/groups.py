@@ -67,6 +67,10 @@ class ChannelGroup:
     segments: Integers = field(default_factory=no_ints)
     """For each span, a number. Spans share one only where `--gaps join` closes up between them."""
     condition_names: tuple[str, ...] = ()
+    with_hum: Samples | None = field(default=None, repr=False)
+    """Its samples before hum was taken out, if some of that may be left."""
+    mains: float | None = None
+    """That hum's frequency, in Hz."""
 
     def without(self, spans: Spans) -> Self:
         """With the samples in these spans of the source's axis taken as missing."""
@@ -106,6 +110,9 @@ def describe_groups(
             if alignment := align(prepared, members):
                 reader = ChannelReader(prepared.source.samples, transform, alignment)
                 group = replace(group, reader=reader, condition_names=segmenter.condition_names)
+            if prepared.high_aliases is not None and prepared.high_aliases[members[0]]:
+                mains = prepared.series["mains_removed"][members[0]].as_py()
+                group = replace(group, with_hum=prepared.with_hum, mains=mains)
         described[number] = group
     readers = {number: group.reader for number, group in described.items() if group.reader}
     covered, has_joins = _covered(readers, groups, segmenter)

@@ -65,7 +65,7 @@ def find_series_waves(
         return SeriesWaves()
     rates = rates_of(prepared.series)
     samples, hum = prepared.source.samples, np.full(len(rates), np.nan)
-    if prepared.with_hum and not (settings.band or settings.resample):
+    if prepared.with_hum:
         # Reading through the filter would cost more than the search.
         samples, hum = prepared.with_hum, np.asarray(prepared.series["mains_removed"]) / rates
     lengths = points // np.maximum(windows, 1)

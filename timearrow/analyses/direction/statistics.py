@@ -17,12 +17,12 @@ from timearrow.analyses.direction.settings import DirectionSettings
 from timearrow.analyses.direction.windows import window_columns
 from timearrow.analyses.direction.witness import decide_windows
 from timearrow.analyses.irreversibility.features import features_of
-from timearrow.analyses.irreversibility.fluctuations import keeps_lines
 from timearrow.analyses.irreversibility.settings import SCALES, WITNESS
 from timearrow.analyses.repeating_waves import SHAPE_SUMS, add_shapes, has_repeating_wave
 from timearrow.analyses.screening import Screened
 from timearrow.analyses.time_blocks import BLOCKS, IN_WINDOW, BlockMap, block_mean, quantised
 from timearrow.core.arrays import Columns, Flags, Floats
+from timearrow.preprocess.settings import keeps_lines
 
 if TYPE_CHECKING:
     from timearrow.analyses.base import Sums

@@ -11,7 +11,6 @@ from timearrow.analyses.diagnostics.spectrum import spectra_of
 from timearrow.analyses.screening import Screened
 from timearrow.core.arrays import Integers
 from timearrow.core.batch import Batch
-from timearrow.core.settings import Settings
 from timearrow.core.spans import Spans
 from timearrow.kernels.irreversibility.dither import add_dither
 from timearrow.kernels.screening.lines import NO_LINES, remove_lines
@@ -36,11 +35,6 @@ class Fluctuations(NamedTuple):
     windows: Batch
     lines: Integers
     """One of the outcomes in kernels/screening/lines.py."""
-
-
-def keeps_lines(settings: Settings) -> bool:
-    """Whether sines stay in, as under `--mains keep`. `detect` and `score` have no such option."""
-    return getattr(settings, "mains", None) == "keep"
 
 
 def fluctuations_of(windows: Screened, keep_lines: bool) -> Fluctuations:

@@ -8,7 +8,7 @@ import numpy as np
 from timearrow.analyses.base import Scores, Statistics
 from timearrow.analyses.irreversibility.effect import block_products, effect_columns, effect_size
 from timearrow.analyses.irreversibility.features import features_of, fitting, scales_in_samples
-from timearrow.analyses.irreversibility.fluctuations import fluctuations_of, keeps_lines
+from timearrow.analyses.irreversibility.fluctuations import fluctuations_of
 from timearrow.analyses.irreversibility.settings import FEATURES, IrreversibilitySettings
 from timearrow.analyses.irreversibility.sign_flips import (
     ALONE,
@@ -35,6 +35,7 @@ from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import SCALES
 from timearrow.kernels.screening.lines import NO_LINES
+from timearrow.preprocess.settings import keeps_lines
 
 if TYPE_CHECKING:
     from timearrow.analyses.base import Sums

@@ -31,6 +31,7 @@ class _OnFirstUse(Statistics):
 
 class Multichannel(Analysis):
     name = "multichannel"
+    version = 2
     settings = MultichannelSettings
     table_columns = MappingProxyType(
         {

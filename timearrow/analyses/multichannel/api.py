@@ -12,12 +12,13 @@ from timearrow.analyses.multichannel.channels import Channels
 from timearrow.analyses.multichannel.columns import SystemLag
 from timearrow.analyses.multichannel.result import ESTIMATES, System
 from timearrow.analyses.multichannel.settings import DEFAULT_LAGS, MultichannelSettings
-from timearrow.analyses.multichannel.system import Treatment, examine, lags_at
+from timearrow.analyses.multichannel.system import Humming, Treatment, examine, lags_at
 from timearrow.core.arrays import as_floats
 from timearrow.core.columns import LEVEL, columns_of
 from timearrow.core.display import Rows, as_html, as_text
 from timearrow.core.errors import InputError, SettingsError
 from timearrow.core.limits import MAX_GROUP_CHANNELS
+from timearrow.preprocess.settings import LEAST_RATE_FOR_HUM
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,6 +98,7 @@ def multichannel(
     *,
     rate: float | None = None,
     skew: Literal["auto", "keep"] = "auto",
+    mains: Literal["auto", "keep"] = "auto",
 ) -> MultichannelResult:
     """Test simultaneous series for an arrow of time between them.
 
@@ -111,6 +113,8 @@ def multichannel(
     skew : {"auto", "keep"}, default "auto"
         Whether to align channels that a converter sampled one after another. Beside an arrow of
         the signal's own, that is found only if `rate` is given.
+    mains : {"auto", "keep"}, default "auto"
+        Whether to set mains hum aside. Without `rate`, any pure sine may be hum, and goes too.
 
     Returns
     -------
@@ -136,11 +140,15 @@ def multichannel(
     settings, values = MultichannelSettings.parse({"lags": lags, "skew": skew}), as_floats(X, "X")
     if rate is not None and not 0 < rate < inf:
         raise SettingsError(f"rate: give a positive number of samples a second, but got {rate!r}")
+    if mains not in ("auto", "keep"):
+        raise SettingsError(f"mains: give 'auto' or 'keep', but got {mains!r}")
     if values.ndim != 2 or not 2 <= len(values) <= MAX_GROUP_CHANNELS:
         raise InputError(
             f"multichannel takes 2 to {MAX_GROUP_CHANNELS} channels, one in each row, but got "
             f"shape {values.shape}. Transpose a table that has a channel in each column."
         )
     channels, rate = Channels.of(values), rate or nan
-    system = examine(channels, lags_at(rate, settings), Treatment.of(channels, rate, settings))
+    may_hum = mains == "auto" and not rate < LEAST_RATE_FOR_HUM
+    humming, lags = Humming(channels, rate) if may_hum else None, lags_at(rate, settings)
+    system = examine(channels, lags, Treatment.of(channels, rate, settings), humming)
     return MultichannelResult(system.p_value, system, range(len(values)))

@@ -45,7 +45,7 @@ class SystemLag:
         "taken out.",
     ]
     without_sines: Annotated[
-        bool, "Whether pure sines were notched out, since with no rate they may be mains hum."
+        bool, "Whether the test set hum aside or, with no rate, any pure sine that may be hum."
     ]
     entropy_production: Annotated[
         Number,

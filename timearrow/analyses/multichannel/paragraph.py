@@ -27,7 +27,7 @@ def methods_paragraph(results: Tables) -> Iterator[str]:
             "interpolated to common times."
         )
     if notched := rows["source"][rows["without_sines"].eq(True)].nunique():
-        yield f"In {count_of(notched, 'input')} pure sines were taken out by a zero-phase notch."
+        yield f"In {count_of(notched, 'input')} hum or pure sines were set aside for this test."
     if differenced := rows["source"][rows["differenced"].eq(True)].nunique():
         yield f"In {count_of(differenced, 'input')} the series wandered, so their steps were used."
     yield (

@@ -1,6 +1,7 @@
 """From an input's groups of channels to its rows of `systems`, `pairs`, `series` and `sources`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby
 from math import inf, isnan
@@ -12,13 +13,14 @@ from timearrow.analyses.multichannel.channels import VALUES_AT_ONCE, Channels, p
 from timearrow.analyses.multichannel.result import System
 from timearrow.analyses.multichannel.settings import MultichannelSettings
 from timearrow.analyses.multichannel.significance import simes
-from timearrow.analyses.multichannel.system import Treatment, examine, lags_at
+from timearrow.analyses.multichannel.system import Humming, Treatment, examine, lags_at
 from timearrow.analyses.time_blocks import BLOCKS
 from timearrow.core.arrays import Columns, Flags, Floats
 from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
 from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.core.spans import Spans, offsets_of, run_starts
 from timearrow.core.spread import in_batches, spread
+from timearrow.preprocess.settings import keeps_lines
 from timearrow.windows.groups import ChannelGroup, ChannelReader
 
 # Any group takes as long as this many values, and each entry of its matrices as this many more.
@@ -89,7 +91,6 @@ def _examine_group(
         return
     whole = _channels(group, group.reader, np.ones(len(group.spans), bool)).cached()
     treatment, conditions = Treatment.of(whole, group.rate, settings), np.unique(group.conditions)
-    treatment = treatment._replace(may_hum=isnan(group.rate))
     if len(conditions) > 1:
         treatment = treatment._replace(
             differenced=whole.length > BLOCKS and profile_of(whole).wanders
@@ -98,7 +99,13 @@ def _examine_group(
         chosen = group.conditions == condition
         name = group.condition_names[condition] if group.condition_names else None
         channels = whole if chosen.all() else _channels(group, group.reader, chosen)
-        yield name, examine(channels, lags, treatment)
+        humming = None
+        if group.with_hum:
+            reader = replace(group.reader, samples=group.with_hum)
+            humming = Humming(_channels(group, reader, chosen), group.rate, group.mains)
+        elif isnan(group.rate) and not keeps_lines(settings):
+            humming = Humming(channels, group.rate)
+        yield name, examine(channels, lags, treatment, humming)
 
 
 def _why_untested(group: ChannelGroup) -> str:

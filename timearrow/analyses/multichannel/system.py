@@ -1,6 +1,7 @@
 """The whole multichannel test, of one group of channels in one condition."""
 
 from collections.abc import Iterator
+from math import isnan
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from timearrow.analyses.multichannel.moments import Moments
 from timearrow.analyses.multichannel.pairs import PairEvidence, best_lags
 from timearrow.analyses.multichannel.result import System
 from timearrow.analyses.multichannel.settings import MultichannelSettings
-from timearrow.analyses.multichannel.sines import find_sines, without_sines
+from timearrow.analyses.multichannel.sines import set_sines_aside
 from timearrow.analyses.multichannel.skew import find_scan, find_skew, looks_skewed, without_skew
 from timearrow.analyses.multichannel.sums import LaggedSums, lagged_sums, samples_needed
 from timearrow.analyses.time_blocks import BLOCKS
@@ -38,8 +39,6 @@ class Treatment(NamedTuple):
     """None leaves it to the samples that are examined."""
     skew: float | None = None
     """The span to take out. None takes out one that is the whole arrow, and 0 takes out none."""
-    may_hum: bool = False
-    """Whether mains hum may still be in the samples, for want of a sampling rate."""
 
     @classmethod
     def of(cls, channels: Channels, rate: float, settings: MultichannelSettings) -> Self:
@@ -52,10 +51,44 @@ def lags_at(rate: float, settings: MultichannelSettings) -> list[int]:
     return sorted({max(lag, 1) for lag in lags})
 
 
+class Humming(NamedTuple):
+    """Channels that may hold mains hum."""
+
+    channels: Channels
+    rate: float
+    mains: float | None = None
+    """In Hz, if the hum has been seen, and taken out of the channels that are tested first."""
+
+
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
-def examine(channels: Channels, lags: list[int], treatment: Treatment) -> System:
-    """Test the channels at these lags, which must be in rising order."""
-    differenced, skew, may_hum = treatment
+def examine(
+    channels: Channels, lags: list[int], treatment: Treatment, humming: Humming | None
+) -> System:
+    """Test the channels at these lags, which must be in rising order.
+
+    If they have an arrow, it must still be there once hum is set aside.
+    """
+    system = _examine(channels, lags, treatment)
+    if not (humming and system.p_value <= LEVEL):
+        return system
+    channels, rate, mains = humming
+    if not (found := set_sines_aside(channels, rate, mains and mains / rate)):
+        return system
+    cleaned = _examine(found.channels, lags, treatment)
+    # Hum that changes in size is taken out better by the run's own filter.
+    if mains and not cleaned.p_value > system.p_value:
+        return system
+    cleaned.without_sines = True
+    return cleaned.note(
+        f"A pure sine with a period of {1 / found.frequency:.3g} samples was set aside, as it may "
+        "be mains hum. Give the rate to keep any other sine."
+        if isnan(rate)
+        else "Mains hum was set aside with all its harmonics."
+    )
+
+
+def _examine(channels: Channels, lags: list[int], treatment: Treatment) -> System:
+    differenced, skew = treatment
     channels = without_skew(channels, skew) if skew else channels.cached()
     if channels.length < samples_needed(lags[0]):
         return _empty_system(channels, lags)[0]
@@ -64,18 +97,10 @@ def examine(channels: Channels, lags: list[int], treatment: Treatment) -> System
         channels = channels.steps()
         profile = profile_of(channels)
     system = _examine_as_given(channels, profile, lags)
-    if may_hum and system.p_value <= LEVEL and len(sines := find_sines(channels)):
-        profile = profile_of(channels := without_sines(channels, sines))
-        system = _examine_as_given(channels, profile, lags).note(
-            f"A pure sine with a period of {1 / sines[0]:.3g} samples was set aside, as it may be "
-            "mains hum. Set --rate to keep any other sine."
-        )
-        system.without_sines = True
     might_be_skew = skew is None and system.looks_skewed and system.p_value <= LEVEL
     if might_be_skew and (span := find_skew(channels, profile, lags[0])):
         aligned = _examine_as_given(without_skew(channels, span), profile, lags)
         if aligned.p_value > _LEVEL_WITHOUT_SKEW:
-            aligned.without_sines = system.without_sines
             system, skew = aligned, span
     system.differenced, system.skew = differenced, skew or None
     if skew:
