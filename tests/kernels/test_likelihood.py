@@ -6,26 +6,23 @@ import pytest
 
 from tests.analyses import dense
 from timearrow.core.limits import MAX_ORDER
-from timearrow.kernels.arma.likelihood import DAMPING
-from timearrow.kernels.arma.trials import empty_trials, evaluate, put_window
+from timearrow.kernels.arma.likelihood import DAMPING, WINDOW
+from timearrow.kernels.arma.trials import empty_trials, evaluate
 from timearrow.kernels.simd.lanes import SINGLE_WIDTH, WIDTH
 from timearrow.simulate import simulate
 
 
 @numba.njit(error_model="numpy")
-def evaluated(x, lengths, models, order):
-    trials = empty_trials(len(x), len(lengths) > WIDTH)
-    for lane, length in enumerate(lengths):
-        put_window(trials, lane, x[:length])
-    for place, coefficient in np.ndenumerate(models):
-        trials.models[place] = coefficient
-    evaluate(trials, order, lengths.min(), lengths.max())
-    return trials
+def fill(trials, order, shortest, longest):
+    evaluate(trials, order, shortest, longest)
 
 
 def costs_and_gradients(x, models, order, lengths=None):
     lengths = np.full(models.shape[2], len(x)) if lengths is None else lengths
-    trials = evaluated(x, lengths, models, order)
+    trials = empty_trials(len(x), len(lengths) > WIDTH)
+    rows = trials.singles if trials.in_singles else trials.doubles
+    rows[WINDOW], trials.models[:], trials.lengths[:] = x[:, None], models, lengths
+    fill(trials, order, lengths.min(), lengths.max())
     return trials.costs, trials.gradients
 
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
+from numba.extending import register_jitable
 
 from timearrow.kernels.cache import ENTRIES, load_kernels, subject_of
 
@@ -31,8 +32,8 @@ def strict_kernel(function: Function) -> Function:
 
 
 def allocating(function: Function) -> Function:
-    """A `kernel` that returns a new array."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """A function that returns a new array, to Python or to an `entry`."""
+    return cast(Function, register_jitable(function))
 
 
 def inlined(function: Function) -> Function:
@@ -40,11 +41,14 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always")(function))
 
 
-def entry(*argument_types: types.Type) -> Callable[[Function], Function]:
-    """A loop that Python calls. It has one signature, is cached on disk and releases the GIL."""
+def entry(*argument_types: types.Type, allocates: bool = True) -> Callable[[Function], Function]:
+    """A loop that Python calls. It has one signature, is cached on disk and releases the GIL.
+
+    One that allocates counts references to its arrays, which is slow where it slices them often.
+    """
 
     def register(function: Function) -> Function:
-        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+        dispatcher = numba.njit(nogil=True, _nrt=allocates, **_OPTIONS)(function)
         ENTRIES.append((dispatcher, argument_types))
         subjects = [subject_of(function.__module__)]
 

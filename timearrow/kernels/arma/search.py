@@ -4,7 +4,7 @@ A descent has a lane of its own, so several windows are searched side by side. N
 """
 
 import numpy as np
-from numba import types
+from numba import from_dtype, typeof, types
 from numpy.typing import NDArray
 
 from timearrow.core.arrays import Floats, Integers, Record, Singles
@@ -31,17 +31,6 @@ _NO_WINDOW = -1
 _LEAST_NOISE_IN_SINGLES = 0.01
 
 
-@entry(
-    VALUES,
-    OFFSETS,
-    OFFSETS,
-    types.boolean,
-    types.int64,
-    types.int64,
-    reads(types.float64, 2),
-    writes(types.int64, 3),
-    writes(types.float64, 4),
-)
 def search_orders(
     values: Floats,
     offsets: Integers,
@@ -60,15 +49,44 @@ def search_orders(
     window]: `orders` gets (p, q), and `polynomials` a and b.
     """
     room = offsets[windows[-1] + 1] - offsets[windows[-1]]
-    trials, work = empty_trials(room, in_singles), np.empty((2, room))
-    residuals = np.empty(room + PEAK_PADDING, np.float32)
+    trials = empty_trials(room, in_singles)
     queues = np.empty(len(trials.costs) // _DESCENTS, ORDER_QUEUE)
     descents = np.zeros((len(queues), _DESCENTS), DESCENT)
-    for queue in queues:
-        queue.window, queue.max_p, queue.max_q = _NO_WINDOW, max_p, max_q
+    queues["window"], queues["max_p"], queues["max_q"] = _NO_WINDOW, max_p, max_q
+    work = queues, descents, trials, np.empty((2, room)), np.empty(room + PEAK_PADDING, np.float32)
+    _search(values, offsets, windows, penalties, orders, polynomials, *work)
+
+
+@entry(
+    VALUES,
+    OFFSETS,
+    OFFSETS,
+    reads(types.float64, 2),
+    writes(types.int64, 3),
+    writes(types.float64, 4),
+    writes(from_dtype(ORDER_QUEUE)),
+    writes(from_dtype(DESCENT), 2),
+    typeof(empty_trials(2, True)),
+    writes(types.float64, 2),
+    writes(types.float32),
+    allocates=False,
+)
+def _search(
+    values: Floats,
+    offsets: Integers,
+    windows: Integers,
+    penalties: Floats,
+    orders: Integers,
+    polynomials: Floats,
+    queues: NDArray[np.void],
+    descents: NDArray[np.void],
+    trials: Trials,
+    work: Floats,
+    residuals: Singles,
+) -> None:
     taken = 0
     while True:
-        shortest, longest = room, 0
+        shortest, longest = work.shape[1], 0
         for slot, queue in enumerate(queues):
             while not _start_descents(queue, descents[slot], trials.models, slot * _DESCENTS):
                 _close(queue, orders, polynomials)
@@ -77,7 +95,7 @@ def search_orders(
                 window, taken = windows[taken], taken + 1
                 x = values[offsets[window] : offsets[window + 1]]
                 noise = open_queue(queue, x, penalties[:, window], work)
-                if noise > _LEAST_NOISE_IN_SINGLES or not in_singles:
+                if noise > _LEAST_NOISE_IN_SINGLES or not trials.in_singles:
                     queue.window = window
                     for index in range(slot * _DESCENTS, (slot + 1) * _DESCENTS):
                         put_window(trials, index, x)
@@ -85,7 +103,7 @@ def search_orders(
                 shortest, longest = min(shortest, queue.length), max(longest, queue.length)
         if not longest:
             return
-        evaluate(trials, max(max_p, max_q), shortest, longest)
+        evaluate(trials, max(queues[0].max_p, queues[0].max_q), shortest, longest)
         for slot, queue in enumerate(queues):
             for index, descent in enumerate(descents[slot], slot * _DESCENTS):
                 if descent.running:

@@ -32,7 +32,6 @@ class Trials(NamedTuple):
     """The same memory."""
 
 
-@inlined
 def empty_trials(longest: int, in_singles: bool) -> Trials:
     width = SINGLE_WIDTH if in_singles else WIDTH
     rows = aligned_zeros((WORK_ROWS, longest, WIDTH), np.float64)

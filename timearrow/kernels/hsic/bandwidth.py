@@ -8,12 +8,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import types
+from numba import typeof, types
 from numpy.typing import NDArray
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, strict_kernel, writes
-from timearrow.kernels.simd.algebra import dot, from_rank, mean, padded, rank_of
+from timearrow.kernels.simd.algebra import dot, from_rank, mean, rank_of
 from timearrow.kernels.simd.lanes import DOUBLES, LANE_NUMBERS, WIDTH, if_above
 from timearrow.kernels.simd.memory import lanes_at, put_chosen
 
@@ -49,12 +49,21 @@ class _Work(NamedTuple):
     """How far each search has come."""
 
 
-@entry(reads(types.float64, 3), OFFSETS, writes(types.float64))
+def _empty_work(size: int) -> _Work:
+    room = size + 2 * WIDTH
+    indices, floats = np.empty((2, room), np.uint64), np.empty((4, room))
+    return _Work(indices[0], floats[0], floats[1], floats[2], floats[3], indices[1])
+
+
 def median_squared_distances(samples: Floats, sizes: Integers, medians: Floats) -> None:
     """Fill `medians` for the first `sizes` points of each sample: 0 if they all coincide."""
-    room = padded(samples.shape[2] + WIDTH)
-    indices, floats = np.empty((2, room), np.uint64), np.empty((4, room))
-    work = _Work(indices[0], floats[0], floats[1], floats[2], floats[3], indices[1])
+    _fill_medians(samples, sizes, medians, _empty_work(samples.shape[2]))
+
+
+@entry(
+    reads(types.float64, 3), OFFSETS, writes(types.float64), typeof(_empty_work(1)), allocates=False
+)
+def _fill_medians(samples: Floats, sizes: Integers, medians: Floats, work: _Work) -> None:
     for index in range(len(sizes)):
         medians[index] = _median(samples[index], sizes[index], work)
 
