@@ -27,10 +27,12 @@ _STRETCH_POINTS = 8192
 # The phase is measured this often, in samples, or in cycles if that is more.
 _HOP_POINTS, _HOP_CYCLES = 128, 25
 # An alias this slow, in radians a sample or as a share of the fundamental, hardly shows in the
-# steps. It does no harm and its fit would be wild, so a ridge holds it back.
+# steps. Its fit would be wild, so a ridge holds it back.
 _SLOWEST, _SLOWEST_SHARE = 0.005, 0.02
 # A step so many times the usual size is an artefact, and is left out of the fit.
 _ARTEFACT_FACTOR = 8.0
+# The fit is to the steps plus up to this share of the levels, in which slow aliases show.
+_LEAK = 0.1
 
 
 def without_hum(channels: Channels, frequency: float) -> Channels:
@@ -62,7 +64,7 @@ def without_hum(channels: Channels, frequency: float) -> Channels:
 def _cleaned(values: Floats, cuts: list[int], frequency: float) -> Floats:
     """Subtract the hum from `values[channel, time]`, whose segments lie between the cuts.
 
-    The fit is to the steps, so that slow waves do not leak into it.
+    The fit is mostly to the steps, so that strong slow waves do not disturb it.
     """
     steps = np.diff(values)
     rows = np.flatnonzero(np.isfinite(steps).mean(axis=1) > 0.5)
@@ -74,12 +76,16 @@ def _cleaned(values: Floats, cuts: list[int], frequency: float) -> Floats:
     segments = [slice(*pair) for pair in pairwise(cuts)]
     phase = _first_phase(whitening_of(steps) @ steps, segments, frequency, hop)
     ridge = len(phase) / 2 * min(_SLOWEST, _SLOWEST_SHARE * 2 * np.pi * frequency) ** 2
+    levels = _centred(np.where(used, values[rows, 1:], 0.0), used, segments)
+    ratios = steps.std(axis=1) / (levels.std(axis=1) + 1e-300)
+    leak = min(_LEAK, ratios[ratios > 0].min() / 2)
+    steps = steps + leak * levels
     for harmonics in np.minimum(_STAGES, most).tolist():
         # The derivative by the phase turns each cosine into minus its sine, times its number.
         factors = np.outer([1, -1], range(1, harmonics + 1)).ravel()
         for _ in range(_MOST_FITS):
             waves = _waves(phase, harmonics)
-            basis = np.diff(waves) * used
+            basis = np.diff(waves) * used + leak * _centred(waves[:, 1:] * used, used, segments)
             gram = basis @ basis.T + ridge * np.eye(len(basis))
             amounts = np.linalg.solve(gram, basis @ steps.T).T
             whitening = whitening_of(rest := steps - amounts @ basis)
@@ -100,6 +106,13 @@ def _usable(steps: Floats, cuts: list[int]) -> tuple[Floats, Flags]:
         axis=0
     )
     return steps * used, used
+
+
+def _centred(x: Floats, used: Flags, segments: list[slice]) -> Floats:
+    """Subtract each segment's mean, in place. The times that are not used hold zeros."""
+    for own in segments:
+        x[:, own] -= x[:, own].sum(axis=1, keepdims=True) / max(used[own].sum(), 1) * used[own]
+    return x
 
 
 def _first_phase(whitened: Floats, segments: list[slice], frequency: float, hop: int) -> Floats:
