@@ -9,7 +9,7 @@ import pyarrow as pa
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.spans import Spans
 from timearrow.core.spread import spread
-from timearrow.io.missing_codes import extremes, note_on, without_codes
+from timearrow.io.missing_codes import EXTREMES, extremes, note_on, without_codes
 from timearrow.io.settings import ReadSettings
 from timearrow.io.source import Samples, Source, matching_any, take
 from timearrow.io.staging.stored_array import blocks_by_task
@@ -22,7 +22,7 @@ def without_missing_codes(source: Source, settings: ReadSettings) -> Source:
     extents, all_finite = source.extents, source.all_finite or not settings.series
     if settings.series:
         extents = extents[matching_any(source.series["series"].to_pylist(), settings.series)]
-    found_extremes = np.full((2, 2, len(extents)), np.nan)
+    found_extremes = np.full((*EXTREMES, len(extents)), np.nan)
     tasks = [
         [Spans.one(*block).within(extents) for block in blocks]
         for blocks in blocks_by_task(extents.merged())
