@@ -42,7 +42,7 @@ def test_likelihood_is_exact_at_a_repeated_ma_unit_root():
     x = np.convolve(np.random.default_rng(0).standard_normal(n + 2), b, "valid")
     polynomials, found = np.zeros((1, 2, 11)), np.empty(1)
     polynomials[0, 0, 0], polynomials[0, 1, :3] = 1, b
-    filter_both_ways(x, np.array([0, n]), np.array([[0, 2]]), polynomials, np.empty((2, n)), found)
+    filter_both_ways(x, np.array([0, n]), np.array([2]), polynomials, np.empty((2, n)), found)
     # QR of the filter gives the Cholesky factor without squaring its condition number.
     factor = np.linalg.qr(linalg.convolution_matrix(b, n), "r").T
     assert found[0] == pytest.approx(dense.log_likelihood_from(x, factor), abs=1e-5)

@@ -17,7 +17,7 @@ def gain_from_polishing(x, fit):
         polynomials[0, 0, : p + 1] = 1, *-coefficients[:p]
         polynomials[0, 1, : q + 1] = 1, *coefficients[p:]
         filter_both_ways(
-            x, np.array([0, len(x)]), np.array([[p, q]]), polynomials, innovations, found
+            x, np.array([0, len(x)]), np.array([max(p, q)]), polynomials, innovations, found
         )
         return np.nan_to_num(innovations[0] * np.exp((fit.log_likelihood - found) / len(x)), nan=10)
 

@@ -49,7 +49,7 @@ def test_the_summary_counts_the_models_calls(model, tmp_path):
         arguments = ["run", tmp_path / "x.npy", "--out", tmp_path / out, *options]
         return CliRunner().invoke(main, list(map(str, arguments))).stderr
 
-    calls = "It calls 5 of 10 series forward and 3 backward."
+    calls = "It calls 5 of 9 series forward and 3 backward."
     assert calls in summary("with", "--model", tmp_path / "model.json")
     plain = summary("without", "--model", "none")
     assert "holds 10 windows" in plain

@@ -91,7 +91,7 @@ def test_status_and_report_give_its_answer(folder):
     page = (folder / "report.html").read_text("utf-8")
     for text in (status.stdout, page):
         assert "sub-a_eeg.csv is irreversible (p = 6.9e-13)" in text
-        assert "1 run forward and 1 backward" in text
+        assert "1 runs forward and 1 backward" in text
     assert "rest against task" in page
 
 

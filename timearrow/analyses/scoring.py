@@ -1,6 +1,7 @@
 """Takes a batch of windows through screening and then through each chosen analysis."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 # Small enough to answer Ctrl-C, large enough to hide NumPy's overhead and to hold a task's chunk.
 _POINTS_AT_ONCE = 150_000
 _WINDOWS_AT_ONCE = 512
+# Just under the most that glibc's allocator adapts to.
+_LARGEST_KEPT_BYTES = 2**25 - 2**16
 
 
 class Scored(NamedTuple):
@@ -43,6 +46,7 @@ class Scorer:
 
     def __init__(self, settings: ScoreSettings) -> None:
         self.statistics = settings.statistics()
+        _keep_freed_memory()
 
     def load_kernels(self, *more: str) -> None:
         used = (subject for each in self.statistics.values() for subject in each.kernels)
@@ -101,3 +105,12 @@ class Scorer:
         for each in self.statistics.values():
             each.fill_unscored(columns, ~is_ok)
         return Scored(columns, rows, screened, scores, succeeded)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands freed arrays back to the system, and each batch then faults them in again.
+
+    It keeps those that are smaller than one that it has seen freed. This one is never touched.
+    """
+    np.empty(_LARGEST_KEPT_BYTES, np.uint8)

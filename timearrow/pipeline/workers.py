@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-import numpy as np
 from dask.system import CPU_COUNT
 
 from timearrow.core.errors import SettingsError
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
 # Threads wait for one another more, the more of them there are. While a job's cost times their
 # number is below this, they are done before processes would have earned back their start-up.
 _SMALL_JOB = 2**28
-# Just under the most that glibc's allocator adapts to.
-_LARGEST_KEPT_BYTES = 2**25 - 2**16
 
 
 class Workers:
@@ -41,7 +38,6 @@ class Workers:
         self.are_local = not client and scheduler != "cluster"
         if self._cluster:
             self._cluster.refuse_other_versions()
-        _keep_freed_memory()
 
     def threads(self) -> int:
         """How many tasks can run at once, as far as is known now."""
@@ -96,11 +92,3 @@ class Workers:
 
                 self._cluster = self._cleanup.enter_context(batch_cluster(self._settings))
         return self._cluster
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands freed arrays back to the system, and each batch then faults them in again.
-
-    It keeps those that are smaller than one that it has seen freed. This one is never touched.
-    """
-    np.empty(_LARGEST_KEPT_BYTES, np.uint8)

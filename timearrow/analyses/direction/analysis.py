@@ -95,4 +95,4 @@ class Direction(Analysis):
 
 
 def _calls(forward: int, backward: int) -> str:
-    return f"{forward:,} run forward and {backward:,} backward"
+    return f"{forward:,} {'runs' if forward == 1 else 'run'} forward and {backward:,} backward"

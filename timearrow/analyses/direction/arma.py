@@ -46,36 +46,44 @@ class Fits:
 
 def fit_arma(windows: Batch, settings: DirectionSettings) -> tuple[Fits, Fits]:
     """The models that the user's criterion chooses, and those that BIC does, from one search."""
+    orders, polynomials = _search(windows, settings)
+    _make_invertible(polynomials[0, :, 1], orders[0, :, 1])
+    chosen = filter_with(windows, orders[0], polynomials[0])
+    return chosen, filter_with(windows, orders[1], polynomials[1], chosen)
+
+
+def _search(windows: Batch, settings: DirectionSettings) -> tuple[Integers, Floats]:
+    """The orders and polynomials, by [criterion, window]."""
     bic = np.log(windows.lengths) / 2
     penalties = np.stack([bic if settings.criterion == "bic" else np.ones_like(bic), bic])
     orders = np.full((2, len(windows), 2), -1)
     polynomials = np.empty((2, len(windows), 2, MAX_ORDER + 1))
     rounded = np.rint(windows.values / _SEARCH_ROUNDING) * _SEARCH_ROUNDING
-
     by_length = np.argsort(windows.lengths)
     digits = np.frexp(windows.lengths[by_length])[1]
-
-    def search(chosen: Flags, *, in_singles: bool) -> None:
-        options = in_singles, *settings.max_order, penalties
-        chosen = chosen[by_length]
-        for alike in set(digits[chosen].tolist()):
-            listed = by_length[chosen & (digits == alike)]
-            search_orders(rounded, windows.offsets, listed, *options, orders, polynomials)
-
-    if max(settings.max_order) <= USUAL_ORDER:
-        search(windows.lengths <= _LONGEST_IN_SINGLES, in_singles=True)
-    search(orders[0, :, 0] < 0, in_singles=False)
-    _make_invertible(polynomials[0, :, 1], orders[0, :, 1])
-    chosen, by_bic = (filter_with(windows, *fit) for fit in zip(orders, polynomials, strict=True))
-    return chosen, by_bic
+    longest_in_singles = _LONGEST_IN_SINGLES if max(settings.max_order) <= USUAL_ORDER else 0
+    for in_singles, longest in ((True, longest_in_singles), (False, np.inf)):
+        left = (orders[0, by_length, 0] < 0) & (windows.lengths[by_length] <= longest)
+        for alike in set(digits[left].tolist()):
+            options = by_length[left & (digits == alike)], in_singles, *settings.max_order
+            search_orders(rounded, windows.offsets, *options, penalties, orders, polynomials)
+    return orders, polynomials
 
 
-def filter_with(windows: Batch, orders: Integers, polynomials: Floats) -> Fits:
-    """The likelihoods and residuals of the windows under the given models."""
-    residuals, log_likelihood = np.empty((2, len(windows.values))), np.empty(len(windows))
-    filter_both_ways(
-        windows.values, windows.offsets, orders, polynomials, residuals, log_likelihood
-    )
+def filter_with(
+    windows: Batch, orders: Integers, polynomials: Floats, known: Fits | None = None
+) -> Fits:
+    """The likelihoods and residuals of the windows under the given models.
+
+    They are copied from `known` for each window that has the same orders there.
+    """
+    if known is None:
+        residuals, log_likelihood = np.empty((2, len(windows.values))), np.empty(len(windows))
+        sizes = orders.max(axis=1)
+    else:
+        residuals, log_likelihood = known.residuals.values.copy(), known.log_likelihood.copy()
+        sizes = np.where((orders == known.orders).all(axis=1), -1, orders.max(axis=1))
+    filter_both_ways(windows.values, windows.offsets, sizes, polynomials, residuals, log_likelihood)
     return Fits(orders, polynomials, log_likelihood, Batch(residuals, windows.offsets))
 
 

@@ -20,7 +20,7 @@ class DirectionSettings(Settings):
     """What chooses among the orders."""
 
     alpha: Level = 0.003
-    """A window gets a direction only if `p_direction` is below this."""
+    """A window, series or input gets a direction only if `p_direction` is below this."""
 
     hsic_alpha: Level = 0.05
     """Significance level of the independence and normality tests in the thesis's rule."""

@@ -74,8 +74,7 @@ class LearntModel(Analysis):
         if "built_in" not in method:  # A folder of format 1 pools none of the model's scores.
             yield from _window_calls(tables)
         elif verdict := _on_inputs(tables):
-            yield f"{subject} {verdict}."
-            yield from _calls(tables.counts)
+            yield " ".join([f"{subject} {verdict}.", *_calls(tables)])
         if options := method.get("uncalibrated_for"):
             yield (
                 f"Caution: its probabilities were not calibrated on series prepared with "
@@ -121,21 +120,20 @@ def _on_inputs(tables: Tables) -> str | None:
 
 def _on_input(name: str, row: Mapping[str, Any]) -> str:
     probability, call = row["probability_model"], row["direction_model"]
-    way = "forward" if probability >= 0.5 else "backward"
     # Rounded down, so that an undecided 89.6% does not read as 90%, nor anything as certain.
     percent = min(int(100 * max(probability, 1 - probability)), 99)
     if call == "undecided":
+        way = "backward" if probability < 0.5 < percent / 100 else "forward"
         return f"leaves {name} undecided ({percent}% for {way})"
     return f"calls {name} {call} (probability {percent}%)"
 
 
-def _calls(counts: Mapping[str, int]) -> Iterator[str]:
-    clauses = []
+def _calls(tables: Tables) -> Iterator[str]:
+    counts, clauses = tables.counts, []
     if counts["series"] > counts["sources"]:
         forward, backward = (counts[f"{way}_series_model"] for way in _WAYS)
-        clauses.append(
-            f"{forward:,} of {counts['series']:,} series forward and {backward:,} backward"
-        )
+        judged = len(tables.read(SERIES, ["direction_model"]).drop_null())
+        clauses.append(f"{forward:,} of {judged:,} series forward and {backward:,} backward")
     if counts["scored"] > counts["series"]:
         forward, backward = (counts[f"{way}_model"] for way in _WAYS)
         windows = count_of(counts["scored"], "window")

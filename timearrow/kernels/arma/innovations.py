@@ -28,7 +28,7 @@ _WINDOWS_AT_ONCE = WIDTH // 2
 @entry(
     VALUES,
     OFFSETS,
-    reads(types.int64, 2),
+    OFFSETS,
     reads(types.float64, 3),
     writes(types.float64, 2),
     writes(types.float64),
@@ -44,7 +44,8 @@ def filter_both_ways(
     """Fill `innovations[0]` for the windows and `innovations[1]` for their reversals.
 
     Each is in its own direction's time order and divided by its own standard deviation. Each
-    window's are then brought to mean 0 and variance 1.
+    window's are then brought to mean 0 and variance 1. An order is the larger of p and q, or -1 to
+    skip the window.
     """
     models, log_determinants = aligned_zeros((2, _TERMS, WIDTH), np.float64), np.empty(WIDTH)
     windows, work = np.empty(_WINDOWS_AT_ONCE, np.int64), aligned_zeros((3, 0, WIDTH), np.float64)
@@ -79,7 +80,7 @@ def _gather_alike(
     """List the next windows of order m and one length. Returns how many, and where it ended."""
     count, length = 0, 0
     for window in range(first, len(orders)):
-        if max(orders[window, 0], orders[window, 1]) == m:
+        if orders[window] == m:
             n = offsets[window + 1] - offsets[window]
             if count == len(windows) or (count > 0 and n != length):
                 return count, window

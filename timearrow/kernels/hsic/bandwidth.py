@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 from timearrow.core.arrays import Floats, Integers
 from timearrow.kernels.compiler import OFFSETS, entry, inlined, kernel, reads, strict_kernel, writes
 from timearrow.kernels.simd.algebra import dot, from_rank, mean, rank_of
-from timearrow.kernels.simd.lanes import DOUBLES, LANE_NUMBERS, WIDTH, if_above
-from timearrow.kernels.simd.memory import lanes_at, put_chosen
 
 _SECANT_STEPS = 12
 # The first guess is improved on so many evenly ranked points, and again on the next number.
@@ -41,7 +39,7 @@ class _Work(NamedTuple):
     """The distance to that partner."""
     far: Floats
     """The distance to the point after it."""
-    moving: Floats
+    moving: Indices
     """The numbers of the points whose partner is being sought."""
     targets: Floats
     """The greatest value within the limit of each."""
@@ -50,9 +48,8 @@ class _Work(NamedTuple):
 
 
 def _empty_work(size: int) -> _Work:
-    room = size + 2 * WIDTH
-    indices, floats = np.empty((2, room), np.uint64), np.empty((4, room))
-    return _Work(indices[0], floats[0], floats[1], floats[2], floats[3], indices[1])
+    indices, floats = np.empty((3, size), np.uint64), np.empty((3, size))
+    return _Work(indices[0], floats[0], floats[1], indices[1], floats[2], indices[2])
 
 
 def median_squared_distances(samples: Floats, sizes: Integers, medians: Floats) -> None:
@@ -78,8 +75,6 @@ def _median(points: Floats, size: int, work: _Work) -> float:
         limit = 2.0 * len(points) * (dot(x, x) / size - mean(x) ** 2)
     for i in range(size - 1):
         work.partners[i], work.near[i], work.far[i] = i, 0.0, (x[i + 1] - x[i]) ** 2
-    for i in range(size - 1, size + WIDTH):
-        work.near[i], work.far[i] = 0.0, math.inf
     ties, _, low = _count_within(points, size, 0.0, work)
     apart = size * (size - 1) // 2 - ties
     if apart == 0:
@@ -112,12 +107,12 @@ def _guess_median(x: Floats, work: _Work) -> float:
     n = len(x)
     limit = 0.5 * (x[3 * n // 4] - x[n // 4]) ** 2
     for most in _GUESS_POINTS:
-        count, pairs = min(n, most), 1.0
+        count, pairs = min(n, most), 1
         for k in range(count):
-            work.moving[k] = np.floor((k + 0.5) * n / count)
+            work.moving[k] = int((k + 0.5) * n / count)
         _find_partners(x, limit, count, work)
         for k in range(count):
-            pairs += np.int64(work.reached[k]) - work.moving[k]
+            pairs += np.int64(work.reached[k] - work.moving[k])
         limit *= (count * (n - 1) / 4 / pairs) ** _STRETCH
     return limit
 
@@ -153,16 +148,15 @@ def _count_in_space(points: Floats, limit: float, distances: Floats) -> tuple[in
 def _count_on_line(x: Floats, limit: float, work: _Work) -> tuple[int, float, float]:
     """As the limit settles, few points need another partner."""
     partners, near, far, moving, _, reached = work
-    count, last = 0, np.uint64(len(x) - 1)
-    for start in range(0, len(x) - 1, WIDTH):
-        too_near = if_above(lanes_at(far, start, DOUBLES), limit, 0.0, 1.0)
-        must_move = if_above(lanes_at(near, start, DOUBLES), limit, 1.0, too_near)
-        count = put_chosen(
-            moving, count, lanes_at(LANE_NUMBERS, 0, DOUBLES) + float(start), must_move
-        )
-    _find_partners(x, limit, count, work)
-    for k in range(count):
-        i, j = np.uint32(moving[k]), reached[k]
+    count, last = np.uint64(0), np.uint64(len(x) - 1)
+    for i in range(len(x) - 1):
+        reached[i] = (near[i] > limit) | (far[i] <= limit)
+    for i in range(len(x) - 1):
+        moving[count] = i
+        count += reached[i]
+    _find_partners(x, limit, np.int64(count), work)
+    for k in range(np.int64(count)):
+        i, j = moving[k], reached[k]
         partners[i], near[i] = j, (x[j] - x[i]) ** 2
         far[i] = (x[j + _ONE] - x[i]) ** 2 if j < last else math.inf
 
@@ -178,7 +172,7 @@ def _find_partners(x: Floats, limit: float, count: int, work: _Work) -> None:
     """Bisect for the first `count` moving points side by side, with no branch to mispredict."""
     targets, reached, reach = work.targets, work.reached, max(math.sqrt(limit), _CLOSEST)
     for k in range(count):
-        origin = x[np.uint32(work.moving[k])]
+        origin = x[work.moving[k]]
         # Rounded down, so that every point up to it is within reach.
         target = origin + reach
         targets[k] = target - _EPSILON * abs(target) if target - origin > reach else target

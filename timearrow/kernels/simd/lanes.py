@@ -95,7 +95,7 @@ def _convert(context: Any, builder: Any, source: Any, target: LanesType, value: 
 
 def call_llvm(builder: Any, name: str, *vectors: Any) -> Any:
     vector = vectors[0].type
-    signature = ir.FunctionType(vector, [each.type for each in vectors])
+    signature = ir.FunctionType(vector, [vector] * len(vectors))
     name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), vectors)
 

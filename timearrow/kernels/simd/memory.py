@@ -3,14 +3,13 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import make_array, populate_array
 
 from timearrow.kernels.compiler import allocating
-from timearrow.kernels.simd.lanes import LanesType, call_llvm, common_type, shuffle, type_like
+from timearrow.kernels.simd.lanes import LanesType, shuffle, type_like
 
 LaneArray = Any
 
@@ -76,24 +75,6 @@ def put_lanes(context: Any, array: Any, start: Any, value: Any) -> Any:
         emit_store(context, builder, array, value, arguments[2], *arguments[:2], 0)
 
     return types.none(array, types.intp, value), lower
-
-
-@intrinsic
-def put_chosen(context: Any, array: Any, start: Any, value: Any, chosen: Any) -> Any:
-    """Put the lanes where `chosen` is not 0 one after another, and return where they end.
-
-    The rest of a vector's room is spoilt. Unlike a loop, this has no branch to mispredict.
-    """
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        floats, first, values, flags = arguments
-        mask = builder.fcmp_ordered("!=", flags, flags.type(None))
-        packed = call_llvm(builder, "experimental.vector.compress", values, mask, values)
-        emit_store(context, builder, array, value, packed, floats, first, 0)
-        bits = builder.zext(builder.bitcast(mask, ir.IntType(value.count)), cgutils.intp_t)
-        return builder.add(first, builder.ctpop(bits))
-
-    return common_type(value) and (types.intp(array, types.intp, value, value), lower)
 
 
 @intrinsic
