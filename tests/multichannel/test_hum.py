@@ -31,6 +31,11 @@ def test_a_run_finds_no_arrow(rate, hertz, harmonics, has_rate, rng):
     assert rejected_in_a_run(inputs, rate=rate if has_rate else None) <= 1
 
 
+def test_slow_aliases_are_no_arrow_at_a_multiple_of_the_mains(rng):
+    inputs = [under_hum(rng, 8, 8000, 250, 50, 12, size) for size in [1, 10] * 5]
+    assert rejected_in_a_run(inputs, rate=250) <= 1
+
+
 def test_hum_that_is_kept_is_an_arrow(rng):
     x = under_hum(rng, 5, 3000, 256, 50, 3, 1)
     assert rejected_in_a_run([x], mains="keep") == 1
@@ -69,3 +74,13 @@ def test_the_hum_is_followed_across_breaks_gaps_and_a_flat_channel(rng):
     assert np.array_equal(np.isnan(cleaned), np.isnan(x))
     assert np.nanstd(np.diff(cleaned - clean)) < 0.2
     assert (cleaned[3] == 7).all()
+
+
+def test_hum_that_changes_in_size_is_no_arrow(rng):
+    rejected, time = 0, np.arange(6000)
+    for _ in range(8):
+        sizes = 1 + 0.8 * np.sin(2 * np.pi * (time / 2500 + rng.random((4, 1))))
+        x = REVERSIBLE["VAR"](rng, 4, 6000)
+        x = x / x.std() + sizes * cleaning.hum(6000, 250, 60, rng, 2, 3, 4)
+        rejected += timearrow.multichannel(x).p_value <= 0.05
+    assert rejected <= 1

@@ -16,6 +16,8 @@ from timearrow.preprocess.settings import MAINS_HERTZ
 # How far the mains frequency wanders, in Hz.
 DRIFT = 0.06
 _HIGH_HARMONIC, MOST_HARMONICS = 4, 40
+# Harmonics fall slowly if the next two are within this factor of the fundamental's strength.
+_SLOW_FALL = 4
 # An amplifier's clock may be off by this share, which moves the line as much.
 CLOCK_ERROR = 0.01
 # An alias below this many Hz cannot be told from slow drift, and does no harm.
@@ -127,10 +129,13 @@ def _harmonics(peaks: _Peaks, mains: float) -> list[Line]:
 def has_high_aliases(lines: tuple[Line, ...], rate: float) -> bool:
     """Whether high harmonics have folded back, so that there may be many more than were found."""
     fundamentals = {line.mains for line in lines if line.harmonic == 1}
-    for line in (line for line in lines if line.mains in fundamentals):
+    lines = tuple(line for line in lines if line.mains in fundamentals)
+    strong = [line for line in lines if _SLOW_FALL * line.strength >= lines[0].strength]
+    falls_slowly = {1, 2, 3} <= {line.harmonic for line in strong}
+    for line in lines:
         *lower, own = (_alias(line.mains * k, rate) for k in range(1, line.harmonic + 1))
-        # One that falls on a lower harmonic shows only in the width of their peak.
-        is_seen = line.is_broad or all(abs(own - other) > 1 for other in lower)
+        # One that falls on a lower harmonic shows only in a broad peak, or in a row of strong ones.
+        is_seen = line.is_broad or falls_slowly or all(abs(own - other) > 1 for other in lower)
         if is_seen and line.harmonic >= _HIGH_HARMONIC and line.mains * line.harmonic > rate / 2:
             return True
     return False

@@ -3,10 +3,12 @@
 A sine whose phase differs by channel makes some lead and others follow, for as long as it lasts.
 """
 
+from collections.abc import Iterator
 from math import isnan
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from timearrow.analyses.multichannel.channels import Channels
 from timearrow.analyses.multichannel.hum import without_hum
@@ -44,23 +46,33 @@ class WithoutSines(NamedTuple):
     """That of the hum or else of the strongest sine, in cycles a sample."""
 
 
-def set_sines_aside(channels: Channels, rate: float, hum: float | None) -> WithoutSines | None:
-    """None if there are none. `hum` is the frequency of the mains, if that is known."""
+def set_sines_aside(channels: Channels, rate: float, hum: float | None) -> Iterator[WithoutSines]:
+    """Each way of doing so that applies. `hum` is the frequency of the mains, if that is known.
+
+    Notches suit a few lines that change in size, and following the phase suits many steady ones.
+    """
     if channels.length < _LEAST_FRAME:
-        return None
-    spectrum = _Spectrum.of(channels)
-    if hum := hum or _best_fitting(channels, spectrum.hum(rate)):
-        spectrum = _Spectrum.of(channels := without_hum(channels, hum))
-    sines = spectrum.sines()
+        return
+    if hum is None:
+        spectrum = _Spectrum.of(channels)
+        candidates = spectrum.hum(rate)
+        if len(sines := _among_hum(spectrum.sines(), rate, candidates)):
+            yield WithoutSines(_notched(channels, sines), sines[0])
+        hum = _best_fitting(channels, candidates)
+    if hum:
+        channels = without_hum(channels, hum)
+        sines = _among_hum(_Spectrum.of(channels).sines(), rate, [hum])
+        yield WithoutSines(_notched(channels, sines) if len(sines) else channels, hum)
+
+
+def _among_hum(sines: Floats, rate: float, mains: list[float]) -> Floats:
+    """The strongest that lie near a harmonic of the mains or, without a rate, anywhere."""
     if not isnan(rate):
-        # Hum that is left has a clock that is far off, or changes in size.
-        mains = np.array([hum]) if hum else np.divide(MAINS_HERTZ, rate)
-        lines = np.outer(mains, np.arange(1, MOST_HARMONICS + 1) if hum else 1).ravel()
-        reach = MAINS_DRIFT * lines + CLOCK_ERROR * mains.max()
+        nominal = np.divide(MAINS_HERTZ, rate)
+        lines = np.append(nominal, np.outer(mains, np.arange(1, MOST_HARMONICS + 1)))
+        reach = MAINS_DRIFT * lines + CLOCK_ERROR * nominal.max()
         sines = sines[(np.abs(sines[:, None] - aliased(lines)) < reach).any(axis=1)]
-    if len(sines):
-        channels = _notched(channels, sines[:_MOST_SINES])
-    return WithoutSines(channels, hum or sines[0]) if hum or len(sines) else None
+    return sines[:_MOST_SINES]
 
 
 def _best_fitting(channels: Channels, frequencies: list[float]) -> float | None:
@@ -89,15 +101,25 @@ class _Spectrum(NamedTuple):
     power: Floats
     components: int
     size: int
+    peaks: Floats
+    """Its `joint_peaks`."""
 
     @classmethod
     def of(cls, channels: Channels) -> Self:
-        steps = _steps_of(channels.middle(min(_FRAME_VALUES // channels.count, _MOST_FRAME)))
-        return cls(*joint_power(steps[:, None]), steps.shape[1])
+        length = min(_FRAME_VALUES // channels.count, _MOST_FRAME, channels.length)
+        length -= (channels.length - length) % 2
+        # The steps must lie in the very middle, and be quick to transform.
+        while next_fast_len(length - 1) != length - 1:
+            length -= 2
+        steps = _steps_of(channels.middle(length))
+        power, components = joint_power(steps[:, None])
+        return cls(power, components, steps.shape[1], joint_peaks(power, components))
 
     def sines(self) -> Floats:
         """Their frequencies, strongest first."""
-        ratio, evidence = joint_peaks(self.power, self.components)
+        ratio, evidence = self.peaks
+        if not evidence.max() > _LEAST_EVIDENCE:
+            return np.empty(0)
         # Mirrored, since a sine may lie at the Nyquist frequency.
         levels = np.log(np.concatenate([ratio[1:2], ratio, ratio[-2:-1]]) + 1e-30)
         before, peak, after = levels[:-2], levels[1:-1], levels[2:]
@@ -110,7 +132,7 @@ class _Spectrum(NamedTuple):
 
     def hum(self, rate: float) -> list[float]:
         """The frequencies that the mains may have at this rate, or at a usual one."""
-        evidence = joint_peaks(self.power, self.components)[1]
+        evidence = self.peaks[1].copy()
         if (width := self.size // _DRIFT_FRAME) > 1:
             wide = self.power[: len(self.power) // width * width].reshape(-1, width).sum(axis=1)
             # Under the taper, neighbouring bins are worth half as many independent ones.

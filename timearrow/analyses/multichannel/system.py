@@ -66,25 +66,26 @@ def examine(
 ) -> System:
     """Test the channels at these lags, which must be in rising order.
 
-    If they have an arrow, it must still be there once hum is set aside.
+    If they have an arrow, it must still be there after each way of setting hum aside.
     """
     system = _examine(channels, lags, treatment)
     if not (humming and system.p_value <= LEVEL):
         return system
     channels, rate, mains = humming
-    if not (found := set_sines_aside(channels, rate, mains and mains / rate)):
-        return system
-    cleaned = _examine(found.channels, lags, treatment)
-    # Hum that changes in size is taken out better by the run's own filter.
-    if mains and not cleaned.p_value > system.p_value:
-        return system
-    cleaned.without_sines = True
-    return cleaned.note(
-        f"A pure sine with a period of {1 / found.frequency:.3g} samples was set aside, as it may "
-        "be mains hum. Give the rate to keep any other sine."
-        if isnan(rate)
-        else "Mains hum was set aside with all its harmonics."
-    )
+    for found in set_sines_aside(channels, rate, mains and mains / rate):
+        cleaned = _examine(found.channels, lags, treatment).note(
+            f"A pure sine with a period of {1 / found.frequency:.3g} samples was set aside, as it "
+            "may be mains hum. Give the rate to keep any other sine."
+            if isnan(rate)
+            else "Mains hum and its harmonics were set aside."
+        )
+        cleaned.without_sines = True
+        if cleaned.p_value > LEVEL:
+            return cleaned
+        # Hum that changes in size is taken out better by the run's own filter.
+        if not mains or cleaned.p_value > system.p_value:
+            system = cleaned
+    return system
 
 
 def _examine(channels: Channels, lags: list[int], treatment: Treatment) -> System:
