@@ -39,7 +39,7 @@ def waves_of(data, **options):
     [
         (1000, 50, 0.8, 8000, 500),
         (2048, 60, 1.6, 2000, 500),
-        (5000, 60, 1, 4000, 500),
+        (5000, 60, 10, 4000, 500),
         (250, 50, 1.6, 8000, None),
         (1000, 50, 1.6, 500, None),
     ],
@@ -93,6 +93,7 @@ def test_only_steady_symmetric_waves_and_hum_are_found(rng):
         3 * np.cos(wandering),
         np.cos(1.03 * angles),  # Windows meet it at every phase.
         2 * signal.sawtooth(angles * 125 / 20 + 0.1),  # It has the period of hum, but edges.
+        3 * np.cos(1.25 * angles) + np.sin(2.5 * angles),  # A driven wave of period 100.
         0 * angles,
     ]
     x = noise(rng, len(waves), 20_000) + waves

@@ -26,9 +26,11 @@ LEAST_POINTS = 2000
 # mains has the period of a calendar, such as 12 or 24 samples, are left out.
 _USUAL_RATES = (100, 128, 160, 200, 250, 256, 500, 512, 1000, 1024, 2000, 2048)
 _HIGH_RATES = (2500, 4000, 4096, 5000, 8000, 8192, 10_000)
-# Below this frequency hum lies among heartbeats and steps. A wave there is not hum if it has over
-# this share of the variance and its second harmonic over this share of its power.
-SLOW_HUM, _SIGNAL_SHARE, _SECOND_SHARE = 0.0243, 0.5, 0.25**2
+# Below this frequency hum lies among heartbeats, steps and driven waves of round periods.
+SLOW_HUM = 0.0243
+# Such a wave is not hum if its period is a whole number of samples to within this share, it has
+# over this share of the variance, and its second harmonic has over this share of its power.
+_WHOLE_PERIOD, _SIGNAL_SHARE, _SECOND_SHARE = 3e-4, 0.5, 0.25**2
 HUM_FREQUENCIES = np.divide.outer(MAINS_HERTZ, _USUAL_RATES + _HIGH_RATES).ravel()
 # How far a peak may lie from such a frequency: in cycles a frame, and as a share for drift.
 _PEAK_ERROR, MAINS_DRIFT = 0.1, 0.002
@@ -251,15 +253,16 @@ def _shapes(
     is_odd = harmonics & (odd > np.maximum(_ODD_SHARE * energies[:, :1], least / 2 * noise))
     has_edges = _has_edges(lines.sum(axis=2), noise, is_apart & (multiples < 0.5))
     # Hann's taper spreads a line over one and a half bins.
-    is_beat = (
+    is_driven = (
         1.5 * (energies * harmonics).sum(axis=1) > _SIGNAL_SHARE * power.sum(axis=1)[rows[:, 0]]
     )
-    is_beat &= (frequencies < SLOW_HUM) & (energies[:, 1] > _SECOND_SHARE * energies[:, 0])
+    is_driven &= (frequencies < SLOW_HUM) & (energies[:, 1] > _SECOND_SHARE * energies[:, 0])
+    is_driven &= aliased(1 / frequencies) * frequencies < _WHOLE_PERIOD
     # A stronger line is a wave in its own right, as is a rhythm beside its doubled period.
     return (
         harmonics & (energies <= energies[:, :1]),
         is_odd[:, :_TESTED_HARMONICS].any(axis=1),
-        has_edges | is_beat,
+        has_edges | is_driven,
     )
 
 
