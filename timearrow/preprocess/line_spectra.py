@@ -10,6 +10,8 @@ from timearrow.core.arrays import Floats, Integers
 
 # The level of the noise is that of the bins on one side of a line: from this far away, so many.
 NEAR, SIDE = 3, 16
+# Below this bin a line is no more than a trend.
+LOWEST_BIN = 4
 
 
 class LineSpectra(NamedTuple):
@@ -43,6 +45,11 @@ class LineSpectra(NamedTuple):
         """[line, shift]: the power beside some lines. The spectrum is mirrored at its ends."""
         top = self.size // 2
         return self.power[series[:, None], top - np.abs(top - np.abs(bins[:, None] + shifts))]
+
+
+def aliased(frequencies: Floats) -> Floats:
+    """What sampling makes of these frequencies, in cycles a sample."""
+    return np.abs(frequencies - np.rint(frequencies))
 
 
 def _over_noise(power: Floats) -> Floats:

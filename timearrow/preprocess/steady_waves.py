@@ -12,13 +12,20 @@ from numpy.typing import NDArray
 
 from timearrow.core.arrays import Flags, Floats, Integers
 from timearrow.core.spans import Spans, offsets_of
-from timearrow.preprocess.line_spectra import NEAR, SIDE, LineSpectra
+from timearrow.preprocess.line_spectra import LOWEST_BIN, SIDE, LineSpectra, aliased
 from timearrow.preprocess.settings import MAINS_HERTZ
+from timearrow.preprocess.wave_shapes import (
+    MAX_HARMONICS,
+    MULTIPLES,
+    SLOW_HUM,
+    TESTED_HARMONICS,
+    shapes_of,
+)
 
 # A wave's frequency is in cycles a sample, or 0 for none. Bit k - 1 says that it has harmonic k.
 WAVE = np.dtype([("frequency", np.float64), ("harmonics", np.int64)])
 Waves = NDArray[np.void]
-MAX_WAVES, MAX_HARMONICS = 3, 32
+MAX_WAVES = 3
 # In fewer points, a wave that a window cannot show does no harm.
 LEAST_POINTS = 2000
 
@@ -26,11 +33,6 @@ LEAST_POINTS = 2000
 # mains has the period of a calendar, such as 12 or 24 samples, are left out.
 _USUAL_RATES = (100, 128, 160, 200, 250, 256, 500, 512, 1000, 1024, 2000, 2048)
 _HIGH_RATES = (2500, 4000, 4096, 5000, 8000, 8192, 10_000)
-# Below this frequency hum lies among heartbeats, steps and driven waves of round periods.
-SLOW_HUM = 0.0243
-# Such a wave is not hum if its period is a whole number of samples to within this share, it has
-# over this share of the variance, and its second harmonic has over this share of its power.
-_WHOLE_PERIOD, _SIGNAL_SHARE, _SECOND_SHARE = 3e-4, 0.5, 0.25**2
 HUM_FREQUENCIES = np.divide.outer(MAINS_HERTZ, _USUAL_RATES + _HIGH_RATES).ravel()
 # How far a peak may lie from such a frequency: in cycles a frame, and as a share for drift.
 _PEAK_ERROR, MAINS_DRIFT = 0.1, 0.002
@@ -44,46 +46,31 @@ _MOST_PAIRS = 16
 # Frames have lengths that are quick to transform.
 _SIZES = np.outer(2 ** np.arange(6, 16), [4, 5, 6, 7]).ravel()
 _POINTS_AT_ONCE = 2**17
-_LOWEST_BIN, _MOST_PEAKS = 4, 8
+_MOST_PEAKS = 8
 # A sine's power over that of the noise.
 _SINE = 16.0
+# The same for hum, which can lie at few frequencies: the first number plus the second divided by
+# the number of frames.
+_HUM_LINE = (2.0, 18.0)
 # In a frame of fewer windows, any rhythm looks steady.
 _LEAST_FRAME_WINDOWS = 4
 # A steady line's mean power at these distances is within so many times the noise, or within one of
 # these shares of its peak.
 _SHOULDERS, _SHOULDER_NOISE = np.r_[-6:-2, 3:7], 3.0
 _SINE_SHOULDER, _HUM_SHOULDER = 0.001, 0.03
-# A sine counts as locked to the windows within so many bins of one that they meet at two phases.
-# Under so many cycles a step three phases count too, and under so many any number.
-_LOCKED, _FEW_CYCLES, _SLOW_CYCLES = 0.15, 16, 1.5
-# The same for hum and for a harmonic, which can lie at few frequencies. Each is the first number
-# plus the second divided by the number of frames.
-_HUM_LINE, _HARMONIC = (2.0, 18.0), (1.5, 9.0)
-# A wave is lopsided if the odd part of one of its first harmonics has this share of its power.
-_TESTED_HARMONICS, _ODD_SHARE = 8, 0.05**2
-_MULTIPLES = np.arange(1, MAX_HARMONICS + 1)
-# Hum has no edges. A wave has if its harmonics from the fourth to this one add up to this share of
-# a sawtooth's, and to so many standard errors, wherever in the cycle that edge lies.
-_EDGE_HARMONICS, _EDGE_SHARE, _EDGE_ERRORS = 16, 0.6, 3.5
-# They must also reach this share of what they would if their phases all agreed.
-_EDGE_COHERENCE = 0.8
-_EDGE_PHASES = np.exp(2j * np.pi * np.outer(np.arange(64) / 64, _MULTIPLES - 1))
+# A sine counts as locked to the windows within so many bins of one that they meet at a few phases.
+# Each number of phases counts up to so many cycles a step.
+_LOCKED, _MOST_CYCLES = 0.15, {2: np.inf, 3: 16, 4: 1.5}
 
 
 def no_waves(count: int) -> Waves:
     return np.zeros((count, MAX_WAVES), WAVE)
 
 
-def aliased(frequencies: Floats) -> Floats:
-    """What sampling makes of these frequencies, in cycles a sample."""
-    return np.abs(frequencies - np.rint(frequencies))
-
-
 def could_be_hum(frequencies: Floats, points: Integers | int) -> Flags:
     """Whether peaks, in the spectra of so many points, lie where hum would at a usual rate."""
-    misses = (
-        np.abs(aliased(HUM_FREQUENCIES) - frequencies[..., None]) - MAINS_DRIFT * HUM_FREQUENCIES
-    )
+    misses = np.abs(aliased(HUM_FREQUENCIES) - frequencies[..., None])
+    misses -= MAINS_DRIFT * HUM_FREQUENCIES
     return (frequencies * points >= _LEAST_HUM_CYCLES) & (misses.min(-1) * points < _PEAK_ERROR)
 
 
@@ -156,9 +143,9 @@ def _waves_in(frames: Floats, sought: Sought) -> Waves:
     rows, frequencies, is_hum = _peaks(spectra, sought)
     if not len(rows):
         return waves
-    harmonics, is_lopsided, is_unlike_hum = _shapes(spectra, rows, frequencies)
+    harmonics, is_lopsided, is_unlike_hum = shapes_of(spectra, rows, frequencies)
     # High aliases fall almost anywhere. Only hum is known to have them.
-    harmonics &= is_hum[:, None] | (frequencies[:, None] * _MULTIPLES <= 0.5)
+    harmonics &= is_hum[:, None] | (frequencies[:, None] * MULTIPLES <= 0.5)
     stays = is_lopsided & (is_unlike_hum | ~is_hum)
     # A peak belongs to a stronger one whose harmonic it is. Unless it is hum, it also belongs to a
     # weaker one that stays.
@@ -169,7 +156,7 @@ def _waves_in(frames: Floats, sought: Sought) -> Waves:
     places = _places_in(rows[chosen])
     chosen, places = chosen[places < MAX_WAVES], places[places < MAX_WAVES]
     waves["frequency"][rows[chosen], places] = frequencies[chosen]
-    waves["harmonics"][rows[chosen], places] = harmonics[chosen] @ 2 ** (_MULTIPLES - 1)
+    waves["harmonics"][rows[chosen], places] = harmonics[chosen] @ 2 ** (MULTIPLES - 1)
     return waves
 
 
@@ -196,10 +183,10 @@ def _peaks(spectra: LineSpectra, sought: Sought) -> tuple[Integers, Floats, Flag
     is_sine &= (own.step > 0) & (peak**2 > _SINE * noise)
     is_sine &= _is_locked(frequencies, own.step, _LOCKED / size)
 
-    kept = (is_hum | is_sine) & (bins >= _LOWEST_BIN) & (peak > before) & (peak >= after)
-    kept &= ~_is_harmonic(frequencies, own.ignored, _TESTED_HARMONICS, SIDE / size)
+    kept = (is_hum | is_sine) & (bins >= LOWEST_BIN) & (peak > before) & (peak >= after)
+    kept &= ~_is_harmonic(frequencies, own.ignored, TESTED_HARMONICS, SIDE / size)
     # A harmonic of a stronger line is part of that one's shape. Fast hum may lie there by chance.
-    below = np.rint(bins[:, None] / _MULTIPLES[1:_TESTED_HARMONICS]).astype(int)
+    below = np.rint(bins[:, None] / MULTIPLES[1:TESTED_HARMONICS]).astype(int)
     is_stronger = power[rows[:, None], below] > power[rows, bins, None]
     is_part = (is_stronger & (heights[rows[:, None], below] > np.log(least / 2))).any(axis=1)
     kept &= ~is_part | (is_hum & (frequencies > SLOW_HUM))
@@ -214,10 +201,10 @@ def _is_locked(frequencies: Floats, steps: Integers, reach: float) -> Flags:
     Over many phases its bias cancels. A slow sine's is large, so that takes more of them.
     """
     cycles = frequencies * steps
-    by_windows = aliased(2 * cycles) < 2 * reach * steps
-    by_windows |= (aliased(3 * cycles) < 3 * reach * steps) & (cycles < _FEW_CYCLES)
-    by_samples = np.abs(frequencies[:, None] - [1 / 3, 1 / 4]).min(axis=1) < reach
-    return np.asarray(by_windows | by_samples | (cycles < _SLOW_CYCLES))
+    is_locked: Flags = np.abs(frequencies[:, None] - [1 / 3, 1 / 4]).min(axis=1) < reach
+    for phases, most in _MOST_CYCLES.items():
+        is_locked |= (aliased(phases * cycles) < phases * reach * steps) & (cycles < most)
+    return is_locked
 
 
 def _places_in(rows: Integers) -> Integers:
@@ -226,57 +213,5 @@ def _places_in(rows: Integers) -> Integers:
 
 
 def _is_harmonic(frequencies: Floats, fundamentals: Floats, most: int, reach: float) -> Flags:
-    harmonics = aliased(fundamentals[:, None] * _MULTIPLES[:most])
+    harmonics = aliased(fundamentals[:, None] * MULTIPLES[:most])
     return np.asarray((np.abs(harmonics - frequencies[:, None]) < reach).any(axis=1))
-
-
-def _shapes(
-    spectra: LineSpectra, rows: Integers, frequencies: Floats
-) -> tuple[Flags, Flags, Flags]:
-    """For each peak, the harmonics that go with it, and whether it is lopsided, and unlike hum."""
-    transforms, power, heights = spectra
-    count, top, rows = spectra.frames, spectra.size // 2, rows[:, None]
-    multiples = frequencies[:, None] * _MULTIPLES
-    nearest = np.rint(aliased(multiples) * 2 * top).astype(int)
-    near = np.clip(nearest[..., None] + [-1, 0, 1], 0, top)
-    bins = np.clip(nearest - 1 + power[rows[..., None], near].argmax(axis=2), 0, top)
-    energies, least = power[rows, bins], _HARMONIC[0] + _HARMONIC[1] / count
-    noise = energies / np.exp(heights[rows, bins])
-    repeats = np.tril(np.abs(bins[..., None] - bins[:, None]) < NEAR, -1).any(axis=2)
-    is_apart = (bins >= _LOWEST_BIN) & ~repeats
-    harmonics = (is_apart & (energies > least * noise)) | (_MULTIPLES == 1)
-
-    # [peak, harmonic, frame]: with the phase at the frame's middle, then about the wave's crest.
-    lines = transforms[rows, :, bins] * np.exp(1j * np.pi * bins * (1 - 0.5 / top))[..., None]
-    lines *= np.exp(-1j * _MULTIPLES[:, None] * np.angle(lines[:, :1]))
-    odd = np.where(multiples < 0.5, (lines.imag**2).sum(axis=2), energies)
-    is_odd = harmonics & (odd > np.maximum(_ODD_SHARE * energies[:, :1], least / 2 * noise))
-    has_edges = _has_edges(lines.sum(axis=2), noise, is_apart & (multiples < 0.5))
-    # Hann's taper spreads a line over one and a half bins.
-    is_driven = (
-        1.5 * (energies * harmonics).sum(axis=1) > _SIGNAL_SHARE * power.sum(axis=1)[rows[:, 0]]
-    )
-    is_driven &= (frequencies < SLOW_HUM) & (energies[:, 1] > _SECOND_SHARE * energies[:, 0])
-    is_driven &= aliased(1 / frequencies) * frequencies < _WHOLE_PERIOD
-    # A stronger line is a wave in its own right, as is a rhythm beside its doubled period.
-    return (
-        harmonics & (energies <= energies[:, :1]),
-        is_odd[:, :_TESTED_HARMONICS].any(axis=1),
-        has_edges | is_driven,
-    )
-
-
-def _has_edges(lines: NDArray[np.complex128], noise: Floats, is_usable: Flags) -> Flags:
-    """Whether the high harmonics add up in phase, as at a sawtooth's edge.
-
-    The arrays are [peak, harmonic], with phases about the crest.
-    """
-    weights = (is_usable & (_MULTIPLES <= _EDGE_HARMONICS)) / _MULTIPLES
-    terms = ((weights * lines)[:, None] * _EDGE_PHASES).real
-    best = terms.sum(axis=2).argmax(axis=1)
-    high, weights = terms[np.arange(len(best)), best, 3:].sum(axis=1), weights[:, 3:]
-    of_sawtooth = lines[:, 0].real * (weights**2).sum(axis=1)
-    error = np.sqrt((weights**2 * noise[:, 3:]).sum(axis=1) / 2)
-    margin, in_phase = _EDGE_ERRORS * error, (weights * np.abs(lines[:, 3:])).sum(axis=1)
-    least = np.maximum(_EDGE_SHARE * of_sawtooth, _EDGE_COHERENCE * in_phase - margin)
-    return np.asarray(high > np.maximum(least, margin))

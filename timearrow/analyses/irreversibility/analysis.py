@@ -12,7 +12,7 @@ from timearrow.core.columns import LEVEL
 from timearrow.core.display import Rows
 from timearrow.core.folder_names import CONDITIONS, SCALES, SERIES, SOURCES
 from timearrow.core.places import SeriesCondition
-from timearrow.core.wording import count_of, listing, share_of, short_names
+from timearrow.core.wording import count_of, listing, prose_list, share_of, short_names
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -140,7 +140,7 @@ def _on_scales(tables: Tables) -> Iterator[str]:
         )
     if unused := [row["scale"] for row in scales if not row["p_irreversible_count"]]:
         yield (
-            f"No window is long enough for a scale of {', '.join(map(str, unused))} samples; "
+            f"No window is long enough for a scale of {prose_list(unused, 'or')} samples; "
             f"try --window {POINTS_PER_SCALE * unused[-1]}."
         )
 

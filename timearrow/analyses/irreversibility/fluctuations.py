@@ -18,12 +18,12 @@ from timearrow.kernels.screening.trend import remove_trends
 from timearrow.kernels.screening.waves import SLOW_CYCLES, remove_waves
 from timearrow.preprocess.steady_waves import (
     LEAST_POINTS,
-    SLOW_HUM,
     Sought,
     Waves,
     could_be_hum,
     find_waves,
 )
+from timearrow.preprocess.wave_shapes import SLOW_HUM
 
 # A long window is searched for hum as a series would be that is cut into windows of this length.
 _USUAL_WINDOW = 500

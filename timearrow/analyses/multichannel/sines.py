@@ -13,6 +13,7 @@ from scipy.fft import next_fast_len
 from timearrow.analyses.multichannel.channels import Channels
 from timearrow.analyses.multichannel.hum import without_hum
 from timearrow.core.arrays import Floats
+from timearrow.preprocess.line_spectra import aliased
 from timearrow.preprocess.mains_search import (
     CLOCK_ERROR,
     MOST_HARMONICS,
@@ -22,7 +23,7 @@ from timearrow.preprocess.mains_search import (
     whitening_of,
 )
 from timearrow.preprocess.settings import MAINS_HERTZ
-from timearrow.preprocess.steady_waves import HUM_FREQUENCIES, MAINS_DRIFT, aliased
+from timearrow.preprocess.steady_waves import HUM_FREQUENCIES, MAINS_DRIFT
 
 # Sines are sought in one frame, of so many values as long as its samples are within these limits.
 _FRAME_VALUES, _LEAST_FRAME, _MOST_FRAME = 2**19, 256, 2**14
