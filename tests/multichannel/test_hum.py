@@ -6,6 +6,7 @@ import pytest
 import timearrow
 from jobs.studies import cleaning
 from jobs.studies.multichannel_systems import REVERSIBLE, under_hum
+from timearrow.analyses.multichannel import sines
 from timearrow.analyses.multichannel.channels import Channels
 from timearrow.analyses.multichannel.hum import without_hum
 from timearrow.core.errors import SettingsError
@@ -84,3 +85,19 @@ def test_hum_that_changes_in_size_is_no_arrow(rng):
         x = x / x.std() + sizes * cleaning.hum(6000, 250, 60, rng, 2, 3, 4)
         rejected += timearrow.multichannel(x).p_value <= 0.05
     assert rejected <= 1
+
+
+def test_a_long_recording_is_followed_whole_only_if_its_arrow_is_in_doubt(rng, monkeypatch):
+    lengths = []
+
+    def counted(channels, frequency):
+        lengths.append(channels.length)
+        return without_hum(channels, frequency)
+
+    monkeypatch.setattr(sines, "without_hum", counted)
+    monkeypatch.setattr(sines, "_FRAME_VALUES", 2**14)
+    hum = cleaning.hum(12_000, 256, 50, rng, 15, 3, 4)
+    assert timearrow.multichannel(simulate("ring", count=4, length=12_000) + hum).p_value < 1e-6
+    assert max(lengths) == 4096
+    assert timearrow.multichannel(rng.normal(size=hum.shape) + hum).p_value > 0.01
+    assert max(lengths) == 12_000

@@ -98,7 +98,7 @@ def _cleaned(values: Floats, cuts: list[int], frequency: float) -> Floats:
 
 def _usable(steps: Floats, cuts: list[int]) -> tuple[Floats, Flags]:
     """The steps, with zeros at the times that the fit leaves out, and which times it uses."""
-    used = np.isfinite(steps).all(axis=0)
+    used = np.asarray(np.isfinite(steps).all(axis=0))
     used[np.array(cuts[1:-1], int) - 1] = False
     steps = np.where(used, steps, 0.0)
     sizes = np.abs(steps)

@@ -3,7 +3,7 @@
 A sine whose phase differs by channel makes some lead and others follow, for as long as it lasts.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import isnan
 from typing import NamedTuple, Self
 
@@ -31,7 +31,7 @@ _FRAME_VALUES, _LEAST_FRAME, _MOST_FRAME = 2**19, 256, 2**14
 _DRIFT_FRAME = 1024
 # In cycles a sample: 50 Hz at 5,000 samples a second.
 _LOWEST_FREQUENCY = 0.01
-_MOST_SINES = 8
+_MOST_SINES, _LEAST_MIDDLE = 8, 4096
 # Any frequency may hold a sine, so it takes more than a line at a known one.
 _LEAST_EVIDENCE = 1.5
 # A frequency may be that of the mains if its first harmonics explain this share of the lines that
@@ -47,10 +47,13 @@ class WithoutSines(NamedTuple):
     """That of the hum or else of the strongest sine, in cycles a sample."""
 
 
-def set_sines_aside(channels: Channels, rate: float, hum: float | None) -> Iterator[WithoutSines]:
+def set_sines_aside(
+    channels: Channels, rate: float, hum: float | None, is_clear: Callable[[Channels], bool]
+) -> Iterator[WithoutSines]:
     """Each way of doing so that applies. `hum` is the frequency of the mains, if that is known.
 
     Notches suit a few lines that change in size, and following the phase suits many steady ones.
+    `is_clear` says whether some channels have an arrow beyond doubt.
     """
     if channels.length < _LEAST_FRAME:
         return
@@ -60,10 +63,18 @@ def set_sines_aside(channels: Channels, rate: float, hum: float | None) -> Itera
         if len(sines := _among_hum(spectrum.sines(), rate, candidates)):
             yield WithoutSines(_notched(channels, sines), sines[0])
         hum = _best_fitting(channels, candidates)
-    if hum:
-        channels = without_hum(channels, hum)
-        sines = _among_hum(_Spectrum.of(channels).sines(), rate, [hum])
-        yield WithoutSines(_notched(channels, sines) if len(sines) else channels, hum)
+    if not hum:
+        return
+    # Following the phase is slow. It is spared where the middle alone shows an arrow without hum.
+    points = max(_FRAME_VALUES // channels.count, _LEAST_MIDDLE)
+    if channels.length < 2 * points or not is_clear(_followed(channels.middle(points), rate, hum)):
+        yield WithoutSines(_followed(channels, rate, hum), hum)
+
+
+def _followed(channels: Channels, rate: float, hum: float) -> Channels:
+    channels = without_hum(channels, hum)
+    sines = _among_hum(_Spectrum.of(channels).sines(), rate, [hum])
+    return _notched(channels, sines) if len(sines) else channels
 
 
 def _among_hum(sines: Floats, rate: float, mains: list[float]) -> Floats:

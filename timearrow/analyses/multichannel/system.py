@@ -24,8 +24,8 @@ from timearrow.core.wording import count_of
 _SUMS_A_PASS, _SUMS_AT_ONCE = 2**24, 2**17
 # Below this share of values at complete times, each pair of channels is tested on its own times.
 _LEAST_COMPLETENESS = 0.95
-# An arrow that is still this clear without the skew is the signal's own.
-_LEVEL_WITHOUT_SKEW = 0.001
+# An arrow that is still this clear without the skew, or without hum, is the signal's own.
+_CLEAR_LEVEL = 0.001
 _TRUNCATED = (
     "With so few independent samples for each channel, entropy production covers only the leading "
     "components, and is a lower bound."
@@ -72,7 +72,11 @@ def examine(
     if not (humming and system.p_value <= LEVEL):
         return system
     channels, rate, mains = humming
-    for found in set_sines_aside(channels, rate, mains and mains / rate):
+
+    def is_clear(some: Channels) -> bool:
+        return _examine(some, lags, treatment).p_value <= _CLEAR_LEVEL
+
+    for found in set_sines_aside(channels, rate, mains and mains / rate, is_clear):
         cleaned = _examine(found.channels, lags, treatment).note(
             f"A pure sine with a period of {1 / found.frequency:.3g} samples was set aside, as it "
             "may be mains hum. Give the rate to keep any other sine."
@@ -101,7 +105,7 @@ def _examine(channels: Channels, lags: list[int], treatment: Treatment) -> Syste
     might_be_skew = skew is None and system.looks_skewed and system.p_value <= LEVEL
     if might_be_skew and (span := find_skew(channels, profile, lags[0])):
         aligned = _examine_as_given(without_skew(channels, span), profile, lags)
-        if aligned.p_value > _LEVEL_WITHOUT_SKEW:
+        if aligned.p_value > _CLEAR_LEVEL:
             system, skew = aligned, span
     system.differenced, system.skew = differenced, skew or None
     if skew:
