@@ -13,17 +13,19 @@ from timearrow.simulate import simulate
 
 
 @numba.njit(error_model="numpy")
-def fill(trials, order, shortest, longest):
-    evaluate(trials, order, shortest, longest)
+def fill(trials, shortest, longest):
+    evaluate(trials, shortest, longest)
 
 
 def costs_and_gradients(x, models, order, lengths=None):
     lengths = np.full(models.shape[2], len(x)) if lengths is None else lengths
-    trials = empty_trials(len(x), len(lengths) > WIDTH)
+    trials = empty_trials(len(x), order, len(lengths) > WIDTH)
     rows = trials.singles if trials.in_singles else trials.doubles
-    rows[WINDOW], trials.models[:], trials.lengths[:] = x[:, None], models, lengths
-    fill(trials, order, lengths.min(), lengths.max())
-    return trials.costs, trials.gradients
+    rows[WINDOW], trials.lengths[:] = x[:, None], lengths
+    points = trials.models.reshape(2, -1, len(lengths))
+    points[:] = models[:, 1 : 1 + points.shape[1]]
+    fill(trials, lengths.min(), lengths.max())
+    return trials.costs, trials.gradients.reshape(points.shape)
 
 
 def polynomial(generator, order, radius):
@@ -56,10 +58,10 @@ def test_cost_and_gradient_match_a_dense_cholesky(order, length):
             nudge = np.zeros_like(model)
             nudge[side, lag + 1] = 1e-6
             slope = (dense_cost(model + nudge) - dense_cost(model - nudge)) / 2e-6
-            assert gradients[side, lag + 1, lane] == pytest.approx(slope, rel=1e-3, abs=1e-2)
+            assert gradients[side, lag, lane] == pytest.approx(slope, rel=1e-3, abs=1e-2)
 
 
-@pytest.mark.parametrize("length", [30, 500, 2048])
+@pytest.mark.parametrize("length", [30, 500, 2**14])
 def test_single_precision_is_well_within_a_descents_tolerance(length):
     generator = np.random.default_rng(length)
     x = dense.standardised(simulate(count=1, length=length)[0])
@@ -69,8 +71,9 @@ def test_single_precision_is_well_within_a_descents_tolerance(length):
         models[1, :, lane] = polynomial(generator, 5 - lane % 2, ma_radius)
     costs, gradients = costs_and_gradients(x, models, 5)
     exact_costs, exact_gradients = costs_and_gradients(x, models[..., -WIDTH:].copy(), 5)
-    assert costs[-WIDTH:] == pytest.approx(exact_costs, rel=2e-6, abs=4e-3)
-    assert gradients[:, 1:6, -WIDTH:] == pytest.approx(exact_gradients[:, 1:6], rel=1e-3, abs=0.1)
+    from_rounded_coefficients = 2e-7 * np.abs(exact_gradients).sum(axis=(0, 1))
+    assert (np.abs(costs[-WIDTH:] - exact_costs) < 2e-3 + from_rounded_coefficients).all()
+    assert gradients[..., -WIDTH:] == pytest.approx(exact_gradients, rel=1e-3, abs=0.1)
 
 
 @pytest.mark.parametrize("width", [WIDTH, SINGLE_WIDTH])
@@ -86,4 +89,4 @@ def test_a_lane_does_not_feel_the_lengths_of_the_others(width, least):
     for lane, length in enumerate(lengths):
         alone, their_gradients = costs_and_gradients(x[:length], models, 5)
         assert costs[lane] == alone[lane]
-        assert (gradients[:, 1:6, lane] == their_gradients[:, 1:6, lane]).all()
+        assert (gradients[..., lane] == their_gradients[..., lane]).all()

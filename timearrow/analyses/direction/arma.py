@@ -19,8 +19,8 @@ from timearrow.kernels.arma.search import search_orders
 # The last bits of a window can tip the search into another local optimum, and a change of units
 # changes them. So the search sees the window rounded to this many standard deviations.
 _SEARCH_ROUNDING = 2.0**-20
-# Over more points, sums in single precision would blur the gains that end a descent.
-_LONGEST_IN_SINGLES = 2048
+# Over more points, single precision cannot place an MA root near enough to the unit circle.
+_LONGEST_IN_SINGLES = 2**14
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def _search(windows: Batch, settings: DirectionSettings) -> tuple[Integers, Floa
     bic = np.log(windows.lengths) / 2
     penalties = np.stack([bic if settings.criterion == "bic" else np.ones_like(bic), bic])
     orders = np.full((2, len(windows), 2), -1)
-    polynomials = np.empty((2, len(windows), 2, MAX_ORDER + 1))
+    polynomials = np.zeros((2, len(windows), 2, MAX_ORDER + 1))
     rounded = np.rint(windows.values / _SEARCH_ROUNDING) * _SEARCH_ROUNDING
     by_length = np.argsort(windows.lengths)
     digits = np.frexp(windows.lengths[by_length])[1]

@@ -1,4 +1,4 @@
-"""The inverse Hessian of a descent: its first value, from the Fisher information, and its updates.
+"""The first inverse Hessian of a descent, from the Fisher information.
 
 Rows are padded with zeros to `SIZE`, so that each is a few whole vectors and no loop is short.
 """
@@ -11,8 +11,7 @@ from timearrow.core.arrays import Floats
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.filters import FLOOR, USUAL_ORDER
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.simd.algebra import mix
-from timearrow.kernels.simd.lanes import DOUBLES, WIDTH, lane, lanes_of, total_of
+from timearrow.kernels.simd.lanes import DOUBLES, WIDTH, lane, lanes_of
 from timearrow.kernels.simd.memory import stack_lanes
 from timearrow.kernels.simd.tuples import (
     LaneTuple,
@@ -24,8 +23,8 @@ from timearrow.kernels.simd.tuples import (
     zero_tuple,
 )
 
-ROW = math.ceil(2 * MAX_ORDER / WIDTH)
-SIZE = ROW * WIDTH
+_ROW = math.ceil(2 * MAX_ORDER / WIDTH)
+SIZE = _ROW * WIDTH
 _IDENTITY = np.eye(SIZE)
 # A start whose a and b share a root has a singular Hessian.
 _RIDGE = 1e-5
@@ -33,11 +32,11 @@ _RIDGE = 1e-5
 
 @kernel
 def inverse_information(point: Floats, p: int, q: int, n: int, reach: int, out: Floats) -> None:
-    """The inverse of the Fisher information, from impulse responses that are cut at `reach`."""
-    zeros = zero_tuple(ROW, DOUBLES)
+    """Fill `out`, with no padding between a and b, from responses that are cut at `reach`."""
+    zeros = zero_tuple(_ROW, DOUBLES)
     for i in range(p + q):
         store(zeros, out[i])
-    if max(p, q) <= USUAL_ORDER:
+    if len(point) == 2 * USUAL_ORDER:
         _fill_information(zero_tuple(USUAL_ORDER, DOUBLES), point, p, q, reach, out)
     else:
         _fill_information(zero_tuple(MAX_ORDER, DOUBLES), point, p, q, reach, out)
@@ -59,7 +58,7 @@ def _fill_information(
     m = len(zeros)
     taps, products = stack_lanes(MAX_ORDER, (m,), zeros), stack_lanes(MAX_ORDER, (m,), zeros)
     for k in range(m):
-        a, b = -point[k] if k < p else 0.0, -point[p + k] if k < q else 0.0
+        a, b = -point[k], -point[m + k]
         taps[k] = lanes_of(a, b, a, b)
     feedback, value = as_tuple(taps, zeros, 0), lanes_of(1.0, -1.0, 1.0, -1.0)
     recent, sums = zeros, zeros
@@ -89,7 +88,7 @@ def _fill_information(
 @kernel
 def _invert(matrix: Floats, size: int) -> None:
     """In place, by Gauss-Jordan steps on whole rows."""
-    zeros = zero_tuple(ROW, DOUBLES)
+    zeros = zero_tuple(_ROW, DOUBLES)
     for k in range(size):
         unit, pivot = as_tuple(_IDENTITY[k], zeros, 0), matrix[k, k]
         cleared = add_scaled(as_tuple(matrix[k], zeros, 0), -pivot, unit)
@@ -99,28 +98,3 @@ def _invert(matrix: Floats, size: int) -> None:
             cleared = add_scaled(as_tuple(matrix[i], zeros, 0), factor, unit)
             store(add_scaled(cleared, factor, row), matrix[i])
         store(row, matrix[k])
-
-
-@kernel
-def times(inverse: Floats, size: int, vector: Floats) -> LaneTuple:
-    """The inverse Hessian times the first `size` entries of a vector."""
-    return mix(vector, inverse[:size], zero_tuple(ROW, DOUBLES))
-
-
-@kernel
-def update(inverse: Floats, size: int, direction: Floats, step: float, change: Floats) -> None:
-    """BFGS, for a step along `direction` over which the gradient grew by `change`, now spoilt."""
-    image = times(inverse, size, change)
-    growth, along = as_tuple(change, image, 0), as_tuple(direction, image, 0)
-    curvature = total_of(add_dot(0.0, growth, along))
-    if not curvature > 0.0:
-        return
-    # As two outer products, H += d v' + v d', for the direction d.
-    share = 0.5 * (step + total_of(add_dot(0.0, growth, image)) / curvature)
-    other = add_scaled(
-        add_scaled(zero_tuple(ROW, DOUBLES), -1.0 / curvature, image), share / curvature, along
-    )
-    store(other, change)
-    for i in range(size):
-        row = add_scaled(as_tuple(inverse[i], image, 0), direction[i], other)
-        store(add_scaled(row, change[i], along), inverse[i])

@@ -14,7 +14,7 @@ FLOOR = 1e-15
 # Orders are padded to this or to MAX_ORDER. Each size is compiled on its own.
 USUAL_ORDER = 5
 _NEGLIGIBLE_ENERGY = 1e-16
-_STEPS_BETWEEN_CHECKS = 32
+_BLOCK = 64
 
 
 @kernel
@@ -45,7 +45,7 @@ def impulse_response(
     value = alive = zeros[0] + 1.0
     reach, is_last = 0, False
     while reach < len(response):
-        stop = min(reach + _STEPS_BETWEEN_CHECKS, len(response))
+        stop = min(reach + _BLOCK, len(response))
         block, others = response[reach:stop], other[reach:stop]
         for t in range(len(block)):
             block[t] = value
@@ -75,18 +75,23 @@ def add_convolved(taps: LaneTuple, zeros: LaneTuple, source: LaneArray, out: Lan
 
 @kernel
 def filter_backward(
-    feedback: LaneTuple, zeros: LaneTuple, signal: LaneArray, out: LaneArray
+    feedback: LaneTuple, zeros: LaneTuple, signal: LaneArray, out: LaneArray, energy: Lanes
 ) -> tuple[LaneTuple, Lanes]:
     """Run 1/b(B) over `signal` from its end, which is the adjoint of running it forward.
 
-    Returns the sums of `out[t] * signal[t - k]` for k = 1, 2, ..., and that of `signal[t]²`.
+    Returns the sums of `out[t] * signal[t - k]` for k = 1, 2, ..., and `energy` plus that of
+    `signal[t]²`.
     """
-    later, products, energy = zeros, zeros, zeros[0]
-    for t in range(len(signal) - 1, -1, -1):
-        products = add_scaled(products, signal[t], later)
-        energy += signal[t] * signal[t]
-        value = out[t] = add_dot(signal[t], feedback, later)
-        later = push(value, later)
+    later, products = zeros, zeros
+    for start in range((len(signal) - 1) // _BLOCK * _BLOCK, -1, -_BLOCK):
+        # Short sums, since single precision would blur the small gains that end a descent.
+        inputs, outputs, squares = signal[start : start + _BLOCK], out[start:], zeros[0]
+        for t in range(len(inputs) - 1, -1, -1):
+            products = add_scaled(products, inputs[t], later)
+            squares += inputs[t] * inputs[t]
+            value = outputs[t] = add_dot(inputs[t], feedback, later)
+            later = push(value, later)
+        energy += squares
     return products, energy
 
 

@@ -52,24 +52,25 @@ def fill_costs(
 
     The passes over time may round to single precision, but the small matrices never do.
     """
-    polynomials, slopes = as_lanes(models, zeros), as_lanes(gradients, zeros)
-    a, given_b, by_a, by_b = polynomials[0], polynomials[1], slopes[0], slopes[1]
+    point, gradient = as_lanes(models, zeros), as_lanes(gradients, zeros)
     work = as_lanes(rows, zeros)
     x, residuals, adjoint = (
         work[WINDOW][:longest],
         work[RESIDUALS][:longest],
         work[_SPARE][:longest],
     )
-    n, m = lanes_at(lengths, 0, a), len(zeros)
+    n, m = lanes_at(lengths, 0, point), len(zeros)
+    a, b = stack_lanes(_TERMS, (m + 1,), n), stack_lanes(_TERMS, (m + 1,), n)
+    by_a, by_b = stack_lanes(_TERMS, (m + 1,), n), stack_lanes(_TERMS, (m + 1,), n)
     taps, unseen = stack_lanes(MAX_ORDER, (m,), a), stack_lanes(MAX_ORDER, (m,), a)
     precision, loading, posterior = _square(m, a), _square(m, a), _square(m, a)
     gram_loading, by_loading, by_gram = _square(m, a), _square(m, a), _square(m + 1, a)
     gram = empty_gram(m, a)
 
-    b = stack_lanes(_TERMS, (m + 1,), a)
-    for k in range(m + 1):
-        b[k] = given_b[k] * (1.0 - DAMPING * k / n)
+    a[0] = b[0] = 1.0
+    damping = DAMPING / n
     for k in range(m):
+        a[k + 1], b[k + 1] = point[k], point[m + k] * (1.0 - damping * (k + 1.0))
         taps[k] = -b[k + 1]
     feedback = as_tuple(taps, zeros, 0)
     whiten(as_tuple(a, zeros, 1), feedback, zeros, x, residuals)
@@ -86,8 +87,8 @@ def fill_costs(
     volume = root_determinant / invert(precision, m)
     add_convolved(as_tuple(taps, zeros, 0), zeros, work[_RESPONSE][:reach], residuals)
     _clear_past_ends(residuals, shortest, n)
-    with_residuals, energy = filter_backward(feedback, zeros, residuals, adjoint)
-    variance = (penalty + energy) / n
+    with_residuals, energy = filter_backward(feedback, zeros, residuals, adjoint, penalty)
+    variance = energy / n
 
     # The gradient of n/2 log S. At its minimum over u, S does not feel u move.
     with_series = correlate(adjoint[1:], x, zeros)
@@ -107,9 +108,9 @@ def fill_costs(
     _half_sandwich(loading, posterior, by_gram)
     add_gram_gradient(exact_zeros, b, gram, by_gram, by_b)
     undamping = 0.0
-    for k in range(1, m + 1):
-        undamping += by_b[k] * (given_b[k] - b[k])
-    by_a[m + 1] = by_b[m + 1] = math.nan
+    for k in range(m):
+        gradient[k], gradient[m + k] = by_a[k + 1], by_b[k + 1]
+        undamping += by_b[k + 1] * (point[m + k] - b[k + 1])
     for index in range(len(costs)):
         costs[index] = lengths[index] / 2 * math.log(lane(variance, index))
         costs[index] += math.log(lane(volume, index)) + lane(undamping, index)

@@ -11,8 +11,7 @@ import numpy as np
 
 from timearrow.core.arrays import Floats, Record, Singles
 from timearrow.core.limits import MAX_ORDER
-from timearrow.kernels.arma.curvature import SIZE
-from timearrow.kernels.arma.descent import LEAST_STEP
+from timearrow.kernels.arma.descent import LEAST_STEP, POINT, begin
 from timearrow.kernels.arma.region import bring_back, pull_inside
 from timearrow.kernels.arma.starts import (
     LONG_AR_ORDER,
@@ -31,6 +30,8 @@ ORDER_QUEUE = np.dtype(
     [
         ("window", np.int64),
         ("length", np.int64),
+        # The order that points are padded to.
+        ("m", np.int64),
         ("max_p", np.int64),
         ("max_q", np.int64),
         # For each criterion: what one more coefficient must gain, and who leads with what total.
@@ -38,17 +39,19 @@ ORDER_QUEUE = np.dtype(
         ("best", np.float64, CRITERIA),
         ("best_orders", np.int64, (CRITERIA, 2)),
         ("costs", np.float64, _ORDERS),
-        ("points", np.float64, (*_ORDERS, SIZE)),
-        ("gradients", np.float64, (*_ORDERS, SIZE + 2)),
+        ("points", np.float64, (*_ORDERS, POINT)),
+        ("gradients", np.float64, (*_ORDERS, POINT)),
         # The cost of the neighbour that an order was last started from.
         ("inherited", np.float64, _ORDERS),
+        # False once no order could inherit, until another fit is reported.
+        ("may_inherit", np.bool_),
         ("queued", np.int64),
         ("taken", np.int64),
         ("queue_orders", np.int64, (_QUEUE + 1, 2)),
-        ("queue_points", np.float64, (_QUEUE + 1, SIZE)),
+        ("queue_points", np.float64, (_QUEUE + 1, POINT)),
         ("ar_fits", np.float64, (LONG_AR_ORDER + 1, LONG_AR_ORDER)),
-        ("spare_matrix", np.float64, (SIZE, SIZE)),
-        ("spare", np.float64, SIZE),
+        ("spare_matrix", np.float64, (POINT, POINT)),
+        ("spare", np.float64, POINT),
     ],
     align=True,
 )
@@ -69,6 +72,7 @@ def open_queue(queue: Record, x: Floats, penalties: Floats, work: Floats) -> flo
     """
     for criterion in range(CRITERIA):
         queue.best[criterion], queue.penalties[criterion] = math.inf, penalties[criterion]
+    queue.may_inherit = False
     queue.length, queue.queued, queue.taken = len(x), 0, 0
     for p in range(queue.max_p + 1):
         for q in range(queue.max_q + 1):
@@ -77,41 +81,64 @@ def open_queue(queue: Record, x: Floats, penalties: Floats, work: Floats) -> flo
     burg(x, long_order, queue.ar_fits, work[0], work[1])
     p, q, noise = queue.max_p, queue.max_q, work[0, long_order : len(x)]
     if q > 0:
-        point = queue.queue_points[0]
+        point = _next_point(queue)
         hannan_rissanen(x[long_order:], noise, p, q, point, queue.spare_matrix, queue.spare)
         _enqueue(queue, p, q)
     for p in range(queue.max_p + 1):
+        point = _next_point(queue)
         for k in range(p):
-            queue.queue_points[queue.queued, k] = queue.ar_fits[p, k]
+            point[k] = queue.ar_fits[p, k]
         _enqueue(queue, p, 0)
     return dot(noise, noise) / len(noise)
 
 
+@inlined
+def _next_point(queue: Record) -> Floats:
+    """Zeros past the queue's end, which `_enqueue` keeps."""
+    point: Floats = queue.queue_points[queue.queued][: 2 * queue.m]
+    for k in range(len(point)):
+        point[k] = 0.0
+    return point
+
+
 @kernel
 def _enqueue(queue: Record, p: int, q: int) -> None:
-    """Keep the point that was written past the queue's end. A full queue bounds the search."""
+    """A full queue bounds the search."""
     if queue.queued < _QUEUE:
         queue.queue_orders[queue.queued, 0], queue.queue_orders[queue.queued, 1] = p, q
         queue.queued += 1
 
 
 @kernel
-def assign(queue: Record, descent: Record) -> bool:
+def assign(queue: Record, descents: Record, index: int) -> None:
     """Give an idle descent its next start, if one is ready."""
+    m, n = queue.m, queue.length
     if queue.taken < queue.queued:
         p, q = queue.queue_orders[queue.taken, 0], queue.queue_orders[queue.taken, 1]
-        for i in range(p + q):
-            descent.trial[i] = queue.queue_points[queue.taken, i]
-        pull_inside(descent.trial[:p], descent.trial[p : p + q], queue.length, queue.spare)
-        queue.taken += 1
-        descent.p, descent.q, descent.patience, descent.is_evaluated = p, q, _PATIENCE, False
-        return True
-    return _inherit(queue, descent)
+        point, queue.taken = queue.queue_points[queue.taken][: 2 * m], queue.taken + 1
+        pull_inside(point[:p], point[m : m + q], n, queue.spare)
+        gradient, cost, patience = _next_point(queue), math.inf, _PATIENCE
+    else:
+        p, q = _next_to_inherit(queue) if queue.may_inherit else (0, 0)
+        queue.may_inherit = p + q > 0
+        if not queue.may_inherit:
+            return
+        # With a zero added it is the same model, so it need not be evaluated again.
+        parent = (
+            (p - 1, q)
+            if q == 0 or (p and queue.costs[p - 1, q] < queue.costs[p, q - 1])
+            else (p, q - 1)
+        )
+        point, gradient = queue.points[parent][: 2 * m], queue.gradients[parent][: 2 * m]
+        cost = queue.inherited[p, q] = queue.costs[parent]
+        patience = _PATIENCE_WHEN_INHERITED
+    descents.p[index], descents.q[index], descents.patience[index] = p, q, patience
+    begin(descents, index, point, gradient, cost, n)
 
 
-@kernel
-def _inherit(queue: Record, descent: Record) -> bool:
-    """Start the smallest order that has something to gain from a smaller neighbour."""
+@inlined
+def _next_to_inherit(queue: Record) -> tuple[int, int]:
+    """The smallest order that has something to gain from a smaller neighbour, or (0, 0)."""
     for size in range(1, queue.max_p + queue.max_q + 1):
         for p in range(max(0, size - queue.max_q), min(size, queue.max_p) + 1):
             q = size - p
@@ -125,27 +152,9 @@ def _inherit(queue: Record, descent: Record) -> bool:
             else:
                 # A first start waits for both neighbours, or on the AR edge for Burg's fit.
                 ready = p == 0 or (fewer_ma if q else queue.costs[p, q]) + fewer_ar < math.inf
-            if not ready:
-                continue
-            queue.inherited[p, q] = cost
-            descent.p, descent.q, descent.patience = p, q, _PATIENCE_WHEN_INHERITED
-            _add_zero(queue, descent, fewer_ar < fewer_ma)
-            return True
-    return False
-
-
-@inlined
-def _add_zero(queue: Record, descent: Record, to_a: bool) -> None:
-    """Start from the neighbour's fit. It is the same model, so it need not be evaluated again."""
-    p, q = (descent.p - 1, descent.q) if to_a else (descent.p, descent.q - 1)
-    added = p if to_a else p + q
-    for i in range(p + q):
-        descent.trial[i + (i >= added)] = queue.points[p, q, i]
-        descent.trial_gradient[i + (i >= added)] = queue.gradients[p, q, i]
-    slope = queue.gradients[p, q, p + q + (not to_a)]
-    descent.trial[added], descent.trial_gradient[added] = 0.0, slope
-    descent.trial_gradient[p + q + 1] = descent.trial_gradient[p + q + 2] = math.nan
-    descent.cost, descent.is_evaluated = queue.costs[p, q], math.isfinite(slope)
+            if ready:
+                return p, q
+    return 0, 0
 
 
 @kernel
@@ -158,62 +167,55 @@ def cost_to_win(queue: Record, size: int) -> float:
 
 
 @kernel
-def note_progress(queue: Record, descent: Record) -> None:
+def note_progress(queue: Record, p: int, q: int, cost: float) -> None:
     """Let a descent take the lead while it still runs, so that others give up sooner."""
     for criterion in range(CRITERIA):
-        total = descent.cost + queue.penalties[criterion] * (descent.p + descent.q)
+        total = cost + queue.penalties[criterion] * (p + q)
         if total < queue.best[criterion]:
             queue.best[criterion] = total
-            queue.best_orders[criterion, 0] = descent.p
-            queue.best_orders[criterion, 1] = descent.q
+            queue.best_orders[criterion, 0], queue.best_orders[criterion, 1] = p, q
 
 
 @kernel
-def report(queue: Record, descent: Record) -> bool:
+def report(queue: Record, descents: Record, index: int) -> bool:
     """Record a finished descent, and queue the starts that follow from it.
 
     Returns whether one more should come from `offer_peak`.
     """
-    p, q, cost = descent.p, descent.q, descent.cost
+    p, q, m, cost = descents.p[index], descents.q[index], queue.m, descents.cost[index]
     earlier = queue.costs[p, q]
     if not cost < earlier:
         return False
-    queue.costs[p, q] = cost
-    for i in range(p + q):
-        queue.points[p, q, i] = descent.point[i]
-    for i in range(p + q + 2):
-        queue.gradients[p, q, i] = descent.gradient[i]
+    queue.costs[p, q], queue.may_inherit = cost, True
+    for k in range(2 * m):
+        queue.points[p, q, k] = descents.point[k, index]
+        queue.gradients[p, q, k] = descents.gradient[k, index]
     if earlier - cost < _NEWS:
         return False
-    contender = cost < cost_to_win(queue, p + q) + _CONTENDER
+    fit, to_win = queue.points[p, q], cost_to_win(queue, p + q)
     # The best MA root may lie just inside the unit circle, while a descent chases its mirror image
     # outside until it is stopped. It then goes on from inside.
-    if q > 0 and descent.step <= LEAST_STEP and cost + descent.slope < cost_to_win(queue, p + q):
-        point = queue.queue_points[queue.queued]
-        for i in range(p + q):
-            point[i] = descent.point[i]
-        bring_back(point[p : p + q], queue.length)
+    if q > 0 and descents.step[index] <= LEAST_STEP and cost + descents.slope[index] < to_win:
+        point = _next_point(queue)
+        for k in range(2 * m):
+            point[k] = fit[k]
+        bring_back(point[m:], queue.length)
         _enqueue(queue, p, q)
-    if contender and p > 0:
-        _offer_smaller(queue, descent, p - 1, q, p - 1)
-    if contender and q > 0:
-        _offer_smaller(queue, descent, p, q - 1, p + q - 1)
+    contender = cost < to_win + _CONTENDER
+    for smaller, dropped in (((p - 1, q), p - 1), ((p, q - 1), m + q - 1)):
+        if contender and min(smaller) >= 0:
+            loss = drop_coefficient(
+                fit, descents.inverse_hessian[:, :, index], dropped, _next_point(queue)
+            )
+            if loss < _MAX_LOSS_FROM_DROPPING and cost + loss + _NEWS < queue.costs[smaller]:
+                _enqueue(queue, *smaller)
     room_p, room_q = queue.max_p - p, queue.max_q - q
     is_near_diagonal = min(room_p, room_q) >= 2 and abs(room_p - room_q) <= 1
     return bool(is_near_diagonal and (contender or (earlier == math.inf and p + q > 1)))
 
 
 @kernel
-def offer_peak(queue: Record, descent: Record, residuals: Singles) -> None:
-    """Queue a finished descent's fit with a pair of roots at its residuals' highest peak."""
-    point = queue.queue_points[queue.queued]
-    add_spectral_peak(descent.point, descent.p, descent.q, residuals, point)
-    _enqueue(queue, descent.p + 2, descent.q + 2)
-
-
-@kernel
-def _offer_smaller(queue: Record, descent: Record, p: int, q: int, dropped: int) -> None:
-    point = queue.queue_points[queue.queued]
-    loss = drop_coefficient(descent.point, descent.inverse_hessian, p + q + 1, dropped, point)
-    if loss < _MAX_LOSS_FROM_DROPPING and descent.cost + loss + _NEWS < queue.costs[p, q]:
-        _enqueue(queue, p, q)
+def offer_peak(queue: Record, p: int, q: int, residuals: Singles) -> None:
+    """Queue an order's fit with a pair of roots at its residuals' highest peak."""
+    add_spectral_peak(queue.points[p, q], residuals, _next_point(queue))
+    _enqueue(queue, p + 2, q + 2)

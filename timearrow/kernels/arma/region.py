@@ -5,7 +5,9 @@ from numba import types
 from numpy.typing import NDArray
 
 from timearrow.core.arrays import Floats
-from timearrow.kernels.compiler import entry, kernel, reads, writes
+from timearrow.kernels.compiler import entry, inlined, kernel, reads, writes
+from timearrow.kernels.simd.lanes import Lanes, if_above
+from timearrow.kernels.simd.memory import LaneArray
 
 # The least ratio of noise variance to that of 1/a(B). Below it, rounding swamps the likelihood.
 _MIN_NOISE_SHARE = 1e-12
@@ -15,13 +17,20 @@ _MA_OVERSHOOT = 4.0
 
 
 @kernel
-def ar_allowed(a: Floats, spare: Floats) -> bool:
-    return _noise_share(a, 1.0, spare) > _MIN_NOISE_SHARE
+def is_allowed(point: LaneArray, n: Lanes, spare: LaneArray) -> Lanes:
+    """1 or 0 in each lane. The two halves of a point are a and b."""
+    m = len(point) // 2
+    return _ar_allowed(point[:m], spare[:m]) * _ma_allowed(point[m:], n, spare[m:])
 
 
-@kernel
-def ma_allowed(b: Floats, n: int, spare: Floats) -> bool:
-    return _noise_share(b, 1.0 + _MA_OVERSHOOT / n, spare) > 0.0
+@inlined
+def _ar_allowed(a: LaneArray, spare: LaneArray) -> Lanes:
+    return if_above(_noise_share(a, 1.0, spare), _MIN_NOISE_SHARE, 1.0, 0.0)
+
+
+@inlined
+def _ma_allowed(b: LaneArray, n: Lanes, spare: LaneArray) -> Lanes:
+    return if_above(_noise_share(b, 1.0 + _MA_OVERSHOOT / n, spare), 0.0, 1.0, 0.0)
 
 
 @entry(reads(types.float64, 2), writes(types.boolean))
@@ -37,12 +46,11 @@ def pull_inside(a: Floats, b: Floats, n: int, spare: Floats) -> None:
     """Shrink the roots of each polynomial together until it is allowed."""
     shrink = 0.005
     while shrink < 1.0:
-        if not ar_allowed(a, spare):
-            _scale_roots(a, 1.0 - shrink, a)
-        if not ma_allowed(b, n, spare):
-            _scale_roots(b, 1.0 - shrink, b)
-        elif ar_allowed(a, spare):
+        fix_a, fix_b = not _ar_allowed(a, spare), not _ma_allowed(b, n, spare)
+        if not (fix_a or fix_b):
             return
+        _scale_roots(a, 1.0 - shrink * fix_a, a)
+        _scale_roots(b, 1.0 - shrink * fix_b, b)
         shrink *= 1.5
 
 
@@ -53,7 +61,7 @@ def bring_back(b: Floats, n: int) -> None:
 
 
 @kernel
-def _scale_roots(coefficients: Floats, factor: float, out: Floats) -> None:
+def _scale_roots(coefficients: LaneArray, factor: Lanes, out: LaneArray) -> None:
     power = 1.0
     for k in range(len(coefficients)):
         power *= factor
@@ -61,16 +69,14 @@ def _scale_roots(coefficients: Floats, factor: float, out: Floats) -> None:
 
 
 @kernel
-def _noise_share(coefficients: Floats, radius: float, spare: Floats) -> float:
+def _noise_share(coefficients: LaneArray, radius: Lanes, spare: LaneArray) -> Lanes:
     """The product of 1 - k² over the reflection coefficients k, or 0 for a root beyond `radius`."""
     _scale_roots(coefficients, 1.0 / radius, spare)
     share = 1.0
     for last in range(len(coefficients) - 1, -1, -1):
         reflection = spare[last]
-        if not abs(reflection) < 1.0:
-            return 0.0
-        share *= 1.0 - reflection * reflection
-        scale = 1.0 / (1.0 - reflection * reflection)
+        kept = 1.0 - reflection * reflection
+        share, scale = if_above(kept, 0.0, share * kept, 0.0), 1.0 / kept
         for i in range((last + 1) // 2):
             low, high = spare[i], spare[last - 1 - i]
             spare[i] = (low - reflection * high) * scale

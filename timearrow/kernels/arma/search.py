@@ -8,8 +8,7 @@ from numba import from_dtype, typeof, types
 from numpy.typing import NDArray
 
 from timearrow.core.arrays import Floats, Integers, Record, Singles
-from timearrow.core.limits import MAX_ORDER
-from timearrow.kernels.arma.descent import DESCENT, advance
+from timearrow.kernels.arma.descent import DESCENTS, aim, goes_on, learn, propose
 from timearrow.kernels.arma.order_queue import (
     CRITERIA,
     ORDER_QUEUE,
@@ -22,10 +21,12 @@ from timearrow.kernels.arma.order_queue import (
 )
 from timearrow.kernels.arma.starts import PEAK_PADDING
 from timearrow.kernels.arma.trials import Trials, empty_trials, evaluate, get_residuals, put_window
-from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
+from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, reads, writes
+from timearrow.kernels.simd.lanes import DOUBLES, WIDTH
+from timearrow.kernels.simd.memory import aligned_zeros, lanes_at, vectors_of
 
 # More would stand idle, since most starts wait for another order's fit.
-_DESCENTS = 4
+_LANES_EACH = 4
 _NO_WINDOW = -1
 # A share of the window's variance. With less noise, rounding would cost the search some optima.
 _LEAST_NOISE_IN_SINGLES = 0.01
@@ -46,12 +47,13 @@ def search_orders(
 
     The list is sorted by length, and all lengths have the same number of binary digits. With
     `in_singles`, smooth windows are passed over. The last three arrays are indexed [criterion,
-    window]: `orders` gets (p, q), and `polynomials` a and b.
+    window]: `orders` gets (p, q), and `polynomials`, which holds zeros, a and b.
     """
     room = offsets[windows[-1] + 1] - offsets[windows[-1]]
-    trials = empty_trials(room, in_singles)
-    queues = np.empty(len(trials.costs) // _DESCENTS, ORDER_QUEUE)
-    descents = np.zeros((len(queues), _DESCENTS), DESCENT)
+    trials = empty_trials(room, max(max_p, max_q), in_singles)
+    queues = np.empty(len(trials.costs) // _LANES_EACH, ORDER_QUEUE)
+    memory = aligned_zeros((len(trials.costs) // WIDTH * DESCENTS.itemsize,), np.uint8)
+    descents, queues["m"] = memory.view(DESCENTS), len(trials.models) // 2
     queues["window"], queues["max_p"], queues["max_q"] = _NO_WINDOW, max_p, max_q
     work = queues, descents, trials, np.empty((2, room)), np.empty(room + PEAK_PADDING, np.float32)
     _search(values, offsets, windows, penalties, orders, polynomials, *work)
@@ -65,8 +67,8 @@ def search_orders(
     writes(types.int64, 3),
     writes(types.float64, 4),
     writes(from_dtype(ORDER_QUEUE)),
-    writes(from_dtype(DESCENT), 2),
-    typeof(empty_trials(2, True)),
+    writes(from_dtype(DESCENTS)),
+    typeof(empty_trials(2, 0, True)),
     writes(types.float64, 2),
     writes(types.float32),
     allocates=False,
@@ -84,46 +86,78 @@ def _search(
     work: Floats,
     residuals: Singles,
 ) -> None:
-    taken = 0
+    models, gradients = vectors_of(trials.models), vectors_of(trials.gradients)
+    taken, size = 0, len(models)
     while True:
         shortest, longest = work.shape[1], 0
         for slot, queue in enumerate(queues):
-            while not _start_descents(queue, descents[slot], trials.models, slot * _DESCENTS):
+            lanes = range(slot * _LANES_EACH, (slot + 1) * _LANES_EACH)
+            while not _start_descents(queue, descents, lanes):
                 _close(queue, orders, polynomials)
                 if taken == len(windows):
                     break
                 window, taken = windows[taken], taken + 1
                 x = values[offsets[window] : offsets[window + 1]]
-                noise = open_queue(queue, x, penalties[:, window], work)
-                if noise > _LEAST_NOISE_IN_SINGLES or not trials.in_singles:
-                    queue.window = window
-                    for index in range(slot * _DESCENTS, (slot + 1) * _DESCENTS):
-                        put_window(trials, index, x)
+                _open(queue, window, x, penalties[:, window], trials, lanes, work)
             if queue.window != _NO_WINDOW:
                 shortest, longest = min(shortest, queue.length), max(longest, queue.length)
         if not longest:
             return
-        evaluate(trials, max(queues[0].max_p, queues[0].max_q), shortest, longest)
-        for slot, queue in enumerate(queues):
-            for index, descent in enumerate(descents[slot], slot * _DESCENTS):
-                if descent.running:
-                    _advance(queue, descent, trials, index, residuals)
+        for k, some in enumerate(descents):
+            aim(some, size)
+            propose(some, lanes_at(trials.lengths, k * WIDTH, DOUBLES), models[:, k])
+        evaluate(trials, shortest, longest)
+        for k, some in enumerate(descents):
+            costs = lanes_at(trials.costs, k * WIDTH, DOUBLES)
+            learn(some, models[:, k], costs, gradients[:, k])
+            aim(some, size)
+        for lane in range(len(trials.costs)):
+            if descents[lane // WIDTH].running[lane % WIDTH]:
+                _judge(
+                    queues[lane // _LANES_EACH], descents[lane // WIDTH], lane, trials, residuals
+                )
 
 
 @inlined
-def _start_descents(queue: Record, descents: NDArray[np.void], models: Floats, first: int) -> bool:
-    """Give idle descents a start, and write each one's trial model. False if none is running."""
-    has_starts, any_running = queue.window != _NO_WINDOW, False
-    for index, descent in enumerate(descents, first):
-        if has_starts and not descent.running:
-            has_starts = descent.running = assign(queue, descent)
-            descent.trials = 0
-            if descent.running and descent.is_evaluated:
-                advance(descent, descent.cost, np.inf, queue.length)
-        p, q = (descent.p, descent.q) if descent.running else (0, 0)
-        _spread(descent.trial, p, q, models[:, :, index])
-        any_running |= descent.running
+def _open(
+    queue: Record,
+    window: int,
+    x: Floats,
+    penalties: Floats,
+    trials: Trials,
+    lanes: range,
+    work: Floats,
+) -> None:
+    """Begin the search of a window, unless it is too smooth for the precision."""
+    noise = open_queue(queue, x, penalties, work)
+    if noise > _LEAST_NOISE_IN_SINGLES or not trials.in_singles:
+        queue.window = window
+        for lane in lanes:
+            put_window(trials, lane, x)
+
+
+@inlined
+def _start_descents(queue: Record, descents: NDArray[np.void], lanes: range) -> bool:
+    """Give a window's idle descents a start. False if none is running."""
+    any_running = False
+    for lane in lanes:
+        some, index = descents[lane // WIDTH], lane % WIDTH
+        if queue.window != _NO_WINDOW and not some.running[index]:
+            assign(queue, some, index)
+        any_running |= some.running[index] > 0
     return any_running
+
+
+@inlined
+def _judge(queue: Record, descents: Record, lane: int, trials: Trials, spare: Singles) -> None:
+    """After a trial, let a descent go on or finish it."""
+    index, n = lane % WIDTH, queue.length
+    p, q = descents.p[index], descents.q[index]
+    descents.running[index] = goes_on(descents, index, cost_to_win(queue, p + q), queue.m, n)
+    note_progress(queue, p, q, descents.cost[index])
+    if not descents.running[index] and report(queue, descents, index):
+        get_residuals(trials, lane, spare[:n])
+        offer_peak(queue, p, q, spare[: n + PEAK_PADDING])
 
 
 @inlined
@@ -135,28 +169,7 @@ def _close(queue: Record, orders: Integers, polynomials: Floats) -> None:
     for criterion in range(CRITERIA):
         p, q = queue.best_orders[criterion, 0], queue.best_orders[criterion, 1]
         orders[criterion, window, 0], orders[criterion, window, 1] = p, q
-        _spread(queue.points[p, q], p, q, polynomials[criterion, window])
-
-
-@inlined
-def _advance(queue: Record, descent: Record, trials: Trials, index: int, spare: Singles) -> None:
-    """Hand a descent the value at its trial point, and have it choose another or finish."""
-    p, q, n, gradient = descent.p, descent.q, queue.length, trials.gradients[:, :, index]
-    for i in range(p + q):
-        descent.trial_gradient[i] = gradient[0, i + 1] if i < p else gradient[1, i + 1 - p]
-    descent.trial_gradient[p + q] = gradient[0, p + 1]
-    descent.trial_gradient[p + q + 1] = gradient[1, q + 1]
-    descent.running = advance(descent, trials.costs[index], cost_to_win(queue, p + q), n)
-    note_progress(queue, descent)
-    if not descent.running and report(queue, descent):
-        get_residuals(trials, index, spare[:n])
-        offer_peak(queue, descent, spare[: n + PEAK_PADDING])
-
-
-@kernel
-def _spread(point: Floats, p: int, q: int, polynomials: Floats) -> None:
-    """Write a point as the two zero-padded polynomials a and b."""
-    polynomials[0, 0] = polynomials[1, 0] = 1.0
-    for k in range(MAX_ORDER):
-        polynomials[0, k + 1] = point[k] if k < p else 0.0
-        polynomials[1, k + 1] = point[p + k] if k < q else 0.0
+        a, b = polynomials[criterion, window, 0], polynomials[criterion, window, 1]
+        a[0] = b[0] = 1.0
+        for k in range(queue.m):
+            a[k + 1], b[k + 1] = queue.points[p, q, k], queue.points[p, q, queue.m + k]

@@ -55,20 +55,21 @@ def hannan_rissanen(
     solvable = invert(normal, size) > 0.0
     for i in range(size):
         coefficient = dot(spare[:size], normal[i]) if solvable else 0.0
-        point[i] = -coefficient if i < p else coefficient
+        point[i if i < p else i - p + len(point) // 2] = -coefficient if i < p else coefficient
 
 
 @kernel
-def add_spectral_peak(parent: Floats, p: int, q: int, residuals: Singles, point: Floats) -> None:
-    """An order (p + 2, q + 2) start: `parent`, with a pair of roots at its residuals' top peak.
+def add_spectral_peak(parent: Floats, residuals: Singles, point: Floats) -> None:
+    """`parent`, with another pair of roots at its residuals' top peak.
 
     `residuals` ends in PEAK_PADDING spare places.
     """
     frequency, height = _top_peak(residuals)
     # The MA pair sits behind the AR pair, by as much as the peak is high.
     zero_radius = _PAIR_RADIUS - 0.6 * (1.0 - _PAIR_RADIUS**2) * height
-    _add_roots(parent[:p], _PAIR_RADIUS, frequency, point[: p + 2])
-    _add_roots(parent[p : p + q], zero_radius, frequency, point[p + 2 : p + q + 4])
+    m = len(point) // 2
+    _add_roots(parent[:m], _PAIR_RADIUS, frequency, point[:m])
+    _add_roots(parent[m:], zero_radius, frequency, point[m:])
 
 
 @inlined
@@ -100,18 +101,16 @@ def _add_roots(coefficients: Floats, radius: float, frequency: float, product: F
     linear, square = -2.0 * radius * math.cos(frequency), radius * radius
     previous, before = 1.0, 0.0
     for k in range(len(product)):
-        current = coefficients[k] if k < len(coefficients) else 0.0
+        current = coefficients[k]
         product[k] = current + linear * previous + square * before
         previous, before = current, previous
 
 
 @kernel
-def drop_coefficient(
-    parent: Floats, inverse_hessian: Floats, size: int, dropped: int, point: Floats
-) -> float:
+def drop_coefficient(parent: Floats, inverse_hessian: Floats, dropped: int, point: Floats) -> float:
     """The best point without one coefficient, by the parent's quadratic model. Returns its loss."""
     pull = parent[dropped] / inverse_hessian[dropped, dropped]
-    for i in range(size - 1):
-        kept = i + (i >= dropped)
-        point[i] = parent[kept] - pull * inverse_hessian[kept, dropped]
+    for i in range(len(point)):
+        point[i] = parent[i] - pull * inverse_hessian[i, dropped]
+    point[dropped] = 0.0
     return 0.5 * pull * parent[dropped]

@@ -20,27 +20,29 @@ class Trials(NamedTuple):
     in_singles: bool
     """Whether the passes over time are in single precision, which doubles the lanes."""
     models: Floats
-    """[a or b, lag], padded with zeros."""
+    """A descent's point, whose halves are padded to `USUAL_ORDER` or to `MAX_ORDER`."""
     lengths: Floats
     costs: Floats
     """NaN for a model that is not stationary."""
     gradients: Floats
-    """[a or b, lag]. They cover the padding up to the compiled order, and then hold a NaN."""
+    """They cover the padding too."""
     doubles: Floats
     """[row, time]: the work of the passes over time."""
     singles: Singles
     """The same memory."""
 
 
-def empty_trials(longest: int, in_singles: bool) -> Trials:
+def empty_trials(longest: int, order: int, in_singles: bool) -> Trials:
+    """In single precision, the order is at most `USUAL_ORDER`."""
+    size = 2 * (USUAL_ORDER if order <= USUAL_ORDER else MAX_ORDER)
     width = SINGLE_WIDTH if in_singles else WIDTH
     rows = aligned_zeros((WORK_ROWS, longest, WIDTH), np.float64)
     return Trials(
         in_singles,
-        aligned_zeros((2, MAX_ORDER + 1, width), np.float64),
+        aligned_zeros((size, width), np.float64),
         np.ones(width),
         np.zeros(width),
-        aligned_zeros((2, MAX_ORDER + 2, width), np.float64),
+        aligned_zeros((size, width), np.float64),
         rows,
         rows.view(np.float32),
     )
@@ -70,17 +72,16 @@ def _copy(source: Floats | Singles, out: Floats | Singles) -> None:
 
 
 @inlined
-def evaluate(trials: Trials, order: int, shortest: int, longest: int) -> None:
+def evaluate(trials: Trials, shortest: int, longest: int) -> None:
     """Fill the costs and gradients of the lanes whose lengths are within these limits.
 
-    The limits have the same number of binary digits. No model is above `order`, which in single
-    precision is at most `USUAL_ORDER`.
+    The limits have the same number of binary digits.
     """
     arrays = trials.models, trials.lengths, trials.costs, trials.gradients
     if trials.in_singles:
         zeros, exact_zeros = zero_tuple(USUAL_ORDER, SINGLES), zero_tuple(USUAL_ORDER, WIDENED)
         fill_costs(zeros, exact_zeros, trials.singles, shortest, longest, *arrays)
-    elif order <= USUAL_ORDER:
+    elif len(trials.models) == 2 * USUAL_ORDER:
         usual = zero_tuple(USUAL_ORDER, DOUBLES)
         fill_costs(usual, usual, trials.doubles, shortest, longest, *arrays)
     else:

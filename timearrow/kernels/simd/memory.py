@@ -123,6 +123,20 @@ def as_lanes(context: Any, floats: Any, like: Any) -> Any:
     return result(floats, like), lower
 
 
+@intrinsic
+def vectors_of(context: Any, floats: Any) -> Any:
+    """Like `as_lanes`, but it cuts a longer last axis into registers."""
+    result = types.Array(type_like(floats), floats.ndim, "C", aligned=False)
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source = make_array(floats)(context, builder, arguments[0])
+        *shape, last = cgutils.unpack_tuple(builder, source.shape)
+        count = builder.udiv(last, last.type(result.dtype.count))
+        return _array_at(context, builder, result, source.data, [*shape, count])
+
+    return result(floats), lower
+
+
 @intrinsic(prefer_literal=True)
 def stack_lanes(context: Any, capacity: Any, shape: Any, like: Any) -> Any:
     """An uninitialised array of `Lanes` on the stack, each axis at most the constant `capacity`."""
