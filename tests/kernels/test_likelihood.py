@@ -73,7 +73,8 @@ def test_single_precision_is_well_within_a_descents_tolerance(length):
     exact_costs, exact_gradients = costs_and_gradients(x, models[..., -WIDTH:].copy(), 5)
     from_rounded_coefficients = 2e-7 * np.abs(exact_gradients).sum(axis=(0, 1))
     assert (np.abs(costs[-WIDTH:] - exact_costs) < 2e-3 + from_rounded_coefficients).all()
-    assert gradients[..., -WIDTH:] == pytest.approx(exact_gradients, rel=1e-3, abs=0.1)
+    errors = np.abs(gradients[..., -WIDTH:] - exact_gradients)
+    assert (errors < 1e-3 * np.abs(exact_gradients).max(axis=(0, 1))).all()
 
 
 @pytest.mark.parametrize("width", [WIDTH, SINGLE_WIDTH])

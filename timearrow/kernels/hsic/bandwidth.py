@@ -107,12 +107,12 @@ def _guess_median(x: Floats, work: _Work) -> float:
     n = len(x)
     limit = 0.5 * (x[3 * n // 4] - x[n // 4]) ** 2
     for most in _GUESS_POINTS:
-        count, pairs = min(n, most), 1
+        count, pairs = min(n, most), 1.0
         for k in range(count):
             work.moving[k] = int((k + 0.5) * n / count)
         _find_partners(x, limit, count, work)
         for k in range(count):
-            pairs += np.int64(work.reached[k] - work.moving[k])
+            pairs += float(work.reached[k] - work.moving[k])
         limit *= (count * (n - 1) / 4 / pairs) ** _STRETCH
     return limit
 
@@ -154,7 +154,7 @@ def _count_on_line(x: Floats, limit: float, work: _Work) -> tuple[int, float, fl
     for i in range(len(x) - 1):
         moving[count] = i
         count += reached[i]
-    _find_partners(x, limit, np.int64(count), work)
+    _find_partners(x, limit, int(np.int64(count)), work)
     for k in range(np.int64(count)):
         i, j = moving[k], reached[k]
         partners[i], near[i] = j, (x[j] - x[i]) ** 2

@@ -57,10 +57,11 @@ def summarise(
             work[1, NODES, gridded] = y_points[0, count] = ys[i]
             inside = (x_low <= xs[i]) & (xs[i] <= x_high) & (y_low <= ys[i]) & (ys[i] <= y_high)
             gridded, count = gridded + np.uint64(inside), count + np.uint64(not inside)
-        _weigh_nodes(work[0], np.int64(gridded))
-        _weigh_nodes(work[1], np.int64(gridded))
-        inner_products(work[0, :NODES], work[1, :NODES], np.int64(gridded), joint)
-    return int(count)
+        used = int(np.int64(gridded))
+        _weigh_nodes(work[0], used)
+        _weigh_nodes(work[1], used)
+        inner_products(work[0, :NODES], work[1, :NODES], used, joint)
+    return int(np.int64(count))
 
 
 @kernel

@@ -106,7 +106,7 @@ def _project(x: Singles, first: int, weights: Singles, out: Singles) -> None:
     for unit in range(0, out.shape[1], 2 * SINGLE_WIDTH):
         left = right = zero_tuple(_ROWS, SINGLES)
         for k in range(len(weights)):
-            terms = _column(x, np.uint64(first + k))
+            terms = _column(x, first + k)
             left = add_scaled(left, lanes_at(weights[k], unit, SINGLES), terms)
             right = add_scaled(right, lanes_at(weights[k], unit + SINGLE_WIDTH, SINGLES), terms)
         for row in range(_ROWS):
@@ -119,7 +119,7 @@ def _column(x: Singles, k: int) -> LaneTuple:
     """Each of its values, in every lane."""
     items = zero_tuple(_ROWS, SINGLES)
     for row in range(_ROWS - 1, -1, -1):
-        items = push(x[row, k], items)
+        items = push(x[row, np.uint64(k)], items)
     return items
 
 

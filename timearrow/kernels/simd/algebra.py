@@ -75,7 +75,7 @@ def inner_products(left: Any, right: Any, count: int, out: Floats) -> None:
 
 
 @kernel
-def mix(weights: Floats, matrix: Floats, zeros: LaneTuple) -> LaneTuple:
+def mix(weights: Any, matrix: Any, zeros: LaneTuple) -> LaneTuple:
     """`weights @ matrix`, for as many columns as `zeros` holds."""
     mixed = zeros
     for row in range(len(matrix)):
