@@ -7,7 +7,7 @@ from jobs.studies.cleaning import cleaned, hum, power_under_hum, size_under_hum
 from tests.io.reading import noise, read
 from timearrow.preprocess import mains
 from timearrow.preprocess.filtering import Piece
-from timearrow.preprocess.mains_search import Line
+from timearrow.preprocess.mains_search import Line, has_high_aliases
 from timearrow.simulate import simulate
 
 
@@ -117,3 +117,9 @@ def test_pieces_between_artefacts_are_fitted_once_for_all_channels(monkeypatch):
     read(x, rate=250)
     mains._fits.cache_clear()
     assert len(sizes) == len(set(sizes)) == 16
+
+
+@pytest.mark.parametrize(("found", "goes_on"), [((1, 2, 3, 7), False), ((1, 2, 3, 4, 6, 7), True)])
+def test_harmonics_fold_back_only_if_their_row_reaches_the_nyquist_frequency(found, goes_on):
+    """At 500 Hz the seventh harmonic of 50 Hz falls on the third, so it is found with it."""
+    assert has_high_aliases(tuple(Line(50, k, 128.0) for k in found), 500) == goes_on

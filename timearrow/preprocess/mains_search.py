@@ -17,7 +17,7 @@ from timearrow.preprocess.settings import MAINS_HERTZ
 DRIFT = 0.06
 _HIGH_HARMONIC, MOST_HARMONICS = 4, 40
 # Harmonics fall slowly if the next two are within this factor of the fundamental's strength.
-_SLOW_FALL = 4
+_SLOW_FALL, _UNBROKEN_HARMONICS = 4, 6
 # An amplifier's clock may be off by this share, which moves the line as much.
 CLOCK_ERROR = 0.01
 # An alias below this many Hz cannot be told from slow drift, and does no harm.
@@ -131,7 +131,11 @@ def has_high_aliases(lines: tuple[Line, ...], rate: float) -> bool:
     fundamentals = {line.mains for line in lines if line.harmonic == 1}
     lines = tuple(line for line in lines if line.mains in fundamentals)
     strong = [line for line in lines if _SLOW_FALL * line.strength >= lines[0].strength]
-    falls_slowly = {1, 2, 3} <= {line.harmonic for line in strong}
+    # A row that ends before the Nyquist frequency has nothing to fold back.
+    is_unbroken = {line.harmonic for line in lines} >= {
+        k for k in range(1, _UNBROKEN_HARMONICS + 1) if 2 * k * max(fundamentals, default=0) < rate
+    }
+    falls_slowly = is_unbroken and {1, 2, 3} <= {line.harmonic for line in strong}
     for line in lines:
         *lower, own = (_alias(line.mains * k, rate) for k in range(1, line.harmonic + 1))
         # One that falls on a lower harmonic shows only in a broad peak, or in a row of strong ones.
