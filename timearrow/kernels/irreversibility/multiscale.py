@@ -27,7 +27,8 @@ from timearrow.kernels.simd.algebra import (
     squash,
     standardise,
 )
-from timearrow.kernels.simd.memory import aligned_zeros
+from timearrow.kernels.simd.lanes import DOUBLES, LANE_NUMBERS, WIDTH, as_type, if_above, total_of
+from timearrow.kernels.simd.memory import aligned_zeros, lanes_at
 
 _MAX_AR_ORDER = 10
 # The average from which a local level is measured reaches so many samples to each side, or so many
@@ -83,9 +84,7 @@ def sum_odd_features(
             stride, lag = max(scale / 2, 1.0), min(scale, 2)
             m, span = int((n - scale) / stride) + 1, n / stride
             y, ahead, behind = averages[0, :m], averages[1, :m], averages[2, :m]
-            for t in range(m):
-                start = int(t * stride)
-                y[t] = x[t] if scale == 1 else (totals[start + scale] - totals[start]) / scale
+            _average(x, totals, scale, stride, y)
             order = min(max(int(math.sqrt(n / scale) / 3.2), 1), _MAX_AR_ORDER)
             _whiten(y, lag, order, ahead, behind)
             edge = order * lag
@@ -118,6 +117,14 @@ def _accumulate(x: Floats, totals: Floats) -> None:
         total = totals[t + 1] = total + x[t]
 
 
+@kernel
+def _average(x: Floats, totals: Floats, scale: int, stride: float, out: Floats) -> None:
+    ends = totals[scale:]
+    for t in range(len(out)):
+        start = t if stride == 1 else np.uint32(t * stride)
+        out[t] = x[t] if scale == 1 else (ends[np.uint64(start)] - totals[np.uint64(start)]) / scale
+
+
 @inlined
 def _whiten(y: Floats, lag: int, order: int, ahead: Floats, behind: Floats) -> None:
     """The residuals in each direction of Burg's AR fit on multiples of `lag`."""
@@ -136,9 +143,14 @@ def _levels_and_steps(y: Floats, lag: int, reach: int, rows: Floats, totals: Flo
     step, step2 = rows[_STEP, : m - lag], rows[_STEP2, : m - lag]
     if reach:
         _accumulate(y, totals)
-        for t in range(m):
+        whole = max(m - 2 * reach, 0)
+        middle, inner, ends = y[reach:], level[reach:], totals[2 * reach + 1 :]
+        for t in range(whole):
+            inner[t] = middle[t] - (ends[t] - totals[t]) / (2 * reach + 1)
+        for k in range(m - whole):
+            t = k if k < reach else k + whole
             start, stop = np.uint64(max(t - reach, 0)), np.uint64(min(t + reach + 1, m))
-            level[t] = y[t] - (totals[stop] - totals[start]) / (stop - start)
+            level[np.uint64(t)] = y[np.uint64(t)] - (totals[stop] - totals[start]) / (stop - start)
     else:
         for t in range(m):
             level[t] = y[t] - centre
@@ -236,15 +248,22 @@ def _bound(x: Floats, out: Floats, square: Floats) -> None:
 
 @kernel
 def _sum_blocks(terms: Floats, mean_square: float, span: float, sums: Floats) -> float:
-    """Sum terms that lie in the middle of a span, over equal blocks of it. Returns their unit."""
+    """Sum terms that lie in the middle of a span, over equal blocks of it. Returns their unit.
+
+    It reads up to a block and a vector past their end.
+    """
     if not mean_square > _TINY:  # NaN too: a moving average can leave a constant.
         return 0.0
     root_mean_square = math.sqrt(mean_square)
     margin, width, start = (span - len(terms)) / 2, span / len(sums), 0
+    unit, numbers = 1.0 / (span * root_mean_square), lanes_at(LANE_NUMBERS, 0, DOUBLES)
     for block in range(len(sums)):
         stop = min(max(int((block + 1) * width - margin + 0.5), 0), len(terms))
-        total = 0.0
-        for t in range(start, stop):
-            total += terms[np.uint64(t)]  # Unsigned, so that no test for wrapping slows the loop.
-        sums[block], start = total / (span * root_mean_square), stop
+        total = as_type(0.0, DOUBLES)
+        # The same number of steps in every block, so that their end is not mispredicted.
+        for t in range(0, int(width) + 2, WIDTH):
+            total += if_above(
+                float(stop - start - t), numbers, lanes_at(terms, start + t, DOUBLES), 0.0
+            )
+        sums[block], start = unit * total_of(total), stop
     return root_mean_square

@@ -80,7 +80,9 @@ def witness_at(u: Floats, spacing: float, spectrum: Floats, waves: Singles, out:
     """The embedded sample's kernel mean less the Gaussian's, at each of its points."""
     real, imaginary = waves[2], waves[3]
     for start in range(0, len(u), _POINTS_AT_ONCE):
-        size = _start_waves(u[start : start + _POINTS_AT_ONCE], spacing, waves)
+        size = padded(len(u))
+        if len(u) > _POINTS_AT_ONCE:  # Otherwise `embed` has left them.
+            size = _start_waves(u[start : start + _POINTS_AT_ONCE], spacing, waves)
         for t in range(size):
             real[t] = imaginary[t] = 0.0
         for k in range(len(spectrum) - 1, -1, -1):
