@@ -7,7 +7,9 @@ from scipy import signal, stats
 import timearrow
 from jobs.studies import pooling as study
 from timearrow.cli import main
+from timearrow.kernels.pooling.rows import add_rows
 from timearrow.pipeline import plan, tasks
+from timearrow.pooling import final
 from timearrow.pooling.final import QValues
 from timearrow.simulate import simulate
 
@@ -49,12 +51,14 @@ def test_reversal_mirrors_the_pooled_results(length, step):
     assert ahead["arrow_low"].tolist() == pytest.approx((-back["arrow_high"]).tolist())
 
 
-def test_the_division_of_the_work_changes_nothing(monkeypatch):
+@pytest.mark.parametrize("bytes_at_once", [1, 2**19, 2**30])
+def test_the_division_of_the_work_changes_nothing(bytes_at_once, monkeypatch):
     data = [
         simulate("arma", count=1, length=n, r=1.5, seed=n)[0] for n in (300, 5000, 10, 900, 200)
     ]
     data = pd.DataFrame(dict(zip("abcde", map(pd.Series, data), strict=True)))
     whole = pooled(data, window=100)
+    monkeypatch.setattr(final, "_BYTES_AT_ONCE", bytes_at_once)
     monkeypatch.setattr(tasks, "CHUNK_POINTS", 700)
     for name, value in (("CHUNK_POINTS", 700), ("LEAST_PART_COST", 3000)):
         monkeypatch.setattr(plan, name, value)
@@ -143,3 +147,13 @@ def test_a_scale_is_tested_as_it_would_be_alone_even_if_some_windows_are_too_sho
 
     assert scales("8")["p_irreversible"].isna().tolist() == [False, True, False]
     pd.testing.assert_frame_equal(scales("1,8"), scales("8"), rtol=1e-9, atol=0)
+
+
+@pytest.mark.parametrize("combine", [np.add, np.maximum])
+def test_rows_are_added_as_numpy_adds_them(combine):
+    random = np.random.default_rng(0)
+    rows, owners = random.normal(size=(50, 37)), random.integers(0, 6, 50)
+    found, expected = np.zeros((2, 7, 37))
+    add_rows(rows, owners, combine is np.maximum, found)
+    combine.at(expected, owners, rows)
+    assert np.array_equal(found, expected)

@@ -12,6 +12,7 @@ from timearrow.io.inputs import find_inputs
 from timearrow.io.readers import open_source
 from timearrow.pipeline import plan as parts
 from timearrow.pipeline import tasks
+from timearrow.pooling import final
 from timearrow.preprocess.settings import InputSettings
 from timearrow.simulate import simulate
 from timearrow.windows import plan, segments
@@ -43,6 +44,7 @@ def test_slices_blocks_and_parts_change_no_table(tmp_path, monkeypatch):
     monkeypatch.setattr(tasks, "CHUNK_POINTS", 5000)
     monkeypatch.setattr(parts, "CHUNK_POINTS", 5000)
     monkeypatch.setattr(parts, "LEAST_PART_COST", 12_000)
+    monkeypatch.setattr(final, "_BYTES_AT_ONCE", 1)
     cut = timearrow.run(table, tmp_path / "cut", **options)
     assert len(list((tmp_path / "cut" / "windows").iterdir())) > 5
     assert not cut.windows.start.equals(whole.windows.start)

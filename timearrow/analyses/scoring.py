@@ -20,9 +20,9 @@ from timearrow.preprocess.steady_waves import no_waves
 if TYPE_CHECKING:
     from timearrow.windows.index import Windows
 
-# Small enough to answer Ctrl-C, large enough to hide NumPy's overhead and to hold a task's chunk.
-_POINTS_AT_ONCE = 150_000
-_WINDOWS_AT_ONCE = 512
+# Small enough to answer Ctrl-C, large enough to hide NumPy's overhead and to hold a task's batch.
+_POINTS_AT_ONCE = 300_000
+_WINDOWS_AT_ONCE = 1_024
 # Just under the most that glibc's allocator adapts to.
 _LARGEST_KEPT_BYTES = 2**25 - 2**16
 
@@ -53,7 +53,7 @@ class Scorer:
         load_kernels(["screening", *used, *more])
 
     def score(self, windows: Batch, context: "Windows | None" = None) -> Iterator[Scored]:
-        """Score the windows, a few hundred at a time.
+        """Score the windows, several hundred at a time.
 
         `context` gives the rates and places of windows that were cut from an input.
         """

@@ -78,7 +78,7 @@ class File:
     def _read_local(self, ranges: Spans) -> Bytes:
         # fsspec would open the file anew for each range, and the parts would need a copy.
         data, done = np.empty(ranges.lengths.sum(), np.uint8), 0
-        with self.open() as stream:
+        with open(self.path, "rb") as stream:  # noqa: PTH123
             for start, stop in ranges.pairs():
                 stream.seek(start)
                 done += stream.readinto(data.data[done : done + stop - start])

@@ -104,7 +104,7 @@ class Pool:
                 each.add(tally.of(name), windows, scored.scores[name], blocks)
 
     def _close(self, tallies: dict[str, Tally], *, final: bool = False) -> Summary:
-        """Final rows for the sums that are whole, and the other sums as they are."""
+        """Final rows for the sums that are whole, and the rest as they are. No key comes twice."""
         closed: list[Summary] = []
         for name in _KEYS:
             if (tally := tallies.get(name)) is None:
@@ -149,11 +149,8 @@ class Pool:
         for analysis, each in self._statistics.items():
             for table, details in each.details(whole.of(analysis), columns).items():
                 if len(details["row"]):
-                    yield {
-                        table: _rows(
-                            table, rows.select(_CONDITION_KEYS).take(details["row"]), details
-                        )
-                    }
+                    keys = rows.select(_CONDITION_KEYS).take(details["row"])
+                    yield {table: _rows(table, keys, details)}
 
     def _source_rows(self, whole: Tally) -> pa.Table:
         columns = _counts(whole)

@@ -73,6 +73,8 @@ class IrreversibilityTest(Statistics):
             "levels": (2, BLOCKS),
             "shapes": SHAPE_SUMS,
             "sine_votes": (),
+            # Windows that lie otherwise on the shared axis than on the series' own.
+            "moved": (),
             "largest_scales": (count,),
             "largest_window_share": (),
         }
@@ -114,6 +116,8 @@ class IrreversibilityTest(Statistics):
         add_shapes(sums["shapes"], windows, blocks)
         lines = windows.shared(fluctuations_of, self._keep_lines).lines
         np.add.at(sums["sine_votes"], blocks.owners, np.where(lines == NO_LINES, -1.0, 1.0))
+        moved = (blocks.targets[OWN] != blocks.targets[SHARED]).any(axis=1)
+        np.add.at(sums["moved"], blocks.owners, moved.astype(float))
         np.maximum.at(sums["largest_scales"], blocks.owners, scales.astype(float))
         np.maximum.at(sums["largest_window_share"], blocks.owners, blocks.window_shares)
 
@@ -128,7 +132,7 @@ class IrreversibilityTest(Statistics):
         columns = _columns(p_values, products, repeats, set_aside)
 
         # The input's sums lie on the shared axis, where that is not the series' own.
-        if (moved := (sums["blocks"][:, OWN] != sums["blocks"][:, SHARED]).any(axis=(1, 2))).any():
+        if (moved := sums["moved"] > 0).any():
             shared = self._test(sums, SHARED, moved)
             flips[moved], witness[moved] = shared.flips, shared.witness
             products[moved] = shared.products[:, TOGETHER]
