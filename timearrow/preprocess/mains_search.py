@@ -23,7 +23,7 @@ CLOCK_ERROR = 0.01
 # An alias below this many Hz cannot be told from slow drift, and does no harm.
 _LOWEST_ALIAS = 1.5
 _FRAME_SECONDS, _MOST_FRAME_POINTS, _LEAST_FRAME_POINTS = 4.0, 2**16, 64
-_MOST_FRAMES, _VALUES_AT_ONCE = 32, 2**17
+_MOST_FRAMES, _VALUES_AT_ONCE = 32, 2**18
 # The bins on each side of a line that show the level of the noise.
 _NEAR, _FAR = 5, 13
 # The chance that one bin of noise alone is taken for a line, in any of the channels.

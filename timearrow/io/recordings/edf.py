@@ -43,9 +43,9 @@ class Channels(BatchedSamples):
         for (at, size, low, high, skip, start, stop), own in zip(
             reads.T[in_time].tolist(), signal[in_time].tolist(), strict=True
         ):
-            digits, part = list(self.records.digits(at, size, low, high, views)), values[start:stop]
-            part[:] = np.concatenate(digits)[skip : skip + len(part)]
-            part *= self.gain[own]
+            blocks, part = list(self.records.digits(at, size, low, high, views)), values[start:stop]
+            digits = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+            np.multiply(digits[skip : skip + len(part)], self.gain[own], out=part)
             part += self.zero[own]
         return values
 
