@@ -4,6 +4,9 @@ from scipy.optimize import least_squares
 
 import timearrow
 from tests.analyses import dense
+from timearrow.analyses.api import score_table
+from timearrow.analyses.direction import arma
+from timearrow.analyses.settings import ScoreSettings
 from timearrow.kernels.arma.innovations import filter_both_ways
 from timearrow.simulate import simulate
 
@@ -44,12 +47,28 @@ def test_no_reference_fit_is_missed_by_much(data):
 
 
 def test_windows_that_share_lanes_do_not_feel_each_other():
-    """Their responses die out at very different times, and their orders differ."""
+    """They differ in length, in order, in precision and in how soon their responses die out."""
+    generator = np.random.default_rng(0)
     noise = simulate("iid-student", count=12, length=701)
-    windows = np.concatenate([np.diff(noise), noise[:, 1:], simulate(count=12, length=700)])
-    windows = windows[np.random.default_rng(0).permutation(len(windows))]
-    alone = [timearrow.score(x[None], analyses="direction") for x in windows]
-    together = timearrow.score(windows, analyses="direction")
-    pd.testing.assert_frame_equal(
-        together, pd.concat(alone, ignore_index=True), check_exact=True, check_dtype=False
-    )
+    smooth = noise.cumsum(axis=1).cumsum(axis=1)[:6]
+    kinds = (np.diff(noise), noise, simulate(count=12, length=700), smooth)
+    windows = [x[: generator.choice([700, generator.integers(400, 700)])] for k in kinds for x in k]
+    windows = [windows[i] for i in generator.permutation(len(windows))]
+
+    def scored(some):
+        offsets = np.cumsum([0, *map(len, some)])
+        settings = ScoreSettings.parse({"analyses": "direction"})
+        return score_table(np.concatenate(some), offsets, settings).to_pandas()
+
+    alone = pd.concat([scored([x]) for x in windows], ignore_index=True)
+    pd.testing.assert_frame_equal(scored(windows), alone, check_exact=True, check_dtype=False)
+
+
+def test_single_precision_finds_fits_as_good_as_double(monkeypatch):
+    windows = simulate(count=300, seed=5)
+    in_singles = timearrow.score(windows, analyses="direction").aic
+    monkeypatch.setattr(arma, "_LONGEST_IN_SINGLES", 0)
+    losses = in_singles - timearrow.score(windows, analyses="direction").aic
+    assert losses.any()
+    assert losses.mean() < 0.05
+    assert (losses > 1).mean() < 0.03

@@ -22,7 +22,7 @@ class Batch:
 
     @property
     def lengths(self) -> Integers:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def peak_to_peak(self) -> Floats:
         """Each window's largest value less its smallest, or 0 if it has no values."""

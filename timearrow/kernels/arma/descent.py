@@ -79,10 +79,8 @@ def _reset_hessian(descents: Record, index: int, m: int, n: int) -> None:
     # Cutting the responses short costs no more trials than the exact information does.
     reach = min(n, max(64, n // 8))
     inverse_information(descents.point[: 2 * m, index], p, q, n, reach, inverse)
-    padded, every = (
-        descents.inverse_hessian[:, :, index],
-        as_lanes(descents.inverse_hessian, DOUBLES),
-    )
+    padded = descents.inverse_hessian[:, :, index]
+    every = as_lanes(descents.inverse_hessian, DOUBLES)
     is_other = abs(lanes_at(LANE_NUMBERS, 0, DOUBLES) - float(index))
     for i in range(2 * m):
         for j in range(2 * m):

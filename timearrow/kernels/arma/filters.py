@@ -56,11 +56,8 @@ def impulse_response(
         if is_last:
             break
         alive = if_above(add_dot(0.0, recent, recent), _NEGLIGIBLE_ENERGY, 1.0, 0.0)
-        value, recent, is_last = (
-            alive * value,
-            add_scaled(zeros, alive, recent),
-            total_of(alive) == 0,
-        )
+        value, recent = alive * value, add_scaled(zeros, alive, recent)
+        is_last = total_of(alive) == 0
     return reach, with_other
 
 

@@ -100,19 +100,17 @@ def _follow_responses(
             h_then, g_then = as_tuple(h, zeros, k), as_tuple(g, zeros, k)
             h[m + 1 + k] = add_dot(0.0, of_h, h_then)
             g[m + 1 + k] = add_dot(add_dot(0.0, of_h, g_then), of_g, h_then)
-        _step(feedback, m + 1, time - math.inf, h, g)
+        _step(feedback, m + 1, -time, h, g)
         # That was one step too many in the lanes whose next digit is 0.
         doubled, time = 2.0 * time, math.floor(n / float(1 << left))
         for k in range(2 * m):
-            h[k], g[k] = (
-                if_above(time, doubled, h[k], h[k + 1]),
-                if_above(time, doubled, g[k], g[k + 1]),
-            )
+            h[k] = if_above(time, doubled, h[k], h[k + 1])
+            g[k] = if_above(time, doubled, g[k], g[k + 1])
 
 
 @kernel
 def _step(feedback: LaneTuple, steps: int, impulse: Lanes, h: LaneArray, g: LaneArray) -> None:
-    """Fill the first places from those after them, with an impulse at one place."""
+    """Fill the first places from those after them, with an impulse at one if it is not negative."""
     for k in range(steps - 1, -1, -1):
         given = if_above(abs(impulse - float(k)), 0.0, FLOOR, 1.0)
         h[k] = add_dot(given, feedback, as_tuple(h, feedback, k + 1))

@@ -121,10 +121,8 @@ def _filter(models: LaneArray, m: int, work: LaneArray, log_determinants: Floats
     whiten(as_tuple(a, zeros, 1), feedback, zeros, samples, errors)
     reach, _ = impulse_response(feedback, zeros, errors, response)
 
-    precision, loading = (
-        stack_lanes(MAX_ORDER, (m, m), DOUBLES),
-        stack_lanes(MAX_ORDER, (m, m), DOUBLES),
-    )
+    precision = stack_lanes(MAX_ORDER, (m, m), DOUBLES)
+    loading = stack_lanes(MAX_ORDER, (m, m), DOUBLES)
     describe_presample(a, b, precision, loading)
     volume = _remove_predictable(precision, loading, response[:reach], errors)
     for index in range(WIDTH):
@@ -164,10 +162,8 @@ def _remove_predictable(
             cosine, sine = factor[i, i] / pivot, weighted / pivot
             factor[i, i], weight = pivot, weight * cosine
             for j in range(i + 1, m):
-                row[j], factor[i, j] = (
-                    row[j] - entry_i * factor[i, j],
-                    cosine * factor[i, j] + sine * row[j],
-                )
+                above, below = factor[i, j], row[j]
+                factor[i, j], row[j] = cosine * above + sine * below, below - entry_i * above
             error, fitted[i] = error - entry_i * fitted[i], cosine * fitted[i] + sine * error
         errors[t] = error * math.sqrt(weight)
     for i in range(m):

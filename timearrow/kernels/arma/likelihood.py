@@ -54,11 +54,9 @@ def fill_costs(
     """
     point, gradient = as_lanes(models, zeros), as_lanes(gradients, zeros)
     work = as_lanes(rows, zeros)
-    x, residuals, adjoint = (
-        work[WINDOW][:longest],
-        work[RESIDUALS][:longest],
-        work[_SPARE][:longest],
-    )
+    x = work[WINDOW][:longest]
+    residuals = work[RESIDUALS][:longest]
+    adjoint = work[_SPARE][:longest]
     n, m = lanes_at(lengths, 0, point), len(zeros)
     a, b = stack_lanes(_TERMS, (m + 1,), n), stack_lanes(_TERMS, (m + 1,), n)
     by_a, by_b = stack_lanes(_TERMS, (m + 1,), n), stack_lanes(_TERMS, (m + 1,), n)
@@ -68,6 +66,7 @@ def fill_costs(
     gram = empty_gram(m, a)
 
     a[0] = b[0] = 1.0
+    by_a[0] = by_b[0] = 0.0
     damping = DAMPING / n
     for k in range(m):
         a[k + 1], b[k + 1] = point[k], point[m + k] * (1.0 - damping * (k + 1.0))

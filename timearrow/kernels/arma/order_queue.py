@@ -124,11 +124,8 @@ def assign(queue: Record, descents: Record, index: int) -> None:
         if not queue.may_inherit:
             return
         # With a zero added it is the same model, so it need not be evaluated again.
-        parent = (
-            (p - 1, q)
-            if q == 0 or (p and queue.costs[p - 1, q] < queue.costs[p, q - 1])
-            else (p, q - 1)
-        )
+        fewer_ar, fewer_ma = _smaller_neighbours(queue, p, q)
+        parent = (p - 1, q) if fewer_ar < fewer_ma else (p, q - 1)
         point, gradient = queue.points[parent][: 2 * m], queue.gradients[parent][: 2 * m]
         cost = queue.inherited[p, q] = queue.costs[parent]
         patience = _PATIENCE_WHEN_INHERITED
@@ -142,8 +139,7 @@ def _next_to_inherit(queue: Record) -> tuple[int, int]:
     for size in range(1, queue.max_p + queue.max_q + 1):
         for p in range(max(0, size - queue.max_q), min(size, queue.max_p) + 1):
             q = size - p
-            fewer_ar = queue.costs[p - 1, q] if p > 0 else math.inf
-            fewer_ma = queue.costs[p, q - 1] if q > 0 else math.inf
+            fewer_ar, fewer_ma = _smaller_neighbours(queue, p, q)
             cost = min(fewer_ar, fewer_ma)
             if cost >= min(queue.costs[p, q], queue.inherited[p, q] - _NEWS):
                 continue
@@ -155,6 +151,12 @@ def _next_to_inherit(queue: Record) -> tuple[int, int]:
             if ready:
                 return p, q
     return 0, 0
+
+
+@kernel
+def _smaller_neighbours(queue: Record, p: int, q: int) -> tuple[float, float]:
+    """The costs with one AR coefficient fewer, and with one MA coefficient fewer."""
+    return queue.costs[p - 1, q] if p else math.inf, queue.costs[p, q - 1] if q else math.inf
 
 
 @kernel
@@ -202,11 +204,10 @@ def report(queue: Record, descents: Record, index: int) -> bool:
         bring_back(point[m:], queue.length)
         _enqueue(queue, p, q)
     contender = cost < to_win + _CONTENDER
+    inverse_hessian = descents.inverse_hessian[:, :, index]
     for smaller, dropped in (((p - 1, q), p - 1), ((p, q - 1), m + q - 1)):
         if contender and min(smaller) >= 0:
-            loss = drop_coefficient(
-                fit, descents.inverse_hessian[:, :, index], dropped, _next_point(queue)
-            )
+            loss = drop_coefficient(fit, inverse_hessian, dropped, _next_point(queue))
             if loss < _MAX_LOSS_FROM_DROPPING and cost + loss + _NEWS < queue.costs[smaller]:
                 _enqueue(queue, *smaller)
     room_p, room_q = queue.max_p - p, queue.max_q - q

@@ -86,8 +86,7 @@ def _search(
     work: Floats,
     residuals: Singles,
 ) -> None:
-    models, gradients = vectors_of(trials.models), vectors_of(trials.gradients)
-    taken, size = 0, len(models)
+    taken = 0
     while True:
         shortest, longest = work.shape[1], 0
         for slot, queue in enumerate(queues):
@@ -103,19 +102,26 @@ def _search(
                 shortest, longest = min(shortest, queue.length), max(longest, queue.length)
         if not longest:
             return
-        for k, some in enumerate(descents):
-            aim(some, size)
-            propose(some, lanes_at(trials.lengths, k * WIDTH, DOUBLES), models[:, k])
-        evaluate(trials, shortest, longest)
-        for k, some in enumerate(descents):
-            costs = lanes_at(trials.costs, k * WIDTH, DOUBLES)
-            learn(some, models[:, k], costs, gradients[:, k])
-            aim(some, size)
+        _try_next_points(descents, trials, shortest, longest)
         for lane in range(len(trials.costs)):
-            if descents[lane // WIDTH].running[lane % WIDTH]:
-                _judge(
-                    queues[lane // _LANES_EACH], descents[lane // WIDTH], lane, trials, residuals
-                )
+            queue, some = queues[lane // _LANES_EACH], descents[lane // WIDTH]
+            if some.running[lane % WIDTH]:
+                _judge(queue, some, lane, trials, residuals)
+
+
+@inlined
+def _try_next_points(
+    descents: NDArray[np.void], trials: Trials, shortest: int, longest: int
+) -> None:
+    """Each record holds a vector of descents. In single precision, two share one evaluation."""
+    models, gradients = vectors_of(trials.models), vectors_of(trials.gradients)
+    for k, some in enumerate(descents):
+        aim(some, len(models))
+        propose(some, lanes_at(trials.lengths, k * WIDTH, DOUBLES), models[:, k])
+    evaluate(trials, shortest, longest)
+    for k, some in enumerate(descents):
+        learn(some, models[:, k], lanes_at(trials.costs, k * WIDTH, DOUBLES), gradients[:, k])
+        aim(some, len(models))
 
 
 @inlined

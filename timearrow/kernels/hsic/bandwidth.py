@@ -24,6 +24,7 @@ _STRETCH = 2.7
 _TIE = 1.0 + 1e-7
 # Points closer than this coincide, since the square of their distance would round to 0.
 _CLOSEST = 1e-150
+# Taking this share from a float gives the float before it.
 _EPSILON = 1.2e-16
 # Unsigned indices spare Numba the check for negative ones.
 _ONE = np.uint64(1)

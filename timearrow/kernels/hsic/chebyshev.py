@@ -106,10 +106,8 @@ def _weigh_nodes(rows: Singles, count: int) -> None:
     before = stack_lanes(NODES, (NODES,), SINGLES)
     for start in range(0, count, SINGLE_WIDTH):
         is_used = if_above(float(count - start), lanes_at(LANE_NUMBERS, 0, SINGLES), 1.0, 0.0)
-        values, product = (
-            if_above(is_used, 0.0, lanes_at(rows[NODES], start, SINGLES), 0.0),
-            is_used,
-        )
+        values = if_above(is_used, 0.0, lanes_at(rows[NODES], start, SINGLES), 0.0)
+        product = is_used
         for g in range(NODES):
             before[g] = product
             product *= values - _PLACES[g]

@@ -52,10 +52,8 @@ def odd_units(
     """Fill `out[row, member]` with the odd part of both hidden layers. `Network` has the shapes."""
     members, _, units, mixers = second.shape
     inputs, log_spans = aligned_zeros((_ROWS, features.shape[2]), float32), np.zeros(_ROWS, float32)
-    groups, mixed = (
-        aligned_zeros((4, _ROWS, units), float32),
-        aligned_zeros((4, _ROWS, mixers), float32),
-    )
+    groups = aligned_zeros((4, _ROWS, units), float32)
+    mixed = aligned_zeros((4, _ROWS, mixers), float32)
     pooled = aligned_zeros((members, 4, _ROWS, units), float32)
     for start in range(0, len(features), _ROWS):
         lengths = spans[start : start + _ROWS]
@@ -74,9 +72,8 @@ def odd_units(
                     _project(inputs, edges[group], weights, groups[group])
                 for row in range(len(lengths)):
                     if lengths[row, scale] > 0:
-                        _activate(
-                            groups, row, log_spans[row], by_scale[member, scale], pooled[member]
-                        )
+                        own = by_scale[member, scale]
+                        _activate(groups, row, log_spans[row], own, pooled[member])
         for member in range(members):
             _mix_scales(pooled[member], second[member], mixed)
             for row in range(len(lengths)):

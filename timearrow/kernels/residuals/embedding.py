@@ -89,10 +89,8 @@ def witness_at(u: Floats, spacing: float, spectrum: Floats, waves: Singles, out:
             cos_part, sin_part = spectrum[k, 0], spectrum[k, 1]
             for t in range(0, size, SINGLE_WIDTH):
                 # Horner's rule on the complex wave.
-                c, s = (
-                    lanes_at(real, t, SINGLES) + cos_part,
-                    lanes_at(imaginary, t, SINGLES) - sin_part,
-                )
+                c = lanes_at(real, t, SINGLES) + cos_part
+                s = lanes_at(imaginary, t, SINGLES) - sin_part
                 _put_turned(c, s, waves, t)
         block = out[start : start + _POINTS_AT_ONCE]
         for t in range(len(block)):
