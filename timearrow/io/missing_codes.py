@@ -101,7 +101,7 @@ def without_codes(samples: Samples, extents: Spans, found: Floats) -> tuple[Samp
     is_far = has_largest & varies & (inner[1] > _LARGEST_FACTOR * sizes)
     bounds[1, is_far] = 2 * sizes[is_far]
     for series in np.flatnonzero((inner[0] == 1) & (plain[0] <= 0) & varies):
-        if _minus_one_stands_apart(samples, extents[[series]], -plain[0, series]):
+        if _minus_one_stands_apart(samples, extents[np.array([series])], -plain[0, series]):
             bounds[0, series] = 0
 
     coded = np.flatnonzero((outer > bounds).any(axis=0))
