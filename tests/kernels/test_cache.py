@@ -44,6 +44,11 @@ def test_eight_first_runs_at_once_with_no_writable_home(tmp_path):
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nb?")} == written
 
 
+def test_loading_imports_nothing_that_only_compiling_needs():
+    check = "import sys; assert 'numba.np.arraymath' not in sys.modules"
+    subprocess.run([sys.executable, "-c", PROGRAM + check], check=True, capture_output=True)
+
+
 @pytest.mark.parametrize(
     ("edited", "matters"),
     [

@@ -26,7 +26,9 @@ from typing import Any
 import numba
 from llvmlite import binding
 from numba.core.bytecode import FunctionIdentity
+from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from timearrow.core.errors import TimearrowError
@@ -41,6 +43,14 @@ _IMPORT = re.compile(r"^from timearrow\.([\w.]+) import", re.MULTILINE)
 _COMPLETE = "complete"
 _loading = threading.Lock()
 _loaded: set[str] = set()
+
+
+class _QuickCache(FunctionCache):
+    """Numba's own first imports all that it can compile, which takes longer than the loading."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 def load_kernels(subjects: Iterable[str]) -> None:
@@ -124,7 +134,7 @@ def _bind_entries(subject: str, folder: Path) -> None:
             continue
         numba.config.CACHE_DIR = str(folder)
         try:
-            dispatcher.enable_caching()
+            dispatcher._cache = _QuickCache(dispatcher.py_func)
         finally:
             numba.config.CACHE_DIR = users_folder
         dispatcher.compile(argument_types)

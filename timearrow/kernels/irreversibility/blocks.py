@@ -7,6 +7,7 @@ from numba import types
 
 from timearrow.core.arrays import Floats, Integers, Singles
 from timearrow.kernels.compiler import VALUES, entry, kernel, reads, strict_kernel, writes
+from timearrow.kernels.simd.algebra import sum_of
 from timearrow.kernels.simd.exponential import half_to_the
 from timearrow.kernels.simd.lanes import DOUBLES, WIDTH
 from timearrow.kernels.simd.memory import aligned_zeros
@@ -107,7 +108,7 @@ def distant_products(
     rows, scales, count, blocks = sums.shape
     spare = aligned_zeros((count, WORDS), np.float64)
     for row in range(rows):
-        mask, together, gain = are_distant[rules[row]], out[row, 0], 1 / max(points[row].sum(), 1)
+        mask, together, gain = are_distant[rules[row]], out[row, 0], 1 / max(sum_of(points[row]), 1)
         _mean_products(points[row : row + 1], mask, gain, spare, together[1])
         for block in range(blocks):
             together[0, block] = 0.0

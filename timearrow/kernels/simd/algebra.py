@@ -84,11 +84,17 @@ def mix(weights: Any, matrix: Any, zeros: LaneTuple) -> LaneTuple:
 
 
 @kernel
-def mean(x: Floats) -> float:
+def sum_of(x: Floats) -> float:
+    """Numba's own `sum` has every process import `scipy.linalg`."""
     total = 0.0
     for i in range(len(x)):
         total += x[i]
-    return total / len(x)
+    return total
+
+
+@kernel
+def mean(x: Floats) -> float:
+    return sum_of(x) / len(x)
 
 
 @kernel
