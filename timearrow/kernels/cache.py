@@ -46,11 +46,19 @@ _loaded: set[str] = set()
 
 
 class _QuickCache(FunctionCache):
-    """Numba's own first imports all that it can compile, which takes longer than the loading."""
+    """Numba's cache without what only a compiler needs, which was most of the time to load."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
+        rtsys.initialize(context)  # Numba would also import all that it can compile.
         return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # No kernel links an entry's bitcode, so it need only say which symbols are defined.
+        module = compiled.library._final_module
+        symbols = (*module.functions, *module.global_variables)
+        stubs = (f'@"{each.name}" = global i8 0' for each in symbols if not each.is_declaration)
+        compiled.library._shared_module = binding.parse_assembly("\n".join(stubs))
+        super().save_overload(signature, compiled)
 
 
 def load_kernels(subjects: Iterable[str]) -> None:
