@@ -103,7 +103,7 @@ def format_by_content(head: bytes) -> str | None:
 
 def is_binary(head: bytes) -> bool:
     """Whether a file's first bytes have too many control characters to be text in any encoding."""
-    head = re.sub(rb"\0{16,}", b"", head)  # loggers pad their text with zeros
+    head = re.sub(b"\0" * 16 + b"+", b"", head)  # loggers pad their text with zeros
     if len(_CONTROL.findall(head.decode("latin-1"))) <= max(0.05 * len(head), 2):
         return False
     wide = (head.decode(f"utf-{form}", "ignore") for form in ("16-le", "16-be", "32-le", "32-be"))
