@@ -17,7 +17,7 @@ spec:
       restartPolicy: Never
       containers:
         - <<: &container
-            image: timearrow:0.2.0
+            image: timearrow:0.3.0
             env: [&config {name: DASK_CONFIG, value: /etc/timearrow/dask.yaml}]
             envFrom: [{secretRef: {name: timearrow-storage}}]
             volumeMounts: [{name: tls, mountPath: /tls, readOnly: true}]
