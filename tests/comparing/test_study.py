@@ -190,3 +190,13 @@ def test_the_table_replaces_only_its_own_file(results, tmp_path):
     (tmp_path / "mine.csv").write_text("subject,age\n")
     command("table", results.folder, "--out", tmp_path / "mine.csv", status=2)
     assert (tmp_path / "mine.csv").read_text() == "subject,age\n"
+
+
+def test_many_channels_keep_the_order_of_their_input(tmp_path):
+    names = [f"E{number}" for number in range(300)]
+    values = np.random.default_rng(0).normal(size=(6 * 40, len(names)))
+    recording = pd.DataFrame(values, columns=names).assign(condition=np.repeat([*"ababab"], 40))
+    options = {"events": "a,b", "analyses": "irreversibility", "scheduler": "synchronous"}
+    results = timearrow.run(recording, tmp_path, **options)
+    assert timearrow.tidy_table(results, channels=True)["series"].tolist() == 2 * names
+    assert compare(results, "a", "b", **QUICK).table["series"][1:].tolist() == names

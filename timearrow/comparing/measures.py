@@ -65,7 +65,8 @@ def overall(means: pd.DataFrame, count: int) -> Floats:
 def by_channel(means: pd.DataFrame, count: int) -> pd.DataFrame:
     """A row for each observation and a column for each channel, if there are several."""
     seen = means.groupby("series", observed=True)["value"].transform("size")
-    shared = means[seen > max(2, _CHANNEL_SHARE * count)].astype({"series": object})
+    shared = means[seen > max(2, _CHANNEL_SHARE * count)].sort_values("series")
+    shared = shared.astype({"series": object})
     names = shared["series"].unique()
     channels = shared.pivot(index="observation", columns="series", values="value")
     return channels.reindex(index=range(count), columns=names if len(names) > 1 else [])
@@ -100,4 +101,4 @@ def read_systems(results: Results, sums: pd.DataFrame) -> pd.DataFrame | None:
     rows = rows.sort_values(["type", "lag"], kind="stable")
     lags = "lag " + rows["lag"].astype(str)
     series = rows["type"] + ", " + lags if rows["type"].nunique() > 1 else lags
-    return rows.assign(series=series, in_mean=True)
+    return rows.assign(series=pd.Categorical(series, series.unique()), in_mean=True)

@@ -48,6 +48,9 @@ def read_sums(
     sums: pd.DataFrame = pa.concat_tables(tables).to_pandas()
     if "trial" not in sums:
         sums["trial"] = float("nan")
+    # Arrow returns groups in no set order, and users expect channels in that of their inputs.
+    in_order = results.read(SERIES, ["series"])["series"].unique().to_pylist()
+    sums["series"] = sums["series"].cat.set_categories(in_order).cat.remove_unused_categories()
 
     sums = sums.join(_matching_rows(results, SERIES, _METADATA, sums[["source", "series"]]))
     if CONDITIONS in results.run_file.tables:
