@@ -113,7 +113,7 @@ class _Run(Driver):
             self.score(partial(score_part, folder, settings), parts, self._keep)
         self.progress.stage = "finishing"
         self._on_progress(self.progress)
-        self._writer.finish(partial(write_totals, settings))
+        self._writer.finish(partial(write_totals, settings, self.workers.local_threads))
 
     def fail(self, failure: Failure) -> None:
         super().fail(failure)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
 from io import SEEK_END
@@ -33,7 +34,7 @@ _SourceRows = dict[str, dict[str, Any]]
 
 
 def write_totals(
-    settings: ScoreSettings, folder: Folder, manifest: Manifest, parts: Parts
+    settings: ScoreSettings, threads: int, folder: Folder, manifest: Manifest, parts: Parts
 ) -> dict[str, int]:
     """Rebuild the tables, and return the counts of the whole folder."""
 
@@ -80,10 +81,14 @@ def write_totals(
             counts.update(_count_series(rows, analyses))
             return rows
 
-        # Last comes `sources`, so that after a crash the others hold every input that it lists.
-        for name in sorted(tables, key=lambda name: name == SOURCES):
+        def write(name: str) -> None:
             batches = tables[name].batches()
             _write(folder, name, map(complete_series, batches) if name == SERIES else batches)
+
+        with ThreadPoolExecutor(threads) as writers:
+            list(writers.map(write, [name for name in tables if name != SOURCES]))
+        # Last comes `sources`, so that after a crash the others hold every input that it lists.
+        write(SOURCES)
     return {name: int(count) for name, count in counts.items()}
 
 

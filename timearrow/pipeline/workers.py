@@ -33,6 +33,8 @@ class Workers:
             client = cleanup.enter_context(connect(scheduler))
         self._settings = settings
         self._count = settings.workers or CPU_COUNT
+        self.local_threads = 1 if scheduler == "synchronous" else min(self._count, CPU_COUNT)
+        """How many the driver may use for work of its own."""
         self._cleanup = cleanup
         self._cluster = Cluster(client) if client else None
         self.are_local = not client and scheduler != "cluster"
