@@ -101,15 +101,25 @@ class Filtered(BatchedSamples):
 
     @classmethod
     def of(
-        cls, samples: Samples, filters: list[Filter], pieces: Spans, which: Integers, staging: str
+        cls,
+        samples: Samples,
+        filters: list[Filter],
+        pieces: Spans,
+        which: Integers,
+        staging: str,
+        *,
+        forward: bool = False,
     ) -> Self:
-        """`which` holds an index into `filters` for each of the sorted `pieces`."""
-        rows = np.empty(len(pieces), _PIECES)
+        """`which` holds an index into `filters` for each of the sorted `pieces`.
+
+        With `forward` no piece is turned round, as is needed to undo a delay.
+        """
+        rows = np.zeros(len(pieces), _PIECES)
         rows["start"], rows["stop"], rows["filter"] = pieces.start, pieces.stop, which
         unfiltered = samples
         while isinstance(unfiltered, Filtered):
             unfiltered = unfiltered.samples
-        for first in range(0, len(rows), _PIECES_AT_ONCE):
+        for first in () if forward else range(0, len(rows), _PIECES_AT_ONCE):
             some = rows[first : first + _PIECES_AT_ONCE]
             some["backward"] = _goes_backward(unfiltered, Spans(some["start"], some["stop"]))
         return cls(samples, tuple(filters), PagedTable.store(rows, rows["start"], staging))

@@ -22,7 +22,7 @@ from timearrow.io.channels.types import of_types
 from timearrow.io.source import Samples, Source, matching_any, rates_of
 from timearrow.preprocess.breaks import Unbroken, find_unbroken
 from timearrow.preprocess.filtering import Filter, Filtered
-from timearrow.preprocess.reference import rereference
+from timearrow.preprocess.reference import channels_in_reference, rereference
 from timearrow.preprocess.settings import LEAST_RATE_FOR_HUM, InputSettings
 
 if TYPE_CHECKING:
@@ -45,6 +45,10 @@ class Prepared:
     """The samples before hum was taken out, if any was and no other filter followed."""
     high_aliases: Flags | None = None
     """Then for each chosen series, whether its hum has more harmonics than may have been found."""
+    as_sampled: "Prepared | None" = None
+    """Under `--reference` or `--resample`, the series with nothing but their hum taken out."""
+    in_reference: Flags | None = None
+    """In `as_sampled`, the series that the reference mixes, which need not have been chosen."""
 
     def with_source(self, note: str, **changes: Any) -> "Prepared":
         return replace(
@@ -58,15 +62,17 @@ class Prepared:
 
 def prepare(source: Source, settings: InputSettings, staging: str) -> Prepared:
     chosen = of_types(source.series, _choose_series(source, settings.series), settings.types)
-    series = source.series if len(chosen) == len(source.series) else source.series.take(chosen)
-    unbroken, extents = find_unbroken(source, chosen, settings), source.extents[chosen]
+    as_read = prepared = _as_read(source, chosen, settings)
     if settings.reference:
-        source, unbroken = rereference(source, chosen, unbroken, settings, staging)
-    prepared = Prepared(source, series, extents.start, unbroken, extents)
-    if not len(unbroken.pieces):
+        referenced, unbroken = rereference(source, chosen, as_read.unbroken, settings, staging)
+        prepared = replace(as_read, source=referenced, unbroken=unbroken)
+    if not len(prepared.unbroken.pieces):
         return prepared
-    if settings.mains != "keep":
-        prepared = _without_hum(prepared, settings.mains, staging)
+    prepared = _without_hum(prepared, settings.mains, staging)
+    if settings.reference:
+        prepared = replace(prepared, as_sampled=_unreferenced(as_read, chosen, settings, staging))
+    elif settings.resample:
+        prepared = replace(prepared, as_sampled=prepared)
     if settings.band or settings.resample:
         prepared = replace(prepared, with_hum=None, high_aliases=None)
     if settings.band:
@@ -74,6 +80,23 @@ def prepare(source: Source, settings: InputSettings, staging: str) -> Prepared:
     if settings.resample:
         prepared = _resampled(prepared, settings.resample, staging)
     return prepared
+
+
+def _as_read(source: Source, chosen: Integers, settings: InputSettings) -> Prepared:
+    series = source.series if len(chosen) == len(source.series) else source.series.take(chosen)
+    extents = source.extents[chosen]
+    return Prepared(source, series, extents.start, find_unbroken(source, chosen, settings), extents)
+
+
+def _unreferenced(
+    as_read: Prepared, chosen: Integers, settings: InputSettings, staging: str
+) -> Prepared:
+    """Its hum is sought anew, since a reference cancels the hum that all channels share."""
+    mixed = np.union1d(*channels_in_reference(as_read.source, settings))
+    if len(needed := np.union1d(chosen, mixed)) > len(chosen):
+        as_read = _as_read(as_read.source, needed, settings)
+    prepared = _without_hum(as_read, settings.mains, staging)
+    return replace(prepared, in_reference=np.isin(needed, mixed))
 
 
 def _choose_series(source: Source, patterns: Sequence[str]) -> Integers:
@@ -90,6 +113,8 @@ def _choose_series(source: Source, patterns: Sequence[str]) -> Integers:
 
 def _without_hum(prepared: Prepared, mains: str, staging: str) -> Prepared:
     """Channels of one type and rate lose the same lines, so that they stay comparable."""
+    if mains == "keep":
+        return prepared
     forced = None if mains == "auto" else int(mains)
     rates = _known_rates(prepared, "--mains") if forced else rates_of(prepared.series)
     is_fast = rates >= LEAST_RATE_FOR_HUM

@@ -29,6 +29,8 @@ class Referenced(BatchedSamples):
     samples: Samples
     channels: Spans
     """Where the EEG channels lie on the axis."""
+    members: Spans
+    """Where the channels lie whose mean is the `reference`."""
     reference: Samples
 
     def read_spans(self, spans: Spans) -> Floats:
@@ -51,27 +53,10 @@ def rereference(
     Where one of its channels is missing or bad, it is the mean of the others. That is a step in
     every EEG channel, so their pieces end there.
     """
-    eeg = _eeg_channels(source)
-    members = eeg if settings.reference == "average" else _named(source, str(settings.reference))
+    eeg, members = channels_in_reference(source, settings)
     _require_one_clock(source, np.union1d(eeg, members))
     extents, usable = source.extents[members], find_unbroken(source, members, settings)
-    length = int(extents.lengths[0])
-
-    def means(start: int) -> Floats:
-        block = Spans(
-            extents.start + start, np.minimum(extents.start + start + width, extents.stop)
-        )
-        parts, _, _ = block.within(usable.pieces)
-        is_usable = np.zeros(block.lengths.sum(), bool)
-        for low, high in places_in(block, parts).pairs():
-            is_usable[low:high] = True
-        is_usable = is_usable.reshape(len(members), -1)
-        values = take(source.samples, block).reshape(is_usable.shape)
-        with np.errstate(invalid="ignore"):
-            return np.asarray(values.sum(axis=0, where=is_usable) / is_usable.sum(axis=0))[None]
-
-    width = block_length(len(members))
-    reference = stage(map(means, range(0, length, width)), 1, staging)
+    reference = stage_mean(source.samples, extents, usable.pieces, staging)
     base = extents.start[usable.series]
     covered = Spans(usable.pieces.start - base, usable.pieces.stop - base)
     edges = np.union1d(covered.start, covered.stop)
@@ -82,7 +67,7 @@ def rereference(
     allowed = Spans.chain(
         [Spans((bases + steady.start).ravel(), (bases + steady.stop).ravel()), others]
     )
-    samples = Referenced(source.samples, source.extents[eeg], reference)
+    samples = Referenced(source.samples, source.extents[eeg], extents, reference)
     to = (
         f"the average of {len(members):,}"
         if settings.reference == "average"
@@ -90,6 +75,32 @@ def rereference(
     )
     notes = (*source.notes, f"The EEG channels are referenced to {to}.")
     return replace(source, samples=samples, notes=notes), unbroken.within(allowed)
+
+
+def channels_in_reference(source: Source, settings: InputSettings) -> tuple[Integers, Integers]:
+    """The channels from which the reference is taken away, and those of which it is the mean."""
+    eeg = _eeg_channels(source)
+    return eeg, eeg if settings.reference == "average" else _named(source, str(settings.reference))
+
+
+def stage_mean(samples: Samples, extents: Spans, usable: Spans, staging: str) -> Samples:
+    """At each time, the mean of those of the channels that are `usable` then."""
+    width = block_length(len(extents))
+
+    def means(start: int) -> Floats:
+        block = Spans(
+            extents.start + start, np.minimum(extents.start + start + width, extents.stop)
+        )
+        parts, _, _ = block.within(usable)
+        is_usable = np.zeros(block.lengths.sum(), bool)
+        for low, high in places_in(block, parts).pairs():
+            is_usable[low:high] = True
+        is_usable = is_usable.reshape(len(extents), -1)
+        values = take(samples, block).reshape(is_usable.shape)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(values.sum(axis=0, where=is_usable) / is_usable.sum(axis=0))[None]
+
+    return stage(map(means, range(0, extents.lengths[0], width)), 1, staging)
 
 
 def _eeg_channels(source: Source) -> Integers:

@@ -6,7 +6,8 @@ a sample. It is described briefly, since it travels with the index of windows.
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Self
+from math import ceil
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,10 +16,13 @@ from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.core.spans import Spans, no_ints, offsets_of, run_starts
 from timearrow.io.channels.types import pooled_into_input
 from timearrow.io.source import Samples, rates_of, take
+from timearrow.preprocess.aligning import REACH, Converter
+from timearrow.preprocess.filtering import Filtered
 from timearrow.preprocess.prepare import Prepared
+from timearrow.preprocess.settings import InputSettings
 from timearrow.preprocess.transform import extra_points, transformed
 from timearrow.windows.segments import Segmenter, Segments
-from timearrow.windows.simultaneous import Alignment, align, recordings_of
+from timearrow.windows.simultaneous import Alignment, align, find_groups, recordings_of
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,13 @@ class ChannelReader:
             shift = (offsets[:-1] - wanted.start)[span]
             values[Spans(parts.start + shift, parts.stop + shift).positions()] = found
         return transformed(values, wanted.lengths, self.transform).reshape(count, lengths.sum())
+
+
+class AsSampled(NamedTuple):
+    """Channels before `--reference` and `--resample`, which would hide a converter's skew."""
+
+    group: "ChannelGroup"
+    converter: Converter
 
 
 @dataclass(frozen=True)
@@ -71,6 +82,22 @@ class ChannelGroup:
     """Its samples before hum was taken out, if some of that may be left."""
     mains: float | None = None
     """That hum's frequency, in Hz."""
+    as_sampled: AsSampled | None = field(default=None, repr=False)
+    """What it was made from, if it was re-referenced or resampled."""
+
+    def aligned(self, span: float) -> Self:
+        """Made anew from `as_sampled`, whose last channel was sampled `span` after its first."""
+        if not (self.reader and self.as_sampled):
+            return self
+        original, converter = self.as_sampled
+        samples = converter.aligned(self.reader.samples, span)
+        with_hum = samples.samples if self.with_hum and isinstance(samples, Filtered) else None
+        group = replace(self, reader=replace(self.reader, samples=samples), with_hum=with_hum)
+        reach = ceil(REACH * np.nan_to_num(self.rate / original.rate, nan=1))
+        pieces = self.reader.alignment.stored
+        heads = Spans(pieces.start, np.minimum(pieces.start + reach, pieces.stop))
+        tails = Spans(np.maximum(pieces.stop - reach, pieces.start), pieces.stop)
+        return group.without(Spans.chain([heads, tails]))
 
     def without(self, spans: Spans) -> Self:
         """With the samples in these spans of the source's axis taken as missing."""
@@ -86,12 +113,45 @@ class ChannelGroup:
 
 
 def describe_groups(
-    prepared: Prepared, groups: Integers, segmenter: Segmenter, transform: str
+    prepared: Prepared,
+    groups: Integers,
+    segmenter: Segmenter,
+    settings: InputSettings,
+    staging: str,
 ) -> tuple[ChannelGroup, ...]:
     """The groups of two or more, in the order of their first series."""
+    described = _described(prepared, groups, segmenter, settings.transform)
+    if not (described and (before := prepared.as_sampled)):
+        return tuple(described.values())
+    sampled_with = find_groups(before)
+    mixed = sampled_with.max() + 1
+    if before.in_reference is not None:
+        sampled_with[before.in_reference] = mixed
+    originals = _described(before, sampled_with, Segmenter(before, settings), settings.transform)
+    channels_of = _split_by(sampled_with, mixed + 1)
+    origins = sampled_with[before.bases.searchsorted(prepared.as_read.start, "right") - 1]
+    members_of = _split_by(groups, groups.max() + 1)
+    for number, group in described.items():
+        origin, *others = np.unique(origins[members_of[number]]).tolist()
+        original = None if others else originals.get(origin)
+        if (
+            original
+            and original.reader
+            and (origin == mixed or abs(original.rate - group.rate) > 0)
+        ):
+            own = before.unbroken.pieces_of(channels_of[origin])
+            pieces = before.unbroken.pieces[own.positions()]
+            converter = Converter(original.size, pieces, own.owners(), staging)
+            described[number] = replace(group, as_sampled=AsSampled(original, converter))
+    return tuple(described.values())
+
+
+def _described(
+    prepared: Prepared, groups: Integers, segmenter: Segmenter, transform: str
+) -> dict[int, ChannelGroup]:
     sizes = np.bincount(groups)
     if sizes.max() < 2:
-        return ()
+        return {}
     members_of = _split_by(groups, len(sizes))
     recordings, rates = recordings_of(prepared), rates_of(prepared.series)
     in_input_result = pooled_into_input(prepared.series["type"]).tolist()
@@ -118,7 +178,7 @@ def describe_groups(
     covered, has_joins = _covered(readers, groups, segmenter)
     for number, reader in readers.items():
         described[number] = _with_spans(described[number], reader, covered[number], has_joins)
-    return tuple(described.values())
+    return described
 
 
 def _split_by(numbers: Integers, count: int) -> list[Integers]:

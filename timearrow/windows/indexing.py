@@ -55,7 +55,7 @@ def index_input(input: Input, settings: InputSettings, staging: str) -> WindowIn
         point_count=int(totals.cuts.points.sum()),
         notes=(*source.notes, *prepared.unbroken.notes, *totals.notes()),
         details=source.details,
-        groups=describe_groups(prepared, groups, segmenter, settings.transform),
+        groups=describe_groups(prepared, groups, segmenter, settings, staging),
         series_count=len(prepared.series),
         _cost=totals.cost,
         _transform=settings.transform,

@@ -41,6 +41,14 @@ class System:
             self.notes[index].append(text)
         return self
 
+    def note_skew(self, span: float) -> Self:
+        """Record that a skew was taken out."""
+        self.skew = span
+        return self.note(
+            f"The channels seem to have been sampled in turn, over {abs(span):.2g} of a sample, "
+            "and were interpolated to common times."
+        )
+
     @property
     def p_value(self) -> float:
         """The p-value over all its lags."""

@@ -18,6 +18,7 @@ from timearrow.analyses.multichannel.channels import Channels, Profile, profile_
 from timearrow.analyses.multichannel.sums import LaggedSums, lagged_sums
 from timearrow.analyses.multichannel.whitening import Covariances, Whitening
 from timearrow.core.arrays import Floats, Integers
+from timearrow.preprocess.aligning import REACH, aligning_taps
 
 # A converter's span is under one sample. These leave room for errors of the linear and full fits.
 _LARGEST_GUESS, _LARGEST_SPAN = 4.0, 1.25
@@ -30,9 +31,7 @@ _CHANCE_OF_WHOLE, _CHANCE_OF_PART = 0.01, 1e-9
 # A scan is sought in this many samples, and its span must fit this closely.
 _SCAN_SAMPLES, _SCAN_TOLERANCE = 4096, 0.2
 _LEAST_SCAN_CHANNELS, _LEAST_SCAN_RATE = 8, 1.0
-# A sinc in a Kaiser window, which passes nothing at the Nyquist frequency, where no delay is exact.
-_REACH, _CUTOFF, _KAISER_BETA = 16, 0.8, 10.0
-_LEAST_SAMPLES = 16 * _REACH
+_LEAST_SAMPLES = 16 * REACH
 
 
 def looks_skewed(
@@ -160,8 +159,4 @@ def _next_span(left_by: Callable[[float], _Asymmetry], last: float, span: float)
 
 def without_skew(channels: Channels, span: float) -> Channels:
     """The channels, interpolated to common times."""
-    delays = span * np.linspace(-0.5, 0.5, channels.count)
-    times = np.arange(-_REACH, _REACH + 1) + delays[:, None]
-    window = np.i0(_KAISER_BETA * np.sqrt(np.maximum(1 - (times / _REACH) ** 2, 0))) - 1
-    taps = np.sinc(_CUTOFF * times) * window
-    return channels.filtered(taps / taps.sum(axis=1, keepdims=True))
+    return channels.filtered(aligning_taps(span, channels.count))

@@ -13,15 +13,17 @@ from timearrow.analyses.multichannel.channels import VALUES_AT_ONCE, Channels, p
 from timearrow.analyses.multichannel.result import System
 from timearrow.analyses.multichannel.settings import MultichannelSettings
 from timearrow.analyses.multichannel.significance import simes
-from timearrow.analyses.multichannel.system import Humming, Treatment, examine, lags_at
+from timearrow.analyses.multichannel.skew import find_scan
+from timearrow.analyses.multichannel.system import Humming, Treatment, examine, lags_at, skew_of
 from timearrow.analyses.time_blocks import BLOCKS
-from timearrow.core.arrays import Columns, Flags, Floats
+from timearrow.core.arrays import Columns, Floats
+from timearrow.core.columns import LEVEL
 from timearrow.core.folder_names import PAIRS, SERIES, SOURCES, SYSTEMS
 from timearrow.core.limits import MAX_GROUP_CHANNELS
 from timearrow.core.spans import Spans, offsets_of, run_starts
 from timearrow.core.spread import in_batches, spread
 from timearrow.preprocess.settings import keeps_lines
-from timearrow.windows.groups import ChannelGroup, ChannelReader
+from timearrow.windows.groups import ChannelGroup
 
 # Any group takes as long as this many values, and each entry of its matrices as this many more.
 _GROUP_COST, _PAIR_COST = 50_000, 100
@@ -89,23 +91,47 @@ def _examine_group(
     if group.reader is None or not len(group.spans):
         yield None, System(lags, group.size).note(_why_untested(group))
         return
-    whole = _channels(group, group.reader, np.ones(len(group.spans), bool)).cached()
-    treatment, conditions = Treatment.of(whole, group.rate, settings), np.unique(group.conditions)
+    original = group.as_sampled.group if group.as_sampled and settings.skew == "auto" else None
+    if scan := original and find_scan(_channels(original), original.rate):
+        group = group.aligned(scan)
+    whole, conditions = _channels(group).cached(), np.unique(group.conditions).tolist()
+    treatment = Treatment(skew=0.0) if original else Treatment.of(whole, group.rate, settings)
     if len(conditions) > 1:
         treatment = treatment._replace(
             differenced=whole.length > BLOCKS and profile_of(whole).wanders
         )
     for condition in conditions:
-        chosen = group.conditions == condition
-        name = group.condition_names[condition] if group.condition_names else None
-        channels = whole if chosen.all() else _channels(group, group.reader, chosen)
-        humming = None
-        if group.with_hum:
-            reader = replace(group.reader, samples=group.with_hum)
-            humming = Humming(_channels(group, reader, chosen), group.rate, group.mains)
-        elif isnan(group.rate) and not keeps_lines(settings):
-            humming = Humming(channels, group.rate)
-        yield name, examine(channels, lags, treatment, humming)
+        channels = _channels(group, condition) if len(conditions) > 1 else whole
+        system = examine(channels, lags, treatment, _humming(group, condition, channels, settings))
+        if scan:
+            system.note_skew(scan)
+        elif (
+            original
+            and system.p_value <= LEVEL
+            and condition in original.conditions
+            and (span := skew_of(*_samples_of(original, condition, settings)))
+        ):
+            channels, humming = _samples_of(group.aligned(span), condition, settings)
+            system = examine(channels, lags, treatment, humming).note_skew(span)
+        yield group.condition_names[condition] if group.condition_names else None, system
+
+
+def _samples_of(
+    group: ChannelGroup, condition: int, settings: MultichannelSettings
+) -> tuple[Channels, Humming | None]:
+    channels = _channels(group, condition).cached()
+    return channels, _humming(group, condition, channels, settings)
+
+
+def _humming(
+    group: ChannelGroup, condition: int, channels: Channels, settings: MultichannelSettings
+) -> Humming | None:
+    if group.reader and group.with_hum:
+        with_hum = replace(group, reader=replace(group.reader, samples=group.with_hum))
+        return Humming(_channels(with_hum, condition), group.rate, group.mains)
+    if isnan(group.rate) and not keeps_lines(settings):
+        return Humming(channels, group.rate)
+    return None
 
 
 def _why_untested(group: ChannelGroup) -> str:
@@ -119,9 +145,11 @@ def _why_untested(group: ChannelGroup) -> str:
     return "Not tested: it has no usable samples."
 
 
-def _channels(group: ChannelGroup, reader: ChannelReader, chosen: Flags) -> Channels:
-    """The chosen spans of the group, laid end to end."""
-    spans = group.spans[chosen]
+def _channels(group: ChannelGroup, condition: int | None = None) -> Channels:
+    """The group's spans in one condition or in all, laid end to end."""
+    chosen = (group.conditions == condition) | (condition is None)
+    reader, spans = group.reader, group.spans[chosen]
+    assert reader is not None
     offsets = offsets_of(spans.lengths)
     laid, shifts = Spans.between(offsets), spans.start - offsets[:-1]
 

@@ -26,6 +26,9 @@ _SUMS_A_PASS, _SUMS_AT_ONCE = 2**24, 2**17
 _LEAST_COMPLETENESS = 0.95
 # An arrow that is still this clear without the skew, or without hum, is the signal's own.
 _CLEAR_LEVEL = 0.001
+# A skew shows at the shortest lags.
+_SKEW_LAGS = [1, 2]
+_EXCERPT_VALUES, _LEAST_EXCERPT = 2**19, 4096
 _TRUNCATED = (
     "With so few independent samples for each channel, entropy production covers only the leading "
     "components, and is a lower bound."
@@ -92,6 +95,17 @@ def examine(
     return system
 
 
+def skew_of(channels: Channels, humming: Humming | None) -> float | None:
+    """The span of a skew that is the channels' whole arrow, if there is one."""
+    points = max(_EXCERPT_VALUES // channels.count, _LEAST_EXCERPT)
+    # A long recording is spared the search if its middle alone has an arrow of its own.
+    if channels.length > 2 * points:
+        hum = humming and humming._replace(channels=humming.channels.middle(points))
+        if examine(channels.middle(points), _SKEW_LAGS, Treatment(), hum).p_value <= _CLEAR_LEVEL:
+            return None
+    return examine(channels, _SKEW_LAGS, Treatment(), humming).skew
+
+
 def _examine(channels: Channels, lags: list[int], treatment: Treatment) -> System:
     differenced, skew = treatment
     channels = without_skew(channels, skew) if skew else channels.cached()
@@ -107,13 +121,8 @@ def _examine(channels: Channels, lags: list[int], treatment: Treatment) -> Syste
         aligned = _examine_as_given(without_skew(channels, span), profile, lags)
         if aligned.p_value > _CLEAR_LEVEL:
             system, skew = aligned, span
-    system.differenced, system.skew = differenced, skew or None
-    if skew:
-        system.note(
-            f"The channels seem to have been sampled in turn, over {abs(skew):.2g} of a sample, "
-            "and were interpolated to common times."
-        )
-    return system
+    system.differenced = differenced
+    return system.note_skew(skew) if skew else system
 
 
 def _empty_system(channels: Channels, lags: list[int]) -> tuple[System, int]:
