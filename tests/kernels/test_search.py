@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+from scipy import signal
 from scipy.optimize import least_squares
 
 import timearrow
@@ -72,3 +73,12 @@ def test_single_precision_finds_fits_as_good_as_double(monkeypatch):
     assert losses.any()
     assert losses.mean() < 0.05
     assert (losses > 1).mean() < 0.03
+
+
+def test_a_filtered_band_costs_nothing_in_single_precision(monkeypatch):
+    """These are not smooth, but their four MA roots all lie at -1."""
+    noise = np.random.default_rng(0).exponential(size=(20, 600)) - 1
+    windows = signal.lfilter(*signal.butter(4, 0.5), noise)[:, 100:]
+    by_default = timearrow.score(windows, analyses="direction").aic
+    monkeypatch.setattr(arma, "_LONGEST_IN_SINGLES", 0)
+    assert (by_default - timearrow.score(windows, analyses="direction").aic).mean() < 1

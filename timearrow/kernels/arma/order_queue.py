@@ -65,10 +65,10 @@ _PATIENCE, _PATIENCE_WHEN_INHERITED = 4.0, 1.5
 
 
 @kernel
-def open_queue(queue: Record, x: Floats, penalties: Floats, work: Floats) -> float:
+def open_queue(queue: Record, x: Floats, penalties: Floats, work: Floats) -> tuple[float, float]:
     """Forget the last window, and queue the starts that need no other fit.
 
-    Returns the variance of the noise that a long AR fit leaves.
+    Returns the variance of the noise that a long AR fit leaves, and its coefficients' energy.
     """
     for criterion in range(CRITERIA):
         queue.best[criterion], queue.penalties[criterion] = math.inf, penalties[criterion]
@@ -89,7 +89,8 @@ def open_queue(queue: Record, x: Floats, penalties: Floats, work: Floats) -> flo
         for k in range(p):
             point[k] = queue.ar_fits[p, k]
         _enqueue(queue, p, 0)
-    return dot(noise, noise) / len(noise)
+    long_fit = queue.ar_fits[long_order, :long_order]
+    return dot(noise, noise) / len(noise), dot(long_fit, long_fit)
 
 
 @inlined

@@ -30,6 +30,9 @@ _LANES_EACH = 4
 _NO_WINDOW = -1
 # A share of the window's variance. With less noise, rounding would cost the search some optima.
 _LEAST_NOISE_IN_SINGLES = 0.01
+# A long AR fit has large coefficients where a band was filtered out. Several MA roots then meet on
+# the unit circle, and magnify the rounding.
+_MOST_ENERGY_IN_SINGLES = 20.0
 
 
 def search_orders(
@@ -46,8 +49,8 @@ def search_orders(
     """Find the best model of each listed window, by two criteria that charge per coefficient.
 
     The list is sorted by length, and all lengths have the same number of binary digits. With
-    `in_singles`, smooth windows are passed over. The last three arrays are indexed [criterion,
-    window]: `orders` gets (p, q), and `polynomials`, which holds zeros, a and b.
+    `in_singles`, smooth and band-limited windows are passed over. The last three arrays are indexed
+    [criterion, window]: `orders` gets (p, q), and `polynomials`, which holds zeros, a and b.
     """
     room = offsets[windows[-1] + 1] - offsets[windows[-1]]
     trials = empty_trials(room, max(max_p, max_q), in_singles)
@@ -134,9 +137,10 @@ def _open(
     lanes: range,
     work: Floats,
 ) -> None:
-    """Begin the search of a window, unless it is too smooth for the precision."""
-    noise = open_queue(queue, x, penalties, work)
-    if noise > _LEAST_NOISE_IN_SINGLES or not trials.in_singles:
+    """Begin the search of a window, unless it needs more precision."""
+    noise, energy = open_queue(queue, x, penalties, work)
+    bears_singles = noise > _LEAST_NOISE_IN_SINGLES and energy < _MOST_ENERGY_IN_SINGLES
+    if bears_singles or not trials.in_singles:
         queue.window = window
         for lane in lanes:
             put_window(trials, lane, x)
