@@ -3,8 +3,11 @@
 import numba
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from tests.analyses import dense
+from timearrow.analyses.direction.arma import filter_with
+from timearrow.core.batch import Batch
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.likelihood import DAMPING, WINDOW
 from timearrow.kernels.arma.trials import empty_trials, evaluate
@@ -59,6 +62,17 @@ def test_cost_and_gradient_match_a_dense_cholesky(order, length):
             nudge[side, lag + 1] = 1e-6
             slope = (dense_cost(model + nudge) - dense_cost(model - nudge)) / 2e-6
             assert gradients[side, lag, lane] == pytest.approx(slope, rel=1e-3, abs=1e-2)
+
+
+def test_cost_stays_accurate_where_ma_roots_crowd_the_unit_circle():
+    """A dense factor fails here, so the reference is the innovations' likelihood."""
+    length, b = 500, np.poly([-0.97] * 4)
+    x = dense.standardised(lfilter(b, 1, np.random.default_rng(0).normal(size=length + 4))[4:])
+    model = np.zeros((1, 2, MAX_ORDER + 1))
+    model[0, 0, 0], model[0, 1, :5] = 1, b
+    exact = filter_with(Batch(x, np.array([0, length])), np.array([[0, 4]]), model).log_likelihood
+    costs, _ = costs_and_gradients(x, model[0, ..., None].repeat(WIDTH, axis=2), 5)
+    assert costs[0] == pytest.approx(-exact[0] - length / 2 * (np.log(2 * np.pi) + 1), abs=0.1)
 
 
 @pytest.mark.parametrize("length", [30, 500, 2**14])

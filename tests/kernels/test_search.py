@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from scipy import signal
 from scipy.optimize import least_squares
 
@@ -52,7 +53,8 @@ def test_windows_that_share_lanes_do_not_feel_each_other():
     generator = np.random.default_rng(0)
     noise = simulate("iid-student", count=12, length=701)
     smooth = noise.cumsum(axis=1).cumsum(axis=1)[:6]
-    kinds = (np.diff(noise), noise, simulate(count=12, length=700), smooth)
+    filtered = signal.lfilter(*signal.butter(4, 0.75), noise)
+    kinds = (np.diff(noise), noise, simulate(count=12, length=700), smooth, filtered)
     windows = [x[: generator.choice([700, generator.integers(400, 700)])] for k in kinds for x in k]
     windows = [windows[i] for i in generator.permutation(len(windows))]
 
@@ -75,10 +77,11 @@ def test_single_precision_finds_fits_as_good_as_double(monkeypatch):
     assert (losses > 1).mean() < 0.03
 
 
-def test_a_filtered_band_costs_nothing_in_single_precision(monkeypatch):
-    """These are not smooth, but their four MA roots all lie at -1."""
-    noise = np.random.default_rng(0).exponential(size=(20, 600)) - 1
-    windows = signal.lfilter(*signal.butter(4, 0.5), noise)[:, 100:]
+@pytest.mark.parametrize("band", [(0.5, "low"), (0.1, "high")])
+def test_a_filtered_band_costs_nothing_in_single_precision(band, monkeypatch):
+    """These are not smooth, but their four MA roots coincide on the unit circle."""
+    noise = np.random.default_rng(0).exponential(size=(10, 2100)) - 1
+    windows = signal.lfilter(*signal.butter(4, *band), noise)[:, 100:]
     by_default = timearrow.score(windows, analyses="direction").aic
     monkeypatch.setattr(arma, "_LONGEST_IN_SINGLES", 0)
     assert (by_default - timearrow.score(windows, analyses="direction").aic).mean() < 1

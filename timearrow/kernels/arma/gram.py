@@ -3,14 +3,14 @@
 h is the impulse response of 1/b(B). A step down a diagonal of G loses one term at the window's end,
 so G follows from its first row and the last values of h. The first row solves the Yule-Walker
 equations, that G b is the first unit vector. They hold for roots on either side of the unit circle,
-but are singular for one exactly on it.
+but are singular for one exactly on it. Where several come near it, the row is summed after all.
 """
 
 import math
 from typing import NamedTuple
 
 from timearrow.core.limits import MAX_ORDER
-from timearrow.kernels.arma.filters import FLOOR
+from timearrow.kernels.arma.filters import FLOOR, correlate
 from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.simd.algebra import invert
 from timearrow.kernels.simd.lanes import Lanes, if_above
@@ -21,6 +21,8 @@ _TERMS = MAX_ORDER + 1
 # Up to this length the responses are followed step by step. Half of it must exceed every order.
 _STEPPED = 32
 _HISTORY = _STEPPED + MAX_ORDER
+# A mean square of h. Above it, the equations are too nearly singular for double precision.
+_MOST_ENERGY = 100.0
 
 
 class Gram(NamedTuple):
@@ -69,6 +71,32 @@ def fill_gram(zeros: LaneTuple, b: LaneArray, n: Lanes, longest: int, gram: Gram
     for i in range(size):
         for j in range(size):
             products[i, j] += first_row[abs(i - j)]
+
+
+@inlined
+def is_rough(gram: Gram, n: Lanes) -> Lanes:
+    """1 or 0 in each lane: whether several roots crowd the unit circle, or rounding has won."""
+    energy = gram.products[0, 0]
+    return if_above(energy, 0.0, if_above(energy, _MOST_ENERGY * n, 1.0, 0.0), 1.0)
+
+
+@kernel
+def sum_where_rough(zeros: LaneTuple, h: LaneArray, n: Lanes, gram: Gram) -> None:
+    """Make G again in those lanes, from a first row that is summed over time."""
+    products, _, last, _ = gram
+    rough, m = is_rough(gram, n), len(zeros)
+    lagged, energy = correlate(h[1:], h, zeros), zeros[0]
+    for t in range(len(h)):
+        energy += h[t] * h[t]
+    products[0, 0] = if_above(rough, 0.0, energy, products[0, 0])
+    for j in range(m):
+        products[0, j + 1] = products[j + 1, 0] = if_above(
+            rough, 0.0, lagged[j], products[0, j + 1]
+        )
+    for i in range(m):
+        for j in range(m):
+            summed = products[i, j] - last[i] * last[j]
+            products[i + 1, j + 1] = if_above(rough, 0.0, summed, products[i + 1, j + 1])
 
 
 @inlined

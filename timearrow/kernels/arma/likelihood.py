@@ -19,11 +19,17 @@ from timearrow.kernels.arma.filters import (
     impulse_response,
     whiten,
 )
-from timearrow.kernels.arma.gram import add_gram_gradient, empty_gram, fill_gram
+from timearrow.kernels.arma.gram import (
+    add_gram_gradient,
+    empty_gram,
+    fill_gram,
+    is_rough,
+    sum_where_rough,
+)
 from timearrow.kernels.arma.presample import add_presample_gradient, describe_presample
 from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.simd.algebra import invert, multiply
-from timearrow.kernels.simd.lanes import Lanes, as_type, if_above, lane
+from timearrow.kernels.simd.lanes import WIDTH, Lanes, as_type, if_above, lane, total_of, width_of
 from timearrow.kernels.simd.memory import LaneArray, as_lanes, lanes_at, stack_lanes
 from timearrow.kernels.simd.tuples import LaneTuple, as_tuple, store
 
@@ -76,15 +82,20 @@ def fill_costs(
     _clear_past_ends(residuals, shortest, n)
     reach, overlaps = impulse_response(feedback, zeros, residuals, work[_RESPONSE][:longest])
     store(overlaps, taps)
+    response = work[_RESPONSE][:reach]
 
     fill_gram(exact_zeros, b, n, longest, gram)
+    # Sums in single precision would be rougher still.
+    if width_of(zeros) == WIDTH and total_of(is_rough(gram, n)) > 0.0:
+        _clear_past_ends(response, shortest, n)
+        sum_where_rough(zeros, response, n, gram)
     describe_presample(a, b, precision, loading)
     multiply(gram.products, loading, gram_loading)
     root_determinant, penalty = _estimate_unseen(
         precision, loading, gram_loading, posterior, taps, unseen
     )
     volume = root_determinant / invert(precision, m)
-    add_convolved(as_tuple(taps, zeros, 0), zeros, work[_RESPONSE][:reach], residuals)
+    add_convolved(as_tuple(taps, zeros, 0), zeros, response, residuals)
     _clear_past_ends(residuals, shortest, n)
     with_residuals, energy = filter_backward(feedback, zeros, residuals, adjoint, penalty)
     variance = energy / n

@@ -21,7 +21,7 @@ from timearrow.kernels.arma.starts import (
     hannan_rissanen,
 )
 from timearrow.kernels.compiler import inlined, kernel
-from timearrow.kernels.simd.algebra import dot
+from timearrow.kernels.simd.algebra import dot, mean
 
 CRITERIA = 2
 _ORDERS = (MAX_ORDER + 1, MAX_ORDER + 1)
@@ -68,7 +68,8 @@ _PATIENCE, _PATIENCE_WHEN_INHERITED = 4.0, 1.5
 def open_queue(queue: Record, x: Floats, penalties: Floats, work: Floats) -> tuple[float, float]:
     """Forget the last window, and queue the starts that need no other fit.
 
-    Returns the variance of the noise that a long AR fit leaves, and its coefficients' energy.
+    Returns the variance of the noise that a long AR fit leaves, and that fit's gain in power: on
+    white noise or on a constant, whichever is more.
     """
     for criterion in range(CRITERIA):
         queue.best[criterion], queue.penalties[criterion] = math.inf, penalties[criterion]
@@ -90,7 +91,8 @@ def open_queue(queue: Record, x: Floats, penalties: Floats, work: Floats) -> tup
             point[k] = queue.ar_fits[p, k]
         _enqueue(queue, p, 0)
     long_fit = queue.ar_fits[long_order, :long_order]
-    return dot(noise, noise) / len(noise), dot(long_fit, long_fit)
+    gain = max(1.0 + dot(long_fit, long_fit), (1.0 + long_order * mean(long_fit)) ** 2)
+    return dot(noise, noise) / len(noise), gain
 
 
 @inlined

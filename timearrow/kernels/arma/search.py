@@ -30,9 +30,9 @@ _LANES_EACH = 4
 _NO_WINDOW = -1
 # A share of the window's variance. With less noise, rounding would cost the search some optima.
 _LEAST_NOISE_IN_SINGLES = 0.01
-# A long AR fit has large coefficients where a band was filtered out. Several MA roots then meet on
-# the unit circle, and magnify the rounding.
-_MOST_ENERGY_IN_SINGLES = 20.0
+# A long AR fit has a large gain where a band was filtered out. Several MA roots then meet on the
+# unit circle, and magnify the rounding.
+_MOST_GAIN_IN_SINGLES = 20.0
 
 
 def search_orders(
@@ -138,8 +138,8 @@ def _open(
     work: Floats,
 ) -> None:
     """Begin the search of a window, unless it needs more precision."""
-    noise, energy = open_queue(queue, x, penalties, work)
-    bears_singles = noise > _LEAST_NOISE_IN_SINGLES and energy < _MOST_ENERGY_IN_SINGLES
+    noise, gain = open_queue(queue, x, penalties, work)
+    bears_singles = noise > _LEAST_NOISE_IN_SINGLES and gain < _MOST_GAIN_IN_SINGLES
     if bears_singles or not trials.in_singles:
         queue.window = window
         for lane in lanes:
