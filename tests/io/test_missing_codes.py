@@ -40,6 +40,8 @@ def read(request, tmp_path):
 
 CODED = {
     "rain": (RAIN, -1, MANY),
+    "a long outage": (RAIN, -1, slice(100, 350)),
+    "every third beat": (PULSE, -1, slice(0, None, 3)),
     "a pulse": (PULSE, -1, ONE),
     "probabilities": (RNG.random(400), -1, ONE),
     "signed": ((200 * NORMAL).round(), 32767, ONE),
@@ -66,6 +68,7 @@ TRUE = {
     "scaled to -1 and 1": 2 * (NORMAL - NORMAL.min()) / np.ptp(NORMAL) - 1,
     "clipped at -1": NORMAL.clip(-1),
     "logarithms of counts": np.log10(RNG.geometric(0.2, 400) - 1 + 0.1),
+    "returns on bets": np.where(NORMAL < 0, RNG.uniform(0.3, 2, 400).round(2), -1),
     "clipped sound": (20_000 * NORMAL).round().clip(-32768, 32767),
     "a saturated converter": with_code((32_768 + 500 * NORMAL).round(), 65535),
     "a trigger": with_code(0 * NORMAL, 65535),

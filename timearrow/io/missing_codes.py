@@ -31,6 +31,8 @@ _ALL = np.union1d(_CODES, [-1, *_LARGEST])
 # Above the least other value, a range as wide as its distance from -1 must hold so many different
 # values: the first number if -1 occurs that often, and else the second.
 _FEW_VALUES, _MANY_VALUES = 5, 20
+# Among values that begin below 1, it is an outcome if this share of the steps lead to or from it.
+_OUTCOME_SWITCHES = 1 / 3
 # The shape of one series' `extremes`, and the factors that make values of them.
 EXTREMES, _SIGNS = (3, 2), np.array([-1, 1])[:, None, None]
 
@@ -113,12 +115,16 @@ def _minus_one_stands_apart(samples: Samples, extent: Spans, least: float) -> bo
     """Whether the other values, of which none is negative, are too dense to skip to it by chance.
 
     Whole numbers that reach 0 are not, nor are the logarithms of counts with a tenth added.
+    Nor does -1 stand apart if it comes and goes all the time, as a lost stake does among returns.
     """
-    gap, count, near = least + 1, 0, np.empty(0)
+    gap, count, switches, near = least + 1, 0, 0, np.empty(0)
     for start in range(extent.start[0], extent.stop[0], BLOCK_VALUES):
         values = samples.read(start, min(start + BLOCK_VALUES, extent.stop[0]))
         count += int(np.count_nonzero(values == -1))
+        switches += int(np.count_nonzero(np.diff(values == -1)))
         near = np.union1d(near, values[(values >= least) & (values <= least + gap)])[:_MANY_VALUES]
+    if least < 1 and switches > _OUTCOME_SWITCHES * extent.lengths[0]:
+        return False
     is_dense = len(near) >= (_FEW_VALUES if count >= _FEW_VALUES else _MANY_VALUES)
     return is_dense and bool(near[1] - near[0] <= gap / (_FEW_VALUES - 1))
 
