@@ -73,7 +73,9 @@ def load_kernels(subjects: Iterable[str]) -> None:
             if subject not in _loaded
         }
         if missing := [name for name in folders if not (folders[name] / _COMPLETE).exists()]:
-            logger.warning("Compiling the kernels. This takes up to 30 seconds, this time only.")
+            logger.warning(
+                "Compiling the kernels that are not yet cached. This takes up to 30 seconds."
+            )
             # The largest goes first, so that the cores finish together.
             missing.sort(key=lambda name: -sum(path.stat().st_size for path in _sources(name)))
             with ThreadPoolExecutor(numba.config.NUMBA_DEFAULT_NUM_THREADS) as threads:

@@ -192,7 +192,8 @@ def goes_on(descents: Record, index: int, cost_to_win: float, m: int, n: int) ->
         return False
     if not (converged or hopeless or stuck):
         return True
-    stale = _STALE_IN_THE_LEAD if cost < cost_to_win + _TOLERANCE else _STALE
+    leads_with_ma = cost < cost_to_win + _TOLERANCE and descents.q[index] > 0
+    stale = _STALE_IN_THE_LEAD if leads_with_ma else _STALE
     if not descents.cost_at_hessian[index] - cost > stale:
         return False
     _reset_hessian(descents, index, m, n)
