@@ -203,7 +203,8 @@ def _summed_power(frames: Floats, runs: Integers) -> Floats:
     """The periodograms, added up over the runs that begin at `runs`. It overwrites `frames`."""
     frames *= _taper(frames.shape[1])
     parts = fft.rfft(frames).view(np.float64)
-    sums = np.add.reduceat(np.square(parts, out=parts), runs)
+    # `reduceat` would go through the bins one at a time.
+    sums = np.array([run.sum(axis=0) for run in np.split(np.square(parts, out=parts), runs[1:])])
     return np.asarray(sums[:, ::2] + sums[:, 1::2])
 
 

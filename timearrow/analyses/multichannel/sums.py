@@ -152,9 +152,10 @@ def _sum_piece(
         piece.sample_counts[:] += counted
         counts = np.clip(stop - start - lags, 0, starts.step)
         places = np.clip(edges - start, 0, counts[:, None])
-        piece.powers[:] += _powers(values[:size], places, lags)
         breaks = channels.breaks[(channels.breaks > start) & (channels.breaks < stop)] - start
         _add_products(piece, values, lags, places[:, first_block:][:, : touched + 1], breaks)
+        # Squared in place, since fresh memory of this size costs more than the arithmetic.
+        piece.powers[:] += _powers(np.square(values[:size], out=values[:size]), places, lags)
     return piece
 
 
@@ -178,18 +179,19 @@ def _add_products(
             first = first if segments is None else first * paired
             for total, side in zip(piece.early_and_late, sides, strict=True):
                 total[index] += squares - _squares_outside(values, side, paired[0])
+        later = second.T
         for block, (low, high) in zip(piece.lagged[index], pairwise(edges), strict=True):
             if low < high:
-                block += first[:, low:high] @ second[:, low:high].T
+                block += first[:, low:high] @ later[low:high]
 
 
-def _powers(values: Floats, places: Integers, lags: Integers) -> Floats:
+def _powers(squares: Floats, places: Integers, lags: Integers) -> Floats:
     """[lag, block, channel]: the terms of `LaggedSums.powers`."""
-    sides = np.minimum([places, places + lags[:, None]], values.shape[1])
+    sides = np.minimum([places, places + lags[:, None]], squares.shape[1])
     cuts = np.unique(sides)
-    running = np.zeros((len(cuts), len(values)))
+    running = np.zeros((len(cuts), len(squares)))
     if len(cuts) > 1:
-        between = np.add.reduceat(np.square(values[:, : cuts[-1]]), cuts[:-1], axis=1)
+        between = np.add.reduceat(squares[:, : cuts[-1]], cuts[:-1], axis=1)
         np.cumsum(between.T, axis=0, out=running[1:])
     at_edges = running[cuts.searchsorted(sides)].sum(axis=0)
     return at_edges[:, 1:] - at_edges[:, :-1]
@@ -244,5 +246,5 @@ def _squares_outside(values: Floats, within: slice, kept: Flags) -> Floats:
     """The sum of products over all times but the `kept` ones of a range."""
     outside = np.ones(values.shape[1], bool)
     outside[within] = ~kept
-    others = values[:, outside]
+    others = values.take(outside.nonzero()[0], axis=1)
     return others @ others.T
