@@ -26,12 +26,11 @@ from typing import Any
 import numba
 from llvmlite import binding
 from numba.core.bytecode import FunctionIdentity
-from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
-from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from timearrow.core.errors import TimearrowError
+from timearrow.kernels.numba_shortcuts import QuickCache, compile_only_entries
 
 logger = logging.getLogger(__name__)
 
@@ -43,22 +42,6 @@ _IMPORT = re.compile(r"^from timearrow\.([\w.]+) import", re.MULTILINE)
 _COMPLETE = "complete"
 _loading = threading.Lock()
 _loaded: set[str] = set()
-
-
-class _QuickCache(FunctionCache):
-    """Numba's cache without what only a compiler needs, which was most of the time to load."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)  # Numba would also import all that it can compile.
-        return self._load_overload(signature, context)
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        # No kernel links an entry's bitcode, so it need only say which symbols are defined.
-        module = compiled.library._final_module
-        symbols = (*module.functions, *module.global_variables)
-        stubs = (f'@"{each.name}" = global i8 0' for each in symbols if not each.is_declaration)
-        compiled.library._shared_module = binding.parse_assembly("\n".join(stubs))
-        super().save_overload(signature, compiled)
 
 
 def load_kernels(subjects: Iterable[str]) -> None:
@@ -110,6 +93,7 @@ def fill(subject: str, folder: str) -> None:
     # Numba numbers its symbols from 1 in each process. Two subjects' copies of one helper could
     # then share a name, and the rounding would depend on which subject was loaded first.
     FunctionIdentity._unique_ids = itertools.count(zlib.crc32(subject.encode()) * 10_000)
+    compile_only_entries(lambda name: any(each.__name__ == name for each, _ in ENTRIES))
     complete = Path(folder, _COMPLETE)
     with FileLock(Path(folder, "lock")):
         if not complete.exists():
@@ -144,7 +128,7 @@ def _bind_entries(subject: str, folder: Path) -> None:
             continue
         numba.config.CACHE_DIR = str(folder)
         try:
-            dispatcher._cache = _QuickCache(dispatcher.py_func)
+            dispatcher._cache = QuickCache(dispatcher.py_func)
         finally:
             numba.config.CACHE_DIR = users_folder
         dispatcher.compile(argument_types)

@@ -37,7 +37,7 @@ def allocating(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A `kernel` pasted into its one caller. Every level of calls compiles all below it again."""
+    """A `kernel` pasted into its callers, whose stack it may then use."""
     return cast(Function, numba.njit(inline="always")(function))
 
 
