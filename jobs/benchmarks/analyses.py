@@ -37,11 +37,13 @@ def main(recording: Path | None, window: int) -> None:
         if recording is None:
             recording = Path(folder, "simulated.npy")
             np.save(recording, simulate(count=CHANNELS, length=POINTS))
-        whole = cost(recording, window, None)
+        names = [analysis.name for analysis in ANALYSES if analysis.optional]
+        # The least of three tries, taken in turn, so that a slow spell meets every side.
+        tries = [[cost(recording, window, name) for name in (None, *names)] for _ in range(3)]
+        whole, *others = map(min, zip(*tries, strict=True))
         click.echo(f"{'default':16}{whole:.3f} ms")
-        for name in (analysis.name for analysis in ANALYSES if analysis.optional):
-            alone = cost(recording, window, name)
-            click.echo(f"{name:16}{alone:.3f} ms, {alone / whole:.0%} of the default")
+        for name, alone in zip(names, others, strict=True):
+            click.echo(f"{name:16}{alone:.3f} ms, {alone / whole:.1%} of the default")
 
 
 if __name__ == "__main__":
