@@ -76,7 +76,7 @@ WITH_PANDAS: dict[str, Callable[[Path], object]] = {
     "a.csv": lambda path: pd.read_csv(path, parse_dates=["time"]),
     "shuffled.parquet": lambda path: pd.read_parquet(path).sort_values(["series", "time"]),
     "sixteenth.xlsx": lambda path: pd.read_excel(path, engine="calamine"),
-    "sixteenth.jsonl": lambda path: pd.read_json(path, lines=True),
+    "sixteenth.jsonl": lambda path: pd.to_datetime(pd.read_json(path, lines=True)["time"]),
 }
 
 
