@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from timearrow.core.errors import InputError
 
 Floats = NDArray[np.float64]
-Single = np.float32
-Singles = NDArray[Single]
+Singles = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 # One row of a structured array. Numba passes it by reference and reads its fields by name.

@@ -124,17 +124,17 @@ def _describe_part(
     recipes: list[Recipe], part: list[plan.Portion]
 ) -> list[_ChunkExamples | Failure]:
     results: list[_ChunkExamples | Failure] = []
-    for share in part:
+    for portion in part:
         try:
-            results += [_describe_chunk(recipes, share, chunk) for chunk in share.chunks]
+            results += [_describe_chunk(recipes, portion, chunk) for chunk in portion.chunks]
         except Exception as error:
-            results.append(Failure.of(share.source, error))
+            results.append(Failure.of(portion.source, error))
     return results
 
 
-def _describe_chunk(recipes: list[Recipe], share: plan.Portion, chunk: range) -> _ChunkExamples:
-    loaded = with_retries(partial(share.index.load, chunk))
+def _describe_chunk(recipes: list[Recipe], portion: plan.Portion, chunk: range) -> _ChunkExamples:
+    loaded = with_retries(partial(portion.index.load, chunk))
     examples = Examples.of(Batch(loaded.values, loaded.offsets), recipes)
     places = loaded.places.select(["series", "start", "time", "onset"]).filter(examples.kept)
     frame = places.to_pandas().assign(length=examples.lengths, rate=loaded.rates[examples.kept])
-    return _ChunkExamples(share.source, chunk.start, examples, frame)
+    return _ChunkExamples(portion.source, chunk.start, examples, frame)

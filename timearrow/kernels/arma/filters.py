@@ -4,6 +4,7 @@ Taps are tuples, so their number is fixed at compile time and the loops stay in 
 `feedback` is -b without its leading 1.
 """
 
+from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.compiler import kernel
 from timearrow.kernels.simd.lanes import Lanes, if_above, total_of
 from timearrow.kernels.simd.memory import LaneArray
@@ -13,6 +14,8 @@ from timearrow.kernels.simd.tuples import LaneTuple, add_dot, add_scaled, push
 FLOOR = 1e-15
 # Orders are padded to this or to MAX_ORDER. Each size is compiled on its own.
 USUAL_ORDER = 5
+TERMS = MAX_ORDER + 1
+"""The most coefficients of a or of b, with the leading 1."""
 _NEGLIGIBLE_ENERGY = 1e-16
 _BLOCK = 64
 

@@ -10,14 +10,13 @@ import math
 from typing import NamedTuple
 
 from timearrow.core.limits import MAX_ORDER
-from timearrow.kernels.arma.filters import FLOOR, correlate
+from timearrow.kernels.arma.filters import FLOOR, TERMS, correlate
 from timearrow.kernels.compiler import inlined, kernel
 from timearrow.kernels.simd.algebra import invert
 from timearrow.kernels.simd.lanes import Lanes, if_above
 from timearrow.kernels.simd.memory import LaneArray, stack_lanes
 from timearrow.kernels.simd.tuples import LaneTuple, add_dot, as_tuple
 
-_TERMS = MAX_ORDER + 1
 # Up to this length the responses are followed step by step. Half of it must exceed every order.
 _STEPPED = 32
 _HISTORY = _STEPPED + MAX_ORDER
@@ -40,8 +39,8 @@ class Gram(NamedTuple):
 @inlined
 def empty_gram(m: int, like: LaneArray) -> Gram:
     return Gram(
-        stack_lanes(_TERMS, (m + 1, m + 1), like),
-        stack_lanes(_TERMS, (m + 1, m + 1), like),
+        stack_lanes(TERMS, (m + 1, m + 1), like),
+        stack_lanes(TERMS, (m + 1, m + 1), like),
         stack_lanes(_HISTORY, (_HISTORY,), like),
         stack_lanes(_HISTORY, (_HISTORY,), like),
     )
@@ -53,7 +52,7 @@ def fill_gram(zeros: LaneTuple, b: LaneArray, n: Lanes, longest: int, gram: Gram
     products, solver, last, refiltered = gram
     size = len(zeros) + 1
     _follow_responses(zeros, b, n, longest, last, refiltered)
-    constants, first_row = stack_lanes(_TERMS, (size,), b), stack_lanes(_TERMS, (size,), b)
+    constants, first_row = stack_lanes(TERMS, (size,), b), stack_lanes(TERMS, (size,), b)
     for i in range(size):
         constants[i] = 0.0 if i else 1.0
         for j in range(size):
@@ -152,8 +151,8 @@ def add_gram_gradient(
     """`fill_gram` in reverse: from derivatives by G, which are spoilt, to those by b."""
     products, solver, last, refiltered = gram
     size = len(zeros) + 1
-    by_row, multipliers = stack_lanes(_TERMS, (size,), b), stack_lanes(_TERMS, (size,), b)
-    by_last = stack_lanes(_TERMS, (size,), b)
+    by_row, multipliers = stack_lanes(TERMS, (size,), b), stack_lanes(TERMS, (size,), b)
+    by_last = stack_lanes(TERMS, (size,), b)
     for i in range(size):
         by_row[i] = multipliers[i] = by_last[i] = 0.0
     for i in range(size):

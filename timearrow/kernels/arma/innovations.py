@@ -13,7 +13,7 @@ from numba import types
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.core.limits import MAX_ORDER
-from timearrow.kernels.arma.filters import impulse_response, whiten
+from timearrow.kernels.arma.filters import TERMS, impulse_response, whiten
 from timearrow.kernels.arma.presample import describe_presample
 from timearrow.kernels.compiler import OFFSETS, VALUES, entry, inlined, kernel, reads, writes
 from timearrow.kernels.simd.algebra import dot, standardise
@@ -21,7 +21,6 @@ from timearrow.kernels.simd.lanes import DOUBLES, WIDTH, Lanes, lane
 from timearrow.kernels.simd.memory import LaneArray, aligned_zeros, as_lanes, stack_lanes
 from timearrow.kernels.simd.tuples import as_tuple, zero_tuple
 
-_TERMS = MAX_ORDER + 1
 _WINDOWS_AT_ONCE = WIDTH // 2
 
 
@@ -47,7 +46,7 @@ def filter_both_ways(
     window's are then brought to mean 0 and variance 1. An order is the larger of p and q, or -1 to
     skip the window.
     """
-    models, log_determinants = aligned_zeros((2, _TERMS, WIDTH), np.float64), np.empty(WIDTH)
+    models, log_determinants = aligned_zeros((2, TERMS, WIDTH), np.float64), np.empty(WIDTH)
     windows, work = np.empty(_WINDOWS_AT_ONCE, np.int64), aligned_zeros((3, 0, WIDTH), np.float64)
     for m in range(MAX_ORDER + 1):
         candidate = 0
@@ -94,7 +93,7 @@ def _load(x: Floats, model: Floats, index: int, samples: Floats, models: Floats)
     for t in range(len(x)):
         samples[t, index], samples[t, index + 1] = x[t], x[len(x) - 1 - t]
     for side in range(2):
-        for k in range(_TERMS):
+        for k in range(TERMS):
             models[side, k, index] = models[side, k, index + 1] = model[side, k]
 
 
@@ -113,8 +112,8 @@ def _unload(errors: Floats, index: int, forward: Floats, backward: Floats) -> fl
 def _filter(models: LaneArray, m: int, work: LaneArray, log_determinants: Floats) -> None:
     """Fill `work[1]` with the innovations of `work[0]`, and sum each lane's log variances."""
     a, b, samples, errors, response = models[0], models[1], work[0], work[1], work[2]
-    minus_b = stack_lanes(_TERMS, (_TERMS,), DOUBLES)
-    for k in range(_TERMS):
+    minus_b = stack_lanes(TERMS, (TERMS,), DOUBLES)
+    for k in range(TERMS):
         minus_b[k] = -b[k]
     zeros = zero_tuple(MAX_ORDER, DOUBLES)
     feedback = as_tuple(minus_b, zeros, 1)

@@ -13,6 +13,7 @@ import math
 from timearrow.core.arrays import Floats, Singles
 from timearrow.core.limits import MAX_ORDER
 from timearrow.kernels.arma.filters import (
+    TERMS,
     add_convolved,
     correlate,
     filter_backward,
@@ -33,7 +34,6 @@ from timearrow.kernels.simd.lanes import WIDTH, Lanes, as_type, if_above, lane, 
 from timearrow.kernels.simd.memory import LaneArray, as_lanes, lanes_at, stack_lanes
 from timearrow.kernels.simd.tuples import LaneTuple, as_tuple, store
 
-_TERMS = MAX_ORDER + 1
 # Many optima have an MA root on the unit circle, where `fill_gram` fails. So the response is damped
 # by this share over the window, and the gradient there corrects the cost.
 DAMPING = 1e-5
@@ -64,8 +64,8 @@ def fill_costs(
     residuals = work[RESIDUALS][:longest]
     adjoint = work[_SPARE][:longest]
     n, m = lanes_at(lengths, 0, point), len(zeros)
-    a, b = stack_lanes(_TERMS, (m + 1,), n), stack_lanes(_TERMS, (m + 1,), n)
-    by_a, by_b = stack_lanes(_TERMS, (m + 1,), n), stack_lanes(_TERMS, (m + 1,), n)
+    a, b = stack_lanes(TERMS, (m + 1,), n), stack_lanes(TERMS, (m + 1,), n)
+    by_a, by_b = stack_lanes(TERMS, (m + 1,), n), stack_lanes(TERMS, (m + 1,), n)
     taps, unseen = stack_lanes(MAX_ORDER, (m,), a), stack_lanes(MAX_ORDER, (m,), a)
     precision, loading, posterior = _square(m, a), _square(m, a), _square(m, a)
     gram_loading, by_loading, by_gram = _square(m, a), _square(m, a), _square(m + 1, a)
@@ -135,7 +135,7 @@ def _clear_past_ends(series: LaneArray, shortest: int, lengths: Lanes) -> None:
 
 @inlined
 def _square(m: int, like: LaneArray) -> LaneArray:
-    return stack_lanes(_TERMS, (m, m), like)
+    return stack_lanes(TERMS, (m, m), like)
 
 
 @kernel

@@ -9,8 +9,8 @@ import numpy as np
 
 from timearrow.core.arrays import Floats, Singles
 from timearrow.kernels.compiler import inlined, kernel
-from timearrow.kernels.simd.algebra import inner_products, mean
-from timearrow.kernels.simd.lanes import LANE_NUMBERS, SINGLE_WIDTH, SINGLES, if_above
+from timearrow.kernels.simd.algebra import first_lanes, inner_products, mean
+from timearrow.kernels.simd.lanes import SINGLE_WIDTH, SINGLES, as_type
 from timearrow.kernels.simd.memory import lanes_at, put_lanes, stack_lanes
 
 NODES = 24
@@ -105,9 +105,8 @@ def _weigh_nodes(rows: Singles, count: int) -> None:
     """
     before = stack_lanes(NODES, (NODES,), SINGLES)
     for start in range(0, count, SINGLE_WIDTH):
-        is_used = if_above(float(count - start), lanes_at(LANE_NUMBERS, 0, SINGLES), 1.0, 0.0)
-        values = if_above(is_used, 0.0, lanes_at(rows[NODES], start, SINGLES), 0.0)
-        product = is_used
+        values = first_lanes(lanes_at(rows[NODES], start, SINGLES), count - start)
+        product = is_used = first_lanes(as_type(1.0, SINGLES), count - start)
         for g in range(NODES):
             before[g] = product
             product *= values - _PLACES[g]

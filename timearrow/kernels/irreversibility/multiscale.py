@@ -21,13 +21,14 @@ from timearrow.kernels.residuals.witness import witness_terms
 from timearrow.kernels.simd.algebra import (
     burg_step,
     dot,
+    first_lanes,
     longest,
     mean,
     padded,
     squash,
     standardise,
 )
-from timearrow.kernels.simd.lanes import DOUBLES, LANE_NUMBERS, WIDTH, as_type, if_above, total_of
+from timearrow.kernels.simd.lanes import DOUBLES, WIDTH, as_type, total_of
 from timearrow.kernels.simd.memory import aligned_zeros, lanes_at
 
 _MAX_AR_ORDER = 10
@@ -256,14 +257,12 @@ def _sum_blocks(terms: Floats, mean_square: float, span: float, sums: Floats) ->
         return 0.0
     root_mean_square = math.sqrt(mean_square)
     margin, width, start = (span - len(terms)) / 2, span / len(sums), 0
-    unit, numbers = 1.0 / (span * root_mean_square), lanes_at(LANE_NUMBERS, 0, DOUBLES)
+    unit = 1.0 / (span * root_mean_square)
     for block in range(len(sums)):
         stop = min(max(int((block + 1) * width - margin + 0.5), 0), len(terms))
         total = as_type(0.0, DOUBLES)
         # The same number of steps in every block, so that their end is not mispredicted.
         for t in range(0, int(width) + 2, WIDTH):
-            total += if_above(
-                float(stop - start - t), numbers, lanes_at(terms, start + t, DOUBLES), 0.0
-            )
+            total += first_lanes(lanes_at(terms, start + t, DOUBLES), stop - start - t)
         sums[block], start = unit * total_of(total), stop
     return root_mean_square

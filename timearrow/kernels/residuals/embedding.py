@@ -11,14 +11,12 @@ import numpy as np
 
 from timearrow.core.arrays import Floats, Singles
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.simd.algebra import from_rank, padded, rank_of
+from timearrow.kernels.simd.algebra import first_lanes, from_rank, padded, rank_of
 from timearrow.kernels.simd.lanes import (
-    LANE_NUMBERS,
     SINGLE_WIDTH,
     SINGLES,
     Lanes,
     as_type,
-    if_above,
     total_of,
 )
 from timearrow.kernels.simd.memory import lanes_at, put_lanes
@@ -109,9 +107,8 @@ def _start_waves(u: Floats, spacing: float, waves: Singles) -> int:
         for k in range(len(_SINE_SERIES)):
             c, s = c * (half * half) + _COSINE_SERIES[k], s * (half * half) + _SINE_SERIES[k]
         c, s = _turn(c, s * half, c, s * half)
-        left, numbers = float(len(u) - t), lanes_at(LANE_NUMBERS, 0, SINGLES)
-        put_lanes(cos, t, if_above(left, numbers, c, 0.0))
-        put_lanes(sin, t, if_above(left, numbers, s, 0.0))
+        put_lanes(cos, t, first_lanes(c, len(u) - t))
+        put_lanes(sin, t, first_lanes(s, len(u) - t))
     return size
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from timearrow.core.arrays import Floats, Integers
 from timearrow.kernels.compiler import kernel
-from timearrow.kernels.simd.lanes import total_of, width_of
+from timearrow.kernels.simd.lanes import LANE_NUMBERS, Lanes, if_above, total_of, width_of
 from timearrow.kernels.simd.memory import lanes_at
 from timearrow.kernels.simd.tuples import LaneTuple, add_scaled, as_tuple, zero_tuple
 
@@ -19,6 +19,12 @@ _TINY = 1e-20
 def padded(count: int) -> int:
     """The next multiple of 16. A vectorised loop of that length has no scalar remainder."""
     return (count + 15) // 16 * 16
+
+
+@kernel
+def first_lanes(vector: Lanes, count: int) -> Lanes:
+    """The vector with zeros after its first `count` lanes, whatever those held."""
+    return if_above(float(count), lanes_at(LANE_NUMBERS, 0, vector), vector, 0.0)
 
 
 @kernel
